@@ -1,0 +1,1 @@
+"""A small CUDA and HIP kernel compiler."""

@@ -1,0 +1,247 @@
+"""A thin, target-neutral IR. `hipc.lower` builds it, `hipc.ir_text` prints it and `hipc.isel` turns it into LLVM's.
+
+Values are scalars, each assigned once. There are no phi nodes: variables, aggregates and the results of `?:` live in
+slots, which LLVM promotes. Every pointer is generic and 64 bits wide; only slots and globals name an address space.
+Between device functions an aggregate travels as a pointer to the caller's copy, and is returned through a first
+parameter.
+
+A function's blocks are in source order. The first is the entry, every one is reachable, and each ends in one
+terminator. Apart from `goto`, the only edge that leads backwards is the `Jump` that ends a loop's last block.
+"""
+
+from __future__ import annotations
+
+from dataclasses import field
+from typing import Literal
+
+from hipc import primitives
+from hipc.records import record
+from hipc.signatures import Kernel, Variable
+from hipc.source import Token
+
+# In memory an i1 is a byte that holds 0 or 1: lowering converts, so no load, store or global has the type.
+Type = Literal["void", "i1", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "ptr"]
+Space = Literal["global", "constant", "shared"]
+
+SIZES: dict[Type, int] = {
+    "i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "f16": 2, "f32": 4, "f64": 8, "ptr": 8,
+}  # fmt: skip
+
+
+class Value:
+    type: Type = "ptr"
+
+
+@record
+class Constant(Value):
+    """An integer or pointer as its unsigned bit pattern, or a float that its type can hold exactly."""
+
+    type: Type = field()
+    value: int | float
+
+
+@record
+class Slot(Value):
+    """The address of a thread's own storage, live for one call."""
+
+    name: str  # the variable's, or empty for a temporary
+    size: int
+    alignment: int
+
+
+@record
+class Global(Value):
+    """The address of a variable that outlives a call."""
+
+    symbol: str
+    name: str
+    space: Space
+    size: int
+    alignment: int
+    where: Token
+    data: bytes = b""  # the initial bytes; the rest is zero. Shared memory starts with no value
+    pointers: dict[int, tuple[Global | Function, int]] = field(default_factory=dict)  # offset: (target, addend)
+    read_only: bool = False  # not even the host writes it
+    dynamic: bool = False  # `extern __shared__`: sized by the launch, and all such arrays start at one address
+    exported: Variable | None = None  # set if the host can find it by its symbol
+
+
+@record
+class Parameter(Value):
+    """With `by_value`, a kernel takes an aggregate of that size and alignment; the value is its own copy's address."""
+
+    type: Type = field()
+    name: str
+    restrict: bool = False
+    by_value: tuple[int, int] | None = None
+
+
+@record
+class Instruction(Value):
+    """Operands are kept in one list so that an analysis need not know each kind of instruction."""
+
+    type: Type = field()
+    operands: list[Value]
+    where: Token
+
+
+@record
+class Binary(Instruction):
+    """add sub mul sdiv udiv srem urem and or xor shl lshr ashr fadd fsub fmul fdiv. A shift's count is in range."""
+
+    operator: str
+    no_overflow: bool = False  # signed overflow is undefined
+
+
+class Negate(Instruction):
+    """Flips the sign of a float."""
+
+
+@record
+class Compare(Instruction):
+    """Integers and pointers: eq ne slt sle sgt sge ult ule ugt uge. Floats: oeq une olt ole ogt oge."""
+
+    predicate: str
+
+
+@record
+class Convert(Instruction):
+    """trunc zext sext fptrunc fpext sitofp uitofp ptrtoint inttoptr bitcast, and fptosi fptoui, which saturate."""
+
+    kind: str
+
+
+class Select(Instruction):
+    """Operands: condition, value if true, value if false."""
+
+
+@record
+class Offset(Instruction):
+    """Operands: a pointer, and an i64 index that is multiplied by `stride` bytes."""
+
+    stride: int
+
+
+@record
+class Access(Instruction):
+    """An instruction that reads or writes memory. Each of its addresses has this alignment."""
+
+    size: int
+    alignment: int
+    volatile: bool = False
+
+
+class Load(Access):
+    """Operands: address."""
+
+
+class Store(Access):
+    """Operands: address, value."""
+
+
+class Copy(Access):
+    """Operands: destination, source. They are equal or do not overlap."""
+
+
+class Zero(Access):
+    """Operands: address."""
+
+
+class Call(Instruction):
+    """Operands: a `Function` or a pointer to one, then the arguments."""
+
+
+@record
+class Primitive(Instruction):
+    """A row of `hipc.primitives`. Operands are in the row's order, and those marked constant are `Constant`s."""
+
+    row: primitives.Primitive
+    signed: bool = False  # whether the row's T is a signed integer
+
+    def operand(self, name: str) -> Value:
+        return self.operands[[operand.name for operand in self.row.operands].index(name)]
+
+
+@record
+class Print(Instruction):
+    """`printf`, with an i32 result. Operands are the promoted arguments: i32, i64, f64 or ptr."""
+
+    format: bytes
+
+
+@record
+class Assembly(Instruction):
+    """Inline PTX. Operands: an address for each output, which is stored there, then the inputs.
+
+    `text` names them %0, %1 and so on, outputs first, and `%%` is a percent sign. A constraint is one of `h r l f d n`,
+    or for an input the number of the output that shares its register.
+    """
+
+    text: str
+    outputs: list[tuple[str, Type]]
+    inputs: list[str]
+    volatile: bool
+    clobbers_memory: bool
+
+
+@record
+class Terminator(Instruction):
+    """The last instruction of a block."""
+
+    targets: list[Block]
+
+
+@record
+class Jump(Terminator):
+    """A loop's back edge carries its `#pragma unroll`: a count, where 1 forbids unrolling, or 0 for no count."""
+
+    unroll: int | None = None
+
+
+class Branch(Terminator):
+    """Operands: an i1. Targets: if true, if false."""
+
+
+class Switch(Terminator):
+    """Operands: the value, then a `Constant` for each case. Targets: the default, then each case."""
+
+
+class Return(Terminator):
+    """Operands: the result, if there is one."""
+
+
+@record
+class Block:
+    """Straight-line code."""
+
+    instructions: list[Instruction] = field(default_factory=list)
+
+    @property
+    def successors(self) -> list[Block]:
+        terminator = self.instructions[-1]
+        assert isinstance(terminator, Terminator)
+        return terminator.targets
+
+
+@record
+class Function(Value):
+    """As a value, its address. One with no blocks is an LLVM intrinsic that the library declared for this target."""
+
+    symbol: str
+    name: str
+    result: Type
+    parameters: list[Parameter]
+    where: Token
+    slots: list[Slot] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    inline: Literal["always", "never", "default"] = "default"
+    kernel: Kernel | None = None
+
+
+@record
+class Module:
+    """The kernels of one file and all that they reach."""
+
+    where: Token  # the start of the file, for faults that have no better place
+    functions: list[Function] = field(default_factory=list)
+    globals: list[Global] = field(default_factory=list)

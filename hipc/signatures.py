@@ -1,0 +1,38 @@
+"""What a host needs to know of kernels and variables to use them. Plain data, which outlives the compilation."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+
+class Layout(NamedTuple):
+    """The shape of a C++ type in memory. An enumeration is its integer, and an incomplete type is `void`."""
+
+    spelling: str
+    kind: Literal["void", "bool", "int", "uint", "float", "pointer", "array", "record"]
+    size: int
+    alignment: int
+    const: bool = False
+    element: Layout | None = None  # what a pointer points to, or an array holds. Pointers inside a record omit it
+    fields: tuple[Field, ...] = ()  # of a record, with those of its bases and without bit-fields; a union's overlap
+
+
+class Field(NamedTuple):
+    name: str
+    offset: int
+    layout: Layout
+
+
+class Kernel(NamedTuple):
+    name: str  # as in the source, with namespaces and template arguments: `math::scale<float, 4>`
+    symbol: str
+    parameters: tuple[Field, ...]  # the offsets are those in the argument buffer
+    max_threads: int | None = None  # the two arguments of `__launch_bounds__`
+    min_blocks: int | None = None
+    static_shared: int = 0  # bytes of the `__shared__` variables that it reaches
+
+
+class Variable(NamedTuple):
+    name: str
+    symbol: str
+    layout: Layout
