@@ -1,0 +1,1 @@
+"""Outside software that judges what hipc emits."""
