@@ -1,0 +1,22 @@
+"""Instruction selection: from `hipc.ir` to the text of an LLVM module.
+
+`emitter` holds all that the targets share, and each target's file holds only what differs.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from hipc import ir
+from hipc.isel.emitter import Emitter
+from hipc.targets import Configuration
+
+# By family, which is also the name of the module. A compilation imports only its own.
+EMITTERS = {"amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "cpu": "CpuEmitter"}
+
+
+def select(module: ir.Module, configuration: Configuration) -> str:
+    """LLVM IR for the configuration's target. Raises `SourceError` at anything that the target cannot do."""
+    family = configuration.target.family
+    emitter: type[Emitter] = getattr(import_module(f"hipc.isel.{family}"), EMITTERS[family])
+    return emitter(module, configuration).emit()

@@ -1,0 +1,290 @@
+"""The walk over an `ir.Module` that every target shares.
+
+A target subclasses `Emitter`, sets the facts at the top of the class, and overrides what differs: how a kernel takes
+its parameters, and the primitives that `hipc.isel.portable` leaves open. Each kind of instruction has a method
+`emit_<kind>`, which returns the result's name if there is one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from hipc import ir
+from hipc.diagnostics import unsupported
+from hipc.isel.portable import Portable
+from hipc.isel.writer import TYPES, pointer, quote
+from hipc.targets import Configuration
+
+DYNAMIC_SHARED = "@__hipc_dynamic_shared"
+INLINING = {"always": "alwaysinline", "never": "noinline", "default": "inlinehint"}
+
+
+class Emitter(Portable):
+    triple = ""  # the back end supplies the data layout that goes with it
+    spaces: Mapping[ir.Space, int] = {"global": 0, "constant": 0, "shared": 0}
+    slot_space = 0
+    kernel_convention = ""
+    exported_linkage = ""
+    offset_flags = "inbounds "
+
+    function: ir.Function  # the one being written
+
+    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
+        super().__init__(module, configuration)
+        self.labels: dict[ir.Block, str] = {}
+        self.attribute_groups: dict[str, int] = {}
+        self.module_flags: list[str] = []
+        self.contraction = "contract " if configuration.contract else ""
+        self.handlers: dict[type[ir.Instruction], Callable[[Any], str | None]] = {
+            ir.Binary: self.emit_binary,
+            ir.Negate: self.emit_negate,
+            ir.Compare: self.emit_compare,
+            ir.Convert: self.emit_convert,
+            ir.Select: self.emit_select,
+            ir.Offset: self.emit_offset,
+            ir.Load: self.emit_load,
+            ir.Store: self.emit_store,
+            ir.Copy: self.emit_copy,
+            ir.Zero: self.emit_zero,
+            ir.Call: self.emit_call,
+            ir.Primitive: self.primitive,
+            ir.Print: self.emit_print,
+            ir.Assembly: self.emit_assembly,
+            ir.Jump: self.emit_jump,
+            ir.Branch: self.emit_branch,
+            ir.Switch: self.emit_switch,
+            ir.Return: self.emit_return,
+        }
+
+    # The module
+
+    def emit(self) -> str:
+        for function in self.module.functions:
+            self.values[function] = self.symbol(function)
+        for variable in self.module.globals:
+            self.values[variable] = self.global_address(variable)
+        for variable in self.module.globals:
+            self.define_global(variable)
+        for function in self.module.functions:
+            if function.blocks:
+                self.define_function(function)
+        self.finish()
+        flags = ", ".join(self.node(f"!{{{flag}}}") for flag in self.module_flags)
+        return "\n".join(
+            [
+                f'target triple = "{self.triple}"',
+                *self.declarations,
+                *self.lines,
+                *(f"attributes #{number} = {{ {text} }}" for text, number in self.attribute_groups.items()),
+                f"!llvm.module.flags = !{{{flags}}}",
+                *(f"!{number} = {text}" for number, text in enumerate(self.nodes)),
+                "",
+            ]
+        )
+
+    def finish(self) -> None:
+        """Write whatever the target adds after the last function."""
+
+    def symbol(self, entity: ir.Function | ir.Global) -> str:
+        return "@" + quote(entity.symbol)
+
+    def global_address(self, variable: ir.Global) -> str:
+        """A constant expression for the variable's generic address."""
+        # LLVM takes two variables to be disjoint, so all arrays of dynamic shared memory have to be one.
+        return self.generic(DYNAMIC_SHARED if variable.dynamic else self.symbol(variable), self.spaces[variable.space])
+
+    @staticmethod
+    def generic(symbol: str, space: int) -> str:
+        return f"addrspacecast ({pointer(space)} {symbol} to ptr)" if space else symbol
+
+    def define_global(self, variable: ir.Global) -> None:
+        space = f"addrspace({self.spaces[variable.space]})"
+        if variable.dynamic:
+            # Code commonly declares such an array of bytes or floats, and then reads it as float4.
+            alignment = max(16, *(other.alignment for other in self.module.globals if other.dynamic))
+            self.declare(f"{DYNAMIC_SHARED} = external {space} global [0 x i8], align {alignment}")
+            return
+        if variable.space == "shared":
+            definition = f"internal {space} global [{max(variable.size, 1)} x i8] undef"
+        else:
+            # The host may write a variable that it can find, so its first value must not be folded into the code.
+            written = "externally_initialized " if variable.exported and not variable.read_only else ""
+            kind = "constant" if variable.read_only or variable.space == "constant" else "global"
+            linkage = self.exported_linkage if variable.exported else "internal "
+            types, values = zip(*self.initializer(variable), strict=True)
+            fields = ", ".join(map(" ".join, zip(types, values, strict=True)))
+            contents = fields if len(types) == 1 else f"<{{{', '.join(types)}}}> <{{{fields}}}>"
+            definition = f"{linkage}{space} {written}{kind} {contents}"
+        self.declare(f"{self.symbol(variable)} = {definition}, align {variable.alignment}")
+
+    def initializer(self, variable: ir.Global) -> Iterator[tuple[str, str]]:
+        """The type and value of each run of bytes and each pointer in a variable."""
+
+        def run(start: int, end: int) -> tuple[str, str]:
+            data = variable.data[start:end]
+            text = "c" + quote(data.ljust(end - start, b"\0")) if any(data) else "zeroinitializer"
+            return f"[{end - start} x i8]", text
+
+        position = 0
+        for offset, (target, addend) in sorted(variable.pointers.items()):
+            if position < offset:
+                yield run(position, offset)
+            address = self.values[target]
+            yield "ptr", f"getelementptr (i8, ptr {address}, i64 {addend})" if addend else address
+            position = offset + ir.SIZES["ptr"]
+        if position < variable.size or not position:
+            yield run(position, max(variable.size, 1))
+
+    # Functions
+
+    def define_function(self, function: ir.Function) -> None:
+        self.function = function
+        self.labels = {block: self.label() for block in function.blocks}
+        self.lines.append(f"\n{self.signature(function)} {{")
+        self.prologue(function)
+        self.write(f"br label %{self.labels[function.blocks[0]]}")
+        for block in function.blocks:
+            self.emit_block(block)
+        self.lines.append("}")
+
+    def signature(self, function: ir.Function) -> str:
+        linkage = self.exported_linkage + self.kernel_convention if function.kernel else "internal "
+        parameters = ", ".join(self.parameters(function))
+        group = self.attribute_groups.setdefault(" ".join(self.attributes(function)), len(self.attribute_groups))
+        return f"define {linkage}{TYPES[function.result]} {self.values[function]}({parameters}) #{group}"
+
+    def parameters(self, function: ir.Function) -> list[str]:
+        self.values.update((parameter, f"%p{index}") for index, parameter in enumerate(function.parameters))
+        return [f"{self.parameter_type(parameter)} {self.values[parameter]}" for parameter in function.parameters]
+
+    def parameter_type(self, parameter: ir.Parameter) -> str:
+        """Never `noundef`: a value that only some lanes have set may be passed to a shuffle."""
+        return "ptr noalias" if parameter.restrict else TYPES[parameter.type]
+
+    def attributes(self, function: ir.Function) -> list[str]:
+        # LLVM drops `convergent` from each function that it finds reaches no convergent call.
+        attributes = ["convergent", "nounwind", '"no-builtins"']
+        if not function.kernel:
+            attributes.append(INLINING[function.inline])
+        if self.configuration.fast_math:
+            attributes.append('"denormal-fp-math-f32"="preserve-sign,preserve-sign"')
+        return attributes
+
+    def prologue(self, function: ir.Function) -> None:
+        """Write the entry block, which nothing jumps to."""
+        for slot in function.slots:
+            self.values[slot] = self.allocate(f"[{slot.size} x i8]", slot.alignment)
+
+    def allocate(self, type: str, alignment: int) -> str:
+        """The generic address of a new slot. Only the prologue may make one."""
+        if not self.slot_space:
+            return self.assign(f"alloca {type}, align {alignment}")
+        slot = self.assign(f"alloca {type}, align {alignment}, addrspace({self.slot_space})")
+        return self.assign(f"addrspacecast {pointer(self.slot_space)} {slot} to ptr")
+
+    def emit_block(self, block: ir.Block) -> None:
+        self.start(self.labels[block])
+        for instruction in block.instructions:
+            self.emit_instruction(instruction)
+
+    def emit_instruction(self, instruction: ir.Instruction) -> None:
+        if result := self.handlers[type(instruction)](instruction):
+            self.values[instruction] = result
+
+    # Arithmetic
+
+    def emit_binary(self, binary: ir.Binary) -> str:
+        if binary.operator == "fdiv":
+            flags = self.approximation(binary.type)
+        elif binary.type[0] == "f":
+            flags = self.contraction
+        else:
+            flags = "nsw " if binary.no_overflow and binary.operator in ("add", "sub", "mul", "shl") else ""
+        left, right = binary.operands
+        return self.assign(f"{binary.operator} {flags}{self.typed(left)}, {self.value(right)}")
+
+    def emit_negate(self, negate: ir.Negate) -> str:
+        return self.assign(f"fneg {self.contraction}{self.typed(negate.operands[0])}")
+
+    def emit_compare(self, compare: ir.Compare) -> str:
+        left, right = compare.operands
+        opcode = "fcmp" if left.type[0] == "f" else "icmp"
+        return self.assign(f"{opcode} {compare.predicate} {self.typed(left)}, {self.value(right)}")
+
+    def emit_convert(self, convert: ir.Convert) -> str:
+        operand = self.typed(convert.operands[0])
+        if convert.kind in ("fptosi", "fptoui"):
+            return self.call(convert.type, f"llvm.{convert.kind}.sat", operand)
+        return self.assign(f"{convert.kind} {operand} to {TYPES[convert.type]}")
+
+    def emit_select(self, select: ir.Select) -> str:
+        return self.assign(f"select {', '.join(map(self.typed, select.operands))}")
+
+    # Memory
+
+    def emit_offset(self, offset: ir.Offset) -> str:
+        base, index = map(self.value, offset.operands)
+        element = "i8" if offset.stride == 1 else f"[{offset.stride} x i8]"
+        return self.assign(f"getelementptr {self.offset_flags}{element}, ptr {base}, i64 {index}")
+
+    def emit_load(self, load: ir.Load) -> str:
+        opcode = "load volatile" if load.volatile else "load"
+        return self.assign(f"{opcode} {TYPES[load.type]}, ptr {self.value(load.operands[0])}, align {load.alignment}")
+
+    def emit_store(self, store: ir.Store) -> None:
+        address, value = store.operands
+        opcode = "store volatile" if store.volatile else "store"
+        self.write(f"{opcode} {self.typed(value)}, ptr {self.value(address)}, align {store.alignment}")
+
+    def emit_copy(self, copy: ir.Copy) -> None:
+        destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
+        self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
+
+    def emit_zero(self, zero: ir.Zero) -> None:
+        destination = f"ptr align {zero.alignment} {self.value(zero.operands[0])}"
+        self.call("void", "llvm.memset", destination, "i8 0", f"i64 {zero.size}", f"i1 {int(zero.volatile)}")
+
+    # Calls
+
+    def emit_call(self, call: ir.Call) -> str | None:
+        callee = call.operands[0]
+        name = self.symbol(callee) if isinstance(callee, ir.Function) and not callee.blocks else self.value(callee)
+        text = f"call {TYPES[call.type]} {name}({', '.join(self.arguments(call))})"
+        if not isinstance(callee, ir.Function):
+            text += " convergent"
+        if call.type != "void":
+            return self.assign(text)
+        self.write(text)
+        return None
+
+    def arguments(self, call: ir.Call) -> list[str]:
+        return [self.typed(argument) for argument in call.operands[1:]]
+
+    def emit_print(self, call: ir.Print) -> str:
+        raise unsupported(call.where, f"printf on {self.target.name}")
+
+    def emit_assembly(self, assembly: ir.Assembly) -> None:
+        raise unsupported(assembly.where, f"inline assembly on {self.target.name}")
+
+    # Control flow
+
+    def emit_jump(self, jump: ir.Jump) -> None:
+        text = f"br label %{self.labels[jump.targets[0]]}"
+        if jump.unroll is not None:
+            hint = {0: 'enable"', 1: 'disable"'}.get(jump.unroll, f'count", i32 {jump.unroll}')
+            text += ", !llvm.loop " + self.node(f'distinct !{{!{len(self.nodes)}, !{{!"llvm.loop.unroll.{hint}}}}}')
+        self.write(text)
+
+    def emit_branch(self, branch: ir.Branch) -> None:
+        if_true, if_false = branch.targets
+        condition = self.value(branch.operands[0])
+        self.write(f"br i1 {condition}, label %{self.labels[if_true]}, label %{self.labels[if_false]}")
+
+    def emit_switch(self, switch: ir.Switch) -> None:
+        pairs = zip(switch.operands, switch.targets, strict=True)
+        default, *cases = (f"{self.typed(value)}, label %{self.labels[target]}" for value, target in pairs)
+        self.write(f"switch {default} [{' '.join(cases)}]")
+
+    def emit_return(self, instruction: ir.Return) -> None:
+        self.write(f"ret {self.typed(instruction.operands[0])}" if instruction.operands else "ret void")
