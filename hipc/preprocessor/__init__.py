@@ -1,0 +1,52 @@
+"""The C++ preprocessor.
+
+`directives` walks the files and hands the text between directives to `macros`, which expands it. `conditions` evaluates
+`#if`, `files` reads and finds files, `headers` knows the ones that are never read, and `predefined` says what each
+dialect and target defines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hipc.diagnostics import Diagnostic
+from hipc.preprocessor.directives import HipDetected, Preprocessor
+from hipc.preprocessor.files import read_source, source_from
+from hipc.preprocessor.output import render
+from hipc.preprocessor.predefined import prelude
+from hipc.source import SourceFile, Token
+from hipc.targets import Configuration, Dialect
+
+__all__ = ["HipDetected", "Preprocessed", "preprocess", "preprocess_library", "read_source", "render", "source_from"]
+
+
+class Preprocessed(NamedTuple):
+    tokens: list[Token]
+    files: list[str]  # the source, then each of the user's headers that was read
+    warnings: list[Diagnostic]
+
+
+def preprocess(
+    source: SourceFile,
+    configuration: Configuration,
+    *,
+    defines: Sequence[tuple[str, str | None]] = (),
+    include_dirs: Sequence[str] = (),
+    forced_includes: Sequence[str] = (),
+    standard: int = 17,
+    detect_hip: bool = False,
+) -> Preprocessed:
+    """Raises `SourceError` at the first fault. `defines` apply in order, and a value of None undefines.
+
+    With `detect_hip`, including HIP's runtime header in the CUDA dialect raises `HipDetected`.
+    """
+    preprocessor = Preprocessor(include_dirs, detect_hip and configuration.dialect == "cuda")
+    tokens = preprocessor.run([*prelude(configuration, standard, defines, forced_includes), source])
+    return Preprocessed(tokens, list(dict.fromkeys([source.name, *preprocessor.files])), preprocessor.warnings)
+
+
+def preprocess_library(paths: Sequence[str], dialect: Dialect) -> list[Token]:
+    """The device library as one unit. It sees none of the macros that users do."""
+    lines = ["#define __HIP__ 1"] * (dialect == "hip") + [f'#include "{path}"' for path in paths]
+    return Preprocessor().run([SourceFile("<library>", "\n".join(lines), in_library=True)])
