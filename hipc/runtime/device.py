@@ -1,0 +1,47 @@
+"""What `hipc.runtime.module` needs of a device. By the time a device is called, everything has been checked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from hipc.runtime.device_arrays import DeviceArray
+from hipc.runtime.errors import Index
+
+Array = np.ndarray[Any, np.dtype[Any]]
+Argument = bytes | Array | DeviceArray  # a value's bytes, or the contiguous memory that a pointer points to
+
+
+class Device(Protocol):
+    """One binary, loaded somewhere."""
+
+    shared_limit: int  # bytes for one block, static and dynamic together
+    memory: tuple[int, int] | None  # DLPack's type and number for the GPU, if the device takes a `DeviceArray`
+
+    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+        """Run a kernel to its end, and leave its results in the arrays."""
+
+    def read(self, symbol: str, size: int) -> bytes:
+        """A variable's bytes."""
+
+    def write(self, symbol: str, data: bytes) -> None:
+        """Replace a variable's bytes."""
+
+
+class HostDevice:
+    """The base of a device whose memory is this process's own. A subclass adds `launch` and `variable`."""
+
+    shared_limit = 227 * 1024  # the most that any GPU has
+    memory: tuple[int, int] | None = None
+
+    def variable(self, symbol: str) -> Array:
+        """A writable view of a variable's bytes."""
+        raise NotImplementedError
+
+    def read(self, symbol: str, size: int) -> bytes:
+        return self.variable(symbol)[:size].tobytes()
+
+    def write(self, symbol: str, data: bytes) -> None:
+        self.variable(symbol)[: len(data)] = np.frombuffer(data, np.uint8)
