@@ -37,6 +37,12 @@ class Memory:
             self._regions[first:last] = [np.asarray(array).ravel("K").view(np.uint8)]
         return start
 
+    def copy(self):
+        """A memory of the same arrays, to which more can be mapped without affecting this one."""
+        other = Memory(self.name)
+        other._starts, other._regions = self._starts.copy(), self._regions.copy()
+        return other
+
     def contains(self, address, size=1):
         index = bisect.bisect_right(self._starts, address) - 1
         return index >= 0 and address + size <= self._starts[index] + self._regions[index].size
