@@ -1,0 +1,296 @@
+// CUB's and hipCUB's reductions and scans over a warp and a block. The rest of CUB is refused by name.
+//
+// The algorithm that a template argument asks for changes speed and not results, so it is ignored.
+#pragma once
+
+namespace __hipc {
+
+// A logical warp of CUB's. If its size is not a power of two, there is only one, at the start of the real warp.
+template <int threads> struct LogicalWarp {
+    static_assert(0 < threads && threads <= __hipc_warp_size, "a logical warp cannot be larger than a real one");
+    static constexpr int width = threads & (threads - 1) ? __hipc_warp_size : threads;
+
+    static int rank() { return __hipc_lane_id() & (width - 1); }
+    static lanes_t lanes() { return width == threads ? tile_lanes(width) : all_lanes >> (width - threads); }
+
+    // A segment starts at each `head`.
+    template <class T, class Op> static T reduce_segment(T value, bool head, Op op) {
+        lanes_t heads = __hipc_ballot(lanes(), head || rank() == 0);
+        lanes_t later = heads & ~lower_lanes() & ~own_lane();
+        int start = __hipc_warp_size - 1 - __hipc_leading_zeros(lanes_t(heads ^ later));
+        return fold<false, width>(lanes() & all_lanes << start & ((later & -later) - 1), value, op).total;
+    }
+
+    // Only the first `count` threads contribute, and only they get the result.
+    template <class T, class Op> static T reduce_first(T value, int count, Op op) {
+        lanes_t valid = __hipc_ballot(lanes(), rank() < count);
+        if (rank() < count) value = fold<false, width>(valid, value, op).total;
+        return value;
+    }
+};
+
+// A block of CUB's, and the shared memory in which its warps meet.
+template <class T, int x, int y, int z> struct LogicalBlock {
+    static constexpr int threads = x * y * z, warps = (threads + __hipc_warp_size - 1) / __hipc_warp_size;
+    using Storage = Slots<T, warps + 1>;  // the last slot passes on a prefix
+
+    static Storage& private_storage() {
+        __shared__ Storage storage;
+        return storage;
+    }
+    static int rank() { return y * z == 1 ? __hipc_thread_index(0) : rank_in_block(); }
+
+    template <bool scan, class Op> static Folded<T> fold_warp(T value, Op op) {
+        return fold<scan, __hipc_warp_size, threads % __hipc_warp_size == 0>(all_lanes, value, op);
+    }
+
+    // Joins the warps that hold the first `count` threads. A reduction's result is only for thread 0.
+    template <bool scan, class Op> static void join(Folded<T>& folded, Storage& storage, int count, Op op) {
+        if constexpr (warps > 1) {
+            int own = unsigned(rank()) / __hipc_warp_size, used = (count + __hipc_warp_size - 1) / __hipc_warp_size;
+            if (__hipc_lane_id() == 0) storage.data()[own] = folded.total;
+            __hipc_block_barrier();
+            if (scan || rank() == 0) join_warps<scan>(folded, storage.data(), __hipc_minimum(used, warps), own, op);
+        }
+    }
+};
+
+template <class T, class Op> T fold_items(const T* items, int count, Op op) {
+    T total = items[0];
+#pragma unroll
+    for (int i = 1; i < count; ++i) total = op(total, items[i]);
+    return total;
+}
+
+}  // namespace __hipc
+
+namespace cub {
+
+using Sum = __hipc::Add;
+using Min = __hipc::Least;
+using Max = __hipc::Greatest;
+
+template <class K, class V> struct KeyValuePair {
+    using Key = K;
+    using Value = V;
+
+    K key;
+    V value;
+
+    KeyValuePair() = default;
+    KeyValuePair(const K& key, const V& value) : key(key), value(value) {}
+};
+
+// Of equal values, the one with the lower key.
+#define CUB_ARGUMENT_OF(Name, op)                                                                   \
+    struct Name {                                                                                   \
+        template <class Pair> Pair operator()(Pair a, Pair b) const {                               \
+            if (b.value op a.value || (b.value == a.value && b.key < a.key)) return b;              \
+            return a;                                                                               \
+        }                                                                                           \
+    };
+
+CUB_ARGUMENT_OF(ArgMin, <)
+CUB_ARGUMENT_OF(ArgMax, >)
+
+template <class T, int threads = __hipc_warp_size, int = 0> class WarpReduce {
+    using Warp = __hipc::LogicalWarp<threads>;
+
+public:
+    struct TempStorage {};
+    WarpReduce(TempStorage&) {}
+
+    template <class Op> T Reduce(T value, Op op) { return __hipc::fold<false, Warp::width>(Warp::lanes(), value, op).total; }
+    template <class Op> T Reduce(T value, Op op, int valid) { return Warp::reduce_first(value, valid, op); }
+    template <class Flag, class Op> T HeadSegmentedReduce(T value, Flag head, Op op) {
+        return Warp::reduce_segment(value, head, op);
+    }
+    template <class Flag, class Op> T TailSegmentedReduce(T value, Flag tail, Op op) {
+        return Warp::reduce_segment(value, __hipc_ballot(Warp::lanes(), bool(tail)) << 1 & __hipc::own_lane(), op);
+    }
+
+    T Sum(T value) { return Reduce(value, __hipc::Add()); }
+    T Sum(T value, int valid) { return Reduce(value, __hipc::Add(), valid); }
+    template <class Flag> T HeadSegmentedSum(T value, Flag head) { return HeadSegmentedReduce(value, head, __hipc::Add()); }
+    template <class Flag> T TailSegmentedSum(T value, Flag tail) { return TailSegmentedReduce(value, tail, __hipc::Add()); }
+};
+
+template <class T, int threads = __hipc_warp_size, int = 0> class WarpScan {
+    using Warp = __hipc::LogicalWarp<threads>;
+
+    template <class Op> static __hipc::Folded<T> scan(T value, Op op) {
+        return __hipc::fold<true, Warp::width>(Warp::lanes(), value, op);
+    }
+
+public:
+    struct TempStorage {};
+    WarpScan(TempStorage&) {}
+
+    template <class Op> void InclusiveScan(T value, T& result, Op op) { result = scan(value, op).inclusive; }
+    template <class Op> void InclusiveScan(T value, T& result, Op op, T& total) {
+        __hipc::Folded<T> folded = scan(value, op);
+        result = folded.inclusive;
+        total = folded.total;
+    }
+    template <class Op> void ExclusiveScan(T value, T& result, Op op) { result = scan(value, op).exclusive; }
+    template <class Op> void ExclusiveScan(T value, T& result, T initial, Op op) {
+        T inclusive = value;
+        Scan(value, inclusive, result, initial, op);
+    }
+    template <class Op> void ExclusiveScan(T value, T& result, T initial, Op op, T& total) {
+        __hipc::Folded<T> folded = scan(value, op);
+        folded.prepend(initial, op);
+        result = folded.exclusive;
+        total = folded.total;
+    }
+    template <class Op> void Scan(T value, T& inclusive, T& exclusive, T initial, Op op) {
+        __hipc::Folded<T> folded = scan(value, op);
+        folded.prepend(initial, op);
+        inclusive = folded.inclusive;
+        exclusive = folded.exclusive;
+    }
+
+    void InclusiveSum(T value, T& result) { InclusiveScan(value, result, __hipc::Add()); }
+    void InclusiveSum(T value, T& result, T& total) { InclusiveScan(value, result, __hipc::Add(), total); }
+    void ExclusiveSum(T value, T& result) { ExclusiveScan(value, result, T(), __hipc::Add()); }
+    void ExclusiveSum(T value, T& result, T& total) { ExclusiveScan(value, result, T(), __hipc::Add(), total); }
+    T Broadcast(T value, unsigned rank) {
+        return __hipc::shuffle<__hipc::Shuffle::index>(Warp::lanes(), value, rank, Warp::width);
+    }
+};
+
+enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
+enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
+
+#define CUB_BLOCK_MEMBERS(Name)                             \
+    using Block = __hipc::LogicalBlock<T, x, y, z>;         \
+    typename Block::Storage& storage;                       \
+                                                            \
+public:                                                     \
+    using TempStorage = typename Block::Storage;            \
+    Name() : storage(Block::private_storage()) {}           \
+    Name(TempStorage& storage) : storage(storage) {}
+
+template <class T, int x, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int y = 1, int z = 1, int = 0>
+class BlockReduce {
+    CUB_BLOCK_MEMBERS(BlockReduce)
+
+    template <class Op> T Reduce(T value, Op op) {
+        __hipc::Folded<T> folded = Block::template fold_warp<false>(value, op);
+        Block::template join<false>(folded, storage, Block::threads, op);
+        return folded.total;
+    }
+    template <class Op> T Reduce(T value, Op op, int valid) {
+        int in_warp = valid - (Block::rank() & -__hipc_warp_size);
+        __hipc::Folded<T> folded = {value, value, value, true};
+        folded.total = __hipc::LogicalWarp<__hipc_warp_size>::reduce_first(value, in_warp, op);
+        Block::template join<false>(folded, storage, valid, op);
+        return folded.total;
+    }
+    template <int count, class Op> T Reduce(const T (&items)[count], Op op) {
+        return Reduce(__hipc::fold_items(items, count, op), op);
+    }
+
+    T Sum(T value) { return Reduce(value, __hipc::Add()); }
+    T Sum(T value, int valid) { return Reduce(value, __hipc::Add(), valid); }
+    template <int count> T Sum(const T (&items)[count]) { return Reduce(items, __hipc::Add()); }
+};
+
+template <class T, int x, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int y = 1, int z = 1, int = 0> class BlockScan {
+    CUB_BLOCK_MEMBERS(BlockScan)
+
+    // Each scan takes one value or an array of them. Its last argument, if any, receives the block's total, or is a
+    // callback that is told the total and returns what precedes the block.
+    template <class In, class Out, class Op, class... Last>
+    void InclusiveScan(const In& input, Out& output, Op op, Last&... last) {
+        scan<true>(input, output, nullptr, op, last...);
+    }
+    template <class In, class Out, class Op> void ExclusiveScan(const In& input, Out& output, Op op) {
+        scan<false>(input, output, nullptr, op);
+    }
+    template <class In, class Out, class Third, class Fourth, class... Last>
+    void ExclusiveScan(const In& input, Out& output, Third third, Fourth&& fourth, Last&... last) {
+        if constexpr (__is_convertible(Third, T)) {
+            T initial = third;
+            scan<false>(input, output, &initial, fourth, last...);
+        } else {
+            scan<false>(input, output, nullptr, third, fourth);
+        }
+    }
+    template <class In, class Out, class... Last> void InclusiveSum(const In& input, Out& output, Last&... last) {
+        scan<true>(input, output, nullptr, __hipc::Add(), last...);
+    }
+    template <class In, class Out, class... Last> void ExclusiveSum(const In& input, Out& output, Last&... last) {
+        T zero = T();
+        scan<false>(input, output, &zero, __hipc::Add(), last...);
+    }
+
+private:
+    template <bool inclusive, class In, class Op, class... Last>
+    void scan(const In& input, T& output, const T* initial, Op op, Last&... last) {
+        T items[1] = {T(input)};
+        scan<inclusive>(items, items, initial, op, last...);
+        output = items[0];
+    }
+
+    template <bool inclusive, int count, class Op, class... Last>
+    void scan(const T (&input)[count], T (&output)[count], const T* initial, Op op, Last&... last) {
+        __hipc::Folded<T> folded = Block::template fold_warp<true>(__hipc::fold_items(input, count, op), op);
+        Block::template join<true>(folded, storage, Block::threads, op);
+        if (initial) folded.prepend(*initial, op);
+        (finish(folded, op, last), ...);
+#pragma unroll
+        for (int i = 0; i < count; ++i) {
+            T before = folded.exclusive;
+            if (i == 0 && folded.first) folded.exclusive = input[i];
+            else folded.exclusive = op(before, input[i]);
+            if (inclusive) output[i] = folded.exclusive;
+            else output[i] = before;
+        }
+    }
+
+    template <class Op> void finish(__hipc::Folded<T>& folded, Op, T& total) { total = folded.total; }
+
+    // As in CUB, the whole first warp calls back, and its first lane's answer counts.
+    template <class Op, class Callback> void finish(__hipc::Folded<T>& folded, Op op, Callback& callback) {
+        T& shared = storage.data()[Block::warps];
+        if (Block::rank() < __hipc_warp_size) {
+            T prefix = callback(folded.total);
+            if (Block::rank() == 0) shared = prefix;
+        }
+        __hipc_block_barrier();
+        folded.prepend(shared, op);
+    }
+};
+
+#define CUB_REFUSED(name) struct [[hipc::unsupported("cub::" #name)]] name {};
+
+CUB_REFUSED(BlockAdjacentDifference)
+CUB_REFUSED(BlockDiscontinuity)
+CUB_REFUSED(BlockExchange)
+CUB_REFUSED(BlockHistogram)
+CUB_REFUSED(BlockLoad)
+CUB_REFUSED(BlockMergeSort)
+CUB_REFUSED(BlockRadixRank)
+CUB_REFUSED(BlockRadixSort)
+CUB_REFUSED(BlockRunLengthDecode)
+CUB_REFUSED(BlockShuffle)
+CUB_REFUSED(BlockStore)
+CUB_REFUSED(WarpExchange)
+CUB_REFUSED(WarpLoad)
+CUB_REFUSED(WarpMergeSort)
+CUB_REFUSED(WarpStore)
+
+}  // namespace cub
+
+namespace hipcub {
+using namespace ::cub;
+}
+
+// CUB 3 takes these in place of cub::Min and cub::Max.
+namespace cuda {
+template <class T = void> struct minimum : __hipc::Typed<__hipc::Least, T> {};
+template <class T = void> struct maximum : __hipc::Typed<__hipc::Greatest, T> {};
+template <> struct minimum<void> : __hipc::Least {};
+template <> struct maximum<void> : __hipc::Greatest {};
+}  // namespace cuda

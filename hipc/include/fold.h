@@ -1,0 +1,196 @@
+// The one reduction and scan, behind `__reduce_*_sync`, hipc::subgroup, cooperative groups and CUB.
+//
+// A fold combines the lanes' values in lane order, so its operator must be associative but need not commute. In a
+// tile with every lane present, runs of 1, 2, 4... lanes merge with their neighbours by butterfly shuffles, which AMD
+// hardware does without its LDS unit. In a tile with holes, each lane is visited in turn.
+#pragma once
+
+namespace __hipc {
+
+struct Add { template <class T> T operator()(T left, T right) const { return left + right; } };
+struct Multiply { template <class T> T operator()(T left, T right) const { return left * right; } };
+struct BitAnd { template <class T> T operator()(T left, T right) const { return left & right; } };
+struct BitOr { template <class T> T operator()(T left, T right) const { return left | right; } };
+struct BitXor { template <class T> T operator()(T left, T right) const { return left ^ right; } };
+
+template <class T> constexpr bool is_real = __is_same(T, float) || __is_same(T, double) || __is_same(T, _Float16);
+
+struct Least {
+    template <class T> T operator()(T left, T right) const {
+        if constexpr (is_real<T>) return __hipc_minimum(left, right);
+        else return right < left ? right : left;
+    }
+};
+
+struct Greatest {
+    template <class T> T operator()(T left, T right) const {
+        if constexpr (is_real<T>) return __hipc_maximum(left, right);
+        else return left < right ? right : left;
+    }
+};
+
+// One of the operators above, which first converts its operands to T.
+template <class Op, class T> struct Typed {
+    T operator()(T left, T right) const { return Op()(left, right); }
+};
+
+// What a fold leaves in a lane. A reduction fills in only the total.
+template <class T> struct Folded {
+    T total;
+    T inclusive;  // the lanes up to and including this one
+    T exclusive;  // the lanes before this one, unless it is the `first`
+    bool first;
+
+    // Accounts for values that come before all those scanned so far.
+    template <class Op> void prepend(T earlier, Op op) {
+        inclusive = op(earlier, inclusive);
+        if (first) exclusive = earlier;
+        else exclusive = op(earlier, exclusive);
+        first = false;
+    }
+};
+
+template <int width> void check_tile_width() {
+    static_assert(0 < width && width <= __hipc_warp_size && !(width & (width - 1)),
+                  "the width of a tile must be a power of two, and at most the warp's size");
+}
+
+// Folds each aligned run of `span` lanes, all of which are present.
+template <bool scan, int span, class T, class Op> void fold_runs(Folded<T>& folded, lanes_t mask, Op op) {
+#pragma unroll
+    for (int step = 1; step < span; step *= 2) {
+        T lower = folded.total, upper = folded.total;
+        T other = shuffle<Shuffle::butterfly>(mask, folded.total, step);
+        if (__hipc_lane_id() & step) {
+            lower = other;
+            if constexpr (scan) folded.prepend(other, op);
+        } else {
+            upper = other;
+        }
+        folded.total = op(lower, upper);  // LLVM drops the choice of sides when the operator commutes
+    }
+}
+
+// Joins folded runs. `heads` has the first lane of each, and `own` is the caller's. The loop goes over `visited`,
+// which holds at least the heads.
+template <bool scan, class T, class Op>
+void join_runs(Folded<T>& folded, lanes_t mask, lanes_t heads, lanes_t visited, int own, Op op) {
+    constexpr Shuffle read = __hipc_amd ? Shuffle::uniform : Shuffle::index;
+    T total = folded.total, earlier = folded.total;
+    int first = lowest_lane(heads);
+    for (; visited; visited &= visited - 1) {
+        int head = lowest_lane(visited);
+        T run = shuffle<read>(mask, folded.total, head);
+        if (head == own) earlier = total;
+        if (head == first) total = run;
+        else if (heads >> head & 1) total = op(total, run);
+    }
+    folded.total = total;
+    if constexpr (scan) {
+        if (own != first) folded.prepend(earlier, op);
+    }
+}
+
+// Folds a tile of `width` lanes, all of which are present.
+template <bool scan, int width, class T, class Op> void fold_tile(Folded<T>& folded, Op op) {
+    if constexpr (__hipc_amd && width == 64) {
+        // DPP reaches across a row of 16 lanes. The totals of the four rows are read into scalar registers.
+        constexpr lanes_t rows = 0x0001000100010001;
+        fold_runs<scan, 16>(folded, all_lanes, op);
+        join_runs<scan>(folded, all_lanes, rows, rows, __hipc_lane_id() & -16, op);
+    } else {
+        fold_runs<scan, width>(folded, tile_lanes(width), op);
+    }
+}
+
+int nvvm_reduce_add(int value, unsigned mask) asm("llvm.nvvm.redux.sync.add");
+int nvvm_reduce_and(int value, unsigned mask) asm("llvm.nvvm.redux.sync.and");
+int nvvm_reduce_or(int value, unsigned mask) asm("llvm.nvvm.redux.sync.or");
+int nvvm_reduce_xor(int value, unsigned mask) asm("llvm.nvvm.redux.sync.xor");
+int nvvm_reduce_min(int value, unsigned mask) asm("llvm.nvvm.redux.sync.min");
+int nvvm_reduce_max(int value, unsigned mask) asm("llvm.nvvm.redux.sync.max");
+int nvvm_reduce_umin(int value, unsigned mask) asm("llvm.nvvm.redux.sync.umin");
+int nvvm_reduce_umax(int value, unsigned mask) asm("llvm.nvvm.redux.sync.umax");
+
+// Reduces with NVIDIA's single instruction, if there is one for this operator.
+template <class T, class Op> bool reduce_in_hardware(T& value, unsigned mask, Op) {
+    constexpr bool is_signed = __is_same(T, int);
+#define IS(Kind) (__is_same(Op, Kind) || __is_same(Op, Typed<Kind, T>))
+    if constexpr (IS(Add)) value = nvvm_reduce_add(value, mask);
+    else if constexpr (IS(BitAnd)) value = nvvm_reduce_and(value, mask);
+    else if constexpr (IS(BitOr)) value = nvvm_reduce_or(value, mask);
+    else if constexpr (IS(BitXor)) value = nvvm_reduce_xor(value, mask);
+    else if constexpr (IS(Least)) value = is_signed ? nvvm_reduce_min(value, mask) : nvvm_reduce_umin(value, mask);
+    else if constexpr (IS(Greatest)) value = is_signed ? nvvm_reduce_max(value, mask) : nvvm_reduce_umax(value, mask);
+    else return false;
+#undef IS
+    return true;
+}
+
+// Folds the lanes of `mask` that are present in the caller's tile. With `whole`, the caller knows that all of them are.
+template <bool scan, int width = __hipc_warp_size, bool whole = false, class T, class Op>
+Folded<T> fold(lanes_t mask, T value, Op op) {
+    check_tile_width<width>();
+    Folded<T> folded = {value, value, value, true};
+    lanes_t tile = tile_lanes(width);
+    if constexpr (__hipc_nvidia && __hipc_generation >= 80 && !scan && (__is_same(T, int) || __is_same(T, unsigned))) {
+        if (reduce_in_hardware(folded.total, mask & tile, op)) return folded;
+    }
+    if constexpr (whole) {
+        fold_tile<scan, width>(folded, op);
+    } else if (lanes_t present = present_lanes(mask) & tile; present == tile) {
+        fold_tile<scan, width>(folded, op);
+    } else {
+        // AMD's cheap read needs one source for the whole warp, so there each group visits the others' lanes too.
+        lanes_t visited = present;
+        if constexpr (__hipc_amd) visited = __hipc_active_mask();
+        join_runs<scan>(folded, visited, present, visited, __hipc_lane_id(), op);
+    }
+    return folded;
+}
+
+// Room in shared memory for values whose constructors must not run there.
+template <class T, int count> struct Slots {
+    alignas(T) unsigned char bytes[count * sizeof(T)];
+    T* data() { return reinterpret_cast<T*>(bytes); }
+};
+
+// Extends a warp's fold to a group of `count` warps, each of which has stored its total. `own` is the caller's.
+template <bool scan, class T, class Op> void join_warps(Folded<T>& folded, const T* totals, int count, int own, Op op) {
+    T total = totals[0], earlier = total;
+    for (int warp = 1; warp < count; ++warp) {
+        if (warp == own) earlier = total;
+        total = op(total, totals[warp]);
+    }
+    folded.total = total;
+    if constexpr (scan) {
+        if (own) folded.prepend(earlier, op);
+    }
+}
+
+}  // namespace __hipc
+
+#define WARP_REDUCTION(T, name, Op) \
+    T name(__hipc::mask_t mask, T value) { return __hipc::fold<false>(mask, value, __hipc::Op()).total; }
+#define WARP_REDUCTIONS(name, Op) WARP_REDUCTION(int, name, Op) WARP_REDUCTION(unsigned, name, Op)
+
+WARP_REDUCTIONS(__reduce_add_sync, Add)
+WARP_REDUCTIONS(__reduce_min_sync, Least)
+WARP_REDUCTIONS(__reduce_max_sync, Greatest)
+WARP_REDUCTIONS(__reduce_and_sync, BitAnd)
+WARP_REDUCTIONS(__reduce_or_sync, BitOr)
+WARP_REDUCTIONS(__reduce_xor_sync, BitXor)
+
+// HIP has these for wider types too.
+#ifdef __HIP__
+#define WIDE_WARP_REDUCTIONS(name, Op) WARP_REDUCTION(long long, name, Op) WARP_REDUCTION(unsigned long long, name, Op)
+#define REAL_WARP_REDUCTIONS(name, Op) \
+    WIDE_WARP_REDUCTIONS(name, Op) WARP_REDUCTION(float, name, Op) WARP_REDUCTION(double, name, Op)
+
+REAL_WARP_REDUCTIONS(__reduce_add_sync, Add)
+REAL_WARP_REDUCTIONS(__reduce_min_sync, Least)
+REAL_WARP_REDUCTIONS(__reduce_max_sync, Greatest)
+WIDE_WARP_REDUCTIONS(__reduce_and_sync, BitAnd)
+WIDE_WARP_REDUCTIONS(__reduce_or_sync, BitOr)
+WIDE_WARP_REDUCTIONS(__reduce_xor_sync, BitXor)
+#endif

@@ -1,0 +1,81 @@
+// What code generators call in place of HIP's own functions: ROCm's `__ockl_*` and clang's `__builtin_amdgcn_*`.
+// They work on every target. Where these names speak of a wavefront, they mean the warp.
+#pragma once
+
+#define ON_AXIS(primitive, beyond) \
+    (axis == 0 ? primitive(0) : axis == 1 ? primitive(1) : axis == 2 ? primitive(2) : beyond)
+
+extern "C" {
+size_t __ockl_get_local_id(unsigned axis) { return ON_AXIS(__hipc_thread_index, 0); }
+size_t __ockl_get_group_id(unsigned axis) { return ON_AXIS(__hipc_block_index, 0); }
+size_t __ockl_get_local_size(unsigned axis) { return ON_AXIS(__hipc_block_size, 1); }
+size_t __ockl_get_num_groups(unsigned axis) { return ON_AXIS(__hipc_grid_size, 1); }
+size_t __ockl_get_global_size(unsigned axis) { return __ockl_get_num_groups(axis) * __ockl_get_local_size(axis); }
+size_t __ockl_get_global_id(unsigned axis) {
+    return __ockl_get_group_id(axis) * __ockl_get_local_size(axis) + __ockl_get_local_id(axis);
+}
+size_t __ockl_get_local_linear_id() { return __hipc::rank_in_block(); }
+unsigned __ockl_lane_u32() { return __hipc_lane_id(); }
+}
+
+// As in HSA, the size of the grid counts threads.
+#define AMDGCN_AXIS(name, axis)                                                                 \
+    unsigned __builtin_amdgcn_workitem_id_##name() { return __hipc_thread_index(axis); }        \
+    unsigned __builtin_amdgcn_workgroup_id_##name() { return __hipc_block_index(axis); }        \
+    unsigned short __builtin_amdgcn_workgroup_size_##name() { return __hipc_block_size(axis); } \
+    unsigned __builtin_amdgcn_grid_size_##name() { return __hipc_grid_size(axis) * __hipc_block_size(axis); }
+
+AMDGCN_AXIS(x, 0)
+AMDGCN_AXIS(y, 1)
+AMDGCN_AXIS(z, 2)
+
+namespace __hipc {
+
+void amdgcn_block_barrier() asm("llvm.amdgcn.s.barrier");
+
+// From "singlethread", "wavefront", "workgroup", "agent", or "" for the system.
+Scope scope_named(const char* name) {
+    return *name == 's' || *name == 'w' ? block_scope : *name == 'a' ? device_scope : system_scope;
+}
+
+}  // namespace __hipc
+
+// The fence covers every address space, whichever are named.
+void __builtin_amdgcn_fence(int order, const char* scope, const char* = nullptr, const char* = nullptr) {
+    __hipc::ordered_fence(order, __hipc::scope_named(scope));
+}
+
+// On AMD this one orders no memory: its callers put their own fences around it.
+void __builtin_amdgcn_s_barrier() {
+    if constexpr (__hipc_amd) __hipc::amdgcn_block_barrier();
+    else __hipc_block_barrier();
+}
+
+void __builtin_amdgcn_wave_barrier() { __hipc_warp_barrier(__hipc::reaching_lanes()); }
+void __builtin_amdgcn_s_sleep(int periods) { __hipc_sleep(32 * periods); }  // a period is 64 cycles
+constexpr unsigned __builtin_amdgcn_wavefrontsize() { return __hipc_warp_size; }
+
+int __builtin_amdgcn_readlane(int value, int lane) { return hipc::subgroup::broadcast(value, lane); }
+int __builtin_amdgcn_readfirstlane(int value) { return hipc::subgroup::broadcast_first(value); }
+int __builtin_amdgcn_ds_bpermute(int byte, int value) { return hipc::subgroup::shuffle(value, byte >> 2); }
+
+// The count of a mask's bits below the caller's lane, for the mask's low word and its high one.
+unsigned __builtin_amdgcn_mbcnt_lo(unsigned mask, unsigned addend) {
+    return addend + __hipc_population_count(mask & unsigned(__hipc::lower_lanes()));
+}
+unsigned __builtin_amdgcn_mbcnt_hi(unsigned mask, unsigned addend) {
+    return addend + __hipc_population_count(mask & unsigned(uint64_t(__hipc::lower_lanes()) >> 32));
+}
+
+// Each byte of the selector picks a byte (0 to 7), the sign of a 16-bit half (8 to 11), zeros (12) or ones.
+unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selector) {
+    if constexpr (__hipc_amd) {
+        return __hipc::amdgcn_permute(high, low, selector);
+    } else {
+        uint64_t bytes = uint64_t(high) << 32 | low;
+        return __hipc::packed_map<unsigned char>(selector, 0, [bytes](int choice, int) -> unsigned {
+            if (choice < 8) return bytes >> 8 * choice;
+            return choice < 12 ? -(bytes >> (16 * (choice - 8) + 15) & 1) : -(choice > 12);
+        });
+    }
+}
