@@ -30,7 +30,7 @@ PROBES = {
     "paste": CONCATENATE + "#define ab 7\nC(a,b) C(,) C(a,) C(,b) C(1,e) C(<,<=) C(L,'a') XC(XC(1,e),+) C(x y,z w)",
     "paste chain": "#define t(a,b,c) [a ## b ## c]\nt(1,2,3) t(,4,5) t(6,,7) t(8,9,) t(,,1) t(,,)",
     "paste in an object": STRINGIZE + "#define h # ## #\n#define o a ## b # c\nX(x h y) X(o)",
-    "paste a string": "#define w(x) L ## #x\nw(a)",
+    "paste a string": "#define w(x) L ## #x #x ## _s\nw(a)",
     "paste unpaints": CONCATENATE + "#define a XC(a, b)\n#define ab 1\n#define p C(p,)\na p",
     "variadic": "#define f(a, ...) a:__VA_ARGS__\n#define g(r...) <r>\nf(1) f(1,) f(1,2,(3,4)) g() g(1,2)",
     "gnu comma": "#define E\n#define f(a, ...) (a, ## __VA_ARGS__)\n#define g(...) (0, ## __VA_ARGS__)\n"

@@ -13,7 +13,7 @@ from hipc.diagnostics import FatalError, SourceError
 from hipc.lexer import kind_of
 from hipc.literals import quoted
 from hipc.preprocessor.definitions import Definition, Macro, Step
-from hipc.source import CHARACTER, PRAGMA, STRAY, STRING, SourceFile, Token
+from hipc.source import CHARACTER, NAME, PRAGMA, STRAY, STRING, SourceFile, Token
 
 MAX_ARGUMENT_DEPTH = 200
 MAX_EXPANDED_TOKENS = 2_000_000
@@ -185,17 +185,20 @@ class Expander:
                 output[-1:] = [output[-1], *piece] if last < len(arguments) else []
                 has_left = bool(piece)
             elif piece and has_left:
-                output[-1:] = [self._paste(name, output[-1], piece[0]), *piece[1:]]
+                output[-1:] = self._paste(name, output[-1], piece[0]) + piece[1:]
             elif piece:
                 piece[0].spaced, has_left, space_owed = space_owed, True, False
                 output += piece
         return output
 
-    def _paste(self, name: Token, left: Token, right: Token) -> Token:
+    def _paste(self, name: Token, left: Token, right: Token) -> list[Token]:
         text = left.text + right.text
         self._spend(name, len(text) // _CHARACTERS_PER_TOKEN)
         if kind := kind_of(text):
-            return left.respelled(kind, text)
+            return [left.respelled(kind, text)]
+        if left.kind in (STRING, CHARACTER) and right.kind == NAME:
+            right.spaced = False
+            return [left, right]  # the lexer keeps the suffix of a user-defined literal apart
         raise SourceError(name, f"pasting '{left.text}' and '{right.text}' does not give a valid token")
 
 
