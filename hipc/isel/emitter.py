@@ -12,8 +12,9 @@ from typing import Any
 
 from hipc import ir
 from hipc.diagnostics import unsupported
+from hipc.isel.line_tables import LineTables
 from hipc.isel.portable import Portable
-from hipc.isel.writer import TYPES, pointer, quote
+from hipc.isel.writer import TYPES, constant, pointer, quote
 from hipc.targets import Configuration
 
 DYNAMIC_SHARED = "@__hipc_dynamic_shared"
@@ -31,10 +32,11 @@ class Emitter(Portable):
     function: ir.Function  # the one being written
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
-        super().__init__(module, configuration)
+        super().__init__(configuration)
+        self.module = module
         self.labels: dict[ir.Block, str] = {}
         self.attribute_groups: dict[str, int] = {}
-        self.module_flags: list[str] = []
+        self.line_tables = LineTables(self, module) if configuration.line_tables else None
         self.contraction = "contract " if configuration.contract else ""
         self.handlers: dict[type[ir.Instruction], Callable[[Any], str | None]] = {
             ir.Binary: self.emit_binary,
@@ -141,12 +143,14 @@ class Emitter(Portable):
     def define_function(self, function: ir.Function) -> None:
         self.function = function
         self.labels = {block: self.label() for block in function.blocks}
-        self.lines.append(f"\n{self.signature(function)} {{")
+        subprogram = self.line_tables.enter(function) if self.line_tables else ""
+        self.lines.append(f"\n{self.signature(function)}{subprogram} {{")
         self.prologue(function)
         self.write(f"br label %{self.labels[function.blocks[0]]}")
         for block in function.blocks:
             self.emit_block(block)
         self.lines.append("}")
+        self.location = ""
 
     def signature(self, function: ir.Function) -> str:
         linkage = self.exported_linkage + self.kernel_convention if function.kernel else "internal "
@@ -174,10 +178,13 @@ class Emitter(Portable):
     def prologue(self, function: ir.Function) -> None:
         """Write the entry block, which nothing jumps to."""
         for slot in function.slots:
-            self.values[slot] = self.allocate(f"[{slot.size} x i8]", slot.alignment)
+            self.values[slot] = self.allocate(slot.size, slot.alignment)
 
-    def allocate(self, type: str, alignment: int) -> str:
+    def allocate(self, size: int, alignment: int) -> str:
         """The generic address of a new slot. Only the prologue may make one."""
+        # An array that is indexed at run time stays in AMD's registers only if its elements have the right size.
+        element = alignment if alignment <= 8 else 4
+        type = f"[{-(-size // element)} x i{8 * element}]"
         if not self.slot_space:
             return self.assign(f"alloca {type}, align {alignment}")
         slot = self.assign(f"alloca {type}, align {alignment}, addrspace({self.slot_space})")
@@ -189,6 +196,8 @@ class Emitter(Portable):
             self.emit_instruction(instruction)
 
     def emit_instruction(self, instruction: ir.Instruction) -> None:
+        if self.line_tables:
+            self.line_tables.move_to(instruction.where)
         if result := self.handlers[type(instruction)](instruction):
             self.values[instruction] = result
 
@@ -214,9 +223,19 @@ class Emitter(Portable):
 
     def emit_convert(self, convert: ir.Convert) -> str:
         operand = self.typed(convert.operands[0])
-        if convert.kind in ("fptosi", "fptoui"):
+        if convert.kind not in ("fptosi", "fptoui"):
+            return self.assign(f"{convert.kind} {operand} to {TYPES[convert.type]}")
+        if convert.type != "i128":
             return self.call(convert.type, f"llvm.{convert.kind}.sat", operand)
-        return self.assign(f"{convert.kind} {operand} to {TYPES[convert.type]}")
+        # At this width the intrinsic becomes a call into a library that GPUs lack.
+        if convert.operands[0].type != "f64":
+            operand = "double " + self.assign(f"fpext {operand} to double")
+        low, limit = (-(2**127), 2**127) if convert.kind == "fptosi" else (0, 2**128)
+        result = self.assign(f"{convert.kind} {operand} to i128")
+        for predicate, bound, value in (("olt", low, low), ("oge", limit, limit - 1), ("uno", 0, 0)):
+            outside = self.assign(f"fcmp {predicate} {operand}, {constant('f64', bound)}")
+            result = self.assign(f"select i1 {outside}, i128 {value}, i128 {result}")
+        return result
 
     def emit_select(self, select: ir.Select) -> str:
         return self.assign(f"select {', '.join(map(self.typed, select.operands))}")

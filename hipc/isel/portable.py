@@ -162,7 +162,7 @@ class Portable(Writer):
     def choice(self, primitive: ir.Primitive, operand: str, choices: tuple[str, ...]) -> str:
         index = self.immediate(primitive, operand)
         if index >= len(choices):
-            raise unsupported(primitive.where, f"the memory {operand} {index}")
+            raise unsupported(primitive.where, f"the {operand} {index} in '{primitive.row.name}'")
         return choices[index]
 
     def synchronization(self, scope: str, *orders: str) -> str:

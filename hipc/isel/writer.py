@@ -45,14 +45,16 @@ def constant(type: ir.Type, value: int | float) -> str:
 class Writer:
     """The text of one module, and the names of the values in it."""
 
-    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
-        self.module = module
+    prefix = "%v"  # of the values that it names
+
+    def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
         self.target = configuration.target
         self.lines: list[str] = []
         self.values: dict[ir.Value, str] = {}
         self.declarations: dict[str, None] = {}  # an ordered set of top-level lines
         self.nodes: list[str] = []
+        self.module_flags: list[str] = []
         self.location = ""  # appended to each instruction, for line tables
         self.counter = 0
 
@@ -78,7 +80,7 @@ class Writer:
     def assign(self, instruction: str) -> str:
         """Write an instruction that has a result, and return the result's name."""
         self.counter += 1
-        name = f"%v{self.counter}"
+        name = f"{self.prefix}{self.counter}"
         self.lines.append(f"  {name} = {instruction}{self.location}")
         return name
 

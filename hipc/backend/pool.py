@@ -1,0 +1,154 @@
+"""The processes that run LLVM. `hipc.backend.worker` is what runs inside them.
+
+LLVM reports many errors by ending its process, and it leaks, so it is kept out of the caller's. A worker serves one
+request at a time, is kept for the next, and is replaced when it has died or done its share.
+
+A reply is a NUL byte and then a marshalled value. The worker's standard error goes down the same pipe, so the text
+before the NUL, or before the end of the pipe, is what LLVM had to say.
+"""
+
+from __future__ import annotations
+
+import atexit
+import marshal
+import os
+import sys
+from _thread import allocate_lock
+from importlib.machinery import PathFinder
+
+# A worker is replaced after this many requests or characters of IR, which holds its growth to some tens of megabytes.
+MAX_REQUESTS = 500
+MAX_CHARACTERS = 30_000_000
+
+SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
+
+
+Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `worker.serve`
+
+
+class Failure(Exception):
+    """LLVM refused a request, or died of it."""
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.requests = self.characters = 0
+        (request_end, self.request_pipe), (self.reply_pipe, reply_end) = os.pipe(), os.pipe()
+        # Without `site` the interpreter starts sooner, and it is given this process's search path instead.
+        script = os.path.join(os.path.dirname(__file__), "worker.py")
+        try:
+            self.process = os.posix_spawn(
+                sys.executable,
+                [sys.executable, "-I", "-S", script, *_search_path()],
+                os.environ,
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, request_end, 0),
+                    (os.POSIX_SPAWN_DUP2, reply_end, 1),
+                    (os.POSIX_SPAWN_DUP2, reply_end, 2),
+                ],
+                setsigmask=[SIGINT],  # Ctrl-C is the parent's to handle
+            )
+        finally:
+            os.close(request_end)
+            os.close(reply_end)
+        _living.add(self)
+
+    def ask(self, request: Request) -> bytes:
+        unsent = memoryview(marshal.dumps(request))
+        self.requests += 1
+        self.characters += len(unsent)
+        try:
+            while unsent:
+                unsent = unsent[os.write(self.request_pipe, unsent) :]
+        except BrokenPipeError:
+            pass  # its last words are read below
+        with open(self.reply_pipe, "rb", closefd=False) as pipe:
+            remarks = bytearray()
+            while (byte := pipe.read(1)) not in (b"", b"\0"):
+                remarks += byte
+            try:
+                reply: bytes | str = marshal.load(pipe)
+            except EOFError:
+                raise Failure(remarks.decode(errors="replace").strip() or "its process ended") from None
+        if isinstance(reply, str):
+            raise Failure(reply)
+        return reply
+
+    def has_died(self) -> bool:
+        try:
+            return os.waitpid(self.process, os.WNOHANG)[0] != 0
+        except ChildProcessError:  # the host program ignores SIGCHLD, or collects children itself
+            return True
+
+    def disown(self) -> None:
+        _living.discard(self)
+        os.close(self.request_pipe)
+        os.close(self.reply_pipe)
+
+    def stop(self) -> None:
+        if not self.has_died():
+            os.kill(self.process, SIGKILL)
+            try:  # noqa: SIM105 (`contextlib` is slow to import)
+                os.waitpid(self.process, 0)
+            except ChildProcessError:
+                pass
+        self.disown()
+
+
+def _search_path() -> list[str]:
+    """The folder that holds llvmlite, if it is on `sys.path`."""
+    found = PathFinder.find_spec("llvmlite")
+    return [os.path.dirname(os.path.dirname(found.origin))] if found and found.origin else []
+
+
+_living: set[Worker] = set()
+_idle: list[Worker] = []
+_lock = allocate_lock()
+
+
+def warm_up() -> None:
+    """Start loading LLVM in the background, unless that has been done."""
+    with _lock:
+        if not _living:
+            _idle.append(Worker())
+
+
+def ask(request: Request) -> bytes:
+    """Have a worker serve a request. Threads that ask at once each get a worker of their own."""
+    with _lock:
+        while _idle and _idle[-1].has_died():
+            _idle.pop().disown()
+        worker = _idle.pop() if _idle else Worker()
+    try:
+        reply = worker.ask(request)
+    except BaseException:
+        with _lock:
+            worker.stop()
+        raise
+    with _lock:
+        if len(_idle) >= (os.cpu_count() or 1):
+            worker.stop()
+        elif worker.requests < MAX_REQUESTS and worker.characters < MAX_CHARACTERS:
+            _idle.append(worker)
+        else:
+            worker.stop()
+            _idle.insert(0, Worker())
+    return reply
+
+
+@atexit.register
+def _stop_all() -> None:
+    with _lock:
+        while _idle:
+            _idle.pop().stop()
+
+
+def _forget_all() -> None:
+    """A forked child starts its own workers, and must not hold open the pipes of its parent's."""
+    for worker in list(_living):
+        worker.disown()
+    _idle.clear()
+    _lock.release()
+
+
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_all)

@@ -1,0 +1,76 @@
+"""The program that runs LLVM for `hipc.backend.pool`. It imports nothing of hipc, and is never imported by it."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import select
+import sys
+from _thread import start_new_thread
+from functools import cache
+
+sys.path += sys.argv[1:]
+
+from llvmlite import binding as llvm
+
+
+@cache
+def target_machine(triple: str, processor: str, features: str, level: int) -> llvm.TargetMachine:
+    """An empty triple stands for the machine that this runs on."""
+    if not triple:
+        triple, processor = llvm.get_process_triple(), llvm.get_host_cpu_name()
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.Target.from_triple(triple).create_target_machine(processor, features, level, "pic", "default")
+
+
+def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str]) -> None:
+    """Run passes that are named as llvmlite's methods name them, or as `O0` to `O3` for LLVM's own pipelines."""
+    for name in passes:
+        options = llvm.create_pipeline_tuning_options(int(name[1]) if name[0] == "O" else 2)
+        options.slp_vectorization = True
+        builder = llvm.create_pass_builder(machine, options)
+        if name[0] == "O":
+            manager = builder.getModulePassManager()
+        else:
+            manager = llvm.create_new_module_pass_manager()
+            getattr(manager, f"add_{name}_pass")()
+        manager.run(module, builder)
+
+
+def serve(target: tuple[str, str, str, int], text: str, passes: list[str], output: str) -> bytes:
+    machine = target_machine(*target)
+    text = f'target datalayout = "{machine.target_data}"\n{text}'
+    # Types, constants and metadata live as long as their context.
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.triple = machine.triple
+        module.verify()
+        optimize(module, machine, passes)
+        if output == "object":
+            return bytes(machine.emit_object(module))
+        return str(machine.emit_assembly(module) if output == "asm" else module).encode()
+
+
+def leave_with_parent() -> None:
+    """Wait for the parent's end of the pipe to close, as it does however the parent ends, even in mid-request."""
+    hang_up = select.poll()
+    hang_up.register(sys.stdin, select.POLLHUP)
+    hang_up.poll()
+    os._exit(0)
+
+
+def main() -> None:
+    start_new_thread(leave_with_parent, ())
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    while True:
+        request = marshal.load(sys.stdin.buffer)
+        try:
+            reply: bytes | str = serve(*request)
+        except RuntimeError as error:
+            reply = str(error)
+        sys.stdout.buffer.write(b"\0" + marshal.dumps(reply))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

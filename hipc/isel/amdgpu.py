@@ -1,0 +1,197 @@
+"""What differs for AMD's GPUs. Shuffles are finished after optimisation, by `hipc.isel.amdgpu_late`.
+
+A wave of 64 lanes may hold two warps of 32. Nothing here may then treat a value that is uniform in a warp as uniform.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from hipc import ir
+from hipc.isel import flow
+from hipc.isel.amdgpu_late import SHUFFLE_CARRIERS, Wave
+from hipc.isel.amdgpu_printf import BufferedPrintf, hidden_argument
+from hipc.isel.emitter import Emitter
+from hipc.isel.portable import INTRINSICS
+from hipc.isel.writer import TYPES, constant
+from hipc.targets import MAX_BLOCK_THREADS, Configuration
+
+GRID_SIZE, BLOCK_SIZE = 0, 12  # offsets among the hidden arguments
+AXES = ("x", "y", "z")
+
+ASSERTION = b"%s:%u: %s: Device-side assertion `%s' failed.\n"
+MAX_SLEEP = 1_000_000  # nanoseconds, as in CUDA
+SLEEP_STEP = 32  # roughly the nanoseconds of `s_sleep 1`, which is 64 cycles
+
+
+def _sees_other_lanes(instruction: ir.Instruction) -> bool:
+    return type(instruction) is ir.Primitive and instruction.row.convergent and instruction.row.result != "void"
+
+
+class AmdgpuEmitter(Wave, Emitter):
+    triple = "amdgcn-amd-amdhsa"
+    spaces: Mapping[ir.Space, int] = {"global": 1, "shared": 3, "constant": 4}
+    slot_space = 5
+    kernel_convention = "amdgpu_kernel "
+    exported_linkage = "protected "  # which spares a table of addresses
+    sync_scopes: Mapping[str, str] = {"warp": "wavefront", "block": "workgroup", "device": "agent"}
+    intrinsics: Mapping[str, str] = INTRINSICS | {
+        "native_exp2": "llvm.amdgcn.exp2",
+        "native_log2": "llvm.amdgcn.log",
+        "native_reciprocal": "llvm.amdgcn.rcp",
+        "native_rsqrt": "llvm.amdgcn.rsq",
+        "native_sqrt": "llvm.amdgcn.sqrt",
+    }
+
+    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
+        super().__init__(module, configuration)
+        self.module_flags.append('i32 1, !"amdhsa_code_object_version", i32 500')  # the next needs ROCm 6.3
+        self.printf = BufferedPrintf(self)
+        self.cross_lane = flow.Reaching(module, _sees_other_lanes)
+        self.leaving: dict[ir.Instruction, ir.Block] = {}
+
+    def finish(self) -> None:
+        self.printf.finish()
+
+    # Functions
+
+    def attributes(self, function: ir.Function) -> list[str]:
+        # A kernel that asks for these cannot be launched where PCIe has no atomics.
+        attributes = [*super().attributes(function), '"amdgpu-no-hostcall-ptr"', '"amdgpu-no-heap-ptr"']
+        if registers := self.configuration.max_registers:
+            # Where accumulation registers share the file, LLVM doubles the number.
+            unified = self.target.name in ("gfx90a", "gfx942", "gfx950")
+            attributes.append(f'"amdgpu-num-vgpr"="{registers // 2 if unified else registers}"')
+        if kernel := function.kernel:
+            threads = kernel.max_threads or MAX_BLOCK_THREADS
+            attributes += [f'"amdgpu-flat-work-group-size"="1,{threads}"', '"uniform-work-group-size"="true"']
+            if waves := kernel.min_blocks:
+                if self.configuration.dialect == "cuda":  # which counts blocks on all four SIMDs, not waves on one
+                    waves = math.ceil(waves * math.ceil(threads / self.configuration.wave_size) / 4)
+                attributes.append(f'"amdgpu-waves-per-eu"="{waves}"')
+        return attributes
+
+    def parameter_type(self, parameter: ir.Parameter) -> str:
+        if parameter.by_value:
+            size, alignment = parameter.by_value
+            return f"ptr addrspace(4) byref([{size} x i8]) align {alignment}"
+        if self.function.kernel and parameter.type == "ptr":
+            return "ptr addrspace(1) noalias" if parameter.restrict else "ptr addrspace(1)"
+        return super().parameter_type(parameter)
+
+    def prologue(self, function: ir.Function) -> None:
+        super().prologue(function)
+        for parameter in function.parameters if function.kernel else ():
+            argument = self.values[parameter]
+            if parameter.by_value:
+                size, alignment = parameter.by_value
+                self.values[parameter] = copy = self.allocate(size, alignment)
+                addresses = f"ptr align {alignment} {copy}", f"ptr addrspace(4) align {alignment} {argument}"
+                self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
+            elif parameter.type == "ptr":
+                self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
+        if function in self.cross_lane.functions:
+            leaving = flow.leaving_blocks(function).items()
+            self.leaving = {block.instructions[-1]: loop for block, loop in leaving if self.cross_lane.is_in([block])}
+
+    def emit_instruction(self, instruction: ir.Instruction) -> None:
+        if instruction in self.leaving:
+            # To LLVM the ballot in `if (done) { ballot(); break; }` comes after the loop, where all lanes meet. An edge
+            # back to the loop's start, never taken, keeps it among the lanes that leave in the same iteration.
+            never, onward = self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0"), self.label()
+            self.write(f"br i1 {never}, label %{self.labels[self.leaving[instruction]]}, label %{onward}")
+            self.start(onward)
+        super().emit_instruction(instruction)
+
+    # Threads and warps
+
+    def primitive_thread_index(self, primitive: ir.Primitive) -> str:
+        return self.call("i32", f"llvm.amdgcn.workitem.id.{self.choice(primitive, 'axis', AXES)}")
+
+    def primitive_block_index(self, primitive: ir.Primitive) -> str:
+        return self.call("i32", f"llvm.amdgcn.workgroup.id.{self.choice(primitive, 'axis', AXES)}")
+
+    def primitive_block_size(self, primitive: ir.Primitive) -> str:
+        offset = BLOCK_SIZE + 2 * AXES.index(self.choice(primitive, "axis", AXES))
+        size = hidden_argument(self, "i16", offset, f", !range !{{i16 1, i16 {MAX_BLOCK_THREADS + 1}}}")
+        return self.assign(f"zext i16 {size} to i32")
+
+    def primitive_grid_size(self, primitive: ir.Primitive) -> str:
+        return hidden_argument(self, "i32", GRID_SIZE + 4 * AXES.index(self.choice(primitive, "axis", AXES)))
+
+    def barrier(self, scope: str, intrinsic: str) -> None:
+        """The intrinsics order no memory by themselves."""
+        self.fence(scope, "release")
+        self.call("void", intrinsic)
+        self.fence(scope, "acquire")
+
+    def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
+        self.barrier("block", "llvm.amdgcn.s.barrier")
+
+    def primitive_warp_barrier(self, primitive: ir.Primitive) -> None:
+        self.barrier("warp", "llvm.amdgcn.wave.barrier")
+
+    def ballot(self, vote: ir.Primitive, mask: str, predicate: str) -> str:
+        word = f"i{self.configuration.wave_size}"
+        lanes = self.call(word, "llvm.amdgcn.ballot", f"i1 {predicate}")
+        if self.has_two_warps:
+            upper = self.assign(f"icmp uge i32 {self.wave_lane()}, 32")
+            halves = self.assign(f"bitcast i64 {lanes} to <2 x i32>")
+            low, high = (self.assign(f"extractelement <2 x i32> {halves}, i32 {half}") for half in (0, 1))
+            lanes = self.assign(f"select i1 {upper}, i32 {high}, i32 {low}")
+        if self.configuration.warp_size == 32:
+            lanes = self.assign(f"zext i32 {lanes} to i64")
+        return self.assign(f"and i64 {lanes}, {mask}")
+
+    def shuffle(self, shuffle: ir.Primitive, form: str) -> str:
+        return self.call("i32", SHUFFLE_CARRIERS[form], *map(self.typed, shuffle.operands[1:]))
+
+    def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
+        """Only a broadcast comes here, so the lane is uniform in the warp."""
+        value = self.typed(shuffle.operand("value"))
+        if self.has_two_warps:
+            return self.call("i32", SHUFFLE_CARRIERS["index"], value, f"i32 {lane}", "i32 32")
+        return self.assign(f"freeze i32 {self.call('i32', 'llvm.amdgcn.readlane', value, f'i32 {lane}')}")
+
+    # Everything else
+
+    def atomic_metadata(self, primitive: ir.Primitive) -> str:
+        """Without this LLVM is always right, and falls back on a loop where the instruction could be lost."""
+        unsafe = self.configuration.unsafe_fp_atomics and self.scope(primitive) != "system"
+        if not unsafe and primitive.row.name != "atomic_add_unsafe":
+            return ""
+        promises = ["no.fine.grained.memory"] + ["ignore.denormal.mode"] * (primitive.type == "f32")
+        return "".join(f", !amdgpu.{promise} !{{}}" for promise in promises)
+
+    def primitive_native_sin(self, primitive: ir.Primitive) -> str:
+        per_radian = f"fptrunc double {constant('f64', 1 / math.tau)} to {TYPES['f32']}"
+        turns = self.assign(f"fmul {self.typed(primitive.operands[0])}, {self.assign(per_radian)}")
+        return self.call("float", f"llvm.amdgcn.{primitive.row.name.removeprefix('native_')}", f"float {turns}")
+
+    primitive_native_cos = primitive_native_sin
+
+    def primitive_sleep(self, primitive: ir.Primitive) -> None:
+        self.declare(f"""define internal void @hipc.sleep(i32 %asked) alwaysinline nounwind {{
+start:
+  %total = call i32 @llvm.umin(i32 %asked, i32 {MAX_SLEEP})
+  br label %nap
+nap:
+  %slept = phi i32 [0, %start], [%next, %nap]
+  call void @llvm.amdgcn.s.sleep(i32 1)
+  %next = add i32 %slept, {SLEEP_STEP}
+  %more = icmp ult i32 %next, %total
+  br i1 %more, label %nap, label %done
+done:
+  ret void
+}}""")
+        self.call("void", "hipc.sleep", self.typed(primitive.operands[0]))
+
+    def emit_print(self, call: ir.Print) -> str:
+        return self.printf.write(call.format, call.operands)
+
+    def primitive_assert_fail(self, primitive: ir.Primitive) -> None:
+        arguments = [primitive.operand(name) for name in ("file", "line", "function", "condition")]
+        self.printf.write(ASSERTION, arguments, to_error=True)
+        self.fence("system", "release")
+        self.primitive_trap(primitive)

@@ -1,0 +1,126 @@
+"""The instructions for AMD that can be chosen only after LLVM has optimised, by rewriting lines of its output.
+
+A shuffle's operand often becomes constant only when a loop is unrolled. So each shuffle goes through the optimiser as
+one call of an intrinsic that means the same, and that none of our architectures has. Here it becomes the moves that
+`hipc.isel.lane_moves` plans, or else a `ds_bpermute`.
+
+A conversion to a 32-bit integer saturates in hardware, but LLVM guards its saturating intrinsic with six more
+instructions. Once nothing is left to fold an out-of-range constant into poison, the plain conversion is enough.
+"""
+
+from __future__ import annotations
+
+import re
+
+from hipc.isel import lane_moves
+from hipc.isel.portable import Portable, source_lane
+from hipc.targets import Configuration
+
+SHUFFLE_CARRIERS = {
+    "index": "llvm.amdgcn.permlane.bcast",
+    "up": "llvm.amdgcn.permlane.up",
+    "down": "llvm.amdgcn.permlane.down",
+    "xor": "llvm.amdgcn.permlane.xor",
+}
+FORMS = {carrier: form for form, carrier in SHUFFLE_CARRIERS.items()}
+
+_NEEDED = re.compile(r"call i32 @llvm\.(?:amdgcn\.permlane\.|fpto[su]i\.sat)")
+_CALL = re.compile(
+    r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*"
+    r"@(?P<callee>llvm\.amdgcn\.permlane\.\w+|llvm\.fpto[su]i\.sat\.i32\.f\d+)\((?P<arguments>.*)\)"
+    r"(?: #\d+)?(?P<location>, !dbg !\d+)?.*"
+)
+# One i32 argument: any attributes, then a value, which may be a constant expression.
+_ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
+
+
+def is_needed(llvm_ir: str) -> bool:
+    return bool(_NEEDED.search(llvm_ir))
+
+
+def rewrite(llvm_ir: str, configuration: Configuration) -> str:
+    return _CALL.sub(_Rewriter(configuration).replace, llvm_ir)
+
+
+class Wave(Portable):
+    """How warps sit in a wave."""
+
+    @property
+    def has_two_warps(self) -> bool:
+        return self.configuration.warp_size < self.configuration.wave_size
+
+    def wave_lane(self) -> str:
+        lane = self.call("range(i32 0, 33) i32", "llvm.amdgcn.mbcnt.lo", "i32 -1", "i32 0")
+        if self.configuration.wave_size == 32:
+            return self.assign(f"and i32 {lane}, 31")
+        return self.call("range(i32 0, 64) i32", "llvm.amdgcn.mbcnt.hi", "i32 -1", f"i32 {lane}")
+
+    def lane(self) -> str:
+        return self.assign(f"and i32 {self.wave_lane()}, 31") if self.has_two_warps else self.wave_lane()
+
+
+class _Rewriter(Wave):
+    prefix = "%late"
+
+    def replace(self, call: re.Match[str]) -> str:
+        self.lines, self.location = [""], call["location"] or ""
+        if form := FORMS.get(call["callee"]):
+            value, operand, width = (_ARGUMENT.sub(r"\1", text, count=1) for text in _split(call["arguments"]))
+            result = f"bitcast i32 {self.move(form, value, operand, width)} to i32"
+        else:
+            type, *_, operand = call["arguments"].split()
+            if not operand.startswith("%"):
+                return call[0]
+            result = f"{call['callee'].split('.')[1]} {type} {operand} to i32"
+        self.write(f"{call['result']} = {result}")
+        return "\n".join(self.lines)
+
+    def move(self, form: str, value: str, operand: str, width: str) -> str:
+        if operand.lstrip("-").isdigit() and width.isdigit():
+            size, masked = self.configuration.warp_size, self.configuration.dialect == "cuda"
+            warp = [source_lane(form, lane, int(operand), int(width), size, masked) for lane in range(size)]
+            sources = tuple(first + lane for first in range(0, self.configuration.wave_size, size) for lane in warp)
+            if (steps := lane_moves.plan(sources, self.target.generation)) is not None:
+                result = value
+                for step in steps:
+                    result = self.take_step(step, value, result)
+                return result
+        source = self.source_lane(form, self.lane(), operand, width)
+        if self.has_two_warps:
+            source = self.assign(f"or i32 {source}, {self.assign(f'and i32 {self.wave_lane()}, 32')}")
+        if self.target.generation == 11 and self.configuration.wave_size == 64:
+            # There `ds_bpermute` stays in its own half. LLVM adds a second one, over swapped halves and all lanes.
+            moved = self.call("i32", "llvm.amdgcn.wave.shuffle", f"i32 {value}", f"i32 {source}")
+            return self.assign(f"freeze i32 {moved}")
+        return self.call("i32", "llvm.amdgcn.ds.bpermute", f"i32 {self.assign(f'shl i32 {source}, 2')}", f"i32 {value}")
+
+    def take_step(self, step: lane_moves.Step, value: str, before: str) -> str:
+        kind, control, _ = step.move
+        if kind == "dpp":
+            # Like `ds_bpermute`, these read 0 from an inactive lane.
+            kept = "poison" if step.rows == step.banks == 15 else before
+            operands = kept, value, control, step.rows, step.banks
+            moved = self.call("i32", "llvm.amdgcn.update.dpp", *(f"i32 {operand}" for operand in operands), "i1 true")
+        elif kind in ("permlane16", "permlanex16"):
+            picks = f"i32 {control % 2**32}", f"i32 {control >> 32}"
+            moved = self.call("i32", f"llvm.amdgcn.{kind}", "i32 poison", f"i32 {value}", *picks, "i1 false", "i1 true")
+        elif kind == "permlane64":
+            moved = self.call("i32", "llvm.amdgcn.permlane64", f"i32 {value}")
+        else:
+            name = "llvm.amdgcn.ds.swizzle" if kind == "swizzle" else "llvm.amdgcn.readlane"
+            moved = self.call("i32", name, f"i32 {value}", f"i32 {control}")
+        if not step.selected:
+            return moved
+        chosen = self.call("i1", "llvm.amdgcn.inverse.ballot", f"i{self.configuration.wave_size} {step.selected}")
+        return self.assign(f"select i1 {chosen}, i32 {moved}, i32 {before}")
+
+
+def _split(arguments: str) -> list[str]:
+    """Cut a list at the commas that are outside all brackets."""
+    pieces: list[str] = []
+    for piece in arguments.split(", "):
+        if pieces and pieces[-1].count("(") > pieces[-1].count(")"):
+            pieces[-1] += f", {piece}"
+        else:
+            pieces.append(piece)
+    return pieces

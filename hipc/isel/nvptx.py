@@ -1,0 +1,246 @@
+"""What differs for NVIDIA's PTX."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from hipc import ir
+from hipc.diagnostics import unsupported
+from hipc.isel import flow
+from hipc.isel.divergence import Divergence
+from hipc.isel.emitter import Emitter
+from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
+from hipc.isel.writer import TYPES, quote
+from hipc.targets import Configuration
+
+REGISTERS = {"thread_index": "tid", "block_index": "ctaid", "block_size": "ntid", "grid_size": "nctaid"}
+SHUFFLE_MODES = {"index": "idx", "up": "up", "down": "down", "xor": "bfly"}
+
+# PTX's own atomic operations, by LLVM's name, with the letter of their type.
+ATOMICS = {
+    "xchg": "exch.b", "add": "add.u", "fadd": "add.f", "and": "and.b", "or": "or.b", "xor": "xor.b",
+    "min": "min.s", "max": "max.s", "umin": "min.u", "umax": "max.u", "uinc_wrap": "inc.u", "udec_wrap": "dec.u",
+}  # fmt: skip
+CONSTRAINTS = {"f16": "h", "i32": "r", "i64": "l", "ptr": "l", "f32": "f", "f64": "d"}
+
+# The parts of `llvm.nvvm.f2ui.rz` and its kin, which are single saturating instructions.
+CONVERSION_SOURCES = {"f32": "f", "f64": "d"}
+CONVERSION_RESULTS = {
+    ("fptosi", "i32"): "i",
+    ("fptoui", "i32"): "ui",
+    ("fptosi", "i64"): "ll",
+    ("fptoui", "i64"): "ull",
+}
+
+IDENTIFIER = re.compile(r"[A-Za-z][\w$]*|[_$][\w$]+", re.ASCII)
+NARROWED = "%narrowed"  # a hidden parameter: whether the caller came by a lane-dependent branch
+
+
+class NvptxEmitter(Emitter):
+    triple = "nvptx64-nvidia-cuda"
+    spaces: Mapping[ir.Space, int] = {"global": 1, "shared": 3, "constant": 4}
+    kernel_convention = "ptx_kernel "
+    sync_scopes: Mapping[str, str] = {"warp": "block", "block": "block", "device": "device"}
+    intrinsics: Mapping[str, str] = INTRINSICS | {
+        "native_exp2": "llvm.nvvm.ex2.approx.ftz",
+        "native_log2": "llvm.nvvm.lg2.approx.ftz.f",
+        "native_reciprocal": "llvm.nvvm.rcp.approx.ftz.f",
+        "native_rsqrt": "llvm.nvvm.rsqrt.approx.ftz.f",
+        "native_sqrt": "llvm.nvvm.sqrt.approx.ftz.f",
+        "native_sin": "llvm.nvvm.sin.approx.ftz.f",
+        "native_cos": "llvm.nvvm.cos.approx.ftz.f",
+        "sleep": "llvm.nvvm.nanosleep",
+    }
+
+    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
+        super().__init__(module, configuration)
+        self.divergence = Divergence(module)
+        self.print_buffer = ""
+        self.formats: dict[bytes, str] = {}
+
+    # Functions
+
+    def symbol(self, entity: ir.Function | ir.Global) -> str:
+        if isinstance(entity, ir.Function) and not entity.blocks:
+            return super().symbol(entity)
+        if not (entity.kernel if isinstance(entity, ir.Function) else entity.exported):
+            # The suffix keeps a private name clear of PTX's own words, and of `vprintf`.
+            escaped = re.sub(r"\W", lambda match: f"${ord(match[0]):x}$", entity.symbol, flags=re.ASCII)
+            return f"@{escaped}$" if escaped[:1] == "_" else f"@_{escaped}$$"
+        if not IDENTIFIER.fullmatch(entity.symbol):
+            raise unsupported(entity.where, f"the name '{entity.name}' in PTX, whose symbols are ASCII identifiers")
+        return super().symbol(entity)
+
+    def attributes(self, function: ir.Function) -> list[str]:
+        attributes = super().attributes(function)
+        if kernel := function.kernel:
+            # As in nvcc, launch bounds take the place of the limit on the command line.
+            registers = None if kernel.max_threads else self.configuration.max_registers
+            blocks = kernel.min_blocks if self.configuration.dialect == "cuda" else None  # HIP's counts waves
+            limits = {"maxntid": kernel.max_threads, "minctasm": blocks, "maxnreg": registers}
+            attributes += [f'"nvvm.{name}"="{limit}"' for name, limit in limits.items() if limit]
+        return attributes
+
+    def parameters(self, function: ir.Function) -> list[str]:
+        return super().parameters(function) + [f"i1 {NARROWED}"] * (function in self.divergence.inheriting)
+
+    def parameter_type(self, parameter: ir.Parameter) -> str:
+        if parameter.by_value:
+            size, alignment = parameter.by_value
+            return f"ptr byval([{size} x i8]) align {alignment}"
+        return super().parameter_type(parameter)
+
+    def arguments(self, call: ir.Call) -> list[str]:
+        hidden = [f"i1 {self.is_narrowed(call)}"] * (call.operands[0] in self.divergence.inheriting)
+        return super().arguments(call) + hidden
+
+    def prologue(self, function: ir.Function) -> None:
+        super().prologue(function)
+        counts = [len(call.operands) for call in flow.instructions(function.blocks) if type(call) is ir.Print]
+        self.print_buffer = self.allocate(8 * max(counts), 8) if any(counts) else "null"
+
+    # Threads and warps
+
+    def primitive_thread_index(self, primitive: ir.Primitive) -> str:
+        axis = self.choice(primitive, "axis", ("x", "y", "z"))
+        return self.call("i32", f"llvm.nvvm.read.ptx.sreg.{REGISTERS[primitive.row.name]}.{axis}")
+
+    primitive_block_index = primitive_block_size = primitive_grid_size = primitive_thread_index
+
+    def lane(self) -> str:
+        return self.call("i32", "llvm.nvvm.read.ptx.sreg.laneid")
+
+    def mask(self, primitive: ir.Primitive) -> str:
+        return "i32 " + self.assign(f"trunc {self.typed(primitive.operand('mask'))} to i32")
+
+    def is_narrowed(self, instruction: ir.Instruction) -> str:
+        if instruction in self.divergence.narrowed:
+            return "true"
+        return NARROWED if self.function in self.divergence.inheriting else "false"
+
+    def primitive_implicit_mask(self, primitive: ir.Primitive) -> str:
+        everyone, narrowed = super().primitive_implicit_mask(primitive), self.is_narrowed(primitive)
+        if narrowed != NARROWED:
+            return self.primitive_active_mask(primitive) if narrowed == "true" else everyone
+        # A branch, because `activemask` would be left behind when a select of it is folded.
+        before, inside, after = self.label(), self.label(), self.label()
+        self.write(f"br label %{before}")
+        self.start(before)
+        self.write(f"br i1 {NARROWED}, label %{inside}, label %{after}")
+        self.start(inside)
+        active = self.primitive_active_mask(primitive)
+        self.write(f"br label %{after}")
+        self.start(after)
+        return self.assign(f"phi i64 [{everyone}, %{before}], [{active}, %{inside}]")
+
+    def primitive_active_mask(self, primitive: ir.Primitive) -> str:
+        return self.assign(f"zext i32 {self.call('i32', 'llvm.nvvm.activemask')} to i64")
+
+    def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
+        self.call("void", "llvm.nvvm.barrier.cta.sync.aligned.all", "i32 0")
+
+    def primitive_warp_barrier(self, primitive: ir.Primitive) -> None:
+        self.call("void", "llvm.nvvm.bar.warp.sync", self.mask(primitive))
+
+    def vote(self, primitive: ir.Primitive, result: str) -> str:
+        predicate = self.typed(primitive.operand("predicate"))
+        return self.call(result, f"llvm.nvvm.vote.{primitive.row.name}.sync", self.mask(primitive), predicate)
+
+    def primitive_ballot(self, primitive: ir.Primitive) -> str:
+        return self.assign(f"zext i32 {self.vote(primitive, 'i32')} to i64")
+
+    def primitive_any(self, primitive: ir.Primitive) -> str:
+        return self.vote(primitive, "i1")
+
+    primitive_all = primitive_any
+
+    def shuffle(self, shuffle: ir.Primitive, form: str) -> str:
+        if self.configuration.dialect == "hip" and form != "index":
+            return super().shuffle(shuffle, form)  # the instruction has CUDA's rule for a large operand
+        # The last operand holds the bits of a lane that name its segment, and then the last lane that can be read.
+        width = self.operand(shuffle, "width")
+        segment = self.assign(f"shl i32 {self.assign(f'sub i32 32, {width}')}, 8")
+        control = self.assign(f"or i32 {segment}, {0 if form == 'up' else 31}")
+        return self.shuffle_instruction(shuffle, form, self.operand(shuffle, "operand"), control)
+
+    def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
+        return self.shuffle_instruction(shuffle, "index", lane, "31")
+
+    def shuffle_instruction(self, shuffle: ir.Primitive, form: str, operand: str, control: str) -> str:
+        arguments = self.mask(shuffle), self.typed(shuffle.operand("value")), f"i32 {operand}", f"i32 {control}"
+        return self.call("i32", f"llvm.nvvm.shfl.sync.{SHUFFLE_MODES[form]}.i32", *arguments)
+
+    # Memory and arithmetic
+
+    def read_modify_write(self, primitive: ir.Primitive) -> str:
+        """LLVM drops the scope and the order of an `atomicrmw`, and writes a relaxed one for the whole device."""
+        scope, order, type = self.scope(primitive), self.order(primitive), primitive.type
+        if order in ("release", "acq_rel", "seq_cst"):
+            self.fence(scope, order)
+        operation = ATOMICS.get(READ_MODIFY_WRITE[primitive.row.name][number_class(primitive)] or "")
+        if scope == "system" and operation and type in CONSTRAINTS:
+            operation = operation.replace("add.f", "add.noftz.f") if type == "f16" else operation
+            text = f"atom.sys.{operation}{8 * ir.SIZES[type]} $0, [$1], $2;"
+            constraints = f"={CONSTRAINTS[type]},l,{CONSTRAINTS[type]},~{{memory}}"
+            operands = ", ".join(map(self.typed, primitive.operands[:2]))
+            result = self.assign(f'call {TYPES[type]} asm sideeffect "{text}", "{constraints}"({operands})')
+        else:
+            result = super().read_modify_write(primitive)
+        if order in ("acquire", "acq_rel", "seq_cst"):
+            self.fence(scope, "acquire")
+        return result
+
+    def primitive_load_read_only(self, primitive: ir.Primitive) -> str:
+        address = self.assign(f"addrspacecast {self.typed(primitive.operands[0])} to ptr addrspace(1)")
+        return self.assign(f"load {TYPES[primitive.type]}, ptr addrspace(1) {address}, !invariant.load !{{}}")
+
+    def emit_convert(self, convert: ir.Convert) -> str:
+        source = CONVERSION_SOURCES.get(convert.operands[0].type)
+        if source and (result := CONVERSION_RESULTS.get((convert.kind, convert.type))):
+            return self.call(convert.type, f"llvm.nvvm.{source}2{result}.rz", self.typed(convert.operands[0]))
+        return super().emit_convert(convert)
+
+    # Calls into the driver
+
+    def emit_print(self, call: ir.Print) -> str:
+        if call.format not in self.formats:
+            self.formats[call.format] = name = f"@__hipc_format_{len(self.formats)}"
+            text = f"[{len(call.format) + 1} x i8] c{quote(call.format + bytes(1))}"
+            self.declare(f"{name} = internal addrspace(1) constant {text}")
+        offset = 0
+        for argument in call.operands:
+            size = ir.SIZES[argument.type]
+            offset += -offset % size
+            address = self.assign(f"getelementptr inbounds i8, ptr {self.print_buffer}, i64 {offset}")
+            self.write(f"store {self.typed(argument)}, ptr {address}")
+            offset += size
+        self.declare("declare i32 @vprintf(ptr, ptr) nounwind")
+        format = self.generic(self.formats[call.format], self.spaces["global"])
+        return self.call("i32", "vprintf", f"ptr {format}", f"ptr {self.print_buffer}")
+
+    def primitive_assert_fail(self, primitive: ir.Primitive) -> None:
+        self.declare("declare void @__assertfail(ptr, ptr, i32, ptr, i64) cold nounwind")
+        self.call("void", "__assertfail", *map(self.typed, primitive.operands), "i64 1")  # the size of a character
+
+    def emit_assembly(self, assembly: ir.Assembly) -> None:
+        def respell(match: re.Match[str]) -> str:
+            return f"${{{match[1]}}}" if match[1] else {"$": "$$", "%%": "%", "%=": "${:uid}"}[match[0]]
+
+        text = quote(re.sub(r"%(\d+)|%[%=]|\$", respell, assembly.text))
+        types, inputs = [TYPES[type] for _, type in assembly.outputs], assembly.operands[len(assembly.outputs) :]
+        constraints = [f"={letter}" for letter, _ in assembly.outputs] + assembly.inputs
+        constraints += ["~{memory}"] * assembly.clobbers_memory
+        has_effects = assembly.volatile or not types
+        # The text may hold a warp instruction or a barrier, so it is always convergent.
+        attributes = "convergent nounwind" + (" memory(none)" if not (has_effects or assembly.clobbers_memory) else "")
+        result = types[0] if len(types) == 1 else f"{{{', '.join(types)}}}" if types else "void"
+        callee = f'asm {"sideeffect " * has_effects}{text}, "{",".join(constraints)}"'
+        instruction = f"call {result} {callee}({', '.join(map(self.typed, inputs))}) {attributes}"
+        if not types:
+            self.write(instruction)
+            return
+        outputs = self.assign(instruction)
+        for index, (type, address) in enumerate(zip(types, assembly.operands, strict=False)):
+            output = self.assign(f"extractvalue {result} {outputs}, {index}") if len(types) > 1 else outputs
+            self.write(f"store {type} {output}, {self.typed(address)}")
