@@ -198,3 +198,9 @@ def fence(decoder):
     decoder.accept(*_ORDERS)
     decoder.expect("gl", *_SCOPES)
     return lambda threads: None
+
+
+@OPCODES("griddepcontrol")
+def order_grids(decoder):
+    decoder.expect("wait", "launch_dependents")  # one grid runs at a time
+    return lambda threads: None
