@@ -7,6 +7,7 @@ rounded one by one, lowest degree first, and the rest are solved again after eac
 rounding. The degree is the lowest that meets the row's tolerance.
 """
 
+import functools
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -158,6 +159,10 @@ def solve(moments: list[Real], projections: list[Real], kind: str) -> list[Real]
     return coefficients
 
 
+def horner(highest_first: list[Real], t: Real) -> Real:
+    return functools.reduce(lambda total, coefficient: total * t + coefficient, highest_first)
+
+
 def polynomials(fit: Fit) -> Iterator[str]:
     middle, radius = (Real(fit.high) + fit.low) / 2, (Real(fit.high) - fit.low) / 2
     nodes = [middle + radius * mp.cospi(Real(2 * index + 1) / (2 * NODES)) for index in range(NODES)]
@@ -174,7 +179,7 @@ def polynomials(fit: Fit) -> Iterator[str]:
     for kind, tolerance in fit.tolerances.items():
         for count in range(2, MOST_TERMS):
             highest_first = solve(moments, projections[:count], kind)[::-1]
-            errors = (w * abs(mp.polyval(highest_first, t) - y) for t, y, w in zip(nodes, wanted, weights, strict=True))
+            errors = (w * abs(horner(highest_first, t) - y) for t, y, w in zip(nodes, wanted, weights, strict=True))
             if all(error * 2 ** PRECISIONS[kind] <= tolerance for error in errors):
                 break
         else:

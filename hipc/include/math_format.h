@@ -105,8 +105,8 @@ template <class T> T modf(T x, T* whole) {
     return __hipc_copy_sign(x == *whole ? T(0) : __hipc_add_rounded(x, -*whole), x);
 }
 
-// The remainder of x / y for x, y >= 0, and the quotient's low bits. This is long division with digits of nearly a whole
-// mantissa. A digit may be one too large: the remainder is still exact, and the next digit makes up for its sign.
+// The remainder of x / y for x, y >= 0, and the quotient's low bits. This is long division with digits nearly as long
+// as a mantissa. A digit may be one too large: the remainder is still exact, and the next digit makes up for its sign.
 template <class T> T divide_exactly(T x, T y, unsigned& quotient) {
     quotient = 0;
     if (!(x < infinity<T> && y > 0)) return not_a_number<T>;

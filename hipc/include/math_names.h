@@ -86,7 +86,8 @@ using Promoted = typename IfArithmetic<!__is_class(X) && !__is_class(Y) && !__is
 
 // Half precision goes through float.
 #define MATH_UNARY_HALF(name) _Float16 __ocml_##name##_f16(_Float16 x) { return __ocml_##name##_f32(x); }
-#define MATH_BINARY_HALF(name) _Float16 __ocml_##name##_f16(_Float16 x, _Float16 y) { return __ocml_##name##_f32(x, y); }
+#define MATH_BINARY_HALF(name) \
+    _Float16 __ocml_##name##_f16(_Float16 x, _Float16 y) { return __ocml_##name##_f32(x, y); }
 
 #define MATH_C99_AS(specifier, shape, name, ...) \
     MATH_STANDARD(specifier, shape, name, __VA_ARGS__) MATH_OCML(shape, name, __VA_ARGS__) shape##_HALF(name)
@@ -106,7 +107,7 @@ MATH_C99_AS(, MATH_UNARY, trunc, __hipc_truncate(x))
 MATH_C99_AS(, MATH_UNARY, rint, __hipc_round_even(x))
 MATH_C99_AS(, MATH_UNARY, nearbyint, __hipc_round_even(x))
 MATH_C99_AS(, MATH_UNARY, sqrt, __hipc_sqrt(x))
-MATH_C99_AS(, MATH_BINARY, fdim, x <= y ? 0 : x - y)
+MATH_C99_AS(, MATH_BINARY, fdim, x <= y ? 0 : __hipc_add_rounded(x, -y))
 MATH_C99_AS(, MATH_BINARY, hypot, __hipc::math::length_of<false>(x, y))
 MATH_C99_UNARY(round)
 MATH_C99_UNARY(logb)

@@ -1,4 +1,4 @@
-// Arithmetic and conversions that round in a named direction: `_rn` to nearest, `_rz` toward zero, `_ru` up, `_rd` down.
+// Arithmetic and conversions with a rounding direction: `_rn` to nearest, `_rz` toward zero, `_ru` up, `_rd` down.
 //
 // NVIDIA has an instruction for each. Elsewhere the direction is a mode of the whole wave or processor, which the
 // optimiser ignores. So the result is rounded to nearest, and moves to its neighbour if the exact one lies that way.

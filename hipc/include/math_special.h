@@ -49,7 +49,11 @@ template <class T> T erfinv_with_tail(T x, T tail) {
 }
 
 template <class T> T erfinv(T x) { return erfinv_with_tail(x, 1 - __hipc_absolute(x)); }
-template <class T> T erfcinv(T y) { return erfinv_with_tail(1 - y, y < 1 ? y : 2 - y); }
+
+template <class T> T erfcinv(T y) {
+    return erfinv_with_tail(__hipc_add_rounded(-y, 1), y < 1 ? y : __hipc_add_rounded(-y, 2));
+}
+
 template <class T> T normcdfinv(T p) { return 0 - erfcinv(2 * p) * (2 * root_half<T>); }
 
 template <class T> Pair<T> long_log(Pair<T> x) { return long_log(x.high) + x.low * reciprocal(x.high); }

@@ -38,7 +38,8 @@ template <class T> Angle<T> reduce(T x) {
     T size = __hipc_absolute(x);
     if (size > T(sizeof(T) == 4 ? 0x1p16 : 0x1p30) && size < infinity<T>) {
         unsigned long long packed = reduce_large(size), quadrant = packed >> (8 * sizeof(T) - 3) & 3;
-        return {int(quadrant), __builtin_bit_cast(T, decltype(bits(x))(packed ^ (quadrant ^ 1) << (8 * sizeof(T) - 3)))};
+        decltype(bits(x)) pattern = packed ^ (quadrant ^ 1) << (8 * sizeof(T) - 3);
+        return {int(quadrant), __builtin_bit_cast(T, pattern)};
     }
     T quadrant = __hipc_round_even(size * two_over_pi<T>);
     T rest = __hipc_fma(quadrant, -half_pi_low<T>, __hipc_fma(quadrant, -half_pi<T>, size));
