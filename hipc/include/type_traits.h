@@ -93,7 +93,8 @@ template <class T, class = void> struct references { using lvalue = T; using rva
 template <class T> struct references<T, std::void_t<T &>> { using lvalue = T &; using rvalue = T &&; };
 
 template <class T, class = void> struct sign_test : std::false_type {};
-template <class T> struct sign_test<T, std::enable_if_t<std::is_arithmetic_v<T>>> : std::bool_constant<(T(-1) < T(0))> {};
+template <class T>
+struct sign_test<T, std::enable_if_t<std::is_arithmetic_v<T>>> : std::bool_constant<(T(-1) < T(0))> {};
 
 template <class T, bool = __is_enum(T)> struct underlying {};
 template <class T> struct underlying<T, true> { using type = __underlying_type(T); };

@@ -5,51 +5,51 @@
 #pragma once
 
 // Elements are adjacent members, so the first one's address reaches them all.
-#define VECTOR_SUBSCRIPTS                                         \
-    T &operator[](long index) { return (&x)[index]; }             \
+#define VECTOR_SUBSCRIPTS                             \
+    T &operator[](long index) { return (&x)[index]; } \
     const T &operator[](long index) const { return (&x)[index]; }
 
 // `vector op vector`, with a scalar allowed on either side, and the assignments. These are templates so that a
 // program's own operator on float4 is preferred to them.
-#define VECTOR_OPERATOR(Vector, Size, op)                                                                      \
-    template <class T, Size N> Vector<T, N> &operator op##=(Vector<T, N> &left, Vector<T, N> right) {          \
-        for (Size i = 0; i < N; ++i) left[i] op##= right[i];                                                   \
-        return left;                                                                                           \
-    }                                                                                                          \
+#define VECTOR_OPERATOR(Vector, Size, op)                                                                        \
+    template <class T, Size N> Vector<T, N> &operator op##=(Vector<T, N> &left, Vector<T, N> right) {            \
+        for (Size i = 0; i < N; ++i) left[i] op##= right[i];                                                     \
+        return left;                                                                                             \
+    }                                                                                                            \
     template <class T, Size N> Vector<T, N> &operator op##=(Vector<T, N> &left, std::type_identity_t<T> right) { \
-        for (Size i = 0; i < N; ++i) left[i] op##= right;                                                      \
-        return left;                                                                                           \
-    }                                                                                                          \
-    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> left, Vector<T, N> right) {               \
-        return left op##= right;                                                                               \
-    }                                                                                                          \
-    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> left, std::type_identity_t<T> right) {    \
-        return left op##= right;                                                                               \
-    }                                                                                                          \
-    template <class T, Size N> Vector<T, N> operator op(std::type_identity_t<T> left, Vector<T, N> right) {    \
-        for (Size i = 0; i < N; ++i) right[i] = left op right[i];                                              \
-        return right;                                                                                          \
+        for (Size i = 0; i < N; ++i) left[i] op##= right;                                                        \
+        return left;                                                                                             \
+    }                                                                                                            \
+    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> left, Vector<T, N> right) {                 \
+        return left op##= right;                                                                                 \
+    }                                                                                                            \
+    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> left, std::type_identity_t<T> right) {      \
+        return left op##= right;                                                                                 \
+    }                                                                                                            \
+    template <class T, Size N> Vector<T, N> operator op(std::type_identity_t<T> left, Vector<T, N> right) {      \
+        for (Size i = 0; i < N; ++i) right[i] = left op right[i];                                                \
+        return right;                                                                                            \
     }
 
-#define VECTOR_UNARY(Vector, Size, op)                                     \
-    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> v) {  \
-        for (Size i = 0; i < N; ++i) v[i] = op v[i];                       \
-        return v;                                                          \
+#define VECTOR_UNARY(Vector, Size, op)                                    \
+    template <class T, Size N> Vector<T, N> operator op(Vector<T, N> v) { \
+        for (Size i = 0; i < N; ++i) v[i] = op v[i];                      \
+        return v;                                                         \
     }
 
-#define VECTOR_STEP(Vector, Size, op)                                                             \
+#define VECTOR_STEP(Vector, Size, op)                                                               \
     template <class T, Size N> Vector<T, N> &operator op##op(Vector<T, N> &v) { return v op##= 1; } \
-    template <class T, Size N> Vector<T, N> operator op##op(Vector<T, N> &v, int) {               \
-        Vector<T, N> before = v;                                                                  \
-        v op##= 1;                                                                                \
-        return before;                                                                            \
+    template <class T, Size N> Vector<T, N> operator op##op(Vector<T, N> &v, int) {                 \
+        Vector<T, N> before = v;                                                                    \
+        v op##= 1;                                                                                  \
+        return before;                                                                              \
     }
 
-#define VECTOR_ARITHMETIC(Vector, Size)                                                                  \
-    VECTOR_OPERATOR(Vector, Size, +) VECTOR_OPERATOR(Vector, Size, -) VECTOR_OPERATOR(Vector, Size, *)   \
-    VECTOR_OPERATOR(Vector, Size, /) VECTOR_OPERATOR(Vector, Size, %) VECTOR_OPERATOR(Vector, Size, &)   \
-    VECTOR_OPERATOR(Vector, Size, |) VECTOR_OPERATOR(Vector, Size, ^) VECTOR_OPERATOR(Vector, Size, <<)  \
-    VECTOR_OPERATOR(Vector, Size, >>) VECTOR_UNARY(Vector, Size, +) VECTOR_UNARY(Vector, Size, -)        \
+#define VECTOR_ARITHMETIC(Vector, Size)                                                                 \
+    VECTOR_OPERATOR(Vector, Size, +) VECTOR_OPERATOR(Vector, Size, -) VECTOR_OPERATOR(Vector, Size, *)  \
+    VECTOR_OPERATOR(Vector, Size, /) VECTOR_OPERATOR(Vector, Size, %) VECTOR_OPERATOR(Vector, Size, &)  \
+    VECTOR_OPERATOR(Vector, Size, |) VECTOR_OPERATOR(Vector, Size, ^) VECTOR_OPERATOR(Vector, Size, <<) \
+    VECTOR_OPERATOR(Vector, Size, >>) VECTOR_UNARY(Vector, Size, +) VECTOR_UNARY(Vector, Size, -)       \
     VECTOR_UNARY(Vector, Size, ~) VECTOR_STEP(Vector, Size, +) VECTOR_STEP(Vector, Size, -)
 
 #ifdef __HIP__
@@ -170,15 +170,15 @@ namespace __hipc {
 
 // What `ext_vector_type(N)` and `vector_size` declare. It is an aggregate, so braces list its elements. As in clang,
 // it is padded to a power of two and aligned to its size.
-#define EXTENDED_VECTOR(N, ...)                                                                \
-    {                                                                                          \
-        static_assert(!__is_same(T, bool), "hipc does not support vectors of bool");           \
-        T __VA_ARGS__;                                                                         \
-        VECTOR_SUBSCRIPTS                                                                      \
+#define EXTENDED_VECTOR(N, ...)                                                                              \
+    {                                                                                                        \
+        static_assert(!__is_same(T, bool), "hipc does not support vectors of bool");                         \
+        T __VA_ARGS__;                                                                                       \
+        VECTOR_SUBSCRIPTS                                                                                    \
         template <class U, class = std::enable_if_t<std::is_arithmetic_v<U>>> ext_vector &operator=(U all) { \
-            for (int i = 0; i < N; ++i) (&x)[i] = all;                                         \
-            return *this;                                                                      \
-        }                                                                                      \
+            for (int i = 0; i < N; ++i) (&x)[i] = all;                                                       \
+            return *this;                                                                                    \
+        }                                                                                                    \
     };
 
 template <class T, int N>
@@ -193,16 +193,16 @@ VECTOR_ARITHMETIC(ext_vector, int)
 // A comparison gives signed integers as wide as the elements: all ones where it holds.
 template <class T, int N> using vector_mask = ext_vector<signed_of_size<sizeof(T)>, N>;
 
-#define VECTOR_COMPARISON(op, Left, Right, left_element, right_element)            \
+#define VECTOR_COMPARISON(op, Left, Right, left_element, right_element)               \
     template <class T, int N> vector_mask<T, N> operator op(Left left, Right right) { \
-        vector_mask<T, N> mask = {};                                               \
-        for (int i = 0; i < N; ++i) mask[i] = -(left_element op right_element);    \
-        return mask;                                                               \
+        vector_mask<T, N> mask = {};                                                  \
+        for (int i = 0; i < N; ++i) mask[i] = -(left_element op right_element);       \
+        return mask;                                                                  \
     }
 #define VECTOR_OPERAND ext_vector<T, N>
-#define VECTOR_COMPARISONS(op)                                                       \
-    VECTOR_COMPARISON(op, VECTOR_OPERAND, VECTOR_OPERAND, left[i], right[i])         \
-    VECTOR_COMPARISON(op, VECTOR_OPERAND, std::type_identity_t<T>, left[i], right)   \
+#define VECTOR_COMPARISONS(op)                                                     \
+    VECTOR_COMPARISON(op, VECTOR_OPERAND, VECTOR_OPERAND, left[i], right[i])       \
+    VECTOR_COMPARISON(op, VECTOR_OPERAND, std::type_identity_t<T>, left[i], right) \
     VECTOR_COMPARISON(op, std::type_identity_t<T>, VECTOR_OPERAND, left, right[i])
 
 VECTOR_COMPARISONS(==)

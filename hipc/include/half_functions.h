@@ -1,0 +1,180 @@
+// The named functions of __half, bfloat16 and their pairs. Each family is written once and stamped out for both.
+#pragma once
+
+namespace __hipc {
+
+_Float16 narrow_fma(_Float16 a, _Float16 b, _Float16 c) { return __hipc_fma(a, b, c); }
+
+// A fused result in float can land exactly between two bfloat16 values, and rounding it again would go by parity
+// instead of by what the first rounding lost. That loss is exact in float, and decides the tie.
+__nv_bfloat16 narrow_fma(float a, float b, float c) {
+    if constexpr (__hipc_nvidia && __hipc_generation >= 80) {
+        unsigned short x = __builtin_bit_cast(unsigned, a) >> 16, y = __builtin_bit_cast(unsigned, b) >> 16;
+        unsigned short z = __builtin_bit_cast(unsigned, c) >> 16, bits;
+        asm("fma.rn.bf16 %0, %1, %2, %3;" : "=h"(bits) : "h"(x), "h"(y), "h"(z));
+        return __builtin_bit_cast(__nv_bfloat16, bits);
+    } else {
+        float sum = __hipc_fma(a, b, c);
+        float lost = __hipc_absolute(a * b) >= __hipc_absolute(c) ? __hipc_add_rounded(__hipc_fma(a, b, -sum), c)
+                                                                  : __hipc_fma(a, b, __hipc_add_rounded(c, -sum));
+        unsigned bits = __builtin_bit_cast(unsigned, sum);
+        if ((bits & 0xffff) == 0x8000 && lost != 0) bits += (lost < 0) == (sum < 0) ? 1 : -1;
+        return __builtin_bit_cast(float, bits);
+    }
+}
+
+// To [0, 1], with 0 for a NaN.
+template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value() < 1 ? a : H(1.0f)) : H(0.0f); }
+
+}  // namespace __hipc
+
+// A function of one, two or three scalars, and its twin that applies it to both halves of pairs.
+#define NARROW_UNARY(H, Pair, name, twin, ...) \
+    H name(H a) { return __VA_ARGS__; }        \
+    Pair twin(Pair a) { return Pair(name(a.x), name(a.y)); }
+#define NARROW_BINARY(H, Pair, name, twin, ...) \
+    H name(H a, H b) { return __VA_ARGS__; }    \
+    Pair twin(Pair a, Pair b) { return Pair(name(a.x, b.x), name(a.y, b.y)); }
+#define NARROW_TERNARY(H, Pair, name, twin, ...)  \
+    H name(H a, H b, H c) { return __VA_ARGS__; } \
+    Pair twin(Pair a, Pair b, Pair c) { return Pair(name(a.x, b.x, c.x), name(a.y, b.y, c.y)); }
+
+// A comparison of scalars, and of pairs in three forms: as ones and zeros, as a mask, and as "both".
+#define NARROW_TEST(H, Pair, name, ...)                                                                        \
+    bool __h##name(H left, H right) {                                                                          \
+        auto a = left.__value(), b = right.__value();                                                          \
+        return __VA_ARGS__;                                                                                    \
+    }                                                                                                          \
+    Pair __h##name##2(Pair a, Pair b) { return Pair(float(__h##name(a.x, b.x)), float(__h##name(a.y, b.y))); } \
+    unsigned __h##name##2_mask(Pair a, Pair b) {                                                               \
+        return (__h##name(a.x, b.x) ? 0xffffu : 0) | (__h##name(a.y, b.y) ? 0xffff0000u : 0);                  \
+    }                                                                                                          \
+    bool __hb##name##2(Pair a, Pair b) { return __h##name(a.x, b.x) & __h##name(a.y, b.y); }
+
+#define NARROW_ARITHMETIC_FAMILY(H, Pair, name, op, rounded)                    \
+    NARROW_BINARY(H, Pair, __h##name, __h##name##2, a.__value() op b.__value()) \
+    NARROW_BINARY(H, Pair, __h##name##_rn, __h##name##2_rn, rounded)            \
+    NARROW_BINARY(H, Pair, __h##name##_sat, __h##name##2_sat, __hipc::narrow_saturate(__h##name(a, b)))
+
+#define NARROW_EXTREME(H, Pair, name, primitive)                                         \
+    NARROW_BINARY(H, Pair, __h##name, __h##name##2, primitive(a.__value(), b.__value())) \
+    NARROW_BINARY(H, Pair, __h##name##_nan, __h##name##2_nan, __hisnan(a) ? a : __hisnan(b) ? b : __h##name(a, b))
+
+#define NARROW_MATH(H, Pair, name, ...) NARROW_UNARY(H, Pair, h##name, h2##name, __VA_ARGS__)
+
+#define NARROW_OPERATIONS(H, Pair)                                                                         \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, add, +, __hipc_add_rounded(a.__value(), b.__value()))                \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, sub, -, __hipc_add_rounded(a.__value(), -b.__value()))               \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, mul, *, __hipc_multiply_rounded(a.__value(), b.__value()))           \
+    NARROW_BINARY(H, Pair, __hdiv, __h2div, a.__value() / b.__value())                                     \
+    NARROW_UNARY(H, Pair, __hneg, __hneg2, -a)                                                             \
+    NARROW_UNARY(H, Pair, __habs, __habs2, __hipc_absolute(a.__value()))                                   \
+    NARROW_EXTREME(H, Pair, max, __hipc_maximum)                                                           \
+    NARROW_EXTREME(H, Pair, min, __hipc_minimum)                                                           \
+    NARROW_TERNARY(H, Pair, __hfma, __hfma2, __hipc::narrow_fma(a.__value(), b.__value(), c.__value()))    \
+    NARROW_TERNARY(H, Pair, __hfma_sat, __hfma2_sat, __hipc::narrow_saturate(__hfma(a, b, c)))             \
+    NARROW_TERNARY(H, Pair, __hfma_relu, __hfma2_relu, (a = __hfma(a, b, c)).__value() <= 0 ? H(0.0f) : a) \
+    Pair __hcmadd(Pair a, Pair b, Pair c) {                                                                \
+        return Pair(__hfma(-a.y, b.y, __hfma(a.x, b.x, c.x)), __hfma(a.x, b.y, __hfma(a.y, b.x, c.y)));    \
+    }                                                                                                      \
+    NARROW_TEST(H, Pair, eq, a == b)                                                                       \
+    NARROW_TEST(H, Pair, ne, a < b || a > b)                                                               \
+    NARROW_TEST(H, Pair, lt, a < b)                                                                        \
+    NARROW_TEST(H, Pair, le, a <= b)                                                                       \
+    NARROW_TEST(H, Pair, gt, a > b)                                                                        \
+    NARROW_TEST(H, Pair, ge, a >= b)                                                                       \
+    NARROW_TEST(H, Pair, equ, !(a < b || a > b))                                                           \
+    NARROW_TEST(H, Pair, neu, a != b)                                                                      \
+    NARROW_TEST(H, Pair, ltu, !(a >= b))                                                                   \
+    NARROW_TEST(H, Pair, leu, !(a > b))                                                                    \
+    NARROW_TEST(H, Pair, gtu, !(a <= b))                                                                   \
+    NARROW_TEST(H, Pair, geu, !(a < b))                                                                    \
+    bool __hisnan(H a) { return a.__value() != a.__value(); }                                              \
+    Pair __hisnan2(Pair a) { return Pair(float(__hisnan(a.x)), float(__hisnan(a.y))); }                    \
+    NARROW_INFINITY_TESTS(H, Pair)                                                                         \
+    NARROW_MATH(H, Pair, trunc, __hipc_truncate(a.__value()))                                              \
+    NARROW_MATH(H, Pair, ceil, __hipc_ceil(a.__value()))                                                   \
+    NARROW_MATH(H, Pair, floor, __hipc_floor(a.__value()))                                                 \
+    NARROW_MATH(H, Pair, rint, __hipc_round_even(a.__value()))                                             \
+    NARROW_MATH(H, Pair, sqrt, __hipc_sqrt(a.__value()))                                                   \
+    NARROW_MATH(H, Pair, rcp, 1 / a.__value())                                                             \
+    NARROW_MATH(H, Pair, rsqrt, rsqrtf(a.__value()))                                                       \
+    NARROW_MATH(H, Pair, exp, expf(a.__value()))                                                           \
+    NARROW_MATH(H, Pair, exp2, exp2f(a.__value()))                                                         \
+    NARROW_MATH(H, Pair, exp10, exp10f(a.__value()))                                                       \
+    NARROW_MATH(H, Pair, log, logf(a.__value()))                                                           \
+    NARROW_MATH(H, Pair, log2, log2f(a.__value()))                                                         \
+    NARROW_MATH(H, Pair, log10, log10f(a.__value()))                                                       \
+    NARROW_MATH(H, Pair, sin, sinf(a.__value()))                                                           \
+    NARROW_MATH(H, Pair, cos, cosf(a.__value()))                                                           \
+    NARROW_MATH(H, Pair, tanh, tanhf(a.__value()))                                                         \
+    NARROW_MATH(H, Pair, tanh_approx, htanh(a))
+
+// CUDA's test gives the infinity's sign, and HIP's does not.
+#define NARROW_IS_INFINITE(H, a) (__hipc_absolute(a.__value()) == std::numeric_limits<H>::infinity().__value())
+#ifdef __HIP__
+#define NARROW_INFINITY_TESTS(H, Pair)                      \
+    bool __hisinf(H a) { return NARROW_IS_INFINITE(H, a); } \
+    Pair __hisinf2(Pair a) { return Pair(float(__hisinf(a.x)), float(__hisinf(a.y))); }
+#else
+#define NARROW_INFINITY_TESTS(H, Pair) \
+    int __hisinf(H a) { return NARROW_IS_INFINITE(H, a) ? (a.__value() < 0 ? -1 : 1) : 0; }
+#endif
+
+NARROW_OPERATIONS(__half, __half2)
+NARROW_OPERATIONS(__nv_bfloat16, __nv_bfloat162)
+
+// Conversions from every type in one direction of rounding, and to every integer type. `convert` narrows `value`.
+#define NARROW_ROUNDED(H, name, mode, convert)                                                                   \
+    H __float2##name##_##mode(float value) { return convert; }                                                   \
+    H __short2##name##_##mode(short value) { return convert; }                                                   \
+    H __ushort2##name##_##mode(unsigned short value) { return convert; }                                         \
+    H __int2##name##_##mode(int value) { return convert; }                                                       \
+    H __uint2##name##_##mode(unsigned value) { return convert; }                                                 \
+    H __ll2##name##_##mode(long long value) { return convert; }                                                  \
+    H __ull2##name##_##mode(unsigned long long value) { return convert; }                                        \
+    short __##name##2short_##mode(H a) { return __hipc::clamp_integer<short>(__float2int_##mode(a.__value())); } \
+    unsigned short __##name##2ushort_##mode(H a) {                                                               \
+        return __hipc::clamp_integer<unsigned short>(__float2int_##mode(a.__value()));                           \
+    }                                                                                                            \
+    int __##name##2int_##mode(H a) { return __float2int_##mode(a.__value()); }                                   \
+    unsigned __##name##2uint_##mode(H a) { return __float2uint_##mode(a.__value()); }                            \
+    long long __##name##2ll_##mode(H a) { return __float2ll_##mode(a.__value()); }                               \
+    unsigned long long __##name##2ull_##mode(H a) { return __float2ull_##mode(a.__value()); }
+
+#define NARROW_DIRECTED(H, name, mode, direction) \
+    NARROW_ROUNDED(H, name, mode, __hipc::round_directed<H>(__hipc::round_to_odd(value), direction))
+
+#define NARROW_CONVERSIONS(H, Pair, name)                                                      \
+    NARROW_ROUNDED(H, name, rn, value)                                                         \
+    NARROW_DIRECTED(H, name, rz, cudaRoundZero)                                                \
+    NARROW_DIRECTED(H, name, ru, cudaRoundPosInf)                                              \
+    NARROW_DIRECTED(H, name, rd, cudaRoundMinInf)                                              \
+    H __float2##name(float value) { return value; }                                            \
+    H __double2##name(double value) { return value; }                                          \
+    float __##name##2float(H a) { return a.__value(); }                                        \
+    signed char __##name##2char_rz(H a) { return a; }                                          \
+    unsigned char __##name##2uchar_rz(H a) { return a; }                                       \
+    short __##name##_as_short(H a) { return __builtin_bit_cast(short, a); }                    \
+    unsigned short __##name##_as_ushort(H a) { return __builtin_bit_cast(unsigned short, a); } \
+    H __short_as_##name(short bits) { return __builtin_bit_cast(H, bits); }                    \
+    H __ushort_as_##name(unsigned short bits) { return __builtin_bit_cast(H, bits); }          \
+    Pair make_##name##2(H x, H y) { return Pair(x, y); }                                       \
+    Pair __halves2##name##2(H x, H y) { return Pair(x, y); }                                   \
+    Pair __##name##2##name##2(H a) { return Pair(a, a); }                                      \
+    Pair __float2##name##2_rn(float value) { return Pair(value, value); }                      \
+    Pair __floats2##name##2_rn(float x, float y) { return Pair(x, y); }                        \
+    Pair __float22##name##2_rn(float2 v) { return Pair(v.x, v.y); }                            \
+    float2 __##name##22float2(Pair a) { return {a.x.__value(), a.y.__value()}; }               \
+    float __low2float(Pair a) { return a.x.__value(); }                                        \
+    float __high2float(Pair a) { return a.y.__value(); }                                       \
+    H __low2##name(Pair a) { return a.x; }                                                     \
+    H __high2##name(Pair a) { return a.y; }                                                    \
+    Pair __low2##name##2(Pair a) { return Pair(a.x, a.x); }                                    \
+    Pair __high2##name##2(Pair a) { return Pair(a.y, a.y); }                                   \
+    Pair __lows2##name##2(Pair a, Pair b) { return Pair(a.x, b.x); }                           \
+    Pair __highs2##name##2(Pair a, Pair b) { return Pair(a.y, b.y); }                          \
+    Pair __lowhigh2highlow(Pair a) { return Pair(a.y, a.x); }
+
+NARROW_CONVERSIONS(__half, __half2, half)
+NARROW_CONVERSIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)

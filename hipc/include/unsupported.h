@@ -1,0 +1,141 @@
+// What hipc refuses by name, and the host runtime's handles, which are harmless where a kernel only carries them.
+//
+// A refused name that ends in an underscore stands for every undeclared name that begins with it.
+#pragma once
+
+#define REFUSE(feature, name) [[hipc::unsupported(feature)]] void name();
+#define REFUSE_TYPE(feature, name) struct [[hipc::unsupported(feature)]] name {};
+#define REFUSE_NAMESPACE(feature, name) namespace [[hipc::unsupported(feature)]] name {}
+
+#define REFUSE_TEXTURE(name) REFUSE("textures", name) REFUSE("textures", name##Lod) REFUSE("textures", name##Grad)
+#define REFUSE_SURFACE(name) REFUSE("surfaces", name##read) REFUSE("surfaces", name##write)
+#define REFUSE_SHAPE(shape) REFUSE_TEXTURE(tex##shape) REFUSE_SURFACE(surf##shape)
+REFUSE_SHAPE(1D)
+REFUSE_SHAPE(2D)
+REFUSE_SHAPE(3D)
+REFUSE_SHAPE(1DLayered)
+REFUSE_SHAPE(2DLayered)
+REFUSE_SHAPE(Cubemap)
+REFUSE_SHAPE(CubemapLayered)
+REFUSE("textures", tex1Dfetch)
+REFUSE("textures", tex2Dgather)
+REFUSE_TYPE("textures", texture)
+REFUSE_TYPE("surfaces", surface)
+
+REFUSE_NAMESPACE("matrix instructions (wmma)", nvcuda)
+REFUSE_NAMESPACE("matrix instructions (wmma)", wmma)
+REFUSE_NAMESPACE("matrix instructions (rocWMMA)", rocwmma)
+REFUSE("matrix instructions (wmma)", __builtin_amdgcn_wmma_)
+REFUSE("matrix instructions (wmma)", __builtin_amdgcn_swmmac_)
+REFUSE("matrix instructions (MFMA)", __builtin_amdgcn_mfma_)
+REFUSE("matrix instructions (MFMA)", __builtin_amdgcn_smfmac_)
+
+REFUSE_NAMESPACE("Thrust", thrust)
+REFUSE_NAMESPACE("CUTLASS", cutlass)
+REFUSE_NAMESPACE("CUTLASS", cute)
+REFUSE_NAMESPACE("rocPRIM", rocprim)
+
+#define REFUSE_GENERATOR(feature, name) REFUSE_TYPE(feature, name) REFUSE_TYPE(feature, name##_t)
+#define REFUSE_RANDOM(feature, prefix)                       \
+    REFUSE(feature, prefix)                                  \
+    REFUSE(feature, prefix##4)                               \
+    REFUSE(feature, prefix##_)                               \
+    REFUSE_GENERATOR(feature, prefix##State)                 \
+    REFUSE_GENERATOR(feature, prefix##StateXORWOW)           \
+    REFUSE_GENERATOR(feature, prefix##StateMRG32k3a)         \
+    REFUSE_GENERATOR(feature, prefix##StateMtgp32)           \
+    REFUSE_GENERATOR(feature, prefix##StatePhilox4_32_10)    \
+    REFUSE_GENERATOR(feature, prefix##StateSobol32)          \
+    REFUSE_GENERATOR(feature, prefix##StateSobol64)          \
+    REFUSE_GENERATOR(feature, prefix##StateScrambledSobol32) \
+    REFUSE_GENERATOR(feature, prefix##StateScrambledSobol64) \
+    REFUSE_TYPE(feature, prefix##DirectionVectors32_t)       \
+    REFUSE_TYPE(feature, prefix##DirectionVectors64_t)
+REFUSE_RANDOM("cuRAND", curand)
+REFUSE_RANDOM("hipRAND", hiprand)
+REFUSE("rocRAND", rocrand)
+REFUSE("rocRAND", rocrand_)
+
+REFUSE("the device heap", malloc)
+REFUSE("the device heap", free)
+REFUSE("the device heap", __nv_aligned_device_malloc)
+
+#define REFUSE_SMALL_FLOATS(vendor, bits)                         \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##_)   \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x2_) \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x4_) \
+    REFUSE("4-bit and 6-bit floats", vendor##_cvt_fp##bits##_)    \
+    REFUSE("4-bit and 6-bit floats", vendor##_cvt_fp##bits##x2_)
+REFUSE_SMALL_FLOATS(__nv, 4)
+REFUSE_SMALL_FLOATS(__nv, 6)
+REFUSE_SMALL_FLOATS(__hip, 4)
+REFUSE_SMALL_FLOATS(__hip, 6)
+
+REFUSE("asynchronous copies", __pipeline_)
+REFUSE("asynchronous barriers", __mbarrier_)
+REFUSE_TYPE("tensor maps", CUtensorMap)
+
+namespace cuda {
+REFUSE_TYPE("asynchronous barriers", barrier)
+REFUSE_TYPE("cuda::latch", latch)
+REFUSE_TYPE("cuda::counting_semaphore", counting_semaphore)
+REFUSE_TYPE("cuda::binary_semaphore", binary_semaphore)
+REFUSE_TYPE("cuda::annotated_ptr", annotated_ptr)
+REFUSE_TYPE("asynchronous copies", aligned_size_t)
+REFUSE_TYPE("asynchronous copies", pipeline)
+REFUSE_TYPE("asynchronous copies", pipeline_)
+REFUSE("asynchronous copies", make_pipeline)
+REFUSE("asynchronous copies", memcpy_async)
+REFUSE_NAMESPACE("cuda::ptx", ptx)
+}  // namespace cuda
+
+namespace std {
+REFUSE_TYPE("std::complex", complex)
+}
+
+// Both vendors' runtimes, under the same names but for the prefix.
+#define RUNTIME_CALL(name) REFUSE("device-side launches and runtime calls", name)
+#define RUNTIME_NAMES(vendor, Stream, Event, Graph, GraphExec, Array)     \
+    typedef struct Stream *vendor##Stream_t;                              \
+    typedef struct Event *vendor##Event_t;                                \
+    typedef struct Graph *vendor##Graph_t;                                \
+    typedef struct GraphExec *vendor##GraphExec_t;                        \
+    typedef struct Array *vendor##Array_t;                                \
+    struct vendor##Extent { size_t width, height, depth; };               \
+    struct vendor##Pos { size_t x, y, z; };                               \
+    struct vendor##PitchedPtr { void *ptr; size_t pitch, xsize, ysize; }; \
+    RUNTIME_CALL(vendor##Malloc)                                          \
+    RUNTIME_CALL(vendor##Free)                                            \
+    RUNTIME_CALL(vendor##MemcpyAsync)                                     \
+    RUNTIME_CALL(vendor##MemsetAsync)                                     \
+    RUNTIME_CALL(vendor##DeviceSynchronize)                               \
+    RUNTIME_CALL(vendor##GetDevice)                                       \
+    RUNTIME_CALL(vendor##GetLastError)                                    \
+    RUNTIME_CALL(vendor##PeekAtLastError)                                 \
+    RUNTIME_CALL(vendor##GetErrorString)                                  \
+    RUNTIME_CALL(vendor##StreamCreateWithFlags)                           \
+    RUNTIME_CALL(vendor##StreamDestroy)                                   \
+    RUNTIME_CALL(vendor##StreamWaitEvent)                                 \
+    RUNTIME_CALL(vendor##EventCreateWithFlags)                            \
+    RUNTIME_CALL(vendor##EventRecord)                                     \
+    RUNTIME_CALL(vendor##EventDestroy)                                    \
+    RUNTIME_CALL(vendor##GraphLaunch)
+RUNTIME_NAMES(cuda, CUstream_st, CUevent_st, CUgraph_st, CUgraphExec_st, cudaArray)
+RUNTIME_NAMES(hip, ihipStream_t, ihipEvent_t, ihipGraph, hipGraphExec, hipArray)
+RUNTIME_CALL(cudaLaunchDevice)
+RUNTIME_CALL(cudaGetParameterBuffer)
+RUNTIME_CALL(cudaGetCurrentGraphExec)
+RUNTIME_CALL(cudaGraphSetConditional)
+
+enum cudaError : unsigned { cudaSuccess };
+enum hipError_t : unsigned { hipSuccess };
+typedef cudaError cudaError_t;
+typedef unsigned long long cudaTextureObject_t;
+typedef unsigned long long cudaSurfaceObject_t;
+typedef unsigned long long cudaGraphConditionalHandle;
+typedef unsigned long long CUtexObject;
+typedef unsigned long long CUsurfObject;
+typedef unsigned long long CUdeviceptr;
+typedef struct __hip_texture *hipTextureObject_t;
+typedef struct __hip_surface *hipSurfaceObject_t;
+typedef void *hipDeviceptr_t;
