@@ -56,7 +56,7 @@ _HOST_LIBRARIES = """
 FreeImage.h NvInfer.h Python.h cblas.h cpuid.h d3d9.h d3d10.h d3d11.h d3d12.h d3dcompiler.h dxgi.h dxgi1_2.h
 dxgi1_4.h dxgi1_6.h emmintrin.h immintrin.h mpi.h nmmintrin.h omp.h pmmintrin.h smmintrin.h windows.h x86intrin.h
 xmmintrin.h ATen/ CL/ EGL/ GL/ GLES2/ GLES3/ GLFW/ GLUT/ KHR/ OpenGL/ SDL2/ THC/ X11/ benchmark/ c10/ glad/ gmock/
-gtest/ opencv2/ pybind11/ torch/ vulkan/"""
+gtest/ opencv2/ pybind11/ torch/ vulkan/ D3Dcompiler.h DirectXMath.h conio.h direct.h"""
 
 _SUPPLIED = frozenset([*f"{_C} {_CPP} {_POSIX} {_CUDA}".split(), *(f"c{name[:-2]}" for name in _C.split())])
 _KNOWN = _SUPPLIED.union(f"{_CUDA_LIBRARIES} {_ROCM_LIBRARIES} {_HOST_LIBRARIES}".split())
