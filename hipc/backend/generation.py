@@ -2,37 +2,63 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal
 
 from hipc.backend import pool
+from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
 from hipc.targets import Configuration
 
 Output = Literal["binary", "llvm", "asm"]
 
+PTX_HEADING_END = b".address_size 64\n"
+
 
 def generate(llvm_ir: str, configuration: Configuration, where: Token, output: Output) -> bytes:
+    family = configuration.target.family
+    form = output if output != "binary" else "asm" if family == "nvptx" else "object"
+    # Line tables describe a module as a whole.
+    can_join = (family, form) in (("amdgpu", "object"), ("nvptx", "asm")) and not configuration.line_tables
     try:
-        if configuration.target.family == "amdgpu":
-            return _amdgpu(llvm_ir, configuration, output)
-        wanted = output if output != "binary" else "asm" if configuration.target.family == "nvptx" else "object"
-        return pool.ask((_machine(configuration), llvm_ir, _passes(configuration), wanted))
+        parts = partition(llvm_ir) if can_join else [llvm_ir]
+        results = _share(lambda part: _compile(part, configuration, form), parts)
+        if (family, form) == ("amdgpu", "object"):
+            from hipc.backend.linker import link
+
+            return link(results)
+        return results[0] + b"".join(result.partition(PTX_HEADING_END)[2] for result in results[1:])
     except pool.Failure as failure:
         reason = " ".join(str(failure).removeprefix("LLVM ERROR: ").removeprefix("error: ").split()[:60])
         raise SourceError(where, f"LLVM cannot compile this file for {configuration.target.name}: {reason}") from None
 
 
-def _amdgpu(llvm_ir: str, configuration: Configuration, output: Output) -> bytes:
-    from hipc.backend.linker import link
-    from hipc.isel import amdgpu_late
+def _share(task: Callable[[str], bytes], parts: list[str]) -> list[bytes]:
+    """Helpers take parts from the front, once their workers have loaded. This thread takes them from the back."""
+    cores = min(len(parts), pool.CORES)
+    if cores == 1:
+        return [task(part) for part in parts]
+    from concurrent.futures import ThreadPoolExecutor
 
+    helpers = ThreadPoolExecutor(cores - 1, initializer=pool.grow, initargs=(cores,))
+    try:
+        futures = {helpers.submit(task, part): part for part in parts}
+        mine = {future: task(futures[future]) for future in reversed(futures) if future.cancel()}
+        return [mine.get(future) or future.result() for future in futures]
+    finally:
+        helpers.shutdown(wait=False, cancel_futures=True)
+
+
+def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
     machine, passes = _machine(configuration), _passes(configuration)
-    if amdgpu_late.is_needed(llvm_ir):
-        optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
-        llvm_ir, passes = amdgpu_late.rewrite(optimized, configuration), []
-    result = pool.ask((machine, llvm_ir, passes, "object" if output == "binary" else output))
-    return link([result]) if output == "binary" else result
+    if configuration.target.family == "amdgpu":
+        from hipc.isel import amdgpu_late
+
+        if amdgpu_late.is_needed(llvm_ir):
+            optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
+            llvm_ir, passes = amdgpu_late.rewrite(optimized, configuration), []
+    return pool.ask((machine, llvm_ir, passes, form))
 
 
 def _machine(configuration: Configuration) -> tuple[str, str, str, int]:

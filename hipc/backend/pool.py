@@ -20,10 +20,12 @@ from importlib.machinery import PathFinder
 MAX_REQUESTS = 500
 MAX_CHARACTERS = 30_000_000
 
+CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 
 
 Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `worker.serve`
+_NOTHING: Request = (("", "", "", 0), "", [], "llvm")
 
 
 class Failure(Exception):
@@ -113,12 +115,25 @@ def warm_up() -> None:
             _idle.append(Worker())
 
 
+def grow(count: int) -> None:
+    """Add a worker if there are fewer than `count`, and return when it is ready."""
+    with _lock:
+        if len(_living) >= count:
+            return
+        worker = Worker()
+    _employ(worker, _NOTHING)
+
+
 def ask(request: Request) -> bytes:
     """Have a worker serve a request. Threads that ask at once each get a worker of their own."""
     with _lock:
         while _idle and _idle[-1].has_died():
             _idle.pop().disown()
         worker = _idle.pop() if _idle else Worker()
+    return _employ(worker, request)
+
+
+def _employ(worker: Worker, request: Request) -> bytes:
     try:
         reply = worker.ask(request)
     except BaseException:
@@ -126,7 +141,7 @@ def ask(request: Request) -> bytes:
             worker.stop()
         raise
     with _lock:
-        if len(_idle) >= (os.cpu_count() or 1):
+        if len(_idle) >= CORES:
             worker.stop()
         elif worker.requests < MAX_REQUESTS and worker.characters < MAX_CHARACTERS:
             _idle.append(worker)

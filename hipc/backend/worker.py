@@ -13,6 +13,11 @@ sys.path += sys.argv[1:]
 
 from llvmlite import binding as llvm
 
+# These hold for the whole process, and so for every target.
+OPTIONS = [
+    "-expand-fp-convert-bits=64",  # conversions of 128-bit integers, for which NVIDIA has no library
+]
+
 
 @cache
 def target_machine(triple: str, processor: str, features: str, level: int) -> llvm.TargetMachine:
@@ -62,6 +67,8 @@ def main() -> None:
     start_new_thread(leave_with_parent, ())
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    for option in OPTIONS:
+        llvm.set_option("hipc", option)
     while True:
         request = marshal.load(sys.stdin.buffer)
         try:

@@ -1,0 +1,63 @@
+"""Cuts the emitter's text into modules that can be compiled side by side.
+
+Kernels that share a variable stay together. Private functions and constants are copied into each part that needs them,
+under a name of that part's own. The cut depends on the text alone, so the output is the same on any number of cores.
+"""
+
+from __future__ import annotations
+
+import re
+
+# A part costs LLVM some milliseconds however little it holds, so it must hold this much IR, in characters.
+MIN_PART_SIZE = 6_000
+MAX_PARTS = 8
+
+_NAME = r'@(?:"[^"]*"|[\w.$]+)'
+_DEFINITION = re.compile(rf"^(?:define ([^@]*)({_NAME})(?:.*\n)+?}}|({_NAME}) = ([^\[<]*).*)$", re.MULTILINE)
+_NAME_OR_STRING = re.compile(rf'{_NAME}|"[^"]*"')
+_INDIRECT_CALL = re.compile(r"call \S+ %")
+
+
+def partition(llvm_ir: str) -> list[str]:
+    # What a call through a pointer needs in registers is worked out from the whole module.
+    if len(llvm_ir) < 2 * MIN_PART_SIZE or llvm_ir.count("_kernel ") < 2 or _INDIRECT_CALL.search(llvm_ir):
+        return [llvm_ir]
+    texts, qualifiers = {}, {}
+    for match in _DEFINITION.finditer(llvm_ir):
+        name = match[2] or match[3]
+        texts[name], qualifiers[name] = match[0], (match[1] or match[4] or "").split()
+    references = {name: texts.keys() & _NAME_OR_STRING.findall(text) for name, text in texts.items()}
+    private = {name for name, words in qualifiers.items() if "internal" in words}
+    shared_memory = {name for name, words in qualifiers.items() if "addrspace(3)" in words}
+    single = {name for name, words in qualifiers.items() if name not in private or "global" in words} - shared_memory
+
+    # Each group is closed under references, and no two have one of `single` in common.
+    groups: list[set[str]] = []
+    for root in texts:
+        if root in single:
+            group, pending = set(), [root]
+            while pending:
+                if (name := pending.pop()) not in group:
+                    group.add(name)
+                    pending += references[name]
+            claimed = group & single
+            group = group.union(*(other for other in groups if other & claimed))
+            groups = [*(other for other in groups if not other & claimed), group]
+
+    def size(names: set[str]) -> int:
+        return sum(len(texts[name]) for name in names)
+
+    count = min(MAX_PARTS, len(groups), sum(map(size, groups)) // MIN_PART_SIZE)
+    if count < 2:
+        return [llvm_ir]
+    parts: list[set[str]] = [set() for _ in range(count)]
+    for group in sorted(groups, key=size, reverse=True):
+        min(parts, key=size).update(group)
+
+    common = _DEFINITION.sub("", llvm_ir)
+    modules = []
+    for index, part in enumerate(parts):
+        renamed = {name: name[:-1] + f'.{index}"' if name[-1] == '"' else f"{name}${index}" for name in part & private}
+        text = "\n".join(text for name, text in texts.items() if name in part)
+        modules.append(common + _NAME_OR_STRING.sub(lambda match: renamed.get(match[0], match[0]), text))  # noqa: B023
+    return modules
