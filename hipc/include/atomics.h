@@ -1,4 +1,4 @@
-// Atomic operations: CUDA's relaxed functions at three scopes, and the compilers' forms that take a memory order.
+// `atomicAdd` and its kin, which are relaxed, at three scopes. The forms with a memory order are in ordered_atomics.h.
 #pragma once
 
 namespace __hipc {
@@ -48,17 +48,19 @@ template <Scope scope, class T, class Op> T atomic_update(T* address, T value, O
 
 #define ATOMIC(T, name, primitive, scope) \
     T name(T* address, T value) { return primitive(address, value, __hipc::scope, __hipc::relaxed); }
-#define ATOMIC_SUBTRACT(T, name, Negated, scope)                                       \
-    T name(T* address, T value) {                                                      \
+#define ATOMIC_SUBTRACT(T, name, Negated, scope)                                            \
+    T name(T* address, T value) {                                                           \
         return __hipc_atomic_add(address, -Negated(value), __hipc::scope, __hipc::relaxed); \
     }
-#define ATOMIC_SWAP_IF(T, name, unused, scope) \
-    T name(T* address, T expected, T value) { return __hipc::compare_exchange<__hipc::scope>(address, expected, value); }
+#define ATOMIC_SWAP_IF(T, name, unused, scope)                                    \
+    T name(T* address, T expected, T value) {                                     \
+        return __hipc::compare_exchange<__hipc::scope>(address, expected, value); \
+    }
 #define ATOMIC_LOOP(T, name, Op, scope) \
     T name(T* address, T value) { return __hipc::atomic_update<__hipc::scope>(address, value, __hipc::Op()); }
 
-#define ATOMIC_INTEGERS(form, ...)                                                            \
-    form(int, __VA_ARGS__) form(unsigned, __VA_ARGS__) form(long, __VA_ARGS__)                \
+#define ATOMIC_INTEGERS(form, ...)                                             \
+    form(int, __VA_ARGS__) form(unsigned, __VA_ARGS__) form(long, __VA_ARGS__) \
     form(unsigned long, __VA_ARGS__) form(long long, __VA_ARGS__) form(unsigned long long, __VA_ARGS__)
 #define ATOMIC_FLOATS(form, ...) form(float, __VA_ARGS__) form(double, __VA_ARGS__)
 
@@ -96,19 +98,19 @@ ATOMICS(_block, block_scope)
 ATOMICS(_system, system_scope)
 
 // Half precision. NVIDIA has an instruction from the given generation on.
-#define ATOMIC_NARROW_ADD(T, generation, type, constraint)                              \
-    T atomicAdd(T* address, T value) {                                                  \
-        if constexpr (__hipc_nvidia && __hipc_generation >= generation) {               \
-            auto bits = __builtin_bit_cast(__hipc::unsigned_of_size<sizeof(T)>, value); \
-            asm volatile("atom.add.noftz." type " %0, [%1], %2;"                        \
-                         : "=" constraint(bits)                                         \
-                         : "l"(address), constraint(bits)                               \
-                         : "memory");                                                   \
-            return __builtin_bit_cast(T, bits);                                         \
-        } else {                                                                        \
+#define ATOMIC_NARROW_ADD(T, generation, type, constraint)                                     \
+    T atomicAdd(T* address, T value) {                                                         \
+        if constexpr (__hipc_nvidia && __hipc_generation >= generation) {                      \
+            auto bits = __builtin_bit_cast(__hipc::unsigned_of_size<sizeof(T)>, value);        \
+            asm volatile("atom.add.noftz." type " %0, [%1], %2;"                               \
+                         : "=" constraint(bits)                                                \
+                         : "l"(address), constraint(bits)                                      \
+                         : "memory");                                                          \
+            return __builtin_bit_cast(T, bits);                                                \
+        } else {                                                                               \
             return __hipc::atomic_update<__hipc::device_scope>(address, value, __hipc::Add()); \
-        }                                                                               \
-    }                                                                                   \
+        }                                                                                      \
+    }                                                                                          \
     T unsafeAtomicAdd(T* address, T value) { return atomicAdd(address, value); }
 
 ATOMIC_NARROW_ADD(__half, 70, "f16", "h")

@@ -19,7 +19,7 @@ using ::abort;
 using ::clock;
 }  // namespace std
 
-// Only sm_90 and later can start a kernel before the one that it depends on has ended. Elsewhere there is nothing to do.
+// Only sm_90 and later can start a kernel before the one that it depends on has ended. Elsewhere these do nothing.
 void cudaGridDependencySynchronize() {
     if constexpr (__hipc_nvidia && __hipc_generation >= 90) asm volatile("griddepcontrol.wait;" : : : "memory");
 }

@@ -106,15 +106,15 @@ thread_block this_thread_block() { return thread_block(); }
 template <unsigned threads> thread_block this_thread_block(block_tile_memory<threads>&) { return thread_block(); }
 
 // Votes and matches within a warp. The class's `to_ranks` renumbers a set of lanes by their ranks in the group.
-#define GROUP_VOTES                                                                                      \
+#define GROUP_VOTES                                                                                            \
     __hipc::mask_t ballot(int predicate) const { return to_ranks(__hipc_ballot(team.lanes, predicate != 0)); } \
-    template <class T> __hipc::mask_t match_any(T value) const {                                         \
-        return to_ranks(__match_any_sync(team.lanes, value));                                            \
-    }                                                                                                    \
-    template <class T> __hipc::mask_t match_all(T value, int& predicate) const {                         \
-        return to_ranks(__match_all_sync(team.lanes, value, &predicate));                                \
-    }                                                                                                    \
-    unsigned meta_group_rank() const { return meta_rank; }                                               \
+    template <class T> __hipc::mask_t match_any(T value) const {                                               \
+        return to_ranks(__match_any_sync(team.lanes, value));                                                  \
+    }                                                                                                          \
+    template <class T> __hipc::mask_t match_all(T value, int& predicate) const {                               \
+        return to_ranks(__match_all_sync(team.lanes, value, &predicate));                                      \
+    }                                                                                                          \
+    unsigned meta_group_rank() const { return meta_rank; }                                                     \
     unsigned meta_group_size() const { return meta_size; }
 
 class coalesced_group : public thread_group {
@@ -163,7 +163,7 @@ namespace __hipc {
 template <unsigned width, bool wide = (width > __hipc_warp_size)> class Tile : public cooperative_groups::thread_group {
 public:
     Tile(unsigned meta_rank, unsigned meta_size)
-        : cooperative_groups::thread_group(Team{tile_lanes(width), false}), meta_rank(meta_rank), meta_size(meta_size) {}
+        : thread_group(Team{tile_lanes(width), false}), meta_rank(meta_rank), meta_size(meta_size) {}
 
     static constexpr unsigned num_threads() { return width; }
     static constexpr unsigned size() { return width; }
@@ -174,7 +174,9 @@ public:
     int any(int predicate) const { return __hipc_any(team.lanes, predicate != 0); }
     int all(int predicate) const { return __hipc_all(team.lanes, predicate != 0); }
 
-    template <class T> T shfl(T value, int rank) const { return shuffle<Shuffle::index>(team.lanes, value, rank, width); }
+    template <class T> T shfl(T value, int rank) const {
+        return shuffle<Shuffle::index>(team.lanes, value, rank, width);
+    }
     template <class T> T shfl_up(T value, unsigned delta) const {
         return shuffle<Shuffle::up>(team.lanes, value, delta, width);
     }
@@ -268,14 +270,16 @@ template <class Group> coalesced_group binary_partition(const Group& parent, boo
 
 // Grids have ranks and sizes, but a barrier across one needs a launch that keeps every block resident.
 struct grid_group {
+    using Count = unsigned long long;
+
     static bool is_valid() { return false; }
     [[hipc::unsupported("grid-wide synchronisation")]] static void sync();
 
-    static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
-    static unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
-    static unsigned long long num_threads() { return num_blocks() * __hipc::threads_in_block(); }
-    static unsigned long long size() { return num_threads(); }
-    static unsigned long long thread_rank() { return block_rank() * __hipc::threads_in_block() + __hipc::rank_in_block(); }
+    static Count num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
+    static Count block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    static Count num_threads() { return num_blocks() * __hipc::threads_in_block(); }
+    static Count size() { return num_threads(); }
+    static Count thread_rank() { return block_rank() * __hipc::threads_in_block() + __hipc::rank_in_block(); }
     static dim3 block_index() { return blockIdx; }
     static dim3 dim_blocks() { return gridDim; }
     static dim3 group_dim() { return gridDim; }
@@ -284,7 +288,6 @@ struct grid_group {
 grid_group this_grid() { return grid_group(); }
 
 template <class Group> void sync(const Group& group) { group.sync(); }
-template <class Group> void synchronize(const Group& group) { group.sync(); }
 template <class Group> auto thread_rank(const Group& group) { return group.thread_rank(); }
 template <class Group> auto group_size(const Group& group) { return group.size(); }
 
@@ -321,11 +324,7 @@ void invoke_one(const Group& group, Function&& function, Arguments&&... argument
 template <class Group> void wait(const Group& group) { group.sync(); }
 template <unsigned stages, class Group> void wait_prior(const Group& group) { group.sync(); }
 template <class Group, class T> void memcpy_async(const Group& group, T* destination, const T* source, size_t bytes) {
-    size_t count = bytes / sizeof(T), step = group.size();
-    for (size_t i = group.thread_rank(); i < count; i += step) destination[i] = source[i];
-    for (size_t i = count * sizeof(T) + group.thread_rank(); i < bytes; i += step) {
-        reinterpret_cast<char*>(destination)[i] = reinterpret_cast<const char*>(source)[i];
-    }
+    for (size_t i = group.thread_rank(); i < bytes / sizeof(T); i += group.size()) destination[i] = source[i];
 }
 
 struct [[hipc::unsupported("thread block clusters")]] cluster_group {};

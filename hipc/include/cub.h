@@ -82,12 +82,12 @@ template <class K, class V> struct KeyValuePair {
 };
 
 // Of equal values, the one with the lower key.
-#define CUB_ARGUMENT_OF(Name, op)                                                                   \
-    struct Name {                                                                                   \
-        template <class Pair> Pair operator()(Pair a, Pair b) const {                               \
-            if (b.value op a.value || (b.value == a.value && b.key < a.key)) return b;              \
-            return a;                                                                               \
-        }                                                                                           \
+#define CUB_ARGUMENT_OF(Name, op)                                                      \
+    struct Name {                                                                      \
+        template <class Pair> Pair operator()(Pair a, Pair b) const {                  \
+            if (b.value op a.value || (b.value == a.value && b.key < a.key)) return b; \
+            return a;                                                                  \
+        }                                                                              \
     };
 
 CUB_ARGUMENT_OF(ArgMin, <)
@@ -100,7 +100,9 @@ public:
     struct TempStorage {};
     WarpReduce(TempStorage&) {}
 
-    template <class Op> T Reduce(T value, Op op) { return __hipc::fold<false, Warp::width>(Warp::lanes(), value, op).total; }
+    template <class Op> T Reduce(T value, Op op) {
+        return __hipc::fold<false, Warp::width>(Warp::lanes(), value, op).total;
+    }
     template <class Op> T Reduce(T value, Op op, int valid) { return Warp::reduce_first(value, valid, op); }
     template <class Flag, class Op> T HeadSegmentedReduce(T value, Flag head, Op op) {
         return Warp::reduce_segment(value, head, op);
@@ -109,10 +111,10 @@ public:
         return Warp::reduce_segment(value, __hipc_ballot(Warp::lanes(), bool(tail)) << 1 & __hipc::own_lane(), op);
     }
 
-    T Sum(T value) { return Reduce(value, __hipc::Add()); }
-    T Sum(T value, int valid) { return Reduce(value, __hipc::Add(), valid); }
-    template <class Flag> T HeadSegmentedSum(T value, Flag head) { return HeadSegmentedReduce(value, head, __hipc::Add()); }
-    template <class Flag> T TailSegmentedSum(T value, Flag tail) { return TailSegmentedReduce(value, tail, __hipc::Add()); }
+    T Sum(T value) { return Reduce(value, cub::Sum()); }
+    T Sum(T value, int valid) { return Reduce(value, cub::Sum(), valid); }
+    template <class Flag> T HeadSegmentedSum(T item, Flag head) { return HeadSegmentedReduce(item, head, cub::Sum()); }
+    template <class Flag> T TailSegmentedSum(T item, Flag tail) { return TailSegmentedReduce(item, tail, cub::Sum()); }
 };
 
 template <class T, int threads = __hipc_warp_size, int = 0> class WarpScan {
@@ -150,10 +152,10 @@ public:
         exclusive = folded.exclusive;
     }
 
-    void InclusiveSum(T value, T& result) { InclusiveScan(value, result, __hipc::Add()); }
-    void InclusiveSum(T value, T& result, T& total) { InclusiveScan(value, result, __hipc::Add(), total); }
-    void ExclusiveSum(T value, T& result) { ExclusiveScan(value, result, T(), __hipc::Add()); }
-    void ExclusiveSum(T value, T& result, T& total) { ExclusiveScan(value, result, T(), __hipc::Add(), total); }
+    void InclusiveSum(T value, T& result) { InclusiveScan(value, result, cub::Sum()); }
+    void InclusiveSum(T value, T& result, T& total) { InclusiveScan(value, result, cub::Sum(), total); }
+    void ExclusiveSum(T value, T& result) { ExclusiveScan(value, result, T(), cub::Sum()); }
+    void ExclusiveSum(T value, T& result, T& total) { ExclusiveScan(value, result, T(), cub::Sum(), total); }
     T Broadcast(T value, unsigned rank) {
         return __hipc::shuffle<__hipc::Shuffle::index>(Warp::lanes(), value, rank, Warp::width);
     }
@@ -162,13 +164,13 @@ public:
 enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 
-#define CUB_BLOCK_MEMBERS(Name)                             \
-    using Block = __hipc::LogicalBlock<T, x, y, z>;         \
-    typename Block::Storage& storage;                       \
-                                                            \
-public:                                                     \
-    using TempStorage = typename Block::Storage;            \
-    Name() : storage(Block::private_storage()) {}           \
+#define CUB_BLOCK_MEMBERS(Name)                     \
+    using Block = __hipc::LogicalBlock<T, x, y, z>; \
+    typename Block::Storage& storage;               \
+                                                    \
+public:                                             \
+    using TempStorage = typename Block::Storage;    \
+    Name() : storage(Block::private_storage()) {}   \
     Name(TempStorage& storage) : storage(storage) {}
 
 template <class T, int x, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int y = 1, int z = 1, int = 0>
@@ -191,9 +193,9 @@ class BlockReduce {
         return Reduce(__hipc::fold_items(items, count, op), op);
     }
 
-    T Sum(T value) { return Reduce(value, __hipc::Add()); }
-    T Sum(T value, int valid) { return Reduce(value, __hipc::Add(), valid); }
-    template <int count> T Sum(const T (&items)[count]) { return Reduce(items, __hipc::Add()); }
+    T Sum(T value) { return Reduce(value, cub::Sum()); }
+    T Sum(T value, int valid) { return Reduce(value, cub::Sum(), valid); }
+    template <int count> T Sum(const T (&items)[count]) { return Reduce(items, cub::Sum()); }
 };
 
 template <class T, int x, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int y = 1, int z = 1, int = 0> class BlockScan {
@@ -218,11 +220,11 @@ template <class T, int x, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int y = 1, int
         }
     }
     template <class In, class Out, class... Last> void InclusiveSum(const In& input, Out& output, Last&... last) {
-        scan<true>(input, output, nullptr, __hipc::Add(), last...);
+        scan<true>(input, output, nullptr, cub::Sum(), last...);
     }
     template <class In, class Out, class... Last> void ExclusiveSum(const In& input, Out& output, Last&... last) {
         T zero = T();
-        scan<false>(input, output, &zero, __hipc::Add(), last...);
+        scan<false>(input, output, &zero, cub::Sum(), last...);
     }
 
 private:

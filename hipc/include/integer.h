@@ -24,7 +24,9 @@ template <class Bits> int nth_set_bit(Bits bits, int n) {
 }
 
 // The element `index` of those packed in a word, widened.
-template <class Element> int element_of(unsigned word, int index) { return Element(word >> 8 * sizeof(Element) * index); }
+template <class Element> int element_of(unsigned word, int index) {
+    return Element(word >> 8 * sizeof(Element) * index);
+}
 
 unsigned nvvm_permute(unsigned low, unsigned high, unsigned selector) asm("llvm.nvvm.prmt");
 unsigned amdgcn_permute(unsigned high, unsigned low, unsigned selector) asm("llvm.amdgcn.perm");
@@ -83,15 +85,15 @@ unsigned __fns(unsigned mask, unsigned base, int offset) {
 }
 
 // GCC's spellings.
-#define INTEGER_BUILTINS(suffix, T)                                                                 \
-    constexpr int __builtin_popcount##suffix(unsigned T bits) { return __hipc_population_count(bits); } \
+#define INTEGER_BUILTINS(suffix, T)                                                                       \
+    constexpr int __builtin_popcount##suffix(unsigned T bits) { return __hipc_population_count(bits); }   \
     constexpr int __builtin_parity##suffix(unsigned T bits) { return __hipc_population_count(bits) & 1; } \
-    constexpr int __builtin_clz##suffix(unsigned T bits) { return __hipc_leading_zeros(bits); }     \
-    constexpr int __builtin_ctz##suffix(unsigned T bits) { return __hipc_trailing_zeros(bits); }    \
+    constexpr int __builtin_clz##suffix(unsigned T bits) { return __hipc_leading_zeros(bits); }           \
+    constexpr int __builtin_ctz##suffix(unsigned T bits) { return __hipc_trailing_zeros(bits); }          \
     constexpr int __builtin_ffs##suffix(T bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
-#define INTEGER_REVERSALS(width)                                                                    \
+#define INTEGER_REVERSALS(width)                                                                        \
     uint##width##_t __builtin_bswap##width(uint##width##_t bits) { return __hipc_reverse_bytes(bits); } \
-    uint##width##_t __nv_bswap##width(uint##width##_t bits) { return __hipc_reverse_bytes(bits); }  \
+    uint##width##_t __nv_bswap##width(uint##width##_t bits) { return __hipc_reverse_bytes(bits); }      \
     uint##width##_t __builtin_bitreverse##width(uint##width##_t bits) { return __hipc_reverse_bits(bits); }
 
 INTEGER_BUILTINS(, int)
@@ -136,8 +138,8 @@ long long __mul64hi(long long a, long long b) { return __hipc_multiply_high(a, b
 unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __hipc_multiply_high(a, b); }
 
 // Distances, and averages that cannot overflow. The `r` forms round up.
-unsigned __sad(int a, int b, unsigned addend) { return unsigned(__hipc_maximum(a, b)) - __hipc_minimum(a, b) + addend; }
-unsigned __usad(unsigned a, unsigned b, unsigned addend) { return __hipc_maximum(a, b) - __hipc_minimum(a, b) + addend; }
+unsigned __sad(int a, int b, unsigned addend) { return (a < b ? unsigned(b) - a : unsigned(a) - b) + addend; }
+unsigned __usad(unsigned a, unsigned b, unsigned addend) { return (a < b ? b - a : a - b) + addend; }
 int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }
 unsigned __uhadd(unsigned a, unsigned b) { return (a & b) + ((a ^ b) >> 1); }
@@ -158,14 +160,14 @@ unsigned __dp4a(unsigned a, unsigned b, unsigned addend) {
 
 #define PACKED_DOT_OF_VECTORS(T, name, Left, Right) \
     T name(Left a, Right b, T addend) { return name(__builtin_bit_cast(T, a), __builtin_bit_cast(T, b), addend); }
-#define PACKED_DOT_OF_PAIRS(name, start)                                                 \
-    int name(int a, int b, int addend) {                                                 \
-        return unsigned(addend) + __hipc::packed_dot<short, signed char>(a, b, start);   \
-    }                                                                                    \
-    unsigned name(unsigned a, unsigned b, unsigned addend) {                             \
-        return addend + __hipc::packed_dot<unsigned short, unsigned char>(a, b, start);  \
-    }                                                                                    \
-    PACKED_DOT_OF_VECTORS(int, name, short2, char4)                                      \
+#define PACKED_DOT_OF_PAIRS(name, start)                                                \
+    int name(int a, int b, int addend) {                                                \
+        return unsigned(addend) + __hipc::packed_dot<short, signed char>(a, b, start);  \
+    }                                                                                   \
+    unsigned name(unsigned a, unsigned b, unsigned addend) {                            \
+        return addend + __hipc::packed_dot<unsigned short, unsigned char>(a, b, start); \
+    }                                                                                   \
+    PACKED_DOT_OF_VECTORS(int, name, short2, char4)                                     \
     PACKED_DOT_OF_VECTORS(unsigned, name, ushort2, uchar4)
 
 PACKED_DOT_OF_VECTORS(int, __dp4a, char4, char4)
@@ -183,38 +185,38 @@ PACKED_DOT_OF_PAIRS(__dp2a_hi, 2)
 #define PACKED_TEST(name, Element, op) PACKED(__vset##name, Element, a op b) PACKED(__vcmp##name, Element, -(a op b))
 
 // `kind` is s or u and the count of elements, as in `__vmaxs4`. `saturated` is ss or us and the count.
-#define PACKED_WITH_SIGN(kind, saturated, Element)                                            \
-    PACKED(__vadd##saturated, Element, __hipc::saturate_to<Element>(a + b))                   \
-    PACKED(__vsub##saturated, Element, __hipc::saturate_to<Element>(a - b))                   \
-    PACKED(__vavg##kind, Element, (a + b + (a + b >= 0)) >> 1)                                \
-    PACKED(__vabsdiff##kind, Element, a < b ? b - a : a - b)                                  \
-    PACKED(__vmax##kind, Element, __hipc_maximum(a, b))                                       \
-    PACKED(__vmin##kind, Element, __hipc_minimum(a, b))                                       \
-    PACKED_TEST(lt##kind, Element, <)                                                         \
-    PACKED_TEST(le##kind, Element, <=)                                                        \
-    PACKED_TEST(gt##kind, Element, >)                                                         \
-    PACKED_TEST(ge##kind, Element, >=)                                                        \
-    unsigned __vsad##kind(unsigned left, unsigned right) {                                    \
-        using Distance = __hipc::unsigned_of_size<sizeof(Element)>;                           \
+#define PACKED_WITH_SIGN(kind, saturated, Element)                                                     \
+    PACKED(__vadd##saturated, Element, __hipc::saturate_to<Element>(a + b))                            \
+    PACKED(__vsub##saturated, Element, __hipc::saturate_to<Element>(a - b))                            \
+    PACKED(__vavg##kind, Element, (a + b + (a + b >= 0)) >> 1)                                         \
+    PACKED(__vabsdiff##kind, Element, a < b ? b - a : a - b)                                           \
+    PACKED(__vmax##kind, Element, __hipc_maximum(a, b))                                                \
+    PACKED(__vmin##kind, Element, __hipc_minimum(a, b))                                                \
+    PACKED_TEST(lt##kind, Element, <)                                                                  \
+    PACKED_TEST(le##kind, Element, <=)                                                                 \
+    PACKED_TEST(gt##kind, Element, >)                                                                  \
+    PACKED_TEST(ge##kind, Element, >=)                                                                 \
+    unsigned __vsad##kind(unsigned left, unsigned right) {                                             \
+        using Distance = __hipc::unsigned_of_size<sizeof(Element)>;                                    \
         return __hipc::packed_dot<Distance, unsigned char>(__vabsdiff##kind(left, right), 0x01010101); \
     }
 
 // `tops` has the top bit of each element. With those set aside, no carry crosses into the next element.
-#define PACKED_FAMILY(count, Signed, Unsigned, tops)                                                       \
-    unsigned __vadd##count(unsigned a, unsigned b) { return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); } \
-    unsigned __vsub##count(unsigned a, unsigned b) { return ((a | tops) - (b & ~tops)) ^ (~(a ^ b) & tops); } \
-    unsigned __vsetne##count(unsigned a, unsigned b) {                                                     \
-        return ((((a ^ b) & ~tops) + ~tops | (a ^ b)) & tops) >> (32 / count - 1);                         \
-    }                                                                                                      \
+#define PACKED_FAMILY(count, Signed, Unsigned, tops)                                                              \
+    unsigned __vadd##count(unsigned a, unsigned b) { return ((a & ~tops) + (b & ~tops)) ^ ((a ^ b) & tops); }     \
+    unsigned __vsub##count(unsigned a, unsigned b) { return ((a | tops) - (b & ~tops)) ^ (~(a ^ b) & tops); }     \
+    unsigned __vsetne##count(unsigned a, unsigned b) {                                                            \
+        return ((((a ^ b) & ~tops) + ~tops | (a ^ b)) & tops) >> (32 / count - 1);                                \
+    }                                                                                                             \
     unsigned __vseteq##count(unsigned a, unsigned b) { return __vsetne##count(a, b) ^ tops >> (32 / count - 1); } \
-    unsigned __vcmpne##count(unsigned a, unsigned b) { return __vsetne##count(a, b) * Unsigned(-1); }      \
-    unsigned __vcmpeq##count(unsigned a, unsigned b) { return ~__vcmpne##count(a, b); }                    \
-    PACKED(__vhaddu##count, Unsigned, (a + b) >> 1)                                                        \
-    PACKED_UNARY(__vneg##count, Signed, -a)                                                                \
-    PACKED_UNARY(__vabs##count, Signed, a < 0 ? -a : a)                                                    \
-    PACKED_UNARY(__vnegss##count, Signed, __hipc::saturate_to<Signed>(-a))                                 \
-    PACKED_UNARY(__vabsss##count, Signed, __hipc::saturate_to<Signed>(a < 0 ? -a : a))                     \
-    PACKED_WITH_SIGN(s##count, ss##count, Signed)                                                          \
+    unsigned __vcmpne##count(unsigned a, unsigned b) { return __vsetne##count(a, b) * Unsigned(-1); }             \
+    unsigned __vcmpeq##count(unsigned a, unsigned b) { return ~__vcmpne##count(a, b); }                           \
+    PACKED(__vhaddu##count, Unsigned, (a + b) >> 1)                                                               \
+    PACKED_UNARY(__vneg##count, Signed, -a)                                                                       \
+    PACKED_UNARY(__vabs##count, Signed, a < 0 ? -a : a)                                                           \
+    PACKED_UNARY(__vnegss##count, Signed, __hipc::saturate_to<Signed>(-a))                                        \
+    PACKED_UNARY(__vabsss##count, Signed, __hipc::saturate_to<Signed>(a < 0 ? -a : a))                            \
+    PACKED_WITH_SIGN(s##count, ss##count, Signed)                                                                 \
     PACKED_WITH_SIGN(u##count, us##count, Unsigned)
 
 PACKED_FAMILY(2, int16_t, uint16_t, 0x80008000u)
@@ -222,8 +224,8 @@ PACKED_FAMILY(4, int8_t, uint8_t, 0x80808080u)
 
 // The dynamic-programming forms: an extreme of three, or of a sum and a third. `_relu` clamps the result at zero.
 #define PACKED_SUM_32(a, b) (unsigned(a) + b)
-#define PACKED_EXTREMES(which, type, T, pick, sum)                                     \
-    T __vi##which##3_##type(T a, T b, T c) { return pick(pick(a, b), c); }             \
+#define PACKED_EXTREMES(which, type, T, pick, sum)                         \
+    T __vi##which##3_##type(T a, T b, T c) { return pick(pick(a, b), c); } \
     T __viadd##which##_##type(T a, T b, T c) { return pick(T(sum(a, b)), c); }
 #define PACKED_RECTIFIED(which, type, T, pick, larger)                                                  \
     T __vi##which##_##type##_relu(T a, T b) { return larger(pick(a, b), 0); }                           \

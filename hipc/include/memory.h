@@ -4,7 +4,8 @@
 namespace __hipc {
 
 // The integer in which a T is moved: as wide as its alignment allows, so that a float4 stays one access.
-template <class T> using piece_of = unsigned_of_size<alignof(T) < (__hipc_spirv ? 8 : 16) ? alignof(T) : __hipc_spirv ? 8 : 16>;
+constexpr size_t widest_access = __hipc_spirv ? 8 : 16;
+template <class T> using piece_of = unsigned_of_size<__hipc_minimum(alignof(T), widest_access)>;
 
 template <class T> struct Pieces { piece_of<T> pieces[sizeof(T) / sizeof(piece_of<T>)]; };
 
@@ -39,46 +40,46 @@ bool nvvm_is_local(const void* address) asm("llvm.nvvm.isspacep.local");
 // A hint is PTX's own on NVIDIA, where LLVM has no way to say it, and the `portable` access elsewhere.
 #define HINTED_PTX_LOAD(hint, type, registers, ...) \
     asm volatile("ld.global." #hint type registers ";" : __VA_ARGS__ : "l"(address) : "memory")
-#define HINTED_LOAD(hint, portable)                                                                      \
-    namespace __hipc {                                                                                   \
-    struct Load_##hint {                                                                                 \
-        template <class Piece> static Piece load(Piece* address) {                                       \
-            if constexpr (!__hipc_nvidia) {                                                              \
-                return portable;                                                                         \
-            } else if constexpr (sizeof(Piece) == 16) {                                                  \
-                unsigned long long low, high;                                                            \
-                HINTED_PTX_LOAD(hint, ".v2.b64", " {%0, %1}, [%2]", "=l"(low), "=l"(high));              \
-                return Piece(high) << 64 | low;                                                          \
-            } else {                                                                                     \
-                unsigned_of_size<sizeof(Piece) == 8 ? 8 : 4> bits;                                       \
+#define HINTED_LOAD(hint, portable)                                                                       \
+    namespace __hipc {                                                                                    \
+    struct Load_##hint {                                                                                  \
+        template <class Piece> static Piece load(Piece* address) {                                        \
+            if constexpr (!__hipc_nvidia) {                                                               \
+                return portable;                                                                          \
+            } else if constexpr (sizeof(Piece) == 16) {                                                   \
+                unsigned long long low, high;                                                             \
+                HINTED_PTX_LOAD(hint, ".v2.b64", " {%0, %1}, [%2]", "=l"(low), "=l"(high));               \
+                return Piece(high) << 64 | low;                                                           \
+            } else {                                                                                      \
+                unsigned_of_size<sizeof(Piece) == 8 ? 8 : 4> bits;                                        \
                 if constexpr (sizeof(Piece) == 8) HINTED_PTX_LOAD(hint, ".b64", " %0, [%1]", "=l"(bits)); \
                 if constexpr (sizeof(Piece) == 4) HINTED_PTX_LOAD(hint, ".b32", " %0, [%1]", "=r"(bits)); \
                 if constexpr (sizeof(Piece) == 2) HINTED_PTX_LOAD(hint, ".u16", " %0, [%1]", "=r"(bits)); \
-                if constexpr (sizeof(Piece) == 1) HINTED_PTX_LOAD(hint, ".u8", " %0, [%1]", "=r"(bits)); \
-                return bits;                                                                             \
-            }                                                                                            \
-        }                                                                                                \
-    };                                                                                                   \
-    }                                                                                                    \
+                if constexpr (sizeof(Piece) == 1) HINTED_PTX_LOAD(hint, ".u8", " %0, [%1]", "=r"(bits));  \
+                return bits;                                                                              \
+            }                                                                                             \
+        }                                                                                                 \
+    };                                                                                                    \
+    }                                                                                                     \
     template <class T> T __ld##hint(const T* address) { return __hipc::hinted_load<__hipc::Load_##hint>(address); }
 
 #define HINTED_PTX_STORE(hint, type, registers, ...) \
     asm volatile("st.global." #hint type " [%0], " registers ";" : : "l"(address), __VA_ARGS__ : "memory")
-#define HINTED_STORE(hint, portable)                                                                     \
-    namespace __hipc {                                                                                   \
-    struct Store_##hint {                                                                                \
-        template <class Piece> static void store(Piece* address, Piece bits) {                           \
-            if constexpr (!__hipc_nvidia) portable;                                                      \
-            else if constexpr (sizeof(Piece) == 1) HINTED_PTX_STORE(hint, ".u8", "%1", "r"(unsigned(bits))); \
-            else if constexpr (sizeof(Piece) == 2) HINTED_PTX_STORE(hint, ".b16", "%1", "h"(bits));      \
-            else if constexpr (sizeof(Piece) == 4) HINTED_PTX_STORE(hint, ".b32", "%1", "r"(bits));      \
-            else if constexpr (sizeof(Piece) == 8) HINTED_PTX_STORE(hint, ".b64", "%1", "l"(bits));      \
+#define HINTED_STORE(hint, portable)                                                                            \
+    namespace __hipc {                                                                                          \
+    struct Store_##hint {                                                                                       \
+        template <class Piece> static void store(Piece* address, Piece bits) {                                  \
+            if constexpr (!__hipc_nvidia) portable;                                                             \
+            else if constexpr (sizeof(Piece) == 1) HINTED_PTX_STORE(hint, ".u8", "%1", "r"(unsigned(bits)));    \
+            else if constexpr (sizeof(Piece) == 2) HINTED_PTX_STORE(hint, ".b16", "%1", "h"(bits));             \
+            else if constexpr (sizeof(Piece) == 4) HINTED_PTX_STORE(hint, ".b32", "%1", "r"(bits));             \
+            else if constexpr (sizeof(Piece) == 8) HINTED_PTX_STORE(hint, ".b64", "%1", "l"(bits));             \
             else HINTED_PTX_STORE(hint, ".v2.b64", "{%1, %2}", "l"(uint64_t(bits)), "l"(uint64_t(bits >> 64))); \
-        }                                                                                                \
-    };                                                                                                   \
-    }                                                                                                    \
-    template <class T> void __st##hint(T* address, std::type_identity_t<T> value) {                      \
-        __hipc::hinted_store<__hipc::Store_##hint>(address, value);                                      \
+        }                                                                                                       \
+    };                                                                                                          \
+    }                                                                                                           \
+    template <class T> void __st##hint(T* address, std::type_identity_t<T> value) {                             \
+        __hipc::hinted_store<__hipc::Store_##hint>(address, value);                                             \
     }
 
 // Code uses `cg`, `cv` and `wt` to talk to other blocks past the nearest cache, so those accesses are volatile.
@@ -98,20 +99,22 @@ template <class T> T __ldg(const T* address) {
 }
 
 template <class T> T __builtin_nontemporal_load(const T* address) { return __ldcs(address); }
-template <class T> void __builtin_nontemporal_store(std::type_identity_t<T> value, T* address) { __stcs(address, value); }
+template <class T> void __builtin_nontemporal_store(std::type_identity_t<T> value, T* address) {
+    __stcs(address, value);
+}
 
-#define BYTE_FUNCTIONS(prefix)                                                          \
-    void* prefix##memcpy(void* destination, const void* source, size_t size) {          \
-        __hipc_copy_bytes(destination, const_cast<void*>(source), size);                \
-        return destination;                                                             \
-    }                                                                                   \
-    void* prefix##memmove(void* destination, const void* source, size_t size) {         \
-        __hipc_move_bytes(destination, const_cast<void*>(source), size);                \
-        return destination;                                                             \
-    }                                                                                   \
-    void* prefix##memset(void* destination, int byte, size_t size) {                    \
-        __hipc_fill_bytes(destination, byte, size);                                     \
-        return destination;                                                             \
+#define BYTE_FUNCTIONS(prefix)                                                  \
+    void* prefix##memcpy(void* destination, const void* source, size_t size) {  \
+        __hipc_copy_bytes(destination, const_cast<void*>(source), size);        \
+        return destination;                                                     \
+    }                                                                           \
+    void* prefix##memmove(void* destination, const void* source, size_t size) { \
+        __hipc_move_bytes(destination, const_cast<void*>(source), size);        \
+        return destination;                                                     \
+    }                                                                           \
+    void* prefix##memset(void* destination, int byte, size_t size) {            \
+        __hipc_fill_bytes(destination, byte, size);                             \
+        return destination;                                                     \
     }
 
 BYTE_FUNCTIONS()
@@ -132,17 +135,17 @@ void* __builtin_assume_aligned(const void* address, size_t alignment, size_t off
 #define ADDRESS_SPACE_ON_NVIDIA(statement)  \
     if constexpr (__hipc_nvidia) statement; \
     else __hipc_unsupported("NVIDIA's address spaces on this target")
-#define ADDRESS_SPACE(name, Name, ptx)                                                         \
+#define ADDRESS_SPACE(name, Name, ptx)                                                                           \
     unsigned __is##Name(const void* address) { ADDRESS_SPACE_ON_NVIDIA(return __hipc::nvvm_is_##ptx(address)); } \
-    size_t __cvta_generic_to_##name(const void* address) {                                     \
-        size_t result;                                                                         \
-        ADDRESS_SPACE_ON_NVIDIA(asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address))); \
-        return result;                                                                         \
-    }                                                                                          \
-    void* __cvta_##name##_to_generic(size_t address) {                                         \
-        void* result;                                                                          \
-        ADDRESS_SPACE_ON_NVIDIA(asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address))); \
-        return result;                                                                         \
+    size_t __cvta_generic_to_##name(const void* address) {                                                       \
+        size_t result;                                                                                           \
+        ADDRESS_SPACE_ON_NVIDIA(asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)));              \
+        return result;                                                                                           \
+    }                                                                                                            \
+    void* __cvta_##name##_to_generic(size_t address) {                                                           \
+        void* result;                                                                                            \
+        ADDRESS_SPACE_ON_NVIDIA(asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)));                 \
+        return result;                                                                                           \
     }
 
 ADDRESS_SPACE(global, Global, global)

@@ -15,7 +15,7 @@ enum {
 };
 
 // Calls a primitive with a scope known only at run time. A warp's scope is widened to its block's.
-#define IN_SCOPE(scope, order, primitive, ...)                                          \
+#define IN_SCOPE(scope, order, primitive, ...)                                           \
     (scope <= block_scope    ? primitive(__VA_ARGS__ __VA_OPT__(, ) block_scope, order)  \
      : scope == device_scope ? primitive(__VA_ARGS__ __VA_OPT__(, ) device_scope, order) \
                              : primitive(__VA_ARGS__ __VA_OPT__(, ) system_scope, order))
@@ -42,10 +42,12 @@ struct Ordered {
     Scope scope;
 
     Ordered(int order, Scope scope) : order(order), scope(scope) {
-        if (order >= __NV_ATOMIC_RELEASE) ordered_fence(order == __NV_ATOMIC_ACQ_REL ? __NV_ATOMIC_RELEASE : order, scope);
+        if (order == __NV_ATOMIC_ACQ_REL) ordered_fence(__NV_ATOMIC_RELEASE, scope);
+        else if (order >= __NV_ATOMIC_RELEASE) ordered_fence(order, scope);
     }
     ~Ordered() {
-        if (order != __NV_ATOMIC_RELEASE) ordered_fence(order == __NV_ATOMIC_ACQ_REL ? __NV_ATOMIC_ACQUIRE : order, scope);
+        if (order == __NV_ATOMIC_ACQ_REL) ordered_fence(__NV_ATOMIC_ACQUIRE, scope);
+        else if (order != __NV_ATOMIC_RELEASE) ordered_fence(order, scope);
     }
 };
 
@@ -71,7 +73,8 @@ template <class T> T ordered_exchange(volatile T* address, T value, int order, S
     return __builtin_bit_cast(T, IN_SCOPE(scope, relaxed, __hipc_atomic_exchange, atomic_bits(address), bits));
 }
 
-template <class T> bool ordered_swap_if(volatile T* address, T* expected, T value, int order, int failure, Scope scope) {
+template <class T>
+bool ordered_swap_if(volatile T* address, T* expected, T value, int order, int failure, Scope scope) {
     // Whether it fails is not known until too late, so both orders hold.
     Ordered on_success(order, scope), on_failure(failure, scope);
     using Bits = unsigned_of_size<sizeof(T)>;
@@ -81,17 +84,17 @@ template <class T> bool ordered_swap_if(volatile T* address, T* expected, T valu
     return seen == before;
 }
 
-#define ORDERED_UPDATE(operation)                                                                 \
+#define ORDERED_UPDATE(operation)                                                                    \
     template <class T> T ordered_##operation(volatile T* address, T value, int order, Scope scope) { \
-        Ordered ordered(order, scope);                                                            \
-        return IN_SCOPE(scope, relaxed, __hipc_atomic_##operation, const_cast<T*>(address), value); \
+        Ordered ordered(order, scope);                                                               \
+        return IN_SCOPE(scope, relaxed, __hipc_atomic_##operation, const_cast<T*>(address), value);  \
     }
-#define ORDERED_EXTREME(operation, Op)                                                            \
+#define ORDERED_EXTREME(operation, Op)                                                               \
     template <class T> T ordered_##operation(volatile T* address, T value, int order, Scope scope) { \
-        Ordered ordered(order, scope);                                                            \
-        T* plain = const_cast<T*>(address);                                                       \
-        if constexpr (is_real<T>) return atomic_update<system_scope>(plain, value, Op());         \
-        else return IN_SCOPE(scope, relaxed, __hipc_atomic_##operation, plain, value);            \
+        Ordered ordered(order, scope);                                                               \
+        T* plain = const_cast<T*>(address);                                                          \
+        if constexpr (is_real<T>) return atomic_update<system_scope>(plain, value, Op());            \
+        else return IN_SCOPE(scope, relaxed, __hipc_atomic_##operation, plain, value);               \
     }
 
 ORDERED_UPDATE(add)
@@ -114,22 +117,22 @@ template <class T> T ordered_sub(volatile T* address, T value, int order, Scope 
     template <class T> Result name(volatile T* address, ORDERED_VALUE, int order __VA_ARGS__) { \
         return __hipc::operation(address, value, order, scope);                                 \
     }
-#define ORDERED_FORMS(prefix, suffix, scope, ...)                                                    \
-    template <class T> T prefix##load##suffix(const volatile T* address, int order __VA_ARGS__) {    \
-        return __hipc::ordered_load(address, order, scope);                                          \
-    }                                                                                                \
-    ORDERED_FORM(void, prefix##store##suffix, ordered_store, scope, __VA_ARGS__)                     \
-    ORDERED_FORM(T, prefix##exchange##suffix, ordered_exchange, scope, __VA_ARGS__)                  \
-    ORDERED_FORM(T, prefix##fetch_add, ordered_add, scope, __VA_ARGS__)                              \
-    ORDERED_FORM(T, prefix##fetch_sub, ordered_sub, scope, __VA_ARGS__)                              \
-    ORDERED_FORM(T, prefix##fetch_and, ordered_and, scope, __VA_ARGS__)                              \
-    ORDERED_FORM(T, prefix##fetch_or, ordered_or, scope, __VA_ARGS__)                                \
-    ORDERED_FORM(T, prefix##fetch_xor, ordered_xor, scope, __VA_ARGS__)                              \
-    ORDERED_FORM(T, prefix##fetch_min, ordered_min, scope, __VA_ARGS__)                              \
+#define ORDERED_FORMS(prefix, suffix, scope, ...)                                                 \
+    template <class T> T prefix##load##suffix(const volatile T* address, int order __VA_ARGS__) { \
+        return __hipc::ordered_load(address, order, scope);                                       \
+    }                                                                                             \
+    ORDERED_FORM(void, prefix##store##suffix, ordered_store, scope, __VA_ARGS__)                  \
+    ORDERED_FORM(T, prefix##exchange##suffix, ordered_exchange, scope, __VA_ARGS__)               \
+    ORDERED_FORM(T, prefix##fetch_add, ordered_add, scope, __VA_ARGS__)                           \
+    ORDERED_FORM(T, prefix##fetch_sub, ordered_sub, scope, __VA_ARGS__)                           \
+    ORDERED_FORM(T, prefix##fetch_and, ordered_and, scope, __VA_ARGS__)                           \
+    ORDERED_FORM(T, prefix##fetch_or, ordered_or, scope, __VA_ARGS__)                             \
+    ORDERED_FORM(T, prefix##fetch_xor, ordered_xor, scope, __VA_ARGS__)                           \
+    ORDERED_FORM(T, prefix##fetch_min, ordered_min, scope, __VA_ARGS__)                           \
     ORDERED_FORM(T, prefix##fetch_max, ordered_max, scope, __VA_ARGS__)
-#define ORDERED_SWAP_IF(name, scope, ...)                                                  \
+#define ORDERED_SWAP_IF(name, scope, ...)                                                        \
     template <class T> bool name(volatile T* address, T* expected, ORDERED_VALUE, __VA_ARGS__) { \
-        return __hipc::ordered_swap_if(address, expected, value, order, failure, scope);   \
+        return __hipc::ordered_swap_if(address, expected, value, order, failure, scope);         \
     }
 #define ORDERED_NV_SCOPE int scope = __NV_THREAD_SCOPE_SYSTEM
 

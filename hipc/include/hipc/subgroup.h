@@ -29,10 +29,10 @@ template <class T> T broadcast_first(T value) { return subgroup::broadcast(value
 template <class T> bool all_equal(T value) { return all(value == subgroup::broadcast_first(value)); }
 
 // The dialects disagree about an operand that is too large. Here it always gives the caller's own value.
-#define SUBGROUP_SHUFFLE(name, kind, Operand, operand, checked)                                          \
-    template <int width = __hipc_warp_size, class T> T name(T value, Operand operand) {                  \
-        __hipc::check_tile_width<width>();                                     \
-        return __hipc::shuffle<__hipc::Shuffle::kind>(__hipc::reaching_lanes(), value, checked, width);  \
+#define SUBGROUP_SHUFFLE(name, kind, Operand, operand, checked)                                         \
+    template <int width = __hipc_warp_size, class T> T name(T value, Operand operand) {                 \
+        __hipc::check_tile_width<width>();                                                              \
+        return __hipc::shuffle<__hipc::Shuffle::kind>(__hipc::reaching_lanes(), value, checked, width); \
     }
 
 SUBGROUP_SHUFFLE(shuffle, index, int, lane, lane)
@@ -61,15 +61,15 @@ T exclusive_scan(T value, std::type_identity_t<T> initial, Op op) {
     return folded.exclusive;
 }
 
-#define SUBGROUP_FOLDS(name, Op, identity)                                          \
-    template <int width = __hipc_warp_size, class T> T reduce_##name(T value) {     \
-        return subgroup::reduce<width>(value, __hipc::Op());                        \
-    }                                                                               \
+#define SUBGROUP_FOLDS(name, Op, identity)                                              \
+    template <int width = __hipc_warp_size, class T> T reduce_##name(T value) {         \
+        return subgroup::reduce<width>(value, __hipc::Op());                            \
+    }                                                                                   \
     template <int width = __hipc_warp_size, class T> T inclusive_scan_##name(T value) { \
-        return subgroup::inclusive_scan<width>(value, __hipc::Op());                \
-    }                                                                               \
+        return subgroup::inclusive_scan<width>(value, __hipc::Op());                    \
+    }                                                                                   \
     template <int width = __hipc_warp_size, class T> T exclusive_scan_##name(T value) { \
-        return subgroup::exclusive_scan<width>(value, identity, __hipc::Op());      \
+        return subgroup::exclusive_scan<width>(value, identity, __hipc::Op());          \
     }
 
 SUBGROUP_FOLDS(add, Add, T())
@@ -99,8 +99,10 @@ template <class T> T extreme_value(bool highest) {
 }  // namespace __hipc
 
 // SPIR-V's own names, on every target. Sema checks that the scope is Subgroup (3).
-#define SUBGROUP_SPIRV_SHUFFLE(name, function) \
-    template <class T> T name(unsigned scope, T value, unsigned operand) { return hipc::subgroup::function(value, operand); }
+#define SUBGROUP_SPIRV_SHUFFLE(name, function)                             \
+    template <class T> T name(unsigned scope, T value, unsigned operand) { \
+        return hipc::subgroup::function(value, operand);                   \
+    }
 
 SUBGROUP_SPIRV_SHUFFLE(__spirv_GroupNonUniformShuffle, shuffle)
 SUBGROUP_SPIRV_SHUFFLE(__spirv_GroupNonUniformShuffleUp, shuffle_up)

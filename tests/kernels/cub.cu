@@ -1,0 +1,71 @@
+// CUB over logical warps of 8, and over a block of 80 threads, which ends in a partial warp at both warp sizes.
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+#include "lanes.h"
+#include "maps.h"
+
+// Each use has storage of its own, so that none needs a barrier.
+#define COLLECTIVE(index, ...)                                        \
+    [&] {                                                             \
+        __shared__ typename cub::__VA_ARGS__::TempStorage storage[10]; \
+        return cub::__VA_ARGS__(storage[index]);                      \
+    }()
+#define WARP(...) COLLECTIVE(rank / 8, __VA_ARGS__)
+#define BLOCK(...) COLLECTIVE(0, __VA_ARGS__)
+
+KERNEL(warp_reduce) {
+    out[0] = WARP(WarpReduce<unsigned, 8>).Sum(v);
+    out[1] = WARP(WarpReduce<unsigned, 8>).Sum(v, 5);
+    out[2] = bits_of(WARP(WarpReduce<Map, 8>).Reduce(MAP, Then()));
+    out[3] = WARP(WarpReduce<unsigned, 8>).HeadSegmentedSum(v, high % 3 == 0);
+    out[4] = WARP(WarpReduce<unsigned, 8>).TailSegmentedSum(v, high % 3 == 0);
+    if (rank < 7) out[5] = WARP(WarpReduce<unsigned, 7>).Sum(v);
+}
+
+KERNEL(warp_scan) {
+    unsigned a, b;
+    Map map;
+    auto scan = WARP(WarpScan<unsigned, 8>);
+    scan.InclusiveSum(v, a, b);
+    out[0] = a, out[1] = b;
+    scan.ExclusiveSum(v, a);
+    out[2] = a, out[3] = scan.Broadcast(v, 5);
+    scan.Scan(v, a, b, 9, cuda::maximum<>());
+    out[4] = a, out[5] = b;
+    WARP(WarpScan<Map, 8>).ExclusiveScan(MAP, map, Map{3, 5}, Then());
+    out[6] = bits_of(map);
+}
+
+KERNEL(block_reduce) {
+    unsigned items[] = {v, high};
+    out[0] = BLOCK(BlockReduce<unsigned, 80>).Sum(items);
+    out[1] = BLOCK(BlockReduce<unsigned, 80>).Sum(v, 37);
+    out[2] = bits_of(BLOCK(BlockReduce<Map, 80, cub::BLOCK_REDUCE_RAKING>).Reduce(MAP, Then()));
+    out[3] = BLOCK(BlockReduce<cub::KeyValuePair<int, int>, 80>).Reduce({rank, int(v % 9)}, cub::ArgMax()).key;
+}
+
+struct Running {
+    unsigned total;
+    __device__ unsigned operator()(unsigned block) { return (total += block) - block; }
+};
+
+KERNEL(block_scan) {
+    unsigned a, b, items[] = {v, high}, least[2];
+    BLOCK(BlockScan<unsigned, 80>).InclusiveSum(v, a, b);
+    out[0] = a, out[1] = b;
+    BLOCK(BlockScan<unsigned, 80>).InclusiveScan(items, least, cuda::minimum<unsigned>());
+    BLOCK(BlockScan<unsigned, 80>).ExclusiveSum(items, items);
+    out[2] = least[0], out[3] = items[0], out[4] = items[1];
+
+    Map map;
+    BLOCK(BlockScan<Map, 80, cub::BLOCK_SCAN_WARP_SCANS>).ExclusiveScan(MAP, map, Map{3, 5}, Then());
+    out[5] = bits_of(map);
+
+    Running running = {7};
+    BLOCK(BlockScan<unsigned, 80>).ExclusiveSum(v, a, running);
+    BLOCK(BlockScan<unsigned, 80>).InclusiveSum(v, b, running);
+    out[6] = a, out[7] = b;
+}
