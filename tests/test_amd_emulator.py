@@ -39,7 +39,10 @@ class Machine(NamedTuple):
         return Module(self.compile(source, *options))
 
 
-@pytest.fixture(params=[("gfx942", 64), ("gfx1100", 32), ("gfx1100", 64)], ids="{0[0]}-{0[1]}".format)
+@pytest.fixture(
+    params=[("gfx942", 64), ("gfx1100", 32), ("gfx1100", 64), ("gfx1200", 32), ("gfx1200", 64)],
+    ids="{0[0]}-{0[1]}".format,
+)
 def machine(request):
     if not hiprtc.available():
         pytest.skip("hiprtc is not under ROCM_PATH")
@@ -158,6 +161,9 @@ def test_correctly_rounded_floats(machine):
             halved = (whole // 2).astype(real)
             cases += [("a", [whole], whole.astype(real)), ("a", [halved], halved.astype(code))]
     assert_same(evaluate(machine, cases, "-ffp-contract=off"))
+    if machine.arch == "gfx1200":  # whose scalar unit has floats
+        few = [(expression, [x[:16] for x in operands], expected[:16]) for expression, operands, expected in cases]
+        assert_same(evaluate(machine, few, "-ffp-contract=off", uniform=True))
 
 
 def test_denormals_follow_the_descriptor(machine):
@@ -215,7 +221,7 @@ def test_packed_and_sub_word_arithmetic(machine):
 def test_lanes(machine):
     size, lane = machine.lanes, np.arange(machine.lanes)
     a = integers("i4", size, 6) | 1
-    reach = 64 if machine.arch == "gfx942" else 32
+    reach = 32 if machine.arch == "gfx1100" else size
 
     def dpp(control, rows=15, banks=15, bound="false"):
         return f"__builtin_amdgcn_update_dpp(-2, a, {control}, {rows}, {banks}, {bound})"
@@ -239,14 +245,14 @@ def test_lanes(machine):
         dpp(0x141, banks=3): np.where(lane & 8, -2, a[lane ^ 7]),
         dpp(0x155): a[lane & ~15 | 5],
     }
-    if machine.arch == "gfx1100":
+    if machine.arch != "gfx942":
         models |= {
             dpp(0x16A): a[lane ^ 10],
             "__builtin_amdgcn_mov_dpp8(a, 001234567)": a[lane ^ 7],
             "__builtin_amdgcn_permlane16(0, a, 0x89ABCDEF, 0x01234567, false, false)": a[lane ^ 15],
             "__builtin_amdgcn_permlanex16(0, a, 0x76543210, 0xFEDCBA98, false, false)": a[lane ^ 16],
         }
-    if machine == ("gfx1100", 64):
+    if machine.arch != "gfx942" and size == 64:
         models["__builtin_amdgcn_permlane64(a)"] = a[lane ^ 32]
     assert_same(evaluate(machine, [(text, [a], np.int32(expected)) for text, expected in models.items()]))
 
@@ -328,8 +334,9 @@ def test_waves_and_blocks_may_wait_for_later_ones(machine):
 
 def test_printf(machine, capsys):
     source = r"""
-    KERNEL report(const char* text) { printf("%d: %s, %5.2f%% %llx %c %s\n", -threadIdx.x, "eight ch", 1.5f, -1ll, 65, text); }
-    """
+    KERNEL report(const char* text) {
+        printf("%d: %s, %5.2f%% %llx %c %s\n", -threadIdx.x, "eight ch", 1.5f, -1ll, 65, text);
+    }"""
     machine.load(source, "-mprintf-kind=buffered").launch("report", ONE, (2, 1, 1), [np.frombuffer(b"hi\0", "u1")])
     assert sorted(capsys.readouterr().out.splitlines()) == [f"{n}: eight ch,  1.50% {'f' * 16} A hi" for n in (-1, 0)]
 

@@ -1,4 +1,4 @@
-"""Runs a linked .hsaco for gfx942 or gfx1100, one instruction at a time, with NumPy across the lanes of a wave.
+"""Runs a linked .hsaco for gfx942, gfx950, gfx1100 or gfx1200, with NumPy across the lanes of a wave.
 
 `loader` plays ROCm's part and `wave` holds the machine's state. `decoder` names an instruction and splits its fields,
 and `scalar`, `vector`, `crosslane` or `access` turns it into a function of a wave.

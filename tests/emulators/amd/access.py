@@ -10,10 +10,11 @@ from tests.emulators.amd.decoder import signed
 from tests.emulators.amd.wave import AGPR, NULL, PRIVATE_APERTURE, SHARED_APERTURE, VGPR, WORD, scalar_source
 from tests.emulators.memory import JUNK
 
-CACHE_CONTROL = re.compile(r"buffer_(gl[01]_inv|inv|wbl2)|s_(dcache|gl1)_(inv|wb)")
+CACHE_CONTROL = re.compile(r"buffer_(gl[01]_inv|inv|wbl2)|(global|s_dcache|s_gl1)_(inv|wb)")
 TRANSFER = re.compile(r"[a-z]+_(load|store)(_2addr)?(_stride64)?(_d16)?(_hi)?_([uib])(\d+)")
 ATOMIC = re.compile(r"[a-z]+_(?:atomic_)?(pk_)?([a-z]+)(_rtn)?_([uibf]|bf)(\d+)")
-NO_BASE = {9: 0x7F, 11: NULL[11]}  # as saddr
+NO_BASE = {9: 0x7F, 11: NULL[11], 12: NULL[12]}  # as saddr
+OFFSET_BITS = {9: 13, 11: 13, 12: 24}
 
 # The new value, from the old one and the operands.
 ATOMICS = {
@@ -42,8 +43,8 @@ def build(instruction):
         return crosslane.BUILDERS[name](instruction)
     if name in ("s_memtime", "s_memrealtime"):
         return lambda wave: wave.write_scalar(instruction.sdata, wave.clock, 64)
-    if name.startswith("s_load_b"):
-        return _scalar_load(instruction, int(name.removeprefix("s_load_b")) // 8)
+    if match := re.fullmatch(r"s_load_([uib])(\d+)", name):
+        return _scalar_load(instruction, match[1], int(match[2]) // 8)
     if instruction.encoding in LOCATORS:
         if match := TRANSFER.fullmatch(name):
             return _transfer(instruction, *match.groups())
@@ -52,20 +53,20 @@ def build(instruction):
     raise instruction.unknown()
 
 
-def _scalar_load(instruction, size):
-    base, offset = scalar_source(instruction, 2 * instruction.sbase, "u64"), signed(instruction.offset, 21)
-    register = instruction.soffset
+def _scalar_load(instruction, sign, size):
+    base, register = scalar_source(instruction, 2 * instruction.sbase, "u64"), instruction.soffset
+    offset = signed(instruction.offset, 24 if instruction.generation == 12 else 21)
     if instruction.generation == 9 and not instruction.soffset_en:
         register, offset = (128, offset) if instruction.imm else (offset, 0)
     index = scalar_source(instruction, register, "u32")
 
     def step(wave):
-        address, present = base(wave) + offset + index(wave) & ~3, size
+        address, present = base(wave) + offset + index(wave) & -min(size, 4), size
         # LLVM widens an aligned load, say of three words to four, since the rest cannot lie in another page.
         while present > 1 and address % size == 0 and not wave.memory.contains(address, present):
             present -= 1
         data = wave.memory.view(address, present).tobytes().ljust(size, bytes([JUNK]))
-        wave.write_scalar(instruction.sdata, int.from_bytes(data, "little"), 8 * size)
+        wave.write_scalar(instruction.sdata, int.from_bytes(data, "little", signed=sign == "i"), 8 * max(size, 4))
 
     return step
 
@@ -103,8 +104,12 @@ def _base(instruction, kind):
     )
 
 
+def _offset(instruction):
+    return signed(instruction.offset, OFFSET_BITS[instruction.generation])
+
+
 def _global_locator(instruction):
-    base, offset = _base(instruction, "u64"), signed(instruction.offset, 13)
+    base, offset = _base(instruction, "u64"), _offset(instruction)
 
     def locate(wave, size):
         lanes = wave.lanes[wave.active]
@@ -115,7 +120,7 @@ def _global_locator(instruction):
 
 
 def _scratch_locator(instruction):
-    base, offset = _base(instruction, "u32"), signed(instruction.offset, 13)
+    base, offset = _base(instruction, "u32"), _offset(instruction)
 
     def locate(wave, size):
         lanes = wave.lanes[wave.active]
@@ -130,7 +135,7 @@ def _flat_locator(instruction):
         lanes = wave.lanes[wave.active]
         bases = _addresses(wave, lanes, instruction.addr, 64)
         shared, private = (bases & ~WORD == aperture for aperture in (SHARED_APERTURE, PRIVATE_APERTURE))
-        addresses, elsewhere = bases + instruction.offset, ~(shared | private)
+        addresses, elsewhere = bases + _offset(instruction), ~(shared | private)
         yield wave.memory, lanes[elsewhere], addresses[elsewhere]
         yield wave.lds, lanes[shared], addresses[shared] & WORD
         yield _in_scratch(wave, lanes[private], addresses[private] & WORD, size)
@@ -194,7 +199,7 @@ def _atomic(instruction, packed, action, returning, kind, bits):
     size = dtype.itemsize * (2 if packed else 1)
     result, *operands = _data_registers(instruction, size // 4)
     operands = operands[: 2 if action.startswith("cmp") else 1]
-    returning = returning or getattr(instruction, "glc", 0) or getattr(instruction, "sc0", 0)
+    returning = returning or getattr(instruction, "glc", 0) & 1
     locate = LOCATORS[instruction.encoding](instruction)
 
     def step(wave):

@@ -20,20 +20,20 @@ def _within_row(lane, column):
 # The lane that each lane reads: the first and last control, the generations that have them, and a function of the lane
 # and the control's low bits.
 DPP_CONTROLS = [
-    (0x000, 0x0FF, (9, 11), _quad),
-    (0x101, 0x10F, (9, 11), lambda lane, n: _within_row(lane, lane % 16 + n % 16)),  # row_shl
-    (0x111, 0x11F, (9, 11), lambda lane, n: _within_row(lane, lane % 16 - n % 16)),  # row_shr
-    (0x121, 0x12F, (9, 11), lambda lane, n: _within_row(lane, (lane - n) % 16)),  # row_ror
+    (0x000, 0x0FF, (9, 11, 12), _quad),
+    (0x101, 0x10F, (9, 11, 12), lambda lane, n: _within_row(lane, lane % 16 + n % 16)),  # row_shl
+    (0x111, 0x11F, (9, 11, 12), lambda lane, n: _within_row(lane, lane % 16 - n % 16)),  # row_shr
+    (0x121, 0x12F, (9, 11, 12), lambda lane, n: _within_row(lane, (lane - n) % 16)),  # row_ror
     (0x130, 0x130, (9,), lambda lane, n: np.where(lane < 63, lane + 1, NOWHERE)),  # wave_shl
     (0x134, 0x134, (9,), lambda lane, n: (lane + 1) % 64),  # wave_rol
     (0x138, 0x138, (9,), lambda lane, n: lane - 1),  # wave_shr
     (0x13C, 0x13C, (9,), lambda lane, n: (lane - 1) % 64),  # wave_ror
-    (0x140, 0x140, (9, 11), lambda lane, n: lane ^ 15),  # row_mirror
-    (0x141, 0x141, (9, 11), lambda lane, n: lane ^ 7),  # row_half_mirror
+    (0x140, 0x140, (9, 11, 12), lambda lane, n: lane ^ 15),  # row_mirror
+    (0x141, 0x141, (9, 11, 12), lambda lane, n: lane ^ 7),  # row_half_mirror
     (0x142, 0x142, (9,), lambda lane, n: (lane & ~15) - 1),  # row_bcast:15
     (0x143, 0x143, (9,), lambda lane, n: (lane & ~31) - 1),  # row_bcast:31
-    (0x150, 0x15F, (9, 11), lambda lane, n: lane & ~15 | n % 16),  # row_share, or row_newbcast
-    (0x160, 0x16F, (11,), lambda lane, n: lane ^ n % 16),  # row_xmask
+    (0x150, 0x15F, (9, 11, 12), lambda lane, n: lane & ~15 | n % 16),  # row_share, or row_newbcast
+    (0x160, 0x16F, (11, 12), lambda lane, n: lane ^ n % 16),  # row_xmask
 ]
 
 
@@ -116,7 +116,7 @@ def _swap_halves(instruction):
 
 
 def _addressed_lanes(instruction, wave):
-    reach = 64 if instruction.generation == 9 else 32
+    reach = 32 if instruction.generation == 11 else wave.size
     address = wave.vectors[instruction.addr].astype(np.int64) + (instruction.offset1 << 8 | instruction.offset0)
     return wave.lanes & -reach | address // 4 % reach
 

@@ -6,20 +6,24 @@ import re
 
 from tests.emulators import EmulatorError
 
-TABLES = {9: "cdna", 11: "rdna3"}
+TABLES = {9: "cdna", 11: "rdna3", 12: "rdna4"}
 # In the order they are tried: the prefix of a later format can be that of an earlier one, cut short.
 FORMATS = "VOPD VOP3P VOP3SD VOP3 DS GLOBAL SCRATCH FLAT MUBUF SMEM SOP1 SOPC SOPP SOPK SOP2 VOPC VOP1 VOP2".split()  # noqa: SIM905
 
 LITERAL = 255
-EXTENSIONS = {9: {249: "SDWA", 250: "DPP16"}, 11: {233: "DPP8", 234: "DPP8", 250: "DPP16"}}  # by the value of src0
+EXTENSIONS = {233: "DPP8", 234: "DPP8", 249: "SDWA", 250: "DPP16"}  # by the value of src0
 SOURCES = ("src0", "src1", "src2", "ssrc0", "ssrc1", "srcx0", "srcy0")
 MODIFIERS = ("abs", "neg", "neg_hi", "opsel", "omod", "clmp", "gds", "acc", "extension")
 
-# gfx11 renamed much of gfx9. The other modules know each instruction by its newer name, less any `_nc`.
+# Each generation renamed things. The other modules know them as gfx11 does, less any `_nc`.
+FIELD_NAMES = {"vaddr": "addr", "vsrc": "data", "ioffset": "offset", "sc0": "glc", "th": "glc"}
 RENAMES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
         r"_e32$|_e64$|_nc(?=_)|_dual": "",
+        r"s_(add|sub)_co_ci": lambda match: {"add": "s_addc", "sub": "s_subb"}[match[1]],
+        r"^(s_\w+|v_mad)_co_": r"\1_",
+        r"^((?:ds|flat|global)_\w+)_num": r"\1",
         r"_(and|or)n([12])_": lambda match: f"_{match[1]}_not{int(match[2]) - 1}_",
         r"s_ff1_": "s_ctz_",
         r"s_flbit_i32_b": "s_clz_i32_u",
@@ -114,7 +118,7 @@ def signed(value, bits):
 def _read_trailer(instruction, word):
     """Notes the literal or the extension in the word that follows, and returns the bytes that it takes, if any."""
     fields = vars(instruction)
-    if extension := EXTENSIONS[instruction.generation].get(fields.get("src0")):
+    if extension := EXTENSIONS.get(fields.get("src0")):
         instruction.extension, instruction.extra = extension, word
         return 4
     parts = halves(instruction) if instruction.encoding == "VOPD" else [instruction]
@@ -146,14 +150,14 @@ def _formats(generation):
     tables = importlib.import_module(f"tinygrad.runtime.autogen.amd.{TABLES[generation]}.ins")
     formats = {}
     for name in FORMATS:
-        if description := getattr(tables, name, None):
+        if description := getattr(tables, name, None) or getattr(tables, f"V{name}", None):
             fields = dict(description._fields)
             fixed = [field for field in fields.values() if isinstance(field, tables.FixedBitField)]
             formats[name] = (
                 sum(field.mask << field.lo for field in fixed),
                 sum(field.default << field.lo for field in fixed),
                 description._size(),
-                [(field_name, field.lo, field.mask) for field_name, field in fields.items()],
-                {opcode.value: opcode.name.lower() for opcode in getattr(tables, f"{name}Op")},
+                [(FIELD_NAMES.get(key, key), field.lo, field.mask) for key, field in fields.items()],
+                {opcode.value: opcode.name.lower() for opcode in getattr(tables, f"{description.__name__}Op")},
             )
     return formats

@@ -17,12 +17,13 @@ from tests.emulators.amd.decoder import decode
 from tests.emulators.amd.wave import AT_BARRIER, ENDED, EXEC, RUNNING, Wave
 from tests.emulators.memory import Memory, junk
 
-GENERATIONS = {"gfx942": 9, "gfx1100": 11}
+GENERATIONS = {"gfx942": 9, "gfx950": 9, "gfx1100": 11, "gfx1200": 12}
 ABSOLUTE_64, RELATIVE_64 = 3, 13  # relocations
 METADATA_NOTE = 32
 WRITABLE = 2  # a segment's flag
 
-LDS_LIMIT = 64 * 1024
+BLOCK_X, BLOCK_Y_AND_Z = 117, 115  # on gfx12, the trap handler's registers 9 and 7
+
 PRINTF_BUFFER_SIZE = 1 << 20
 TURN = 1000  # the instructions that a wave runs before the next has its turn
 RESIDENT_BLOCKS = 32
@@ -52,6 +53,7 @@ class Module:
         if processor not in GENERATIONS:
             raise EmulatorError(f"the emulator does not know {processor}")
         self.generation = GENERATIONS[processor]
+        self._lds_limit = (160 if processor == "gfx950" else 64) * 1024
         self.kernels = {kernel[".name"]: kernel for kernel in metadata["amdhsa.kernels"]}
         formats = (entry.split(":", 2)[2].partition(",") for entry in metadata.get("amdhsa.printf", ()))
         self._formats = {int(key, 16): text.encode(errors="surrogateescape") for key, _, text in formats if _}
@@ -79,7 +81,7 @@ class Module:
             lds_size=descriptor.lds_size + shared_mem,
             scratch_size=max(descriptor.scratch_size, self.stack_size * kernel.get(".uses_dynamic_stack", False)),
         )
-        if not 0 < math.prod(block) <= kernel[".max_flat_workgroup_size"] or descriptor.lds_size > LDS_LIMIT:
+        if not 0 < math.prod(block) <= kernel[".max_flat_workgroup_size"] or descriptor.lds_size > self._lds_limit:
             raise EmulatorError(f"{symbol} cannot run blocks of {block} threads and {descriptor.lds_size} bytes of LDS")
 
         output = np.zeros(PRINTF_BUFFER_SIZE if self._formats else 8, np.uint8)
@@ -152,7 +154,10 @@ class Module:
             wave = Wave(size, entry, descriptor.resources1 >> 12 & 0xFF, self.memory, lds, descriptor.scratch_size)
             threads = packed[start : start + size]
             wave.scalars[: len(user_words)] = user_words
-            wave.scalars[first_system : first_system + len(system_words)] = system_words
+            if self.generation == 12:
+                wave.scalars[BLOCK_X], wave.scalars[BLOCK_Y_AND_Z] = index[0], index[1] | index[2] << 16
+            else:
+                wave.scalars[first_system : first_system + len(system_words)] = system_words
             wave.vectors[0, : len(threads)] = threads
             wave.write_scalar(EXEC, (1 << len(threads)) - 1, 64)
             waves.append(wave)
@@ -192,7 +197,7 @@ class Module:
     def _translate(self, address):
         self.memory.view(address, 4)
         instruction = decode(self._image[address - self._base :][:12].tobytes(), self.generation)
-        step = {"SOP": scalar, "VOP": vector}.get(instruction.encoding[:3], access).build(instruction)
+        step = _unit(instruction).build(instruction)
         instruction.refuse_modifiers_left()
         self._steps[address] = step, instruction.size
         return self._steps[address]
@@ -202,6 +207,12 @@ class Module:
         while header := records.read(4):
             (control,) = struct.unpack("<I", header)
             _print_record(control, io.BytesIO(records.read((control >> 2) - 4)), self._formats)
+
+
+def _unit(instruction):
+    if instruction.encoding.startswith("SOP"):
+        return vector if "_f16" in instruction.name or "_f32" in instruction.name else scalar
+    return vector if instruction.encoding.startswith("VOP") else access
 
 
 def _print_record(control, record, formats):

@@ -65,7 +65,7 @@ RELATIONS = {
 
 
 def _quieting(choose):
-    """In IEEE mode, which kernels run in, a signalling NaN wins over a number and comes out quiet."""
+    """Before gfx12, a signalling NaN wins over a number and comes out quiet."""
 
     def signalling(x):
         return np.isnan(x) & (x.view(f"u{x.itemsize}") >> np.finfo(x.dtype).nmant - 1 & 1 == 0)
@@ -73,23 +73,24 @@ def _quieting(choose):
     return lambda a, b: np.where(signalling(a) | signalling(b), a + b, choose(a, b))
 
 
-def _ordered_rows(t):
-    smaller, larger = map(_quieting, (numerics.minimum, numerics.maximum)) if t[0] == "f" else (np.minimum, np.maximum)
+def _comparison_rows(t):
+    for name, test in RELATIONS.items():
+        _row(f"cmp_{name}_{t}", f"mask = {t} {t}", test)
+        _row(f"cmp_n{name}_{t}", f"mask = {t} {t}", lambda a, b, test=test: ~test(a, b))
 
+
+def _extreme_rows(t, smaller, larger, suffix=""):
     def median(a, b, c):
         middle = larger(smaller(a, b), smaller(larger(a, b), c))
         return np.where((a != a) | (b != b) | (c != c), smaller(smaller(a, b), c), middle)
 
-    for name, test in RELATIONS.items():
-        _row(f"cmp_{name}_{t}", f"mask = {t} {t}", test)
-        _row(f"cmp_n{name}_{t}", f"mask = {t} {t}", lambda a, b, test=test: ~test(a, b))
-    _row(f"min_{t}", f"{t} = {t} {t}", smaller)
-    _row(f"max_{t}", f"{t} = {t} {t}", larger)
-    _row(f"min3_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: smaller(smaller(a, b), c))
-    _row(f"max3_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: larger(larger(a, b), c))
-    _row(f"minmax_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: larger(smaller(a, b), c))
-    _row(f"maxmin_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: smaller(larger(a, b), c))
-    _row(f"med3_{t}", f"{t} = {t} {t} {t}", median)
+    _row(f"min{suffix}_{t}", f"{t} = {t} {t}", smaller)
+    _row(f"max{suffix}_{t}", f"{t} = {t} {t}", larger)
+    _row(f"min3{suffix}_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: smaller(smaller(a, b), c))
+    _row(f"max3{suffix}_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: larger(larger(a, b), c))
+    _row(f"minmax{suffix}_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: larger(smaller(a, b), c))
+    _row(f"maxmin{suffix}_{t}", f"{t} = {t} {t} {t}", lambda a, b, c: smaller(larger(a, b), c))
+    _row(f"med3{suffix}_{t}", f"{t} = {t} {t} {t}", median)
 
 
 # Integers.
@@ -129,6 +130,7 @@ def _signed_rows(s):
         return a.clip(limits.min, limits.max) & 0xFFFF | b.clip(limits.min, limits.max) << 16
 
     for t in (half, word):
+        _extreme_rows(t, np.minimum, np.maximum)
         _row(f"add_{t}", f"{t} = {t} {t}", operator.add)
         _row(f"sub_{t}", f"{t} = {t} {t}", operator.sub)
         _row(f"subrev_{t}", f"{t} = {t} {t}", lambda a, b: b - a)
@@ -175,6 +177,13 @@ def _permute_bytes(high, low, selectors):
 
 def _sum_of_differences(bits):
     return lambda a, b, total: total + sum(abs(_field(a, n, bits) - _field(b, n, bits)) for n in range(0, 32, bits))
+
+
+def truth_table(table):
+    """The bitwise function of three operands that is true for the minterms set in `table`."""
+    return lambda a, b, c: sum(
+        ((a ^ (n >> 2) - 1) & (b ^ (n >> 1 & 1) - 1) & (c ^ (n & 1) - 1) for n in range(8) if table >> n & 1), 0 * a
+    )
 
 
 def _average_bytes(a, b, c):
@@ -311,6 +320,8 @@ def _float_rows(n):
     t, exponent = f"f{n}", f"i{min(n, 32)}"
     unary, binary, ternary = (f"{t} =" + f" {t}" * count for count in (1, 2, 3))
     approximate = "flush" if n == 32 else "mode"
+    _extreme_rows(t, _quieting(numerics.minimum), _quieting(numerics.maximum))
+    _extreme_rows(t, numerics.minimum, numerics.maximum, "_num")
     _row(f"add_{t}", binary, numerics.add, rounds=True)
     _row(f"sub_{t}", binary, lambda a, b, rounding: numerics.add(a, -b, rounding), rounds=True)
     _row(f"subrev_{t}", binary, lambda a, b, rounding: numerics.add(b, -a, rounding), rounds=True)
@@ -355,7 +366,7 @@ def _dot_halves(a, b, total):
 
 
 for _type in TYPES:
-    _ordered_rows(_type)
+    _comparison_rows(_type)
 for _bits in (16, 32, 64):
     _bitwise_rows(_bits)
     _float_rows(_bits)
@@ -369,6 +380,7 @@ for _byte in range(4):
 _row("rcp_iflag_f32", "f32 = f32", np.reciprocal, denormals="flush")
 _row("cvt_floor_i32_f32", "i32 = f32", lambda x: numerics.to_integer(x, np.int32, "down"))
 _row("cvt_nearest_i32_f32", "i32 = f32", lambda x: numerics.to_integer(x + 0.5, np.int32, "down"))
+_row("cvt_pk_f16_f32", "u32 = f32 f32", lambda a, b: _pack_halves(a.astype(np.float16), b.astype(np.float16)))
 _row("pack_b32_f16", "u32 = f16 f16", _pack_halves)
 _row(
     "cvt_pk_rtz_f16_f32",

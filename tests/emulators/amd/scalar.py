@@ -4,10 +4,10 @@ import operator
 import re
 
 from tests.emulators import Trap
-from tests.emulators.amd.decoder import signed
+from tests.emulators.amd.decoder import LITERAL, signed
 from tests.emulators.amd.wave import AT_BARRIER, ENDED, EXEC, M0, VCC, WORD, scalar_destination, scalar_source
 
-MODE_REGISTER, CYCLES_REGISTER = 1, 29
+MODE_REGISTER, CYCLES_REGISTER, HIGH_CYCLES_REGISTER = 1, 29, 30
 GET_REALTIME = 131  # a message
 
 RELATIONS = {name: getattr(operator, name) for name in ("eq", "lt", "le", "gt", "ge")} | {"lg": operator.ne}
@@ -120,6 +120,9 @@ OPERATIONS = {
     **{f"lshl{n}_add_u32": ("u32 u32 u32", lambda a, b, n=n: (a << n) + b, _overflow) for n in (1, 2, 3, 4)},
     "addc_u32": ("u32 u32 u32 scc", lambda a, b, carry: a + b + carry, _overflow),
     "subb_u32": ("u32 u32 u32 scc", lambda a, b, borrow: a - b - borrow, _overflow),
+    "add_u64": ("u64 u64 u64", operator.add, None),
+    "sub_u64": ("u64 u64 u64", operator.sub, None),
+    "mul_u64": ("u64 u64 u64", operator.mul, None),
     "mul_i32": ("i32 i32 i32", operator.mul, None),
     "abs_i32": ("i32 i32", abs, _nonzero),
     "absdiff_i32": ("i32 i32 i32", lambda a, b: abs(signed(a - b, 32)), _nonzero),
@@ -147,7 +150,7 @@ def _arithmetic(instruction):
     if instruction.encoding == "SOPK":  # the same operations, on the result's register and a 16-bit constant
         name = name.replace("movk_i", "mov_b").replace("k_", "_", 1)
         instruction.literal = instruction.simm16 if name.endswith("u32") else signed(instruction.simm16, 16)
-        codes = [255] if "mov" in name else [instruction.sdst, 255]
+        codes = [LITERAL] if "mov" in name else [instruction.sdst, LITERAL]
     else:
         codes = [getattr(instruction, field, None) for field in ("ssrc0", "ssrc1")]
     if name not in OPERATIONS:
@@ -221,12 +224,12 @@ def _jump(instruction, action):
 
 
 def _relative_move(instruction, side, width):
-    m0, words = M0[instruction.generation], int(width) // 32
+    m0 = M0[instruction.generation]
 
     def step(wave):
         source = instruction.ssrc0 + (wave.scalars[m0] if side == "s" else 0)
         destination = instruction.sdst + (wave.scalars[m0] if side == "d" else 0)
-        wave.write_scalar(destination, scalar_source(instruction, source, f"u{width}")(wave), 32 * words)
+        wave.write_scalar(destination, scalar_source(instruction, source, f"u{width}")(wave), int(width))
 
     return step
 
@@ -250,15 +253,16 @@ def _hardware_field(instruction, *known):
 
 
 def _get_register(instruction):
-    register, low, mask = _hardware_field(instruction, MODE_REGISTER, CYCLES_REGISTER)
+    register, low, mask = _hardware_field(instruction, MODE_REGISTER, CYCLES_REGISTER, HIGH_CYCLES_REGISTER)
     write = _result(instruction, 32)
-    return lambda wave: write(wave, (wave.mode if register == MODE_REGISTER else wave.clock & 0xFFFFF) >> low & mask)
+    low += 32 * (register == HIGH_CYCLES_REGISTER)
+    return lambda wave: write(wave, (wave.mode if register == MODE_REGISTER else wave.clock) >> low & mask)
 
 
 def _set_register(instruction):
     _, low, mask = _hardware_field(instruction, MODE_REGISTER)
     return _set_mode(
-        scalar_source(instruction, 255 if "imm32" in instruction.name else instruction.sdst, "u32"), low, mask
+        scalar_source(instruction, LITERAL if "imm32" in instruction.name else instruction.sdst, "u32"), low, mask
     )
 
 
@@ -277,7 +281,7 @@ def _message_with_reply(instruction, width):
 
 
 def _message(instruction):
-    if (instruction.generation, instruction.simm16) != (11, 3):  # which frees the registers, just before the end
+    if instruction.generation == 9 or instruction.simm16 != 3:  # which frees the registers, just before the end
         raise instruction.unknown(f"message {instruction.simm16} of")
     return _ignore(instruction)
 
@@ -298,14 +302,16 @@ def _ignore(instruction):
 
 
 BUILDERS = {
-    r"s_(?:nop|sleep|waitcnt.*|delay_alu|clause|setprio|set_inst_prefetch_distance|icache_inv)": _ignore,
+    r"s_(?:nop|sleep|waitcnt.*|wait_\w+cnt|wait_alu|delay_alu)": _ignore,
+    r"s_(?:clause|setprio|set_inst_prefetch_distance|icache_inv)": _ignore,
     r"s_c?branch.*": _branch,
     r"s_(\w+)_(save|wr)exec_b(\d+)": _change_exec,
     r"s_(get|set|swap)pc_b64": _jump,
     r"s_movrel([sd])_b(\d+)": _relative_move,
     r"s_set_gpr_idx_on": _start_indexing,
     r"s_set_gpr_idx_off": _set("indexing", 0),
-    r"s_barrier": _set("state", AT_BARRIER),
+    r"s_barrier_signal": _ignore,  # a wave counts as arriving only when it waits
+    r"s_barrier(?:_wait)?": _set("state", AT_BARRIER),
     r"s_endpgm": _set("state", ENDED),
     r"s_trap": _trap,
     r"s_getreg_b32": _get_register,

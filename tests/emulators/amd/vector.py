@@ -7,7 +7,7 @@ import numpy as np
 from tests.emulators import numerics
 from tests.emulators.amd import crosslane, decoder
 from tests.emulators.amd.decoder import LITERAL, signed
-from tests.emulators.amd.operations import OPERATIONS, Operation, dot
+from tests.emulators.amd.operations import OPERATIONS, Operation, dot, truth_table
 from tests.emulators.amd.wave import (
     AGPR,
     EXEC,
@@ -84,6 +84,8 @@ def build(instruction):
         return _issue([_ordinary(half) for half in decoder.halves(instruction)])
     if builder := crosslane.BUILDERS.get(instruction.name) or BUILDERS.get(instruction.name):
         return builder(instruction)
+    if instruction.name.startswith(("s_", "v_s_")):
+        return _scalar_float(instruction)
     if instruction.name.startswith("v_pk_"):
         return _issue(_packed(instruction))
     step = _issue([_ordinary(instruction)])
@@ -107,10 +109,10 @@ def _operation(instruction, name):
     return OPERATIONS[name]
 
 
-def _ordinary(instruction):
-    operation = _operation(instruction, instruction.name.replace("cmpx", "cmp"))
-    if instruction.encoding == "VOP3P":
-        _refuse_half_selection(instruction)
+def _ordinary(instruction, operation=None):
+    operation = operation or _operation(instruction, instruction.name.replace("cmpx", "cmp"))
+    if instruction.encoding == "VOP3P" and (instruction.opsel, instruction.opsel_hi) != (0, 3):
+        raise instruction.unknown("op_sel on")
     extension = instruction.take("extension")
     operands, results = _places(instruction, operation, extension)
     move = enabled = None
@@ -162,19 +164,14 @@ def _places(instruction, operation, extension):
         codes, flags = [first, VGPR + getattr(instruction, "vsrc1", 0), VCC], VCC
     else:
         codes, flags = [first, instruction.src1, instruction.src2], getattr(instruction, "sdst", instruction.vdst)
-    if re.match(r"v_(fmac|dot\dc)_", instruction.name):
-        codes[2] = destination
-    elif "fmaak" in instruction.name:
-        codes[2] = LITERAL
-    elif "fmamk" in instruction.name:
-        codes[1:] = LITERAL, codes[1]
+    codes = _with_implicit_operands(instruction, codes, destination)
     operands = [Place(code, kind) for code, kind in zip([*codes, VCC], operation.operands, strict=False)]
     results = [Place(flags if kind == "mask" else destination, kind) for kind in operation.results]
 
     absolute, negate, high = instruction.take("abs"), instruction.take("neg"), instruction.take("opsel")
     for index, place in [*enumerate(operands[:3]), (3, results[0])]:
         place.absolute, place.negate = absolute >> index & 1, negate >> index & 1
-        if place.bits == 16 and short and instruction.generation == 11 and place.code >= VGPR + 128:
+        if place.bits == 16 and short and instruction.generation > 9 and place.code >= VGPR + 128:
             place.code, place.low = place.code - 128, 16  # there, the top bit of a register's number picks its half
         elif high >> index & 1:
             if place.bits != 16:
@@ -186,6 +183,15 @@ def _places(instruction, operation, extension):
     if instruction.generation > 9 or not (decoder.has_short_form(instruction) or "legacy" in instruction.name):
         results[0].rest = PRESERVE
     return operands, results
+
+
+def _with_implicit_operands(instruction, codes, destination):
+    first, second, third = codes
+    if re.search(r"_(fmac|dot\dc)_", instruction.name):
+        return [first, second, destination]
+    if "fmamk" in instruction.name:
+        return [first, LITERAL, second]
+    return [first, second, LITERAL if "fmaak" in instruction.name else third]
 
 
 def _apply_sdwa(instruction, operands, result):
@@ -236,11 +242,6 @@ def _bits(value, kind):
 
 def _high_selectors(instruction):
     return instruction.opsel_hi | instruction.opsel_hi2 << 2
-
-
-def _refuse_half_selection(instruction):
-    if instruction.opsel or instruction.opsel_hi != 3:
-        raise instruction.unknown("op_sel on")
 
 
 def _packed(instruction):
@@ -298,12 +299,40 @@ def _mixed_fma(instruction):
 
 
 def _mixed_sign_dot(instruction):
-    _refuse_half_selection(instruction)
     signs = instruction.take("neg")  # here these bits tell which operands are signed
     operation = OPERATIONS["v_dot4_i32_i8"]._replace(function=dot(int(instruction.name[-1]), signs & 1, signs & 2))
-    operands, results = _places(instruction, operation, None)
-    readers = [place.reader(instruction) for place in operands]
-    return _issue([_part(instruction, operation, readers, results, instruction.take("clmp"))])
+    return _issue([_ordinary(instruction, operation)])
+
+
+def _bit_operation(instruction):
+    table = instruction.take("omod") << 6 | instruction.take("abs") << 3 | instruction.take("neg")
+    kind = f"u{instruction.name[-2:]}"
+    return _issue([_ordinary(instruction, Operation([kind], [kind] * 3, truth_table(table), False, "mode"))])
+
+
+def _scalar_float(instruction):
+    """gfx12 computes on uniform floats in scalar registers, just as one lane would."""
+    operation = _operation(instruction, re.sub("^(v_)?s_(cvt_)?(hi_)?", r"v_\2", instruction.name))
+    if instruction.encoding == "VOP3":
+        operands, destination = _places(instruction, operation, None)[0], instruction.vdst
+    else:
+        destination = getattr(instruction, "sdst", None)
+        codes = _with_implicit_operands(
+            instruction, [instruction.ssrc0, getattr(instruction, "ssrc1", 0), 0], destination
+        )
+        operands = [Place(code, kind) for code, kind in zip(codes, operation.operands, strict=False)]
+        operands[0].low = 16 * ("_hi_" in instruction.name)
+    readers, (kind,) = [place.reader(instruction) for place in operands], operation.results
+    compute, _ = _part(instruction, operation, readers, [Place(destination, kind)], instruction.take("clmp"))
+
+    def step(wave):
+        (value,), _ = compute(wave)
+        if kind == "mask":
+            wave.scc = int(value[0])
+        else:
+            wave.write_scalar(destination, int(_bits(value, kind)[0]), 32)
+
+    return step
 
 
 def _move(instruction, source_offset, destination_offset):
@@ -362,6 +391,7 @@ BUILDERS = {
     **dict.fromkeys(("v_swap_b16", "v_swap_b32"), _swap),
     **dict.fromkeys(("v_fma_mix_f32", "v_fma_mixlo_f16", "v_fma_mixhi_f16"), _mixed_fma),
     **dict.fromkeys(("v_dot4_i32_iu8", "v_dot8_i32_iu4"), _mixed_sign_dot),
+    **dict.fromkeys(("v_bitop3_b16", "v_bitop3_b32"), _bit_operation),
     "v_movrels_b32": _offset_move("m0", 0),
     "v_movreld_b32": _offset_move(0, "m0"),
     "v_accvgpr_read": _offset_move(AGPR - VGPR, 0),

@@ -11,8 +11,8 @@ from tests.emulators.memory import Memory, junk
 
 # Operand codes.
 VCC, EXEC, SCC, VGPR, AGPR = 106, 126, 253, 256, 512
-M0 = {9: 124, 11: 125}
-NULL = {9: None, 11: 124}
+M0 = {9: 124, 11: 125, 12: 125}
+NULL = {9: None, 11: 124, 12: 124}
 SHARED_APERTURE, PRIVATE_APERTURE = 1 << 48, 2 << 48  # where flat addresses reach LDS and scratch
 APERTURES = {235: SHARED_APERTURE, 237: PRIVATE_APERTURE}
 INLINE_INTEGERS = {128 + n: n for n in range(65)} | {192 + n: -n for n in range(1, 17)}
