@@ -23,6 +23,19 @@ class Field(NamedTuple):
     layout: Layout
 
 
+class Resources(NamedTuple):
+    """What a kernel uses of a GPU. None is unknown: on NVIDIA, only ptxas allocates registers."""
+
+    registers: int | None = None  # vector registers, for each thread
+    scalar_registers: int | None = None
+    shared_bytes: int | None = None
+    scratch_bytes: int | None = None  # for each thread
+    spilled_registers: int | None = None
+    waves_per_simd: int | None = None  # the occupancy, at best
+    max_waves_per_simd: int | None = None
+    limited_by: str | None = None
+
+
 class Kernel(NamedTuple):
     name: str  # as in the source, with namespaces and template arguments: `math::scale<float, 4>`
     symbol: str
@@ -30,6 +43,7 @@ class Kernel(NamedTuple):
     max_threads: int | None = None  # the two arguments of `__launch_bounds__`
     min_blocks: int | None = None
     static_shared: int = 0  # bytes of the `__shared__` variables that it reaches
+    resources: Resources = Resources()
 
 
 class Variable(NamedTuple):
