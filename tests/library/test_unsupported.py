@@ -1,0 +1,91 @@
+"""Features that the library lacks are refused by name, at the user's line."""
+
+import re
+
+import pytest
+
+import hipc
+
+SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
+GENERATORS = ("", "XORWOW", "MRG32k3a", "Mtgp32", "Philox4_32_10", "Sobol32", "Sobol64")
+GENERATORS += ("ScrambledSobol32", "ScrambledSobol64")
+CALLS = ("Malloc", "Free", "MemcpyAsync", "MemsetAsync", "DeviceSynchronize", "GetDevice", "GetLastError")
+CALLS += ("PeekAtLastError", "GetErrorString", "StreamCreateWithFlags", "StreamDestroy", "StreamWaitEvent")
+CALLS += ("EventCreateWithFlags", "EventRecord", "EventDestroy", "GraphLaunch")
+CUDA_CALLS = ("LaunchDevice", "GetParameterBuffer", "GetCurrentGraphExec", "GraphSetConditional")
+
+
+def random_numbers(prefix):
+    states = [f"{prefix}State{name}{suffix} state" for name in GENERATORS for suffix in ("", "_t")]
+    directions = [f"{prefix}DirectionVectors{bits}_t v" for bits in (32, 64)]
+    return [f"{prefix}(p)", f"{prefix}4(p)", f"{prefix}_uniform(p)", *states, *directions]
+
+
+REFUSED = {
+    "textures": [
+        *(f"tex{shape}{form}<float>(0, 1)" for shape in SHAPES for form in ("", "Lod", "Grad")),
+        *("tex1Dfetch<int>(0, 1)", "tex2Dgather<float4>(0, 1, 1)", "texture<float, 2> t"),
+    ],
+    "surfaces": [*(f"surf{shape}{form}(p, 0)" for shape in SHAPES for form in ("read", "write")), "surface<void, 2> s"],
+    "matrix instructions": [
+        *("nvcuda::wmma::fill_fragment(p, 0)", "wmma::fragment<wmma::accumulator, 16, 16, 16, float> f"),
+        *(
+            "rocwmma::mma_sync(p)",
+            "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32(p)",
+            "__builtin_amdgcn_mfma_f32_4x4x1f32(p)",
+        ),
+        *("__builtin_amdgcn_swmmac_f32_16x16x32_f16_w32(p)", "__builtin_amdgcn_smfmac_f32_16x16x32_f16(p)"),
+    ],
+    "Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
+    "CUTLASS": ["cutlass::half_t h", "cute::copy(p, p)"],
+    "rocPRIM": ["rocprim::lane_id()"],
+    "cuRAND": random_numbers("curand"),
+    "hipRAND": random_numbers("hiprand"),
+    "rocRAND": ["rocrand(p)", "rocrand_uniform(p)"],
+    "the device heap": ["p = (int *)malloc(4)", "free(p)", "__nv_aligned_device_malloc(4, 4)"],
+    "4-bit and 6-bit floats": [
+        f"__{vendor}_{form.format(bits)}"
+        for vendor in ("nv", "hip")
+        for bits in (4, 6)
+        for form in (
+            "fp{}_e2m1 x",
+            "fp{}x2_e2m1 x",
+            "fp{}x4_e2m1 x",
+            "cvt_fp{}_to_halfraw(0)",
+            "cvt_fp{}x2_to_halfraw2(0)",
+        )
+    ],
+    "asynchronous copies": [
+        *("__pipeline_commit()", "cuda::make_pipeline()", "cuda::memcpy_async(p, p, 4)", "cuda::aligned_size_t<4>(4)"),
+        *("cuda::pipeline<cuda::thread_scope_block> q", "cuda::pipeline_consumer_wait_prior<1>(p)"),
+    ],
+    "asynchronous barriers": ["__mbarrier_init(p, 1)", "__shared__ cuda::barrier<cuda::thread_scope_block> b"],
+    "tensor maps": ["CUtensorMap map"],
+    "cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
+    "std::complex": ["std::complex<float> z"],
+    **{f"cuda::{name}": [f"cuda::{name}<0> x"] for name in ("latch", "counting_semaphore", "binary_semaphore")},
+    "cuda::annotated_ptr": ["cuda::annotated_ptr<int, int> x"],
+    "device-side launches": [
+        *(f"{vendor}{name}(p)" for vendor in ("cuda", "hip") for name in CALLS),
+        *(f"cuda{name}(p)" for name in CUDA_CALLS),
+    ],
+}
+NAMES = {name for statements in REFUSED.values() for statement in statements for name in re.findall(r"\w+", statement)}
+TESTED = NAMES | {name[: index + 1] for name in NAMES for index, letter in enumerate(name) if letter == "_"}
+
+
+@pytest.mark.parametrize("feature", REFUSED)
+def test_a_use_names_the_feature(feature):
+    for statement in REFUSED[feature]:
+        with pytest.raises(hipc.CompileError, match=rf"k\.cu:2:\d+: error: hipc does not support {feature}"):
+            hipc.compile(f"__global__ void k(int *p) {{\n    {statement};\n}}", arch="sm_90", filename="k.cu")
+
+
+def test_a_use_that_no_kernel_reaches_is_harmless():
+    source = """
+    using namespace nvcuda;
+    __device__ float unused(curandState *state) { return curand_uniform(state); }
+    __global__ void k(int *p) { int texture = 1, free = 2; *p = texture + free; }
+    int main() { int *p = (int *)malloc(4); cudaMalloc(&p, 4); thrust::device_vector<int> v(4); k<<<1, 1>>>(p); }
+    """
+    assert b".entry _Z1kPi" in hipc.compile(source, arch="sm_90", filename="k.cu").data
