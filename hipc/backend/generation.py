@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pool
+from hipc.backend import pool, workarounds
 from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
@@ -55,9 +55,8 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
     if configuration.target.family == "amdgpu":
         from hipc.isel import amdgpu_late
 
-        if amdgpu_late.is_needed(llvm_ir):
-            optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
-            llvm_ir, passes = amdgpu_late.rewrite(optimized, configuration), []
+        optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
+        llvm_ir, passes = workarounds.apply(amdgpu_late.rewrite(optimized, configuration)), []
     return pool.ask((machine, llvm_ir, passes, form))
 
 
@@ -66,12 +65,9 @@ def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
     target, level = configuration.target, max(configuration.optimization, 1)
     if target.family == "amdgpu":
         features = [feature[-1] + feature[:-1] for feature in configuration.features]
-        return (
-            "amdgcn-amd-amdhsa",
-            target.name,
-            ",".join([*features, f"+wavefrontsize{configuration.wave_size}"]),
-            level,
-        )
+        # With 16-bit registers, LLVM 22 can merge two loads into the high halves of vectors, and lose one.
+        features += [f"+wavefrontsize{configuration.wave_size}", "-real-true16"]
+        return "amdgcn-amd-amdhsa", target.name, ",".join(features), level
     if target.family == "nvptx":
         return "nvptx64-nvidia-cuda", target.name, f"+ptx{target.ptx_version}", level
     return "", "", "", level

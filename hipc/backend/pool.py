@@ -17,7 +17,7 @@ from _thread import allocate_lock
 from importlib.machinery import PathFinder
 
 # A worker is replaced after this many requests or characters of IR, which holds its growth to some tens of megabytes.
-MAX_REQUESTS = 500
+MAX_REQUESTS = 2_000
 MAX_CHARACTERS = 30_000_000
 
 CORES = os.cpu_count() or 1

@@ -16,6 +16,7 @@ from llvmlite import binding as llvm
 # These hold for the whole process, and so for every target.
 OPTIONS = [
     "-expand-fp-convert-bits=64",  # conversions of 128-bit integers, for which NVIDIA has no library
+    "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
 ]
 
 
@@ -40,6 +41,7 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
             manager = llvm.create_new_module_pass_manager()
             getattr(manager, f"add_{name}_pass")()
         manager.run(module, builder)
+        llvm.NewPassManager._dispose(manager)  # which its `close` fails to reach, leaking 50 KB
 
 
 def serve(target: tuple[str, str, str, int], text: str, passes: list[str], output: str) -> bytes:

@@ -11,12 +11,13 @@ from hipc import ir
 from hipc.isel.emitter import Emitter
 from hipc.targets import Configuration
 
-# By family, which is also the name of the module. A compilation imports only its own.
-EMITTERS = {"amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "cpu": "CpuEmitter"}
+# By the name of the module, which is the family's. A compilation imports only its own.
+EMITTERS = {"amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "cpu": "CpuEmitter", "checks": "CheckedEmitter"}
 
 
 def select(module: ir.Module, configuration: Configuration) -> str:
     """LLVM IR for the configuration's target. Raises `SourceError` at anything that the target cannot do."""
     family = configuration.target.family
-    emitter: type[Emitter] = getattr(import_module(f"hipc.isel.{family}"), EMITTERS[family])
+    name = "checks" if family == "cpu" and configuration.checks != "none" else family
+    emitter: type[Emitter] = getattr(import_module(f"hipc.isel.{name}"), EMITTERS[name])
     return emitter(module, configuration).emit()

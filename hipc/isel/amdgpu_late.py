@@ -6,9 +6,6 @@ one call of an intrinsic that means the same, and that none of our architectures
 
 A conversion to a 32-bit integer saturates in hardware, but LLVM guards its saturating intrinsic with six more
 instructions. Once nothing is left to fold an out-of-range constant into poison, the plain conversion is enough.
-
-On gfx11, LLVM 22 leaves the rest of a function unexpanded, and aborts, if a block ends with a trap. A marker that
-emits no code is put after each.
 """
 
 from __future__ import annotations
@@ -27,8 +24,6 @@ SHUFFLE_CARRIERS = {
 }
 FORMS = {carrier: form for form, carrier in SHUFFLE_CARRIERS.items()}
 
-_NEEDED = re.compile(r"@llvm\.(?:amdgcn\.permlane\.|fpto[su]i\.sat|trap)")
-_TRAP = re.compile(r"(call void @llvm\.trap\(\).*\n)(?=  unreachable)")
 _CALL = re.compile(
     r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*"
     r"@(?P<callee>llvm\.amdgcn\.permlane\.\w+|llvm\.fpto[su]i\.sat\.i32\.f\d+)\((?P<arguments>.*)\)"
@@ -38,12 +33,7 @@ _CALL = re.compile(
 _ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
 
 
-def is_needed(llvm_ir: str) -> bool:
-    return bool(_NEEDED.search(llvm_ir))
-
-
 def rewrite(llvm_ir: str, configuration: Configuration) -> str:
-    llvm_ir = _TRAP.sub(r"\1  call void @llvm.amdgcn.wave.barrier()\n", llvm_ir)
     return _CALL.sub(_Rewriter(configuration).replace, llvm_ir)
 
 
