@@ -17,6 +17,7 @@ class Binary(NamedTuple):
     kernels: tuple[Kernel, ...] = ()
     variables: tuple[Variable, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
+    detector: bytes = b""  # with `checks="all"`, the host's object file for `hipc/isel/checks/detector.cu`
 
     @property
     def arch(self) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 from hipc.runtime.device import Argument
 from hipc.runtime.device_arrays import device_array
-from hipc.runtime.layouts import describe, dtype_of, fits, is_small_float
+from hipc.runtime.layouts import describe, dtype_of, fits, is_const, is_small_float
 from hipc.signatures import Layout
 
 FLOAT_FORMATS = {2: "e", 4: "f", 8: "d"}
@@ -32,9 +32,7 @@ def converter(layout: Layout, memory: tuple[int, int] | None) -> Callable[[Any],
         return partial(PACKERS[layout.kind], layout)
     element = layout.element or VOID
     accepts = cache(partial(fits, layout=element))
-    innermost = element
-    while innermost.kind == "array" and innermost.element and not innermost.const:
-        innermost = innermost.element
+    const = is_const(element)
 
     def convert(value: Any) -> Argument:
         if value is None:
@@ -51,7 +49,7 @@ def converter(layout: Layout, memory: tuple[int, int] | None) -> Callable[[Any],
             raise Mismatch(f"needs an array of {wanted}, not of {value.dtype}")
         if not contiguous:
             raise Mismatch("needs a C-contiguous array; numpy.ascontiguousarray makes a copy that is")
-        if not writeable and not innermost.const:
+        if not writeable and not const:
             raise Mismatch("is not a pointer to const, so it needs a writable array, not a read-only one")
         return value  # type: ignore[no-any-return]
 

@@ -36,6 +36,10 @@ def dtype_of(layout: Layout) -> Dtype:
     return np.dtype(f"{LETTERS[layout.kind] if layout.size <= 8 else 'V'}{layout.size}")
 
 
+def is_const(layout: Layout) -> bool:
+    return layout.const or (layout.kind == "array" and layout.element is not None and is_const(layout.element))
+
+
 def is_small_float(layout: Layout) -> bool:
     return layout.kind == "record" and bool(SMALL_FLOATS.match(layout.spelling.removeprefix("const ")))
 

@@ -13,7 +13,7 @@ from hipc.binary import Binary
 from hipc.runtime.arguments import Mismatch, converter, pack
 from hipc.runtime.device import Device
 from hipc.runtime.errors import Index, LaunchError, UnknownName
-from hipc.runtime.layouts import Dtype, dtype_of
+from hipc.runtime.layouts import Dtype, dtype_of, is_const
 from hipc.signatures import Field, Kernel, Variable
 from hipc.targets import MAX_BLOCK_THREADS
 
@@ -52,7 +52,7 @@ class Module:
     def write(self, name: str, value: Any) -> None:
         """Replace a whole variable. The value is converted as an argument of that type would be."""
         _, symbol, layout = _find(name, self.binary.variables, "variable")
-        if layout.const:
+        if is_const(layout):
             raise LaunchError(f"variable '{name}' is const")
         try:
             data = pack(layout, value)

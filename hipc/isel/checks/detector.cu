@@ -1,0 +1,334 @@
+// Finds data races, and reads of shared memory that nothing has written. hipc compiles this file for the host, where
+// each __global__ function is a plain C function. Only one block runs at a time, so nothing here needs a lock.
+//
+// Every four bytes of memory have a Cell, which remembers the last plain write and two other accesses. A new access
+// races with one of those if the two conflict and nothing orders them. So a finding depends on the program's
+// synchronisation and not on which thread happened to run first, and each finding is a pair of real accesses.
+//
+// Within a block, time is a clock that each barrier, warp operation and fence advances. Between threads that share no
+// barrier, order comes from fences. A fence is a Release of all that is ordered before it, and has a number. Atomic and
+// volatile accesses pass the highest such number from thread to thread, and a thread is ordered after each release up
+// to the number that has reached it. That may credit it with a release that came by another flag, which can hide a
+// race but never invents one, and it takes constant time where vector clocks would take the number of blocks.
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+
+// As hipc.isel.cpu_abi.Use.
+enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, IN_BLOCK = 8, SWAP = 16, PADDED = 32, FILL = 64 };
+
+constexpr u32 MAX_THREADS = 1024, MAX_WARPS = 32, MAX_LANES = 64;
+constexpr u32 CLOCK_BITS = 22, THREAD_BITS = 10, USE_BITS = 4, BLOCK_SHIFT = CLOCK_BITS + THREAD_BITS + USE_BITS;
+constexpr u32 LAST_CLOCK = (1 << CLOCK_BITS) - 1;
+constexpr u32 LEAF_BITS = 24, FLAGS = 4096;
+constexpr u64 HEAP_CHUNK = 1 << 22;
+
+// One access. It is zero for none, because blocks are counted from 1.
+struct Stamp {
+    u64 bits;
+    __device__ u32 clock() const { return bits & LAST_CLOCK; }
+    __device__ u32 use() const { return (bits >> CLOCK_BITS) & ((1 << USE_BITS) - 1); }
+    __device__ u32 thread() const { return (bits >> (CLOCK_BITS + USE_BITS)) & (MAX_THREADS - 1); }
+    __device__ u64 block() const { return bits >> BLOCK_SHIFT; }
+};
+
+struct Cell {
+    Stamp stamps[3];  // the last plain write, then two reads or atomics
+    u16 sites[3];
+    u16 split;  // if set, the bytes have been used apart, and stamps[0] is the address of a Cell for each
+};
+
+struct Release {
+    const Release* earlier;
+    u64 number;
+    u32 clock;  // it covers the accesses before this
+    bool in_block;
+};
+
+// A block's latest releases: of all its threads' accesses, of each warp's and of each thread's.
+struct Releases {
+    bool relayed;  // one of its threads passed on to the device what had been released to it
+    const Release* block;
+    const Release* warps[MAX_WARPS];
+    const Release* threads[MAX_THREADS];  // as many as a block has
+};
+
+// What the blocks of a launch have in common.
+struct Shadow {
+    u64 releases;
+    u8* heap;
+    u64 heap_left;
+    u64 flags[FLAGS];  // by a hash of the address: the highest release that was passed to it
+    Releases** blocks[1 << 12];
+    Cell* leaves[1 << (48 - LEAF_BITS)];
+};
+
+// The numbers of the highest release that a thread can pass on, and of the highest that has reached it.
+struct Horizon {
+    u64 outgoing, incoming;
+    __device__ void merge(const Horizon& other) {
+        if (other.outgoing > outgoing) outgoing = other.outgoing;
+        if (other.incoming > incoming) incoming = other.incoming;
+    }
+};
+
+// As hipc.runtime.detector.Finding.
+struct Finding {
+    u64 address, site, thread, other_site, other_thread, other_block;
+};
+
+// A worker's view of its current block. It starts as hipc.runtime.detector.Setup does.
+struct Detector {
+    Shadow* shadow;
+    void (*host)(u32);
+    u64 allocate_request;
+    u64* allocation;  // the size that is asked of the host, and the address that it gives
+    u32* halted;
+    u64 shared_start, shared_size, threads, lane_bits;
+    Finding finding;
+
+    Finding unwritten;  // it waits for the next barrier, since a write that is still to come would make it a race
+    u64 block;
+    u32 clock, barrier;
+    bool has_horizons, has_pairs;
+    u32 warp_barriers[MAX_WARPS];  // the clock of the last __syncwarp that all lanes came to
+    u32 any_warp_barriers[MAX_WARPS];
+    u32 exchanges[MAX_WARPS];  // of the last vote or shuffle. It orders no write, but a lane's reads have finished
+    Horizon horizons[MAX_THREADS];
+    u32 pairs[MAX_THREADS][MAX_LANES];  // of the last __syncwarp that a thread shared with a lane
+
+    // Zeroed memory that lasts for the launch. Null if the host could not give any, and then the kernel halts.
+    __device__ __noinline__ void* allocate(u64 size) {
+        if (size > shadow->heap_left) {
+            if (*halted) return nullptr;
+            allocation[0] = size > HEAP_CHUNK ? size : HEAP_CHUNK;
+            *halted = 1;
+            host(allocate_request);
+            if (*halted) return nullptr;
+            if (size > HEAP_CHUNK) return (void*)allocation[1];
+            shadow->heap = (u8*)allocation[1];
+            shadow->heap_left = HEAP_CHUNK;
+        }
+        shadow->heap_left -= size;
+        return shadow->heap + shadow->heap_left;
+    }
+
+    __device__ void tick() { clock += clock < LAST_CLOCK; }
+
+    __device__ Releases** releases_of(u64 number) {
+        Releases**& page = shadow->blocks[number >> 16];
+        if (!page) page = (Releases**)allocate(sizeof(Releases*) << 16);
+        return page ? page + (number & 0xFFFF) : nullptr;
+    }
+
+    __device__ __noinline__ bool was_released(Stamp earlier, u32 thread) {
+        Releases** found = releases_of(earlier.block());
+        if (!found || !*found) return false;
+        const Releases& all = **found;
+        const Release* lists[] = {all.block, all.warps[earlier.thread() >> lane_bits], all.threads[earlier.thread()]};
+        for (int i = 0; i < 3; i++) {
+            for (const Release* release = lists[i]; release && release->clock > earlier.clock(); release = release->earlier) {
+                bool reaches = !release->in_block || earlier.block() == block || all.relayed;
+                if (reaches && release->number <= horizons[thread].incoming) return true;
+            }
+        }
+        return false;
+    }
+
+    // Whether an access, or none, happens before what the thread does now. A clock that has run out orders everything.
+    __device__ __forceinline__ bool is_ordered(Stamp earlier, u32 thread) {
+        u32 other = earlier.thread(), time = earlier.clock(), warp = thread >> lane_bits;
+        if (!earlier.bits || time == LAST_CLOCK) return true;
+        if (earlier.block() == block) {
+            if (time < barrier || other == thread) return true;
+            if (other >> lane_bits == warp) {
+                if (time < warp_barriers[warp] || (!(earlier.use() & WRITE) && time < exchanges[warp])) return true;
+                if (has_pairs && time < pairs[thread][other - (warp << lane_bits)]) return true;
+            }
+        }
+        return has_horizons && horizons[thread].incoming && was_released(earlier, thread);
+    }
+
+    __device__ __forceinline__ bool conflicts(Stamp earlier, u32 use) {
+        if (!((earlier.use() | use) & WRITE)) return false;
+        if (!(earlier.use() & use & ATOMIC)) return true;
+        return ((earlier.use() | use) & IN_BLOCK) && earlier.block() != block;
+    }
+
+    // Keep the access in place of one that it supersedes, or else so that the two kept are as far apart as can be.
+    __device__ __forceinline__ void remember(Cell& cell, Stamp stamp, u32 site) {
+        Stamp first = cell.stamps[1], second = cell.stamps[2];
+        int place = 1;
+        if (first.bits && !(first.use() == stamp.use() && is_ordered(first, stamp.thread()))) {
+            bool is_new_use = stamp.use() != first.use() && stamp.use() != second.use();
+            bool is_nearer = second.block() != first.block() && stamp.block() == first.block();
+            if (second.bits && !is_new_use && is_nearer) return;
+            place = 2;
+        }
+        cell.stamps[place] = stamp;
+        cell.sites[place] = site;
+    }
+
+    // `stored` is what a plain write is about to put in the cell's `size` bytes. Returns whether they had been written.
+    __device__ __forceinline__ bool visit(Cell& cell, u64 address, u32 size, u32 thread, u32 use, u32 site, const u8* stored) {
+        bool is_shared = address - shared_start < shared_size;
+        if (is_shared && cell.stamps[cell.stamps[0].bits ? 0 : 1].block() != block) cell = Cell{};
+        bool written = cell.stamps[0].bits != 0;
+        u64 kept_use = use & ((1 << USE_BITS) - 1);
+        Stamp stamp{block << BLOCK_SHIFT | u64(thread) << (CLOCK_BITS + USE_BITS) | kept_use << CLOCK_BITS | clock};
+        for (int i = 0; i < 3; i++) {
+            Stamp earlier = cell.stamps[i];
+            if (!conflicts(earlier, use) || is_ordered(earlier, thread)) continue;
+            if (i == 0 && stored && repeats(address, size, use, stored)) {
+                // Threads may store the same value. The earlier store now conflicts only with one that differs.
+                cell.stamps[2].bits = (earlier.bits & ~(u64(WRITE) << CLOCK_BITS)) | u64(ATOMIC) << CLOCK_BITS;
+                cell.sites[2] = cell.sites[0];
+                break;
+            }
+            if (stored && earlier.use() == ATOMIC && repeats(address, size, use, stored)) continue;
+            if (!*halted) finding = Finding{address, site, thread, cell.sites[i], earlier.thread(), earlier.block()};
+            *halted = 1;
+        }
+        if ((use & WRITE) && (!(use & ATOMIC) || (is_shared && !written && !(use & READ)))) {
+            cell.stamps[0] = stamp;
+            cell.sites[0] = site;
+        } else {
+            remember(cell, stamp, site);
+        }
+        return written;
+    }
+
+    __device__ __noinline__ bool repeats(u64 address, u32 size, u32 use, const u8* stored) {
+        for (u32 i = 0; i < size; i++)
+            if (((const u8*)address)[i] != stored[use & FILL ? 0 : i]) return false;
+        return true;
+    }
+
+    __device__ __forceinline__ Cell* find(u64 address) {
+        Cell*& leaf = shadow->leaves[address >> LEAF_BITS];
+        if (!leaf && !(leaf = (Cell*)allocate(sizeof(Cell) << (LEAF_BITS - 2)))) return nullptr;
+        return leaf + ((address & ((1 << LEAF_BITS) - 1)) >> 2);
+    }
+
+    __device__ __noinline__ bool split(Cell& word) {
+        Cell* bytes = (Cell*)allocate(4 * sizeof(Cell));
+        if (!bytes) return false;
+        for (int i = 0; i < 4; i++) bytes[i] = word;
+        word.stamps[0].bits = (u64)bytes;
+        word.split = 1;
+        return true;
+    }
+
+    __device__ __noinline__ void pass_horizon(u64 address, u32 thread, u32 use) {
+        u64& flag = shadow->flags[(address >> 2) % FLAGS];
+        if ((use & (READ | SWAP)) && flag) {
+            has_horizons = true;
+            horizons[thread].merge(Horizon{flag, flag});
+        }
+        if ((use & WRITE) && horizons[thread].outgoing > flag) flag = horizons[thread].outgoing;
+    }
+
+    __device__ void release(const Release*& latest, u32 until, bool in_block) {
+        if (!until || (latest && latest->clock == until && latest->in_block <= in_block)) return;
+        Release* added = (Release*)allocate(32);
+        if (!added) return;
+        *added = Release{latest, shadow->releases, until, in_block};
+        latest = added;
+    }
+};
+
+static_assert(sizeof(Cell) == 32 && sizeof(Release) <= 32 && sizeof(Detector) <= 1 << 20 && sizeof(Shadow) <= 129 << 20);
+
+extern "C" __global__ void begin_block(Detector* d, u64 block) {
+    if (d->has_horizons)
+        for (u32 thread = 0; thread < d->threads; thread++) d->horizons[thread] = Horizon{};
+    if (d->has_pairs)
+        for (u32 thread = 0; thread < d->threads; thread++)
+            for (u32 lane = 0; lane < MAX_LANES; lane++) d->pairs[thread][lane] = 0;
+    for (u32 warp = 0; warp < MAX_WARPS; warp++) d->warp_barriers[warp] = d->any_warp_barriers[warp] = d->exchanges[warp] = 0;
+    d->has_horizons = d->has_pairs = false;
+    d->clock = d->barrier = 0;
+    d->block = block % ((1ull << (64 - BLOCK_SHIFT)) - 1) + 1;
+}
+
+// The end of a block counts as one too.
+extern "C" __global__ void barrier(Detector* d) {
+    if (d->unwritten.site) {
+        d->finding = d->unwritten;
+        *d->halted = 1;
+    }
+    d->tick();
+    d->barrier = d->clock;
+    if (!d->has_horizons) return;
+    Horizon all{};
+    for (u32 thread = 0; thread < d->threads; thread++) all.merge(d->horizons[thread]);
+    for (u32 thread = 0; thread < d->threads; thread++) d->horizons[thread] = all;
+}
+
+// The lanes `members` of a thread's warp meet at __syncwarp, or at a vote or a shuffle.
+extern "C" __global__ void converge(Detector* d, u64 thread, u64 members, int is_barrier) {
+    u32 warp = thread >> d->lane_bits, first = warp << d->lane_bits, size = 1 << d->lane_bits;
+    if (first + size > d->threads) size = d->threads - first;
+    d->tick();
+    if (d->has_horizons) {
+        Horizon all{};
+        for (u32 lane = 0; lane < size; lane++)
+            if (members >> lane & 1) all.merge(d->horizons[first + lane]);
+        for (u32 lane = 0; lane < size; lane++)
+            if (members >> lane & 1) d->horizons[first + lane] = all;
+    }
+    (is_barrier ? d->any_warp_barriers : d->exchanges)[warp] = d->clock;
+    if (!is_barrier) return;
+    if (members == ~0ull >> (64 - size)) {
+        d->warp_barriers[warp] = d->clock;
+        return;
+    }
+    d->has_pairs = true;
+    u32 known[MAX_LANES];
+    for (u32 other = 0; other < size; other++) known[other] = members >> other & 1 ? d->clock : 0;
+    for (u32 lane = 0; lane < size; lane++)
+        for (u32 other = 0; other < size && (members >> lane & 1); other++)
+            if (d->pairs[first + lane][other] > known[other]) known[other] = d->pairs[first + lane][other];
+    for (u32 lane = 0; lane < size; lane++)
+        for (u32 other = 0; other < size && (members >> lane & 1); other++) d->pairs[first + lane][other] = known[other];
+}
+
+extern "C" __global__ void fence(Detector* d, u64 thread, int in_block) {
+    Releases** place = d->releases_of(d->block);
+    u64 size = (sizeof(Releases) - sizeof(Release*) * (MAX_THREADS - d->threads) + 31) & ~31;
+    if (!place || (!*place && !(*place = (Releases*)d->allocate(size)))) return;
+    Releases& all = **place;
+    d->tick();
+    d->has_horizons = true;
+    d->horizons[thread].outgoing = ++d->shadow->releases;
+    all.relayed |= !in_block && d->horizons[thread].incoming;
+    d->release(all.block, d->barrier, in_block);
+    d->release(all.warps[thread >> d->lane_bits], d->any_warp_barriers[thread >> d->lane_bits], in_block);
+    d->release(all.threads[thread], d->clock, in_block);
+}
+
+extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
+    u32 use = use_and_site >> 16, site = use_and_site & 0xFFFF;
+    if ((use & ATOMIC) && d->shadow->releases) d->pass_horizon(start, thread, use);
+    bool all_written = true, any_written = false;
+    for (u64 address = start, end = start + size; address < end;) {
+        Cell* cell = d->find(address);
+        if (!cell) return;
+        u32 width = 4;
+        if (cell->split || address % 4 || end - address < 4) {
+            if (!cell->split && !d->split(*cell)) return;
+            cell = (Cell*)cell->stamps[0].bits + address % 4;
+            width = 1;
+        }
+        bool written = d->visit(*cell, address, width, thread, use, site, stored);
+        all_written &= written;
+        any_written |= written;
+        address += width;
+        if (stored && !(use & FILL)) stored += width;
+    }
+    bool reads_shared = (use & READ) && size && start - d->shared_start < d->shared_size;
+    if (reads_shared && !(use & PADDED ? any_written : all_written) && !d->unwritten.site)
+        d->unwritten = Finding{start, site, thread};
+}

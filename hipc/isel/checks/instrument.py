@@ -1,0 +1,171 @@
+"""Puts a `Check` before each access that may be out of bounds or may race.
+
+Most pointers have an origin that is known here, and their checks compare an offset with a size. Any other pointer
+carries the number of its object in its top bits. It gets that tag where it leaves sight, and sheds it before it is
+followed, compared, turned into an integer or stored where the host can see it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hipc import ir
+from hipc.isel.checks.origins import LOST, Origins
+from hipc.isel.cpu_abi import Use
+from hipc.isel.simt.instructions import Observer, has_body, instructions, is_atomic, is_primitive, root_of
+from hipc.isel.simt.storage import Storage, addresses, size_of
+from hipc.primitives import SCOPES
+from hipc.records import record
+
+# It is usual to look at a value with a plain load before trying one of these on it.
+CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "atomic_exchange", "atomic_or")
+
+
+@record
+class Check(Observer):
+    """Operands: the address, its origin, the size as an i64, and for a plain write what is written.
+
+    If the origin is lost, the address's root stands in for it, and the result is the address without its tag.
+    """
+
+    use: Use
+    alignment: int
+    access: ir.Instruction
+    certain: bool = False  # it cannot be out of bounds, and is only here to be watched for races
+
+
+class Tag(ir.Instruction):
+    """Operands: a pointer, and its origin."""
+
+
+class Untag(ir.Instruction):
+    """Operands: a pointer."""
+
+
+def instrument(function: ir.Function, races: bool) -> None:
+    instrumenter = _Instrumenter(function, races)
+    for block in function.blocks:
+        body, instrumenter.code = block.instructions, []
+        for instruction in body:
+            instrumenter.visit(instruction)
+        block.instructions = instrumenter.code
+
+
+def is_shareable(origin: ir.Value) -> bool:
+    """Whether one thread may write an object that another uses."""
+    if isinstance(origin, ir.Global):
+        return not is_constant(origin)
+    return size_of(origin) is None
+
+
+def is_constant(variable: ir.Global) -> bool:
+    return variable.read_only or variable.space == "constant"
+
+
+def static_size(origin: ir.Value) -> int | None:
+    return origin.size if isinstance(origin, ir.Global) and not origin.dynamic else size_of(origin)
+
+
+class _Instrumenter:
+    def __init__(self, function: ir.Function, races: bool) -> None:
+        self.races = races
+        self.storage = Storage(function)
+        self.origins = Origins(function, self.storage)
+        self.code: list[ir.Instruction] = []
+        self.contended = {
+            self.spelling(atomic.operands[0])
+            for atomic in instructions(function.blocks)
+            if is_primitive(atomic, *CONDITIONAL_ATOMICS)
+        }
+
+    def visit(self, instruction: ir.Instruction) -> None:
+        operands = instruction.operands
+        accesses = list(self.accesses(instruction))
+        for index, operand in enumerate(operands):
+            if operand.type == "ptr" and all(index != access[0] for access in accesses):
+                operands[index] = self.hand_over(operand, instruction)
+        for index, use, size, alignment in accesses:
+            operands[index] = self.check(instruction, operands[index], use, size, alignment)
+        self.code.append(instruction)
+
+    def add(self, instruction: ir.Instruction) -> ir.Instruction:
+        self.code.append(instruction)
+        return instruction
+
+    def hand_over(self, pointer: ir.Value, user: ir.Instruction) -> ir.Value:
+        """A pointer that is used as a value, with or without a tag as its user needs it."""
+        origin = self.origins.of(pointer)
+        if isinstance(pointer, ir.Constant | ir.Function) or isinstance(user, ir.Offset):
+            return pointer
+        if isinstance(user, ir.Select):
+            tagged = self.origins.of(user) is LOST
+        elif isinstance(user, ir.Store):
+            place = self.origins.of(user.operands[0])
+            lasting = isinstance(place, ir.Parameter) or (isinstance(place, ir.Global) and place.space != "shared")
+            tagged = not lasting and not self.origins.remembers(self.storage.owner(user.operands[0]))
+        else:
+            tagged = isinstance(user, ir.Return) or (isinstance(user, ir.Call) and has_body(user))
+        if origin is LOST:
+            return pointer if tagged else self.add(Untag("ptr", [pointer], user.where))
+        return self.add(Tag("ptr", [pointer, origin], user.where)) if tagged else pointer
+
+    def accesses(self, instruction: ir.Instruction) -> Iterator[tuple[int, Use, ir.Value, int]]:
+        """The operand, use, size and alignment of each. A source comes before its destination."""
+        if isinstance(instruction, ir.Access):
+            for index, writes in reversed(addresses(instruction)):
+                use = Use.WRITE if writes else Use.READ
+                if instruction.volatile or (not writes and self.is_contended(instruction.operands[index])):
+                    use |= Use.ATOMIC
+                if isinstance(instruction, ir.Copy):
+                    use |= Use.PADDED
+                yield index, use, ir.Constant("i64", instruction.size), instruction.alignment
+        elif is_atomic(instruction):
+            size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
+            uses = {"atomic_load": Use.READ, "atomic_store": Use.WRITE, "atomic_exchange": Use.WRITE | Use.SWAP}
+            use = Use.ATOMIC | Use.PADDED | uses.get(instruction.row.name, Use.READ | Use.WRITE)
+            yield 0, use | Use.IN_BLOCK * is_block_scoped(instruction), ir.Constant("i64", size), size
+        elif is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes"):
+            if instruction.row.name != "fill_bytes":
+                yield 1, Use.READ | Use.PADDED, instruction.operand("size"), 1
+            yield 0, Use.WRITE, instruction.operand("size"), 1
+
+    def check(self, access: ir.Instruction, address: ir.Value, use: Use, size: ir.Value, alignment: int) -> ir.Value:
+        origin, use = self.origins.of(address), Use(use)
+        certain = _is_certain(address, origin, size, alignment, use)
+        if certain and not (self.races and is_shareable(origin)):
+            return address
+        operands = [address, root_of(address) if origin is LOST else origin, size]
+        if self.races and Use.WRITE in use and Use.ATOMIC not in use:
+            operands.append(access.operands[1] if len(access.operands) > 1 else ir.Constant("i32", 0))
+        type: ir.Type = "ptr" if origin is LOST else "void"
+        check = self.add(Check(type, operands, access.where, use, alignment, access, certain))
+        return check if origin is LOST else address
+
+    def is_contended(self, address: ir.Value) -> bool:
+        return bool(self.contended) and self.spelling(address) in self.contended
+
+    def spelling(self, value: ir.Value, depth: int = 6) -> object:
+        """Equal for two expressions that are written alike."""
+        if isinstance(value, ir.Constant):
+            return value.value
+        if not isinstance(value, ir.Instruction) or not depth:
+            return value
+        detail = getattr(value, "operator", None) or getattr(value, "row", None)
+        return type(value), detail, *(self.spelling(operand, depth - 1) for operand in value.operands)
+
+
+def is_block_scoped(primitive: ir.Primitive) -> bool:
+    scope = primitive.operand("scope")
+    return isinstance(scope, ir.Constant) and scope.value <= SCOPES.index("block")
+
+
+def _is_certain(address: ir.Value, origin: ir.Value, size: ir.Value, alignment: int, use: Use) -> bool:
+    offset = 0
+    while isinstance(address, ir.Offset) and isinstance(step := address.operands[1], ir.Constant):
+        offset += int(step.value) * address.stride
+        address = address.operands[0]
+    if address is not origin or not isinstance(size, ir.Constant):
+        return False
+    writable = not (isinstance(origin, ir.Global) and is_constant(origin))
+    inside = offset + size.value <= (static_size(origin) or 0)
+    return inside and offset % alignment == 0 and (writable or Use.WRITE not in use)

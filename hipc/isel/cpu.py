@@ -1,0 +1,287 @@
+"""The CPU target: a kernel becomes a function that claims blocks and runs each to its end.
+
+`hipc.isel.simt` cuts the kernel into regions. Here each is put in a loop over the block's threads, which LLVM can
+vectorise. Where all threads go the same way, one loop leads straight to the next. Elsewhere each thread records the
+state that it waits in, and the scheduler in `cpu_support.ll` picks which of them run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from hipc import ir
+from hipc.diagnostics import SourceError
+from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
+from hipc.isel.cpu_thread import ThreadEmitter
+from hipc.isel.simt.instructions import Private, Yield, is_primitive, length
+from hipc.isel.simt.regions import Plan, Region
+from hipc.isel.writer import TYPES
+from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
+
+MAX_LOCAL_MEMORY = 512 * KIB  # a thread's, as on NVIDIA
+MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each thread
+NO_UNROLLING = '!{!"llvm.loop.unroll.disable"}'
+
+
+class CpuEmitter(ThreadEmitter):
+    # Of the kernel that is being written.
+    plan: Plan
+    region: Region
+    entrances: dict[int, str]  # the label of each state
+    threads: str  # in a block, as an i64
+    following: str  # the address of the state that all threads go on in
+
+    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
+        super().__init__(module, configuration)
+        self.handlers.update({Private: self.emit_private, Yield: self.emit_yield})
+
+    def define_function(self, function: ir.Function) -> None:
+        if not function.kernel:
+            return super().define_function(function)
+        if (size := sum(slot.size for slot in function.slots)) > MAX_LOCAL_MEMORY:
+            limit = f"a thread can have {MAX_LOCAL_MEMORY}"
+            raise SourceError(function.where, f"'{function.name}' needs {size} bytes of local memory, and {limit}")
+        self.function = function
+        self.plan = plan = Plan(function, Arena(self.arena.end))
+        self.homes = plan.homes
+        self.entrances = {region.state: self.label() for region in plan.regions} | {DONE: "finished"}
+        barriers = {
+            str(region.state): self.site("", "", region.collective.where)
+            for region in plan.regions
+            if region.collective and is_primitive(region.collective, "block_barrier")
+        }
+        self.tables["kernels"][function.kernel.symbol] = KernelFacts(polls=plan.cuts.polls, barriers=barriers)
+        self.tables["worker_size"] = max(self.tables["worker_size"], plan.arena.end)
+
+        self.lines.append(f"\ndefine void {self.values[function]}(ptr %worker, ptr %launch) nounwind {{")
+        self.begin_launch()
+        with self.each_block():
+            self.begin_block()
+            self.write(f"br label %{self.entrances[plan.regions[0].state]}")
+            for region in plan.regions:
+                self.emit_region(region)
+            if self.is_scheduled():
+                self.emit_scheduler()
+            self.start("finished")
+            self.end_block()
+        self.end_function()
+        return None
+
+    def is_scheduled(self) -> bool:
+        return not all(map(self.agrees, self.plan.regions))
+
+    def agrees(self, region: Region) -> bool:
+        """Whether all of the block's threads leave a region for the same one."""
+        return region.together and self.plan.together.issuperset(region.successors)
+
+    # The launch and its blocks
+
+    def begin_launch(self) -> None:
+        slots = [*self.plan.slots, *dict.fromkeys(slot for region in self.plan.regions for slot in region.slots)]
+        self.allocate_slots(slots)
+        self.following = self.allocate(4, 4)
+        for slot in slots:
+            if slot.size > MAX_CLEARED_SIZE or slot in self.plan.slots:
+                self.clear(slot)
+        self.address_shared_memory(self.function.blocks)
+        self.context = {"thread": "0"}
+        self.threads = "1"
+        for axis in range(3):
+            for row, name, limit in (("grid_size", "grid", 2**31), ("block_size", "shape", MAX_BLOCK_THREADS + 1)):
+                address = self.at("%launch", OFFSETS[name] + 4 * axis)
+                self.context[f"{row}.{axis}"] = self.assign(f"load i32, ptr {address}, !range !{{i32 1, i32 {limit}}}")
+            self.threads = self.assign(f"mul nuw nsw i64 {self.threads}, {self.wide(f'block_size.{axis}')}")
+        assert self.function.kernel
+        for parameter, offset in zip(self.function.parameters, argument_offsets(self.function.kernel), strict=True):
+            self.values[parameter] = self.receive(parameter, self.at("%launch", offset))
+        if any(region.collective for region in self.plan.regions):
+            self.fill(self.field("present"), 0, str(MAX_BLOCK_THREADS))
+            self.fill(self.field("present"), 1, self.threads)
+        if self.is_scheduled():
+            self.fill(self.field("state"), DONE % 256, str(4 * MAX_BLOCK_THREADS))
+
+    def receive(self, parameter: ir.Parameter, address: str) -> str:
+        if parameter.by_value:
+            return address
+        if parameter.type == "i1":
+            return self.assign(f"trunc i8 {self.assign(f'load i8, ptr {address}')} to i1")
+        return self.assign(f"load {TYPES[parameter.type]}, ptr {address}, align 1")
+
+    def wide(self, name: str) -> str:
+        return self.assign(f"zext i32 {self.context[name]} to i64")
+
+    @contextmanager
+    def each_block(self) -> Iterator[None]:
+        chunk = self.get("i64", "chunk", "%launch")
+        self.write("br label %claim")
+        self.start("claim")
+        first = self.assign(f"atomicrmw add ptr {self.field('next', '%launch')}, i64 {chunk} monotonic")
+        with self.counting(first, self.assign(f"add i64 {first}, {chunk}")) as block:
+            limit = self.assign(f"load atomic i64, ptr {self.field('limit', '%launch')} monotonic, align 8")
+            self.halt_unless(self.assign(f"icmp ult i64 {block}, {limit}"))
+            self.put("i64", "block", block)
+            for axis in range(3):
+                size = self.wide(f"grid_size.{axis}")
+                self.context[f"block_index.{axis}"] = self.narrow(self.assign(f"urem i64 {block}, {size}"))
+                block = self.assign(f"udiv i64 {block}, {size}")
+            yield
+        self.write("br label %claim")
+
+    def begin_block(self) -> None:
+        if self.is_scheduled():  # a block's schedule must not depend on which came before it
+            self.put("i64", "turn", str(MAX_WARPS))
+            self.fill(self.field("relieved"), 0, str(4 * MAX_WARPS))
+
+    def end_block(self) -> None:
+        """For checks."""
+
+    def emit_scheduler(self) -> None:
+        self.start("schedule")
+        size = self.configuration.warp_size
+        warps = self.assign(f"udiv i64 {self.assign(f'add i64 {self.threads}, {size - 1}')}, {size}")
+        state = self.call("i32", "schedule", "ptr %worker", f"i64 {warps}")
+        # The first region is never entered again.
+        self.go_to(state, [DEADLOCK, *list(self.entrances)[1:]], self.entrances | {DEADLOCK: "deadlock"})
+        self.start("deadlock")
+        self.fail(self.site("barrier", "", self.function.where))
+        self.write("unreachable")
+
+    def go_to(self, state: str, states: list[int], labels: dict[int, str]) -> None:
+        cases = " ".join(f"i32 {case}, label %{labels[case]}" for case in states[1:])
+        self.write(f"switch i32 {state}, label %{labels[states[0]] if states else 'halt'} [{cases}]")
+
+    # Regions
+
+    def emit_region(self, region: Region) -> None:
+        self.region = region
+        self.start(self.entrances[region.state])
+        cost = 1 + length(region.blocks) // 32
+        self.burn(str(cost) if region.alone else self.assign(f"mul i64 {self.threads}, {cost}"))
+        self.run_region(region)
+        self.context["thread"] = "0"
+        for current, following in region.commits:
+            self.emit_copy(ir.Copy("void", [current, following], self.function.where, current.size, 1))
+        if self.agrees(region):
+            self.go_to(self.assign(f"load i32, ptr {self.following}"), region.successors, self.entrances)
+        else:
+            self.write("br label %schedule")
+
+    def run_region(self, region: Region) -> None:
+        with self.each_thread(region):
+            self.labels = {block: self.label() for block in region.blocks}
+            for slot in region.slots:
+                if slot.size <= MAX_CLEARED_SIZE:
+                    self.clear(slot)
+            for slot in region.housed:
+                self.values[slot] = self.emit_private(self.homes[slot])
+            self.write(f"br label %{self.labels[region.blocks[0]]}")
+            for block in region.blocks:
+                self.emit_block(block)
+
+    @contextmanager
+    def each_thread(self, region: Region) -> Iterator[None]:
+        if region.alone and self.agrees(region):
+            self.context.update({f"thread_index.{axis}": "0" for axis in range(3)})
+            yield
+            return
+        group = self.node("distinct !{}")
+        hints = (
+            f'{NO_UNROLLING}, !{{!"llvm.loop.interleave.count", i32 1}}, !{{!"llvm.loop.parallel_accesses", {group}}}'
+        )
+        width, height, depth = (self.wide(f"block_size.{axis}") for axis in range(3))
+        self.independence = f", !llvm.access.group {group}"
+        with ExitStack() as loops:
+            z = loops.enter_context(self.counting("0", depth))
+            y = loops.enter_context(self.counting("0", height))
+            row = self.assign(f"add nuw nsw i64 {self.assign(f'mul nuw nsw i64 {z}, {height}')}, {y}")
+            first = self.assign(f"mul nuw nsw i64 {row}, {width}")
+            start, end = "0", width
+            if not region.together:
+                start, end = (
+                    self.call("i64", "llvm.usub.sat", f"i64 {self.get('i64', name)}", f"i64 {first}")
+                    for name in ("running_from", "running_to")
+                )
+                end = self.call("i64", "llvm.umin", f"i64 {end}", f"i64 {width}")
+                loops.enter_context(self.only_if(self.assign(f"icmp ult i64 {start}, {end}")))
+            x = loops.enter_context(self.counting(start, end, hints))
+            self.context["thread"] = self.assign(f"add nuw nsw i64 {first}, {x}")
+            self.context.update({f"thread_index.{axis}": self.narrow(index) for axis, index in enumerate((x, y, z))})
+            if not region.together:
+                flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1)}{self.independence}")
+                loops.enter_context(self.only_if(self.assign(f"icmp ne i8 {flag}, 0")))
+            yield
+        self.independence = ""
+
+    @contextmanager
+    def counting(self, start: str, end: str, hints: str = NO_UNROLLING) -> Iterator[str]:
+        """A loop over a range of i64 values, which is not empty."""
+        before, head, latch, after = (self.label() for _ in range(4))
+        self.write(f"br label %{before}")
+        self.start(before)
+        self.write(f"br label %{head}")
+        self.start(head)
+        index = self.assign(f"phi i64 [{start}, %{before}], [%{latch}.index, %{latch}]")
+        yield index
+        self.write(f"br label %{latch}")
+        self.start(latch)
+        self.write(f"%{latch}.index = add nuw nsw i64 {index}, 1")
+        more = self.assign(f"icmp ult i64 %{latch}.index, {end}")
+        loop = self.node(f"distinct !{{!{len(self.nodes)}, {hints}}}")
+        self.write(f"br i1 {more}, label %{head}, label %{after}, !llvm.loop {loop}")
+        self.start(after)
+
+    def narrow(self, index: str) -> str:
+        return self.assign(f"trunc nuw nsw i64 {index} to i32")
+
+    def element(self, start: int, stride: int, thread: str | None = None) -> str:
+        array, thread = self.at("%worker", start), thread or self.context["thread"]
+        return self.assign(f"getelementptr inbounds [{stride} x i8], ptr {array}, i64 {thread}")
+
+    def emit_private(self, private: Private) -> str:
+        return self.element(private.start, private.stride)
+
+    def emit_yield(self, instruction: Yield) -> None:
+        state = self.typed(instruction.operands[0])
+        if self.agrees(self.region):
+            self.write(f"store {state}, ptr {self.following}")
+        else:
+            self.write(f"store {state}, ptr {self.element(OFFSETS['state'], 4)}{self.independence}")
+
+    # Warps. The operation begins the region, and its lanes published their operands in the one before.
+
+    def lanes(self, start: int) -> str:
+        return self.call("i64", "lanes", f"ptr {self.at('%worker', start)}", f"i64 {self.context['thread']}")
+
+    def active(self) -> str:
+        return self.lanes(OFFSETS["present" if self.region.together else "running"])
+
+    def published(self, name: str, type: str, lane: str) -> str:
+        """An operand, as the lane of this warp that an i32 names has it."""
+        first = self.assign(f"and i64 {self.context['thread']}, {-self.configuration.warp_size}")
+        thread = self.assign(f"or i64 {first}, {self.assign(f'zext i32 {lane} to i64')}")
+        array = self.region.published[name]
+        return self.assign(f"load {type}, ptr {self.element(array.start, array.stride, thread)}{self.independence}")
+
+    def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
+        return self.published("value", "i32", lane)
+
+    def among(self, vote: ir.Primitive, lanes: str) -> str:
+        return self.assign(f"and i64 {self.assign(f'and i64 {lanes}, {self.active()}')}, {self.operand(vote, 'mask')}")
+
+    def primitive_ballot(self, primitive: ir.Primitive) -> str:
+        return self.among(primitive, self.lanes(self.region.published["predicate"].start))
+
+    def primitive_all(self, primitive: ir.Primitive) -> str:
+        return self.assign(f"icmp eq i64 {self.primitive_ballot(primitive)}, {self.among(primitive, '-1')}")
+
+    def primitive_active_mask(self, primitive: ir.Primitive) -> str:
+        return self.active()
+
+    def primitive_implicit_mask(self, primitive: ir.Primitive) -> str:
+        return self.active() if primitive is self.region.collective else super().primitive_implicit_mask(primitive)
+
+    def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
+        """Ending the region was all that it took."""
+
+    primitive_warp_barrier = primitive_block_barrier

@@ -1,0 +1,178 @@
+"""What the code for the CPU target and `hipc.runtime.cpu` agree on.
+
+A kernel is the function `void (Worker*, Launch*)`. Each core that takes part calls it once, with the same launch and a
+worker of its own, and it runs blocks until none is left. It needs the host for printing and now and then for a turn.
+"""
+
+from __future__ import annotations
+
+from ctypes import Structure, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p, sizeof
+from enum import IntFlag
+from typing import NamedTuple, TypedDict
+
+from hipc.signatures import Kernel
+from hipc.targets import MAX_BLOCK_THREADS
+
+PREFIX = "hipc."  # of every symbol, so that a kernel can be called `floorf`
+TABLES = "hipc_tables"  # a C string of JSON, which holds `Tables`
+
+MAX_WARPS = MAX_BLOCK_THREADS // 32
+MAX_VALUES = 128
+MAX_SHARED = 227 * 1024
+CACHE_LINE = 64
+
+# A thread's state says which region it waits to enter, and on what terms. See `hipc.isel.simt.cutting`.
+ORDERED = 0  # only once no lane of its warp is in an earlier region
+PLAIN = 1  # also while earlier lanes spin
+SPINNING = 2  # as PLAIN, and it waits for some other thread
+KINDS = 4
+GATE = 1 << 30  # only once every thread of the block has come to a gate, or is done
+DEADLOCK = 2**32 - 2  # not a thread's state, but the scheduler's answer when they wait at different gates
+DONE = 2**32 - 1
+
+# What a worker asks of the host.
+TICK, PRINT, LOCATE, ALLOCATE = range(4)
+
+# With checks, the top of a pointer whose origin the compiler lost track of is the number of an `Extent`.
+TAG_SHIFT = 48
+TAGS = 1 << 16
+FIRST_TAG = 16  # the extents from 1 up to this are for memory that a kernel was only given the address of
+
+# The race detector's functions.
+SERVICES = ("begin_block", "barrier", "converge", "fence", "access")
+
+
+class Use(IntFlag):
+    """What an access does."""
+
+    READ = 1
+    WRITE = 2
+    ATOMIC = 4  # or volatile
+    IN_BLOCK = 8  # atomic only among the threads of one block
+    SWAP = 16  # it returns the old value, which need not have been written
+    PADDED = 32  # some of its bytes may never have been written
+    FILL = 64  # it writes one byte many times
+
+
+class Launch(Structure):
+    """The arguments follow, unaligned: a value's bytes, or a pointer and how many bytes it may read and may write."""
+
+    _fields_ = (
+        ("next", c_uint64),  # the first block that no worker has claimed
+        ("limit", c_uint64),  # no block from this one on is started
+        ("chunk", c_uint64),  # how many to claim at once
+        ("shared_mem", c_uint64),
+        ("grid", c_uint32 * 3),
+        ("shape", c_uint32 * 3),
+    )
+
+
+class Extent(Structure):
+    """An object that pointers may point into. A thread's own starts at `base + thread * stride`."""
+
+    _fields_ = (
+        ("base", c_uint64), ("readable", c_uint64), ("writable", c_uint64),
+        ("stride", c_uint32), ("object", c_uint16), ("shareable", c_uint16),
+    )  # fmt: skip
+
+
+class Worker(Structure):
+    """The start of a worker's memory. Shared memory and the threads' arrays follow."""
+
+    _fields_ = (
+        ("host", c_void_p),  # void (uint32_t request)
+        ("fuel", c_int64),
+        ("block", c_uint64),
+        ("halted", c_uint32),  # set before each request, and cleared by the host to let the kernel go on
+        ("site", c_uint32),  # of the fault, if there is one
+        ("caller", c_uint32),  # the site of the user's call, if the fault is in the library
+        ("thread", c_uint32),
+        ("turn", c_uint64),  # the warp that last chose what to run
+        ("running_from", c_uint64),
+        ("running_to", c_uint64),
+        ("dynamic_shared", c_uint64),
+        ("detector", c_void_p),
+        ("services", c_void_p * len(SERVICES)),
+        ("stored", c_uint8 * 16),  # what a store is about to write
+        ("values", c_uint64 * MAX_VALUES),  # the details of a request or a fault
+        ("relieved", c_uint32 * MAX_WARPS),  # the state that each warp last ran in place of its spinning lanes
+        ("awaited", c_uint64 * MAX_WARPS),  # lanes that were named in a mask and did not come
+        ("waiting", c_uint64 * MAX_WARPS),  # lanes that named them
+        ("awaited_at", c_uint64 * MAX_WARPS),  # the site and the thread that did
+        ("state", c_uint32 * MAX_BLOCK_THREADS),
+        ("running", c_uint8 * MAX_BLOCK_THREADS),
+        ("present", c_uint8 * MAX_BLOCK_THREADS),
+        ("extents", Extent * TAGS),
+    )
+
+
+OFFSETS: dict[str, int] = {
+    name: getattr(struct, name).offset for struct in (Launch, Worker, Extent) for name, *_ in struct._fields_
+}
+EXTENT_SIZE = sizeof(Extent)
+POINTER_ARGUMENT_SIZE = 24
+
+
+def argument_offsets(kernel: Kernel) -> list[int]:
+    offsets = [sizeof(Launch)]
+    for _, _, layout in kernel.parameters:
+        offsets.append(offsets[-1] + (POINTER_ARGUMENT_SIZE if layout.kind == "pointer" else layout.size))
+    return offsets[:-1]
+
+
+class Arena:
+    """Lays out a worker's memory. Pages that nothing touches cost nothing."""
+
+    def __init__(self, end: int = sizeof(Worker)) -> None:
+        self.end = end
+
+    def reserve(self, size: int, alignment: int) -> int:
+        alignment = max(alignment, CACHE_LINE)
+        start = -(-self.end // alignment) * alignment
+        self.end = start + size
+        return start
+
+    def array(self, stride: int, alignment: int) -> int:
+        """With an element for each thread. The extra line keeps a thread's elements out of one cache set."""
+        return self.reserve(stride * MAX_BLOCK_THREADS + CACHE_LINE, alignment)
+
+
+class Site(NamedTuple):
+    """A place where something can go wrong. `fault` is a key of `hipc.runtime.faults.EXPLANATIONS`."""
+
+    fault: str
+    text: str
+    file: str
+    line: int
+    column: int
+    source_line: str
+    length: int
+    in_library: bool
+    size: int = 0  # of an access, or 0 if that varies
+    stride: int = 0  # of the array that it seems to index
+    alignment: int = 0
+
+
+class Object(NamedTuple):
+    """What a fault calls the thing that a pointer came from."""
+
+    kind: str
+    name: str
+    element_size: int  # 0 if unknown
+
+
+class KernelFacts(TypedDict):
+    polls: bool  # whether a block may wait for another
+    barriers: dict[str, int]  # the site of each state that waits at one
+
+
+class Tables(TypedDict):
+    """JSON has turned the named tuples into lists."""
+
+    worker_size: int
+    shared_end: int  # shared memory lies between the `Worker` and this offset
+    tags: int  # how many extents a kernel fills
+    sites: list[Site]
+    objects: list[Object]
+    formats: list[str]  # in Latin-1
+    kernels: dict[str, KernelFacts]

@@ -1,0 +1,178 @@
+; Functions that the CPU target adds to every module. A name after a dollar sign is a constant of hipc.isel.cpu_abi, the
+; offset of a field there, or WARP for the warp size.
+
+define internal void @fault(ptr %worker, i32 %site, i64 %thread, i64 %first, i64 %second, i64 %third, i64 %fourth)
+    cold noinline {
+  %halted = getelementptr i8, ptr %worker, i64 $halted
+  store i32 1, ptr %halted
+  %site.at = getelementptr i8, ptr %worker, i64 $site
+  store i32 %site, ptr %site.at
+  %thread.at = getelementptr i8, ptr %worker, i64 $thread
+  %narrow = trunc i64 %thread to i32
+  store i32 %narrow, ptr %thread.at
+  %first.at = getelementptr i8, ptr %worker, i64 $values
+  store i64 %first, ptr %first.at
+  %second.at = getelementptr i64, ptr %first.at, i64 1
+  store i64 %second, ptr %second.at
+  %third.at = getelementptr i64, ptr %first.at, i64 2
+  store i64 %third, ptr %third.at
+  %fourth.at = getelementptr i64, ptr %first.at, i64 3
+  store i64 %fourth, ptr %fourth.at
+  ret void
+}
+
+; Whether the kernel may go on.
+define internal i1 @ask(ptr %worker, i32 %request) cold noinline {
+  %halted.at = getelementptr i8, ptr %worker, i64 $halted
+  store i32 1, ptr %halted.at
+  %host = load ptr, ptr %worker
+  call void %host(i32 %request)
+  %halted = load i32, ptr %halted.at
+  %proceed = icmp eq i32 %halted, 0
+  ret i1 %proceed
+}
+
+define internal i1 @burn(ptr %worker, i64 %amount) alwaysinline {
+  %fuel.at = getelementptr i8, ptr %worker, i64 $fuel
+  %fuel = load i64, ptr %fuel.at
+  %left = sub i64 %fuel, %amount
+  store i64 %left, ptr %fuel.at
+  %empty = icmp slt i64 %left, 0
+  br i1 %empty, label %tick, label %done
+tick:
+  %proceed = call i1 @ask(ptr %worker, i32 $TICK)
+  ret i1 %proceed
+done:
+  ret i1 true
+}
+
+; The mask of a thread's warp, from an array with a flag for each thread.
+define internal i64 @lanes(ptr %flags, i64 %thread) alwaysinline {
+  %first = and i64 %thread, -$WARP
+  %at = getelementptr i8, ptr %flags, i64 %first
+  %bytes = load <$WARP x i8>, ptr %at, align 1
+  %set = icmp ne <$WARP x i8> %bytes, zeroinitializer
+  %bits = bitcast <$WARP x i1> %set to i$WARP
+  %wide = zext i$WARP %bits to i128
+  %mask = trunc i128 %wide to i64
+  ret i64 %mask
+}
+
+; Choose the state to run next, and flag the threads that run it.
+;
+; Warps take turns to choose their lowest state, and any other warp whose lowest it is comes along. When a warp's lowest
+; lanes spin, they may be waiting for its other lanes, so it goes round all the states that need not keep their order.
+define internal i32 @schedule(ptr %worker, i64 %warps) {
+entry:
+  %states = getelementptr i8, ptr %worker, i64 $state
+  %turn.at = getelementptr i8, ptr %worker, i64 $turn
+  %turn = load i64, ptr %turn.at
+  br label %search
+search:
+  %previous = phi i64 [%turn, %entry], [%warp, %blocked]
+  %left = phi i64 [%warps, %entry], [%left.next, %blocked]
+  %gate = phi i32 [$DONE, %entry], [%gate.next, %blocked]
+  %following = add i64 %previous, 1
+  %wraps = icmp uge i64 %following, %warps
+  %warp = select i1 %wraps, i64 0, i64 %following
+  %own.at = getelementptr [$WARP x i32], ptr %states, i64 %warp
+  %own = load <$WARP x i32>, ptr %own.at, align 4
+  %lowest = call i32 @llvm.vector.reduce.umin(<$WARP x i32> %own)
+  %free = icmp ult i32 %lowest, $GATE
+  br i1 %free, label %found, label %blocked
+blocked:
+  %gate.next = call i32 @llvm.umin(i32 %gate, i32 %lowest)
+  %left.next = sub i64 %left, 1
+  %exhausted = icmp eq i64 %left.next, 0
+  br i1 %exhausted, label %chosen, label %search
+found:
+  store i64 %warp, ptr %turn.at
+  %kind = urem i32 %lowest, $KINDS
+  %spins = icmp eq i32 %kind, $SPINNING
+  br i1 %spins, label %relieve, label %chosen
+relieve:
+  %relieved = getelementptr i8, ptr %worker, i64 $relieved
+  %last.at = getelementptr i32, ptr %relieved, i64 %warp
+  %last = load i32, ptr %last.at
+  %last.all = call <$WARP x i32> @splat(i32 %last)
+  %later = icmp ugt <$WARP x i32> %own, %last.all
+  %kinds = urem <$WARP x i32> %own, splat (i32 $KINDS)
+  %unordered = icmp ne <$WARP x i32> %kinds, splat (i32 $ORDERED)
+  %eligible = and <$WARP x i1> %later, %unordered
+  %candidates = select <$WARP x i1> %eligible, <$WARP x i32> %own, <$WARP x i32> splat (i32 $DONE)
+  %candidate = call i32 @llvm.vector.reduce.umin(<$WARP x i32> %candidates)
+  %exists = icmp ult i32 %candidate, $GATE
+  %relief = select i1 %exists, i32 %candidate, i32 %lowest
+  store i32 %relief, ptr %last.at
+  br label %chosen
+chosen:
+  %state = phi i32 [%gate.next, %blocked], [%lowest, %found], [%relief, %relieve]
+  %alone = phi i1 [false, %blocked], [false, %found], [true, %relieve]
+  %state.all = call <$WARP x i32> @splat(i32 %state)
+  %flags = getelementptr i8, ptr %worker, i64 $running
+  br label %flag
+flag:
+  %other = phi i64 [0, %chosen], [%other.next, %flag]
+  %from = phi i64 [%warps, %chosen], [%from.next, %flag]
+  %to = phi i64 [0, %chosen], [%to.next, %flag]
+  %stray = phi i1 [false, %chosen], [%stray.next, %flag]
+  %other.next = add i64 %other, 1
+  %theirs.at = getelementptr [$WARP x i32], ptr %states, i64 %other
+  %theirs = load <$WARP x i32>, ptr %theirs.at, align 4
+  %matching = icmp eq <$WARP x i32> %theirs, %state.all
+  %earlier = icmp ult <$WARP x i32> %theirs, %state.all
+  %any.matching = call i1 @llvm.vector.reduce.or(<$WARP x i1> %matching)
+  %any.earlier = call i1 @llvm.vector.reduce.or(<$WARP x i1> %earlier)
+  %is.chooser = icmp eq i64 %other, %warp
+  %is.lowest = select i1 %any.earlier, i1 false, i1 %any.matching
+  %runs = select i1 %alone, i1 %is.chooser, i1 %is.lowest
+  %running = select i1 %runs, <$WARP x i1> %matching, <$WARP x i1> zeroinitializer
+  %bytes = zext <$WARP x i1> %running to <$WARP x i8>
+  %bytes.at = getelementptr [$WARP x i8], ptr %flags, i64 %other
+  store <$WARP x i8> %bytes, ptr %bytes.at, align 1
+  %from.lower = call i64 @llvm.umin(i64 %from, i64 %other)
+  %from.next = select i1 %runs, i64 %from.lower, i64 %from
+  %to.next = select i1 %runs, i64 %other.next, i64 %to
+  %live = icmp ne <$WARP x i32> %theirs, splat (i32 $DONE)
+  %elsewhere = xor <$WARP x i1> %live, %matching
+  %any.elsewhere = call i1 @llvm.vector.reduce.or(<$WARP x i1> %elsewhere)
+  %stray.next = or i1 %stray, %any.elsewhere
+  %more = icmp ult i64 %other.next, %warps
+  br i1 %more, label %flag, label %done
+done:
+  %from.at = getelementptr i8, ptr %worker, i64 $running_from
+  %from.thread = mul i64 %from.next, $WARP
+  store i64 %from.thread, ptr %from.at
+  %to.at = getelementptr i8, ptr %worker, i64 $running_to
+  %to.thread = mul i64 %to.next, $WARP
+  store i64 %to.thread, ptr %to.at
+  %past.gate = sub i32 %state, $GATE
+  %at.gate = icmp ult i32 %past.gate, $GATE
+  %deadlock = and i1 %at.gate, %stray.next
+  %result = select i1 %deadlock, i32 $DEADLOCK, i32 %state
+  ret i32 %result
+}
+
+define internal <$WARP x i32> @splat(i32 %value) alwaysinline {
+  %one = insertelement <$WARP x i32> poison, i32 %value, i64 0
+  %all = shufflevector <$WARP x i32> %one, <$WARP x i32> poison, <$WARP x i32> zeroinitializer
+  ret <$WARP x i32> %all
+}
+
+; Rounding a double to half precision, which older C runtimes lack. Rounding to odd on the way avoids rounding twice.
+define internal half @double_to_half(double %value) alwaysinline {
+  %single = fptrunc double %value to float
+  %back = fpext float %single to double
+  %size = call double @llvm.fabs(double %value)
+  %size.back = call double @llvm.fabs(double %back)
+  %grew = fcmp ogt double %size.back, %size
+  %inexact = fcmp one double %back, %value
+  %bits = bitcast float %single to i32
+  %excess = zext i1 %grew to i32
+  %truncated = sub i32 %bits, %excess
+  %sticky = zext i1 %inexact to i32
+  %odd.bits = or i32 %truncated, %sticky
+  %odd = bitcast i32 %odd.bits to float
+  %result = fptrunc float %odd to half
+  ret half %result
+}

@@ -1,0 +1,245 @@
+"""Inlining, from the leaves of the call graph up. The result is a new module: the one given is left alone.
+
+A function in which threads interact must be inlined, because only a kernel is cut into regions. Others are inlined if
+small, which shows the later passes where pointers come from. Code from the library takes on the location of its call.
+
+A function's address becomes a small number, and a call through a pointer becomes a switch over direct calls. So such
+a call can be inlined, and a wild pointer is a fault rather than a crash.
+"""
+
+from __future__ import annotations
+
+from hipc import ir
+from hipc.isel.simt.flow import postorder
+from hipc.isel.simt.instructions import (
+    Fail,
+    duplicate,
+    instructions,
+    is_atomic,
+    is_collective,
+    is_primitive,
+    length,
+    load,
+    store,
+    temporary,
+)
+from hipc.isel.simt.storage import Storage, forward
+from hipc.source import Token
+
+MAX_INLINED_LENGTH = 400
+# Recursion through a barrier or a warp operation is unrolled, until one of these is passed.
+MAX_UNROLLED_DEPTH = 24
+MAX_UNROLLED_LENGTH = 1500
+FUNCTION_ALIGNMENT = 16
+
+
+def flatten(module: ir.Module) -> ir.Module:
+    flattener = Flattener(module)
+    kernels = [flattener.flat(function) for function in module.functions if function.kernel]
+    for kernel in kernels:
+        _copy_changed_parameters(kernel)
+
+    def callees(function: ir.Function) -> list[ir.Function]:
+        found = []
+        for call in instructions(function.blocks):
+            if isinstance(call, ir.Call) and isinstance(callee := call.operands[0], ir.Function) and callee.blocks:
+                call.operands[0] = callee = flattener.flat(callee)
+                found.append(callee)
+        return found
+
+    return ir.Module(module.where, postorder(kernels, callees), module.globals)
+
+
+def function_addresses(module: ir.Module) -> dict[ir.Value, ir.Constant]:
+    """The number that stands for each function whose address is taken."""
+    taken: list[ir.Value] = [target for variable in module.globals for target, _ in variable.pointers.values()]
+    for function in module.functions:
+        for instruction in instructions(function.blocks):
+            taken += instruction.operands[isinstance(instruction, ir.Call) :]
+    functions = dict.fromkeys(value for value in taken if isinstance(value, ir.Function))
+    return {value: ir.Constant("ptr", FUNCTION_ALIGNMENT * number) for number, value in enumerate(functions, 1)}
+
+
+class Flattener:
+    def __init__(self, module: ir.Module) -> None:
+        self.addresses = function_addresses(module)
+        self.done: dict[ir.Function, ir.Function] = {}
+        callees = {
+            function: [callee for call in instructions(function.blocks) for callee in self.callees(call)]
+            for function in module.functions
+        }
+        self.reached = {
+            function: postorder(direct, lambda f: callees.get(f, ())) for function, direct in callees.items()
+        }
+        self.collective = {f for f in module.functions if any(map(is_collective, instructions(f.blocks)))}
+        self.sharing = {f for f in module.functions if any(map(_may_communicate, instructions(f.blocks)))}
+
+    def callees(self, call: ir.Instruction) -> list[ir.Function]:
+        if not isinstance(call, ir.Call):
+            return []
+        callee, *arguments = call.operands
+        if isinstance(callee, ir.Function):
+            return [callee]
+        types = [call.type, *(argument.type for argument in arguments)]
+        functions = [
+            function for function in self.addresses if isinstance(function, ir.Function) and not function.kernel
+        ]
+        return [f for f in functions if [f.result, *(parameter.type for parameter in f.parameters)] == types]
+
+    def reaches(self, function: ir.Function, functions: set[ir.Function]) -> bool:
+        return function in functions or not functions.isdisjoint(self.reached[function])
+
+    def flat(self, function: ir.Function) -> ir.Function:
+        """The function with all that should be inlined inlined. The calls left in it name the original functions."""
+        if function not in self.done:
+            if function in self.reached[function] and self.reaches(function, self.collective):
+                self.unroll([other for other in self.reached[function] if function in self.reached.get(other, ())])
+            else:
+                self.done[function] = self.expand(function)
+            self.done[self.done[function]] = self.done[function]
+        return self.done[function]
+
+    def unroll(self, cycle: list[ir.Function]) -> None:
+        message = "recursion through a barrier or a warp operation is too deep for the CPU target"
+        for function in cycle:
+            body = ir.Block([Fail("void", [], function.where, message), ir.Return("void", [], function.where, [])])
+            self.done[function] = ir.Function("", "", "void", function.parameters, function.where, blocks=[body])
+        for _ in range(MAX_UNROLLED_DEPTH):
+            self.done.update({function: self.expand(function) for function in cycle})
+            if any(length(self.done[function].blocks) > MAX_UNROLLED_LENGTH for function in cycle):
+                break
+
+    def inlines(self, callee: ir.Function) -> bool:
+        if not callee.blocks:
+            return False
+        if self.reaches(callee, self.collective):
+            return True
+        if callee in self.reached[callee]:
+            return False
+        if self.reaches(callee, self.sharing):
+            return True
+        return callee.inline != "never" and length(self.flat(callee).blocks) <= MAX_INLINED_LENGTH
+
+    def expand(self, function: ir.Function) -> ir.Function:
+        result = duplicate(function)
+        result.slots, result.blocks = [], [ir.Block()]
+        _Copier(self, result).body(function, dict(self.addresses), None)
+        forward(result)
+        return result
+
+
+def _may_communicate(instruction: ir.Instruction) -> bool:
+    return is_atomic(instruction) or (isinstance(instruction, ir.Access) and instruction.volatile)
+
+
+class _Copier:
+    """Appends to the last block of a function."""
+
+    def __init__(self, flattener: Flattener, function: ir.Function) -> None:
+        self.flattener = flattener
+        self.function = function
+
+    def add(self, instruction: ir.Instruction) -> ir.Instruction:
+        self.function.blocks[-1].instructions.append(instruction)
+        return instruction
+
+    def body(self, source: ir.Function, values: dict[ir.Value, ir.Value], exit: _Exit | None) -> None:
+        """Copy the function itself, or with an `exit`, a flat callee in place of a call."""
+        slots = [duplicate(slot) for slot in source.slots]
+        self.function.slots += slots
+        values.update(zip(source.slots, slots, strict=True))
+        blocks = {block: ir.Block() for block in source.blocks}
+        if any(source.blocks[0] in block.successors for block in source.blocks):
+            self.jump(blocks[source.blocks[0]], source.where)
+            self.function.blocks.append(blocks[source.blocks[0]])
+        for block in source.blocks:
+            if block is not source.blocks[0]:
+                self.function.blocks.append(blocks[block])
+            for original in block.instructions:
+                instruction = duplicate(original)
+                instruction.operands = [values.get(operand, operand) for operand in original.operands]
+                if exit and instruction.where.site.source.in_library:
+                    instruction.where = exit.call.where
+                if exit and isinstance(instruction, ir.Return):
+                    self.leave(exit, instruction.operands, len(blocks) > 1)
+                elif isinstance(instruction, ir.Terminator):
+                    instruction.targets = [blocks[target] for target in instruction.targets]
+                    self.add(instruction)
+                elif isinstance(instruction, ir.Call) and not exit:
+                    if isinstance(original.operands[0], ir.Function):
+                        instruction.operands[0] = original.operands[0]
+                    values[original] = self.call(instruction)
+                else:
+                    values[original] = self.add(_without_hint(instruction))
+
+    def jump(self, target: ir.Block, where: Token) -> None:
+        self.add(ir.Jump("void", [], where, [target]))
+
+    def leave(self, exit: _Exit, results: list[ir.Value], jumps: bool) -> None:
+        if results and exit.result:
+            self.add(store(exit.result, results[0], exit.call))
+        if jumps:
+            self.jump(exit.block, exit.call.where)
+
+    def call(self, call: ir.Call) -> ir.Value:
+        callee, *arguments = call.operands
+        if isinstance(callee, ir.Function) and not self.flattener.inlines(callee):
+            return self.add(call)
+        exit = _Exit(call)
+        if isinstance(callee, ir.Function):
+            callee = self.flattener.flat(callee)
+            self.body(callee, dict(zip(callee.parameters, arguments, strict=True)), exit)
+        else:
+            self.dispatch(exit)
+        if self.function.blocks[-1].instructions and isinstance(
+            self.function.blocks[-1].instructions[-1], ir.Terminator
+        ):
+            self.function.blocks.append(exit.block)
+        if not exit.result:
+            return call
+        self.function.slots.append(exit.result)
+        return self.add(load(call.type, exit.result, call))
+
+    def dispatch(self, exit: _Exit) -> None:
+        call, where = exit.call, exit.call.where
+        cases = {callee: ir.Block() for callee in self.flattener.callees(call)}
+        numbers = [ir.Constant("i64", self.flattener.addresses[callee].value) for callee in cases]
+        number, wild = self.add(ir.Convert("i64", call.operands[:1], where, "ptrtoint")), ir.Block()
+        self.add(ir.Switch("void", [number, *numbers], where, [wild, *cases.values()]))
+        self.function.blocks.append(wild)
+        self.add(Fail("void", [], where, "call through a pointer that is null or points to no function of this type"))
+        self.jump(exit.block, where)
+        for callee, block in cases.items():
+            self.function.blocks.append(block)
+            self.leave(exit, [self.call(ir.Call(call.type, [callee, *call.operands[1:]], where))], True)
+
+
+class _Exit:
+    """Where the code that replaces a call leaves its result and goes on."""
+
+    def __init__(self, call: ir.Call) -> None:
+        self.call = call
+        self.block = ir.Block()
+        self.result = None if call.type == "void" else temporary(call.type)
+
+
+def _without_hint(instruction: ir.Instruction) -> ir.Instruction:
+    """A hint for a GPU's caches means nothing here, and every later pass knows loads and stores."""
+    if is_primitive(instruction, "load_read_only", "load_streaming", "store_streaming"):
+        size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
+        kind = ir.Store if instruction.type == "void" else ir.Load
+        return kind(instruction.type, instruction.operands, instruction.where, size, size)
+    return instruction
+
+
+def _copy_changed_parameters(kernel: ir.Function) -> None:
+    """All threads share the launch's copy of a struct, unless they may change it."""
+    storage = Storage(kernel)
+    for parameter in kernel.parameters:
+        changed = parameter in storage.escaped or any(touch.writes for touch in storage.touches[parameter])
+        if parameter.by_value and changed:
+            slot = ir.Slot(parameter.name, *parameter.by_value)
+            kernel.slots.append(slot)
+            for instruction in instructions(kernel.blocks):
+                instruction.operands = [slot if operand is parameter else operand for operand in instruction.operands]
+            kernel.blocks[0].instructions.insert(0, ir.Copy("void", [slot, parameter], kernel.where, slot.size, 1))

@@ -1,0 +1,116 @@
+"""What the passes add to `hipc.ir`, and what they all need to know of an instruction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeGuard, TypeVar
+
+from hipc import ir
+from hipc.records import record
+
+Node = TypeVar("Node", bound=ir.Value)
+
+POSITIONS = frozenset({"thread_index", "block_index", "block_size", "grid_size", "lane_id"})
+ARITHMETIC = (ir.Binary, ir.Negate, ir.Compare, ir.Convert, ir.Select, ir.Offset)
+DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
+
+
+class Observer(ir.Instruction):
+    """Looks at its operands, but neither follows nor keeps the addresses among them."""
+
+
+@record
+class Fail(ir.Instruction):
+    """Stops the kernel with a fault of the kind "trap"."""
+
+    message: str
+
+
+@record
+class Burn(ir.Instruction):
+    """Uses up some of the worker's fuel. When none is left, the host gets its turn, and may stop the kernel."""
+
+    amount: int
+
+
+@record
+class Private(ir.Instruction):
+    """The address of this thread's element, in an array that has one for each thread of the block."""
+
+    start: int
+    stride: int
+
+
+class Yield(ir.Terminator):
+    """Ends a thread's pass through a region. Operands: the state that it goes on in."""
+
+
+def is_primitive(value: ir.Value, *names: str) -> TypeGuard[ir.Primitive]:
+    return isinstance(value, ir.Primitive) and value.row.name in names
+
+
+def is_atomic(value: ir.Value) -> TypeGuard[ir.Primitive]:
+    return isinstance(value, ir.Primitive) and value.row.name.startswith("atomic_")
+
+
+def is_collective(value: ir.Value) -> TypeGuard[ir.Primitive]:
+    """Whether it is a barrier or a warp operation."""
+    return isinstance(value, ir.Primitive) and value.row.convergent
+
+
+def has_body(call: ir.Call) -> bool:
+    """Whether it calls a function of the program, rather than an intrinsic."""
+    return isinstance(call.operands[0], ir.Function) and bool(call.operands[0].blocks)
+
+
+def is_pure(value: ir.Value) -> bool:
+    """Whether a thread can compute it again at any time, or not at all. A division may have to report a zero."""
+    if isinstance(value, ir.Primitive):
+        return value.row.name in POSITIONS
+    return isinstance(value, ARITHMETIC) and not (isinstance(value, ir.Binary) and value.operator in DIVISIONS)
+
+
+def instructions(blocks: list[ir.Block]) -> Iterator[ir.Instruction]:
+    for block in blocks:
+        yield from block.instructions
+
+
+def length(blocks: list[ir.Block]) -> int:
+    return sum(len(block.instructions) for block in blocks)
+
+
+def terminator(block: ir.Block) -> ir.Terminator:
+    last = block.instructions[-1]
+    assert isinstance(last, ir.Terminator)
+    return last
+
+
+def duplicate(node: Node) -> Node:
+    """`copy.copy` at a tenth of the cost."""
+    twin = object.__new__(type(node))
+    twin.__dict__.update(node.__dict__)
+    return twin
+
+
+def signed(constant: ir.Constant) -> int:
+    half = 1 << 8 * ir.SIZES[constant.type] - 1
+    return (int(constant.value) ^ half) - half
+
+
+def root_of(address: ir.Value) -> ir.Value:
+    """The pointer that an address is a chain of offsets from."""
+    while isinstance(address, ir.Offset):
+        address = address.operands[0]
+    return address
+
+
+def load(type: ir.Type, address: ir.Value, near: ir.Instruction) -> ir.Load:
+    return ir.Load(type, [address], near.where, ir.SIZES[type], 1)
+
+
+def store(address: ir.Value, value: ir.Value, near: ir.Instruction) -> ir.Store:
+    return ir.Store("void", [address, value], near.where, ir.SIZES[value.type], 1)
+
+
+def temporary(type: ir.Type) -> ir.Slot:
+    return ir.Slot("", ir.SIZES[type], ir.SIZES[type])

@@ -1,0 +1,82 @@
+"""A function's loops, and the two kinds that are treated specially: short ones, and ones that wait for a thread."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hipc import ir
+from hipc.isel.simt.instructions import Burn, instructions, is_atomic, is_primitive, length, signed
+from hipc.isel.simt.storage import Storage
+
+MAX_SHORT_TRIPS = 64
+
+
+class Counter(NamedTuple):
+    """The head of `for (int i = first; i < limit; i += step)`, where all three are constants."""
+
+    slot: ir.Value
+    values: range
+
+
+class Loop(NamedTuple):
+    """Blocks are in source order, so a loop is the run of them from the target of a backward jump to that jump."""
+
+    blocks: list[ir.Block]
+
+    def counter(self, storage: Storage) -> Counter | None:
+        """Only a short loop has one."""
+        header, latch = self.blocks[0], self.blocks[-1]
+        match header.instructions[-1]:
+            case ir.Branch(
+                operands=[ir.Compare(operands=[ir.Load(operands=[slot]) as read, ir.Constant() as limit]) as test]
+            ) if test.predicate in ("slt", "ult", "sle", "ule") and read in header.instructions:
+                if storage.scalar_type(slot) not in ("i32", "i64") or header.successors[1] in self.blocks:
+                    return None
+            case _:
+                return None
+        match [(touch.access.operands[1], touch.block) for touch in storage.touches[slot] if touch.writes]:
+            case [
+                (ir.Constant() as first, before),
+                (ir.Binary(operator="add", operands=[ir.Load(operands=[same]) as old, ir.Constant() as step]), block),
+            ] if same is slot and block is latch and old in latch.instructions and before not in self.blocks:
+                end = signed(limit) + test.predicate.endswith("e")
+                if 0 < signed(step) < 2**30 and 0 <= end < 2**30 and (signed(first) >= 0 or test.predicate[0] == "s"):
+                    values = range(signed(first), end, signed(step))
+                    return None if values[MAX_SHORT_TRIPS:] else Counter(slot, values)
+        return None
+
+    def polls(self, storage: Storage) -> bool:
+        """Whether a branch depends on something that another thread may change meanwhile."""
+        body = list(instructions(self.blocks))
+        fenced = any(is_primitive(instruction, "fence", "sleep") for instruction in body)
+        tainted: set[ir.Value | None] = set()
+        count = -1
+        while count != len(tainted):
+            count = len(tainted)
+            for instruction in body:
+                slot = storage.owner(instruction.operands[0]) if isinstance(instruction, ir.Access) else None
+                reads = isinstance(instruction, ir.Load | ir.Copy) and not storage.owner(instruction.operands[-1])
+                if (
+                    is_atomic(instruction)
+                    or (reads and isinstance(instruction, ir.Access) and (instruction.volatile or fenced))
+                    or any((storage.owner(operand) or operand) in tainted for operand in instruction.operands)
+                ):
+                    if isinstance(instruction, ir.Terminator):
+                        return True
+                    tainted.add(instruction if instruction.type != "void" else slot)
+        return False
+
+    def make_interruptible(self) -> None:
+        latch = self.blocks[-1].instructions
+        latch.insert(-1, Burn("void", [], latch[-1].where, 4 + length(self.blocks) // 4))
+
+
+def find_loops(function: ir.Function) -> list[Loop]:
+    """An inner loop comes before the one around it."""
+    index = {block: position for position, block in enumerate(function.blocks)}
+    return [
+        Loop(function.blocks[index[target] : index[block] + 1])
+        for block in function.blocks
+        for target in block.successors
+        if index[target] <= index[block]
+    ]

@@ -1,0 +1,261 @@
+"""Running a kernel on this machine's cores.
+
+The calling thread starts alone, so a small launch costs no hand-over. Running code uses up fuel, and calls back when
+it has none. That is when more threads are recruited, and when Python gets to run its signal handlers.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import math
+import mmap
+import os
+import struct
+import sys
+import threading
+import time
+from collections.abc import Generator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hipc.binary import Binary
+from hipc.isel import cpu_abi as abi
+from hipc.runtime.detector import Shadow
+from hipc.runtime.device import Argument, Array, HostDevice
+from hipc.runtime.errors import Index
+from hipc.runtime.faults import explain
+from hipc.runtime.formatting import format_text
+from hipc.runtime.process_memory import ProcessMemory
+from hipc.runtime.program import Program
+
+if TYPE_CHECKING:
+    from hipc.runtime.errors import KernelFault
+
+# A unit of fuel lasts a fraction of a nanosecond.
+FIRST_FUEL = 1 << 17
+FUEL = 1 << 24
+POLLING_FUEL = 1 << 19
+CHUNKS_PER_CORE = 64
+MAX_RESIDENT_BLOCKS = 256  # that can wait for each other
+STALL_SECONDS = 0.02
+PAUSE_SECONDS = 0.0001
+
+Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
+LAUNCH = struct.Struct("=4Q6I")
+POINTER = struct.Struct("=3Q")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class CpuDevice(HostDevice):
+    shared_limit = abi.MAX_SHARED
+
+    def __init__(self, binary: Binary) -> None:
+        self.program = Program(binary)
+        self.entries = {kernel.symbol: Entry(self.program.address(kernel.symbol)) for kernel in binary.kernels}
+        self.pointers = {k.symbol: [p.layout.kind == "pointer" for p in k.parameters] for k in binary.kernels}
+        self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
+        self.detects_races = binary.configuration.checks == "all"
+        self.cores = 1 if self.detects_races else core_count()
+
+    def variable(self, symbol: str) -> Array:
+        return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
+
+    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+        blocks, polls = math.prod(grid), self.program.tables["kernels"][symbol]["polls"]
+        # A block that waits for the next one must not hold a claim to it.
+        chunk = 1 if polls else blocks // (CHUNKS_PER_CORE * self.cores) or 1
+        data = bytearray(LAUNCH.pack(0, blocks, chunk, shared_mem, *grid, *block))
+        for argument, is_pointer in zip(arguments, self.pointers[symbol], strict=True):
+            if isinstance(argument, np.ndarray):
+                data += POINTER.pack(argument.ctypes.data, argument.nbytes, argument.nbytes * argument.flags.writeable)
+            elif isinstance(argument, bytes):
+                data += argument.ljust(POINTER.size, b"\0") if is_pointer else argument
+        kind = WatchedRun if self.detects_races else Run
+        kind(self, symbol, abi.Launch.from_buffer(data), polls, arguments).perform()
+
+
+class Run:
+    """One launch. Its methods are called from all the threads that take part."""
+
+    def __init__(
+        self, device: CpuDevice, symbol: str, launch: abi.Launch, polls: bool, arguments: Sequence[Argument]
+    ) -> None:
+        self.device = device
+        self.symbol = symbol
+        self.launch = launch
+        self.polls = polls
+        self.arguments = arguments  # kept alive for as long as any thread runs
+        self.helpers: list[threading.Thread] = []
+        self.tickets = itertools.count(1)  # for helpers
+        self.progress = -1, 0.0  # the next block, and since when
+        self.faults: dict[int, KernelFault] = {}  # by block
+        self.error: BaseException | None = None
+        self.memory = ProcessMemory()
+
+    def perform(self) -> None:
+        try:
+            self.work(FIRST_FUEL)
+            for helper in self.helpers:  # which may grow meanwhile
+                helper.join()
+        except BaseException as error:
+            self.abandon(error)
+            for helper in self.helpers:
+                helper.join()
+        try:
+            if self.error or self.faults:
+                raise self.error or self.faults[min(self.faults)]
+        finally:
+            self.error, self.faults = None, {}  # their tracebacks lead back here
+
+    def abandon(self, error: BaseException) -> None:
+        self.error = self.error or error
+        self.launch.limit = 0
+
+    def work(self, fuel: int) -> None:
+        worker = Worker.take(self.device.program.tables["worker_size"])
+        header = worker.header
+        worker.run, header.fuel, header.caller = self, fuel, 0
+        self.call(header)
+        if header.site:
+            # Earlier blocks go on, so that which fault is reported does not depend on timing.
+            self.launch.limit = 0 if self.polls else min(self.launch.limit, header.block)
+            self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header)
+        elif header.halted and header.block < self.launch.limit:
+            self.abandon(KeyboardInterrupt())  # it struck while another was being handled
+        worker.release()
+
+    def call(self, header: abi.Worker) -> None:
+        self.device.entries[self.symbol](ctypes.addressof(header), ctypes.addressof(self.launch))
+
+    def help(self) -> None:
+        try:
+            self.work(FIRST_FUEL)
+        except BaseException as error:
+            self.abandon(error)
+
+    def serve(self, request: int, header: abi.Worker) -> None:
+        {abi.TICK: self.tick, abi.PRINT: self.print, abi.LOCATE: self.locate}[request](header)
+
+    def tick(self, header: abi.Worker) -> None:
+        header.fuel = POLLING_FUEL if self.polls else FUEL
+        if self.launch.next >= self.launch.limit and not self.polls:
+            return
+        # Each tick recruits one thread, so their number doubles for as long as the work lasts.
+        if next(self.tickets) < self.device.cores:
+            header.fuel = FIRST_FUEL
+            self.recruit()
+        elif self.polls:
+            self.watch_progress()
+
+    def recruit(self) -> None:
+        if self.launch.next < self.launch.limit:
+            helper = threading.Thread(target=self.help, name="hipc", daemon=True)
+            helper.start()
+            self.helpers.append(helper)
+
+    def watch_progress(self) -> None:
+        """If no block has finished for a while, they may be waiting for ones that have not started."""
+        now = time.monotonic()
+        if self.progress[0] != self.launch.next:
+            self.progress = self.launch.next, now
+        elif now - self.progress[1] > STALL_SECONDS:
+            self.progress = self.launch.next, now
+            for _ in range(min(len(self.helpers) + 1, MAX_RESIDENT_BLOCKS - 1 - len(self.helpers))):
+                self.recruit()
+        if len(self.helpers) >= self.device.cores:
+            self.pause()
+
+    def pause(self) -> None:
+        time.sleep(PAUSE_SECONDS)
+
+    def print(self, header: abi.Worker) -> None:
+        number, count = header.values[:2]
+        format = self.device.program.tables["formats"][number].encode("latin-1")
+        text = format_text(format, header.values[2 : 2 + count], self.memory.string)
+        print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="", flush=True)
+
+    def locate(self, header: abi.Worker) -> None:
+        """Describe the memory around an address that is in none of the kernel's objects, if there is any."""
+        if mapping := self.memory.find(header.values[0]):
+            for tag in reversed(range(2, abi.FIRST_TAG)):
+                header.extents[tag] = header.extents[tag - 1]
+            size = mapping.end - mapping.start
+            header.extents[1] = abi.Extent(mapping.start, size, size * mapping.writable, shareable=True)
+
+
+class WatchedRun(Run):
+    """Under the race detector, which takes no locks, one thread runs at a time."""
+
+    def perform(self) -> None:
+        self.shadow = Shadow(self.device.program, self.launch)
+        self.turn = threading.Condition()
+        try:
+            super().perform()
+        finally:
+            del self.shadow
+
+    def call(self, header: abi.Worker) -> None:
+        with self.turn, self.shadow.watching(header):
+            super().call(header)
+
+    def serve(self, request: int, header: abi.Worker) -> None:
+        if request == abi.ALLOCATE:
+            header.values[1] = self.shadow.allocate(header.values[0])
+        else:
+            super().serve(request, header)
+
+    def pause(self) -> None:
+        self.turn.wait(PAUSE_SECONDS)
+
+
+class Worker:
+    """The memory that one thread runs blocks in, and its way back into Python. Kept from one launch to the next."""
+
+    idle: list[Worker] = []  # noqa: RUF012
+    MIN_SIZE = 8 << 20
+
+    def __init__(self, size: int) -> None:
+        self.memory = mmap.mmap(-1, max(size, self.MIN_SIZE), access=mmap.ACCESS_COPY)
+        self.header = abi.Worker.from_buffer(self.memory)
+        self.run: Run | None = None
+        # ctypes swallows an exception that leaves a callback, and Ctrl-C can raise one before a function's first line.
+        # A generator is already inside its `try` when it resumes.
+        self.server: Any = self.serve()
+        next(self.server)
+        self.host = Host(self.server.send)
+        self.header.host = ctypes.cast(self.host, ctypes.c_void_p)
+
+    @classmethod
+    def take(cls, size: int) -> Worker:
+        try:
+            return cls.idle.pop() if size <= cls.MIN_SIZE else cls(size)
+        except IndexError:
+            return cls(size)
+
+    def release(self) -> None:
+        self.run = None
+        if not self.header.halted and len(self.memory) == self.MIN_SIZE and len(self.idle) < core_count():
+            self.idle.append(self)
+        else:
+            self.server.close()
+            del self.host  # which breaks the cycle that keeps the memory mapped
+
+    def serve(self) -> Generator[None, int, None]:
+        while True:
+            try:
+                while True:
+                    request = yield
+                    assert self.run
+                    self.run.serve(request, self.header)
+                    self.header.halted = self.header.block >= self.run.launch.limit
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                assert self.run
+                self.run.abandon(error)

@@ -1,0 +1,183 @@
+"""From what a halted worker holds to a `KernelFault` that a person can act on."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from hipc.diagnostics import Diagnostic
+from hipc.isel import cpu_abi as abi
+from hipc.runtime.errors import FaultKind, Index, KernelFault
+from hipc.runtime.program import Program
+
+NULL_PAGE = 1 << 16
+
+
+class Finding(NamedTuple):
+    kind: FaultKind
+    message: str
+    site: abi.Site
+    thread: int
+    notes: tuple[tuple[abi.Site, str], ...] = ()
+
+
+class Scene(NamedTuple):
+    program: Program
+    symbol: str
+    launch: abi.Launch
+    worker: abi.Worker
+    site: abi.Site
+
+    def finding(self, kind: FaultKind, message: str, *notes: tuple[abi.Site, str]) -> Finding:
+        return Finding(kind, message, self.site, self.worker.thread, notes)
+
+    def thread(self, number: int) -> Index:
+        return _unravel(number, self.launch.shape)
+
+    def details(self, count: int) -> list[int]:
+        return list(self.worker.values[:count])
+
+    def block(self, number: int) -> Index:
+        return _unravel(number, self.launch.grid)
+
+
+def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker) -> KernelFault:
+    site = program.site(worker.site)
+    if site.in_library and worker.caller:
+        site = abi.Site._make((*site[:2], *program.site(worker.caller)[2:8], *site[8:]))
+    scene = Scene(program, symbol, launch, worker, site)
+    kind, message, site, number, notes = EXPLANATIONS[site.fault](scene)
+    name = next(kernel.name for kernel in program.binary.kernels if kernel.symbol == symbol)
+    block, thread = scene.block(worker.block), scene.thread(number)
+    lines = [str(_diagnostic("error", f"{kind}: {message}", site)), f"  in {name}, block {block}, thread {thread}"]
+    lines += [str(_diagnostic("note", text, place)) for place, text in notes]
+    return KernelFault("\n".join(lines), kind, site.file, site.line, block, thread)
+
+
+def _diagnostic(severity: str, message: str, site: abi.Site) -> Diagnostic:
+    return Diagnostic(severity, message, site.file, site.line, site.column, site.source_line, site.length)
+
+
+def _unravel(number: int, shape: Sequence[int]) -> Index:
+    return number % shape[0], number // shape[0] % shape[1], number // (shape[0] * shape[1])
+
+
+def _trap(scene: Scene) -> Finding:
+    return scene.finding("trap", scene.site.text)
+
+
+def _assertion(scene: Scene) -> Finding:
+    condition = ctypes.string_at(scene.worker.values[0]).decode(errors="backslashreplace")
+    return scene.finding("trap", f"assertion failed: {condition}")
+
+
+def _barrier(scene: Scene) -> Finding:
+    barriers = scene.program.tables["kernels"][scene.symbol]["barriers"]
+    groups: dict[int, list[int]] = {}
+    for thread, state in enumerate(scene.worker.state):
+        if state != abi.DONE:
+            groups.setdefault(state, []).append(thread)
+    (site, threads), *others = ((scene.program.site(barriers[str(state)]), group) for state, group in groups.items())
+    notes = tuple((place, f"{_waiting(scene, group)} here") for place, group in others)
+    message = f"the threads of a block wait at different barriers: {_waiting(scene, threads)} here"
+    return Finding("barrier", message, site, threads[0], notes)
+
+
+def _waiting(scene: Scene, threads: list[int]) -> str:
+    first = f"thread {scene.thread(threads[0])}"
+    return f"{first} waits" if len(threads) == 1 else f"{first} and {len(threads) - 1} more wait"
+
+
+# Warps
+
+
+def _mask(scene: Scene, bits: int) -> str:
+    size = scene.program.binary.warp_size
+    return f"0x{bits % (1 << size):0{size // 4}x}"
+
+
+def _lane(scene: Scene) -> int:
+    return int(scene.worker.thread) % scene.program.binary.warp_size
+
+
+def _outside_mask(scene: Scene) -> Finding:
+    return scene.finding("warp-mask", f"lane {_lane(scene)} is not in its own mask, {_mask(scene, *scene.details(1))}")
+
+
+def _overlapping_masks(scene: Scene) -> Finding:
+    own, lane, theirs = scene.details(3)
+    message = f"lane {_lane(scene)} names lane {lane} in its mask {_mask(scene, own)}, but that lane passes "
+    return scene.finding("warp-mask", message + _mask(scene, theirs))
+
+
+def _rendezvous(scene: Scene) -> Finding:
+    warp, lanes = scene.details(2)
+    thread, site = divmod(scene.worker.awaited_at[warp], 2**32)
+    message = f"this can never complete: its mask names the lanes {_mask(scene, lanes)}, which neither come nor exit"
+    return Finding("warp-mask", message, scene.program.site(site), thread, ((scene.site, "they wait at this barrier"),))
+
+
+# Memory
+
+
+def _place(scene: Scene, number: int, offset: int, size: int) -> str:
+    """For example "index 256 of parameter 'out', which has 256 elements"."""
+    kind, name, element = scene.program.object(number)
+    if not kind:
+        return "memory that is in none of the kernel's arrays"
+    element = element or scene.site.stride or 1
+    title = f"{kind} '{name}'" if name else f"an unnamed {kind}"
+    byte = f" (byte {offset} of {size})" if offset % element or size % element or scene.site.size > element else ""
+    count = size // element
+    return f"index {offset // element} of {title}, which has {count} element{'s' * (count != 1)}{byte}"
+
+
+def _access(scene: Scene) -> Finding:
+    number, address, base, size = scene.details(4)
+    offset, site = ctypes.c_int64(address - base).value, scene.site
+    action = f"{site.text} of {site.size} byte{'s' * (site.size != 1)}" if site.size else site.text
+    if address < NULL_PAGE or (number and not base):
+        name = scene.program.object(number).name
+        return scene.finding(
+            "out-of-bounds", f"{action} through a null pointer" + f", '{name}'" * (not base and bool(name))
+        )
+    if not base:
+        return scene.finding("out-of-bounds", f"{action} at {address:#x}, which is in none of the kernel's arrays")
+    place = f"{action} at {_place(scene, number, offset, size)}"
+    if not 0 <= offset <= size - site.size:
+        return scene.finding("out-of-bounds", place)
+    if (offset | address) % site.alignment:
+        return scene.finding("misaligned", f"{place}; it must be aligned to {site.alignment} bytes")
+    is_read_only = "read" not in site.text and site.size
+    return scene.finding("out-of-bounds", place + ("; that is read-only" if is_read_only else "; it runs past the end"))
+
+
+def _shared_place(scene: Scene, address: int) -> str:
+    for tag in range(abi.FIRST_TAG, scene.program.tables["tags"]):
+        extent = scene.worker.extents[tag]
+        if extent.shareable and 0 <= address - extent.base < extent.readable:
+            return _place(scene, extent.object, address - extent.base, extent.readable)
+    return f"{address:#x}"
+
+
+def _race(scene: Scene) -> Finding:
+    address, other_site, other_thread, other_block = scene.details(4)
+    place, site = _shared_place(scene, address), scene.site
+    if not other_site:
+        return scene.finding("uninitialized", f"{site.text} of {place}, before anything has written it")
+    other = scene.program.site(other_site)
+    who = f"block {scene.block(other_block - 1)}, thread {scene.thread(other_thread)}"
+    size = scene.program.binary.warp_size
+    if other_block - 1 != scene.worker.block:
+        missing = "atomic or fence"
+    else:
+        missing = "__syncthreads" + " or __syncwarp" * (other_thread // size == scene.worker.thread // size)
+    message = f"{site.text} of {place}, races with another thread's {other.text}"
+    return scene.finding("race", message, (other, f"that {other.text} is by {who}, and no {missing} orders the two"))
+
+
+EXPLANATIONS: dict[str, Callable[[Scene], Finding]] = {
+    "trap": _trap, "assert": _assertion, "barrier": _barrier, "outside": _outside_mask, "overlap": _overlapping_masks,
+    "rendezvous": _rendezvous, "access": _access, "race": _race,
+}  # fmt: skip

@@ -1,0 +1,49 @@
+"""A kernel's `printf`, one conversion at a time through the C library, so that no argument is taken on trust."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import struct
+from collections.abc import Callable, Iterable
+
+CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|L|j|z|t|)([diouxXcspfFeEgGaA%])")
+BITS = {b"hh": 8, b"h": 16, b"": 32}
+MAX_FIELD = 1 << 16
+
+_snprintf = ctypes.pythonapi["PyOS_snprintf"]
+_snprintf.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p]
+
+
+def format_text(format: bytes, words: Iterable[int], read_string: Callable[[int], bytes]) -> bytes:
+    """`words` are the arguments' 64 bits. A conversion that is unknown or has no argument is printed as it stands."""
+    remaining = iter(words)
+
+    def number(text: bytes) -> int:
+        value = ctypes.c_int32(next(remaining)).value if text == b"*" else int(text or 0)
+        return max(-MAX_FIELD, min(value, MAX_FIELD))
+
+    def convert(match: re.Match[bytes]) -> bytes:
+        flags, width_text, precision_text, size, letter = match.groups()
+        if letter == b"%":
+            return b"%"
+        try:
+            width, precision = number(width_text), -1 if precision_text is None else number(precision_text)
+            word = next(remaining)
+        except StopIteration:
+            return match[0]
+        value: object
+        if letter in b"diouxX":
+            bits = BITS.get(size, 64)
+            sign = 1 << bits - 1 if letter in b"di" else 0
+            value, letter = ctypes.c_int64((word % (1 << bits) ^ sign) - sign), b"ll" + letter
+        elif letter in b"scp":
+            value = read_string(word) if letter == b"s" else word % 256 if letter == b"c" else ctypes.c_void_p(word)
+        else:
+            value = ctypes.c_double(struct.unpack("<d", word.to_bytes(8, "little"))[0])
+        room = abs(width) + max(precision, 0) + 400 + (len(value) if isinstance(value, bytes) else 0)
+        text = ctypes.create_string_buffer(room)
+        length = _snprintf(text, room, b"%" + flags + b"*.*" + letter, width, precision, value)
+        return text.raw[:length]
+
+    return CONVERSION.sub(convert, format)
