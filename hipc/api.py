@@ -1,0 +1,58 @@
+"""`hipc.compile`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+
+from hipc.binary import Binary
+from hipc.driver import Compilation, Options
+from hipc.preprocessor import source_from
+from hipc.targets import Checks
+
+
+def compile(
+    source: str | bytes,
+    *,
+    arch: str = "cpu",
+    filename: str | os.PathLike[str] = "kernel.cu",
+    defines: Mapping[str, object] | Iterable[str] = (),
+    include_dirs: Iterable[str | os.PathLike[str]] = (),
+    warp_size: int | None = None,
+    instantiate: str | Iterable[str] = (),
+    fast_math: bool = False,
+    checks: Checks | None = None,
+) -> Binary:
+    """Compile CUDA or HIP source text. Raises `CompileError` if the text is at fault, and `ValueError` for an option.
+
+    `filename` appears in diagnostics, its suffix picks the dialect, and quoted includes are sought beside it. `arch` may
+    be "native" for the local GPU, else the CPU. `defines` maps macros to values, or lists `NAME` and `NAME=value`.
+    `instantiate` names instances of kernel templates, as in `"scale<float, 4>"`. On the CPU, `checks` is "basic" unless
+    it is given.
+    """
+    if arch == "native":
+        from hipc.runtime.detection import native_arch
+
+        arch = native_arch()
+    options = Options(
+        arch,
+        warp_size=warp_size,
+        defines=_definitions(defines),
+        include_dirs=[
+            os.fspath(folder) for folder in ([include_dirs] if isinstance(include_dirs, str) else include_dirs)
+        ],
+        instantiate=[instantiate] if isinstance(instantiate, str) else list(instantiate),
+        fast_math=fast_math,
+        checks=checks,
+    )
+    return Compilation(source_from(os.fspath(filename), source), options).binary()
+
+
+def _definitions(defines: Mapping[str, object] | Iterable[str]) -> list[tuple[str, str | None]]:
+    if isinstance(defines, Mapping):
+        return [
+            (name, "1" if value is None else str(int(value) if isinstance(value, bool) else value))
+            for name, value in defines.items()
+        ]
+    parts = [each.partition("=") for each in ([defines] if isinstance(defines, str) else defines)]
+    return [(name, value if equals else "1") for name, equals, value in parts]

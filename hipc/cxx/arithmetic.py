@@ -1,0 +1,127 @@
+"""Arithmetic on constants, bit for bit as a device does it."""
+
+from __future__ import annotations
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from hipc.types import BOOL, Type, is_signed
+
+Number = int | float
+
+# By size: the struct code, the bits of the significand, and the exponents of the least and the greatest normal number.
+FORMATS = {2: ("<e", 11, -14, 15), 4: ("<f", 24, -126, 127), 8: ("<d", 53, -1022, 1023), 16: ("<d", 53, -1022, 1023)}
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "<<": operator.lshift, ">>": operator.rshift,
+}  # fmt: skip
+
+
+def wrap(value: int, type: Type, bits: int = 0) -> int:
+    bits = bits or 8 * type.size
+    value &= (1 << bits) - 1
+    return value - (1 << bits) if value >> (bits - 1) and is_signed(type) else value
+
+
+def round_ratio(numerator: int, denominator: int, type: Type) -> float:
+    """The nearest float. Going through a double would round twice."""
+    _, precision, least, greatest = FORMATS[type.size]
+    sign, numerator = -1.0 if numerator < 0 else 1.0, abs(numerator)
+    exponent = numerator.bit_length() - denominator.bit_length()
+    exponent -= numerator << max(-exponent, 0) < denominator << max(exponent, 0)
+    last_place = max(exponent, least) - precision + 1
+    denominator <<= max(last_place, 0)
+    units, rest = divmod(numerator << max(-last_place, 0), denominator)
+    units += 2 * rest + (units & 1) > denominator
+    return sign * (math.inf if units.bit_length() + last_place > greatest + 1 else math.ldexp(units, last_place))
+
+
+def _narrow(value: float, type: Type) -> float:
+    code = FORMATS[type.size][0]
+    try:
+        return struct.unpack(code, struct.pack(code, value))[0]  # type: ignore[no-any-return]
+    except OverflowError:
+        return math.copysign(math.inf, value)
+
+
+def convert(value: Number, type: Type) -> Number:
+    if type is BOOL:
+        return int(value != 0)
+    if type.is_float:
+        return _narrow(value, type) if isinstance(value, float) or abs(value) < 1 << 53 else round_ratio(value, 1, type)
+    if isinstance(value, float):
+        least, greatest = limits(type)
+        return 0 if math.isnan(value) else int(max(least, min(greatest, value)))
+    return wrap(value, type)
+
+
+def limits(type: Type) -> tuple[int, int]:
+    bits = 8 * type.size - is_signed(type)
+    return -(1 << bits) * is_signed(type), (1 << bits) - 1
+
+
+def unary(symbol: str, value: Number, type: Type) -> Number:
+    return int(not value) if symbol == "!" else convert(-value if symbol == "-" else ~int(value), type)
+
+
+def binary(symbol: str, left: Number, right: Number, type: Type) -> Number | None:
+    """None where the operation has no constant value. `type` is the left operand's."""
+    if symbol in COMPARISONS:
+        return int(COMPARISONS[symbol](left, right))
+    if symbol in ("<<", ">>") and not 0 <= right < 8 * type.size:
+        return None
+    if symbol in _OPERATIONS:
+        return convert(_OPERATIONS[symbol](left, right), type)
+    if type.is_float:
+        if right == 0:
+            return (
+                math.nan if left == 0 or math.isnan(left) else math.copysign(math.inf, left) * math.copysign(1, right)
+            )
+        return convert(left / right, type)
+    if right == 0:
+        return None
+    quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+    return convert(quotient if symbol == "/" else left - quotient * right, type)
+
+
+def to_bytes(value: Number, type: Type) -> bytes:
+    if type.is_float:
+        return struct.pack(FORMATS[type.size][0], value).ljust(type.size, b"\0")
+    return (int(value) & (1 << 8 * type.size) - 1).to_bytes(type.size, "little")
+
+
+def from_bytes(data: bytes | bytearray, type: Type) -> Number:
+    if type.is_float:
+        return struct.unpack_from(FORMATS[type.size][0], data)[0]  # type: ignore[no-any-return]
+    return int.from_bytes(data, "little", signed=is_signed(type))
+
+
+def _bits(value: int, type: Type) -> str:
+    return format(value & (1 << 8 * type.size) - 1, f"0{8 * type.size}b")
+
+
+def _extreme(choose: Callable[[list[Any]], Any]) -> Callable[..., Number]:
+    return lambda _, *values: choose([each for each in values if each == each] or [math.nan])  # type: ignore[no-any-return]
+
+
+# The primitives that constant expressions may use. Each takes its row's T, then the operands.
+PRIMITIVES: dict[str, Callable[..., Number]] = {
+    "minimum": _extreme(min),
+    "maximum": _extreme(max),
+    "absolute": lambda _, value: abs(value),
+    "copy_sign": lambda _, left, right: math.copysign(left, right),
+    "population_count": lambda type, value: _bits(value, type).count("1"),
+    "leading_zeros": lambda type, value: (_bits(value, type) + "1").index("1"),
+    "trailing_zeros": lambda type, value: (_bits(value, type)[::-1] + "1").index("1"),
+    "reverse_bits": lambda type, value: wrap(int(_bits(value, type)[::-1], 2), type),
+    "reverse_bytes": lambda type, value: from_bytes(to_bytes(value, type)[::-1], type),
+    "multiply_high": lambda type, left, right: left * right >> 8 * type.size,
+    "is_constant": lambda _, value: 1,
+}

@@ -1,0 +1,80 @@
+"""`asm` statements. On NVIDIA the text passes through; on other targets `hipc.cxx.ptx` translates it."""
+
+from __future__ import annotations
+
+import re
+
+from hipc import tree
+from hipc.cxx import constants, conversions, declarations, expressions, ptx
+from hipc.diagnostics import SourceError, unsupported
+from hipc.parsing.parser import Parser
+from hipc.source import Token, decode
+from hipc.symbols import Scope
+from hipc.types import CONST
+
+_REGISTER_SIZES = {"h": 2, "r": 4, "f": 4, "l": 8, "d": 8, "q": 16}
+
+
+def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
+    volatile = False
+    while parser.peek() in ("volatile", "inline"):
+        volatile |= parser.take().text != "inline"
+    parser.expect("(")
+    text = decode(declarations.string(parser))
+    sections: list[list[tuple[str, str, tree.Expression | None]]] = []
+    while parser.peek() in (":", "::"):
+        sections += [[] for _ in parser.take().text]
+        while parser.peek() not in (":", "::", ")"):
+            sections[-1].append(_operand(parser, scope, is_clobber=len(sections) > 2))
+            if not parser.accept(","):
+                break
+    parser.expect(")")
+    parser.expect(";")
+    written, read, clobbers = [*sections, [], [], []][:3]
+    for number, (name, _, _) in enumerate(written + read):
+        text = text.replace(f"%[{name}]", f"%{number}")
+    if not sections:
+        text = text.replace("%%", "%").replace("%", "%%")
+    statement = tree.Assembly(
+        where, text, [], [], volatile or not written, any(each[1] == "memory" for each in clobbers)
+    )
+    updated = []
+    for number, (_, constraint, value) in enumerate(written):
+        assert value
+        if constraint[:1] not in ("=", "+") or value.category != tree.LVALUE or value.type.qualifiers & CONST:
+            raise SourceError(value.where, "an output of 'asm' needs '=' or '+', and something that can be assigned to")
+        statement.outputs.append((_checked(constraint.lstrip("=+&"), value), value))
+        updated += [(str(number), conversions.rvalue(value))] * (constraint[0] == "+")
+    for _, constraint, value in read:
+        assert value
+        value = conversions.rvalue(value)
+        if constraint in ("n", "i"):
+            constraint, value = "n", tree.Constant(value.where, value.type, constants.value(value, "an 'n' operand"))
+        elif not (constraint.isdigit() and int(constraint) < len(written)):
+            _checked(constraint, value := conversions.promote(value) if constraint == "r" else value)
+        statement.inputs.append((constraint, value))
+    if any(int(number) >= len(written + read) for number in re.findall(r"%(\d+)", text.replace("%%", ""))):
+        raise SourceError(where, "this 'asm' names an operand that it does not have")
+    if scope.unit.configuration.target.family != "nvptx":
+        return ptx.translate(statement, scope)
+    statement.inputs += updated
+    return [statement]
+
+
+def _operand(parser: Parser, scope: Scope, is_clobber: bool) -> tuple[str, str, tree.Expression | None]:
+    name = "".join(parser.group("[").texts) if parser.peek() == "[" else ""
+    constraint = decode(declarations.string(parser))
+    if is_clobber:
+        return name, constraint, None
+    parser.expect("(")
+    value = expressions.check(parser.expression(), scope)
+    parser.expect(")")
+    return name, constraint, value
+
+
+def _checked(constraint: str, value: tree.Expression) -> str:
+    if constraint not in _REGISTER_SIZES:
+        raise unsupported(value.where, f"the constraint '{constraint}': inline assembly must be PTX")
+    if not value.type.is_scalar or value.type.size != _REGISTER_SIZES[constraint]:
+        raise SourceError(value.where, f"a '{value.type}' does not fit the constraint '{constraint}'")
+    return constraint

@@ -1,0 +1,223 @@
+"""Function calls [expr.call]: finding the candidates, and passing the arguments to the one that wins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hipc import tree, types
+from hipc.cxx import (
+    casts,
+    classes,
+    conversions,
+    expressions,
+    functions,
+    initializers,
+    lookup,
+    overloads,
+    special,
+    templates,
+    variables,
+)
+from hipc.diagnostics import SourceError, unsupported
+from hipc.parsing import syntax
+from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
+from hipc.source import Token
+from hipc.symbols import LIBRARY, Builtin, Candidate, ClassScope, Function, Overloads, Scope, Template
+from hipc.types import VOID, Class, FunctionType, Pointer, Reference, Type
+
+
+def check(node: syntax.Call, scope: Scope) -> tree.Expression:
+    callee, where = node.callee, node.where
+    while isinstance(callee, syntax.Parenthesized):
+        callee = callee.operand
+    if isinstance(callee, syntax.Member):
+        return _member_call(callee, node, scope)
+    if isinstance(callee, syntax.Name):
+        symbol = lookup.resolve(callee, scope)
+        if isinstance(symbol, Builtin):
+            return symbol.resolve(where, expressions.check_list(node.arguments, scope), scope)
+        if isinstance(symbol, Overloads) or (symbol is None and callee.qualifier is None):
+            return _named_call(callee, symbol.candidates if symbol else [], node, scope)
+    return _value_call(expressions.check(callee, scope), expressions.check_list(node.arguments, scope), where, scope)
+
+
+def _explicit_arguments(name: syntax.Name, scope: Scope) -> list[object] | None:
+    if name.arguments is None:
+        return None
+    written = templates.written_arguments(name, scope)
+    if any(map(types.is_dependent, written)):
+        raise expressions.Dependent(name.where)
+    return written
+
+
+def _is_member(candidate: Candidate) -> bool:
+    function = candidate.pattern if isinstance(candidate, Template) else candidate
+    return isinstance(function, Function) and isinstance(function.home, ClassScope)
+
+
+def _named_call(name: syntax.Name, candidates: list[Candidate], node: syntax.Call, scope: Scope) -> tree.Expression:
+    values, where = expressions.check_list(node.arguments, scope), node.where
+    object = None
+    if any(map(_is_member, candidates)):
+        object = expressions.implicit_object(where, scope)
+    elif name.qualifier is None and name is node.callee:
+        candidates = list(dict.fromkeys(candidates + lookup.by_argument(name.text, values, scope)))
+    if not candidates:
+        error = lookup.undeclared(name, scope)
+        # In a template another argument might have found a function, so this is only a substitution failure.
+        raise SourceError(where, error.message) if values and templates.is_instantiated(scope) else error
+    return resolve(Overloads(str(name), candidates), object, values, where, scope, _explicit_arguments(name, scope))
+
+
+def _member_call(access: syntax.Member, node: syntax.Call, scope: Scope) -> tree.Expression:
+    where, object = node.where, expressions.accessed_object(access, scope)
+    if access.name.text == DESTRUCTOR:
+        declare, pinned = variables.pin(conversions.materialize(object))
+        return tree.Sequence(where, VOID, [declare], special.destroy(pinned) or nothing(where))
+    symbol = expressions.member_symbol(object, access.name, scope)
+    values = expressions.check_list(node.arguments, scope)
+    if isinstance(symbol, Overloads):
+        return resolve(symbol, object, values, where, scope, _explicit_arguments(access.name, scope))
+    return _value_call(expressions.member_of(object, symbol, access.name, scope), values, where, scope)
+
+
+def call_member(
+    object: tree.Expression,
+    name: str,
+    values: list[tree.Expression],
+    where: Token,
+    scope: Scope,
+    explicit: list[object] | None = None,
+) -> tree.Expression:
+    symbol = expressions.member_symbol(object, syntax.Name(where, name), scope)
+    if not isinstance(symbol, Overloads):
+        raise SourceError(where, f"'{name}' is not a member function of '{object.type}'")
+    return resolve(symbol, object, values, where, scope, explicit)
+
+
+def _value_call(callee: tree.Expression, values: list[tree.Expression], where: Token, scope: Scope) -> tree.Expression:
+    cls = callee.type.bare
+    if isinstance(cls, Class) and lookup.member(cls, "operator()", where, scope):
+        return call_member(callee, "operator()", values, where, scope)
+    pointer = conversions.scalar_operand(callee, scope)
+    signature = pointer.type.target if isinstance(pointer.type, Pointer) else None
+    if not isinstance(signature, FunctionType):
+        raise SourceError(where, f"a value of type '{callee.type}' cannot be called")
+    if isinstance(pointer, tree.AddressOf) and isinstance(pointer.object, tree.NamedFunction):
+        function = pointer.object.function
+        return resolve(Overloads(function.name, [function]), None, values, where, scope)
+    if len(values) != len(signature.parameters):
+        raise SourceError(where, f"a '{signature}' takes {len(signature.parameters)} arguments, not {len(values)}")
+    passed = [_pass(value, parameter, scope) for value, parameter in zip(values, signature.parameters, strict=True)]
+    return _result(pointer, passed, signature.result, where)
+
+
+def resolve(
+    found: Overloads,
+    object: tree.Expression | None,
+    values: list[tree.Expression],
+    where: Token,
+    scope: Scope,
+    explicit: list[object] | None = None,
+) -> tree.Expression:
+    viable = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates).best(found.name)
+    function, values = viable.function, viable.values
+    check = function.in_library and scope.horizon != LIBRARY and scope.unit.call_checks.get(function.name)
+    if check and function.home is scope.unit.root:
+        return check(values, lambda: invoke(function, object, values, where, scope), scope)
+    return invoke(function, object, values, where, scope)
+
+
+def invoke(
+    function: Function, object: tree.Expression | None, values: Sequence[tree.Expression], where: Token, scope: Scope
+) -> tree.Expression:
+    """Call a function that has been chosen."""
+    if "delete" in function.words:
+        raise SourceError(where, f"'{function}' is deleted", [(function.where, "it is declared here")])
+    if "__global__" in function.words:
+        raise SourceError(where, f"the kernel '{function}' cannot be called as a function")
+    if function.owner:
+        if object is None or classes.base_path(object.type, function.owner) is None:
+            raise SourceError(where, f"'{function}' needs an object to be called on")
+        object = conversions.to_base(conversions.materialize(object), function.owner)
+        if "default" in function.words:
+            source = initializers.initialize(function.type.parameters[0], values[0], scope)
+            return special.assign_members(object, casts.referenced(source, _reference(function)), scope)
+    passed = arguments(function, values, where, scope)
+    if function.owner and object:
+        passed.insert(0, tree.AddressOf(where, object.type.pointer(), object))
+    result = _result(function, passed, functions.result_type(function, where), where)
+    return expressions.after(object, result) if object and not function.owner else result
+
+
+def _reference(function: Function) -> Reference:
+    parameter = function.type.parameters[0]
+    if not isinstance(parameter, Reference):
+        raise SourceError(function.where, f"'{function}' cannot be defaulted")
+    return parameter
+
+
+def construct(
+    function: Function, cls: Class, values: Sequence[tree.Expression], where: Token, scope: Scope
+) -> tree.Expression:
+    """Run a constructor that has been chosen."""
+    assert function.name == CONSTRUCTOR and function.owner
+    if "delete" in function.words:
+        raise SourceError(where, f"this constructor of '{cls}' is deleted", [(function.where, "it is declared here")])
+    if "default" not in function.words:
+        made: tree.Expression = tree.Construct(
+            where, function.owner, function, arguments(function, values, where, scope)
+        )
+    elif values:
+        source = initializers.initialize(_reference(function), values[0], scope)
+        made = special.copy_members(casts.referenced(source, _reference(function)), scope)
+    else:
+        made = special.construct_members(function.owner, {}, where)
+    return made if function.owner is cls else special.inherit(cls, made, where)
+
+
+def arguments(
+    function: Function, values: Sequence[tree.Expression], where: Token, scope: Scope
+) -> list[tree.Expression]:
+    parameters = function.type.parameters
+    passed = [_pass(value, parameter, scope) for value, parameter in zip(values, parameters, strict=False)]
+    for index in range(len(values), len(parameters)):
+        if index not in function.defaults:
+            raise SourceError(where, f"'{function}' takes more arguments")
+        default, written_in = function.defaults[index]
+        scope.unit.deepen(where)
+        try:
+            passed.append(_pass(expressions.check(default, written_in), parameters[index], written_in))
+        finally:
+            scope.unit.depth -= 1
+    return passed
+
+
+def _pass(value: tree.Expression, parameter: Type, scope: Scope) -> tree.Expression:
+    """An object of class type is passed as the address of the caller's copy."""
+    value = initializers.initialize(parameter, value, scope)
+    if isinstance(parameter, Class):
+        return tree.AddressOf(value.where, parameter.pointer(), conversions.materialize(value))
+    return value
+
+
+def promote_variadic(value: tree.Expression) -> tree.Expression:
+    """An argument that matches `...`."""
+    value = conversions.rvalue(value)
+    if not value.type.is_scalar:
+        raise unsupported(value.where, f"passing '{value.type}' as a variadic argument; convert it first")
+    if value.type.is_float:
+        return conversions.change(value, types.DOUBLE)
+    return conversions.promote(conversions.change(value, types.underlying(value.type)))
+
+
+def _result(
+    callee: Function | tree.Expression, passed: list[tree.Expression], type: Type, where: Token
+) -> tree.Expression:
+    if isinstance(type, Reference):
+        return casts.referenced(tree.Call(where, type.target.pointer(), callee, passed), type)
+    return tree.Call(where, type if isinstance(type.bare, Class) else type.bare, callee, passed)
+
+
+def nothing(where: Token) -> tree.Expression:
+    return tree.Convert(where, VOID, tree.Constant(where, types.INT, 0))

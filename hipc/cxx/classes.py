@@ -1,0 +1,303 @@
+"""Classes [class]: their definitions, bases and members.
+
+A class is looked into in two steps. Naming a member *opens* it: its bases are resolved and its body is outlined. Needing
+its size *completes* it: the data members are read and `layout` places them. A member function is read only when its name
+is looked up, so a struct that the host and the device share may have methods that only the host could compile.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from hipc import tree
+from hipc.cxx import constants, declarations, declarators, expressions, layout, lookup, namespaces, templates, variables
+from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing import syntax
+from hipc.parsing.outline import CONSTRUCTOR, Declaration, outline
+from hipc.parsing.parser import Parser
+from hipc.parsing.spans import Span
+from hipc.source import Token
+from hipc.symbols import LIBRARY, Binding, Candidate, ClassScope, Function, Pending, Scope, Table, Variable
+from hipc.types import VOID, Array, Class, Field, FunctionType, Symbolic, Type
+
+T = TypeVar("T", bound=Type)
+_NOT_FIELDS = frozenset({"static", "typedef", "using", "friend", "template", "static_assert"})
+
+
+def has_attribute(attributes: Sequence[syntax.Attribute], name: str) -> bool:
+    return any(attribute.name == name for attribute in attributes)
+
+
+# ---- Declaring
+
+
+def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
+    name = specifier.name
+    declarators.check_attributes(specifier.attributes)
+    if name and not specifier.body:
+        # `struct float4;` means the library's, but a definition makes the user's own.
+        found = lookup.resolve(name, scope, types_only=True)
+        if found is not None and (not specifier.alone or (isinstance(found, Class) and found.home is scope.home)):
+            return declarators.as_type(found, name, scope)
+        while not specifier.alone and isinstance(scope.home, ClassScope) and scope.home.parent:
+            scope = scope.home.parent  # a class that a member's type first mentions belongs outside
+    earlier = declarations.earlier_declarations(name.text, scope) if name else []
+    cls = next((each for each in earlier if isinstance(each, Class) and each.home is scope.home), None)
+    if cls is None:
+        cls = Class(name.text if name else "", specifier.where, scope.home)
+        if name:
+            declarations.add(name.text, cls, name.where, scope)
+    elif specifier.body and cls.definition:
+        raise SourceError(specifier.where, f"'{cls}' is defined twice", [(cls.where, "the other definition is here")])
+    if specifier.body:
+        cls.definition, cls.where = (specifier, scope.frozen()), specifier.where
+    return cls
+
+
+def is_anonymous(typed: syntax.TypeId) -> bool:
+    """Whether this is `union { ... };`, whose members belong to the enclosing scope."""
+    tag = typed.specifiers.type
+    return isinstance(tag, syntax.TagSpecifier) and tag.key != "enum" and not tag.name and not typed.name
+
+
+def declare_field(parser: Parser, typed: syntax.TypeId, type: Type, scope: Scope) -> None:
+    members = scope.home
+    assert isinstance(members, ClassScope)
+    field = Field(typed.name, type, typed.where, members.owner, mutable="mutable" in typed.specifiers.words)
+    if parser.accept(":"):
+        field.width = constants.integer(expressions.check(parser.operand(), scope), scope, "a bit-field's width")
+        if not (type.is_scalar and not type.is_float) or not int(bool(typed.name)) <= field.width <= 8 * type.size:
+            raise SourceError(typed.where, f"a bit-field of type '{type}' cannot be {field.width} bits wide")
+    elif not typed.name and not is_anonymous(typed):
+        return
+    attributes = [*typed.attributes, *parser.attributes()]
+    field.alignment = declarators.requested_alignment(attributes, scope)
+    field.packed = has_attribute(attributes, "packed")
+    node, direct = variables.read_initializer(parser)
+    field.default = node and (node, direct)
+    members.facts.setdefault("fields", {})[parser.at] = field
+    if typed.name:
+        members.add(typed.name, field, scope.horizon)
+    elif field.width is None:
+        for inner in _named_fields(type, typed.where):
+            members.add(inner.name, _seen_through(inner, field), scope.horizon)
+
+
+def _named_fields(type: Type, where: Token) -> list[Field]:
+    entries = members_of(complete(type, where)).entries
+    return [symbol for found in entries.values() for _, symbol in found if isinstance(symbol, Field)]
+
+
+def _seen_through(field: Field, anonymous: Field) -> Field:
+    return replace(field, within=_seen_through(field.within, anonymous) if field.within else anonymous)
+
+
+def expose_anonymous(variable: Variable, scope: Scope) -> None:
+    """Give a block's anonymous union its members' names."""
+    whole = tree.Named(variable.where, variable.type, variable)
+    for field in _named_fields(variable.type, variable.where):
+        declarations.add(
+            field.name, Binding(expressions.field_of(whole, field, field.where), field.type), field.where, scope
+        )
+
+
+# ---- Opening
+
+
+def members_of(type: Type) -> ClassScope:
+    """The members of a class that is known to be open."""
+    assert isinstance(type.bare, Class) and type.bare.members
+    return type.bare.members
+
+
+def require_members(cls: Class, where: Token) -> ClassScope:
+    try:
+        members = open_members(cls)
+    except SourceError as error:
+        raise lookup.blame(error, where, f"in '{cls}', which is needed here") from None
+    if members is None:
+        raise SourceError(where, f"'{cls}' is declared but not defined", [(cls.where, "it is declared here")])
+    return members
+
+
+def open_members(cls: Class) -> ClassScope | None:
+    """None if the class has no definition."""
+    if cls.members:
+        if cls.members.error:
+            raise cls.members.error
+        return cls.members
+    unit = cls.home.unit
+    unit.deepen(cls.where)
+    try:
+        if cls.template or not cls.definition:
+            declarations.force_everywhere(cls.home, cls.name)
+        explicit = cls.definition is not None
+        if cls.template and not explicit:
+            cls.definition = templates.select_class(cls, cls.template)
+        if cls.definition and not cls.members:
+            cls.members = ClassScope(cls.definition[1], cls)
+            cls.members.facts["explicit"] = explicit and cls.template is not None
+            _open(cls.members, cls.definition[0])
+    except SourceError as error:
+        # What fails inside a class is not in the immediate context of any substitution [temp.deduct].
+        fatal = error if isinstance(error, FatalError) else FatalError(error.where, error.message, error.notes)
+        if cls.members:
+            cls.members.error = fatal
+        raise fatal from None
+    finally:
+        unit.depth -= 1
+    return cls.members
+
+
+def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
+    cls, body = members.owner, specifier.body
+    assert body and members.parent
+    declarators.check_attributes(specifier.attributes)
+    cls.is_union = specifier.key == "union"
+    if specifier.name:
+        members.names[cls.name] = cls
+    if specifier.bases:
+        _read_bases(specifier.bases, members, members.parent)
+    if specifier.outline is None:
+        found = outline(body, specifier.name.text if specifier.name else "", public=specifier.key != "class")
+        specifier.outline = [each for each in found if isinstance(each, Declaration)]
+    for declaration in specifier.outline:
+        if "friend" in declaration.words:
+            pending = Pending(declaration, members, LIBRARY)
+            for name in declaration.names if declaration.body else ():
+                members.friends.pending.setdefault(name, []).append(pending)
+        else:
+            members.declarations.append(namespaces.postpone(declaration, members, LIBRARY))
+    if specifier.name:
+        members.add(cls.name, cls, members.horizon)
+    for pending in members.declarations:
+        if not pending.declaration.names and not pending.declaration.is_function and not pending.started:
+            pending.started = True  # anonymous unions, padding and assertions
+            declarations.declare(pending.declaration, Scope(members))
+
+
+def _read_bases(span: Span, members: ClassScope, scope: Scope) -> None:
+    parser = lookup.parser(span, scope)
+    while not parser.done:
+        while parser.peek() in ("public", "private", "protected", "virtual"):
+            members.facts["virtual"] = parser.take().text == "virtual" or members.facts.get("virtual")
+        start = parser.at
+        name = parser.declared_name()
+        dependent = templates.mentions_parameter(parser.texts[start : parser.at], scope)
+
+        def base_type(inner: Scope) -> Type:
+            return declarators.as_type(lookup.require(name, inner, types_only=True), name, inner).bare  # noqa: B023
+
+        for base in lookup.expand(base_type, scope)[0] if parser.accept("...") else [base_type(scope)]:
+            if not isinstance(base, Class) or base is members.owner:
+                raise SourceError(name.where, f"'{base}' cannot be a base class")
+            require_members(base, name.where)
+            members.bases.append(Field("", base, name.where, members.owner, is_base=True))
+            members.dependent_bases += members.bases[-1:] * dependent
+        if not parser.done:
+            parser.expect(",")
+
+
+# ---- Completing
+
+
+def complete(type: T, where: Token) -> T:
+    """Require that objects of this type can exist."""
+    if type.size:
+        return type
+    bare = type.bare
+    if isinstance(bare, Class):
+        members = require_members(bare, where)
+        if members.facts.get("completing"):
+            raise SourceError(where, f"'{bare}' is not complete until the end of its definition")
+        members.facts["completing"] = True
+        try:
+            _read_fields(members)
+            layout.lay_out(bare, members)
+        except SourceError as error:
+            raise lookup.blame(error, where, f"in '{bare}', which is needed here") from None
+        finally:
+            members.facts["completing"] = False
+    elif isinstance(bare, Array) and bare.length is not None:
+        complete(bare.element, where)
+    elif bare is VOID or isinstance(bare, Array | FunctionType | Symbolic) or not bare.is_scalar:
+        raise SourceError(where, f"the type '{type}' has no size")
+    if type.size > declarators.MAX_OBJECT_SIZE:
+        raise FatalError(where, f"'{type}' is larger than the limit of {declarators.MAX_OBJECT_SIZE >> 30} GiB")
+    return type
+
+
+def _read_fields(members: ClassScope) -> None:
+    if members.facts.get("virtual"):
+        raise unsupported(members.owner.where, "virtual base classes")
+    for pending in members.declarations:
+        declaration = pending.declaration
+        if "virtual" in declaration.words:
+            raise unsupported(declaration.span.where, "virtual functions")
+        if is_field(declaration):
+            declarations.read(pending)
+            for name in declaration.names:  # raises the error of a member that could not be read
+                lookup.member(members.owner, name, declaration.span.where, members)
+    members.fields = [field for _, field in sorted(members.facts.get("fields", {}).items())]
+
+
+# ---- Questions
+
+
+def declared(cls: Class, name: str) -> list[Candidate]:
+    """A class's own member functions of this name."""
+    return lookup.callables(lookup.own(members_of(cls), name))
+
+
+def declares(cls: Class, name: str) -> list[Declaration]:
+    """The same, unparsed."""
+    return [each.declaration for each in members_of(cls).declarations if name in each.declaration.names]
+
+
+def inheritable_constructors(base: Class, where: Token) -> list[Candidate]:
+    require_members(base, where)
+    return [each for each in declared(base, CONSTRUCTOR) if not (isinstance(each, Function) and takes_itself(each))]
+
+
+def takes_itself(function: Function) -> bool:
+    """Whether a constructor or assignment operator is one that copies or moves."""
+    parameters = function.type.parameters
+    required = len(parameters) - len(function.defaults.keys() - {0})
+    return required == 1 and parameters[0].referent().bare is function.owner
+
+
+def subobjects(cls: Class) -> list[Field]:
+    """Bases, then members, in the order of their construction."""
+    members = members_of(cls)
+    return members.bases + [field for field in members.fields if field.name or field.width is None]
+
+
+def base_path(derived: Type, base: Type) -> list[Field] | None:
+    """The bases that lead from one class to another, or None if it is not derived from it."""
+    derived, base = derived.bare, base.bare
+    if derived is base:
+        return []
+    members = isinstance(derived, Class) and isinstance(base, Class) and open_members(derived)
+    for field in members.bases if members else ():
+        if (rest := base_path(field.type, base)) is not None:
+            return [field, *rest]
+    return None
+
+
+def enclosing_class(scope: Scope | None) -> Class | None:
+    while scope and not isinstance(scope, Table):
+        scope = scope.parent
+    return scope.owner if isinstance(scope, ClassScope) else None
+
+
+def is_field(declaration: Declaration) -> bool:
+    return not declaration.is_function and _NOT_FIELDS.isdisjoint(declaration.words)
+
+
+def has_field(field: Field, name: str) -> bool:
+    """Whether a field has this name, or is an anonymous union or struct with a member that does."""
+    if field.name or field.is_base:
+        return field.name == name
+    return any(inner.name == name for inner in _named_fields(field.type, field.where))

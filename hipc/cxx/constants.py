@@ -1,0 +1,70 @@
+"""The places that need a constant, and what each takes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hipc import tree
+from hipc.cxx import arithmetic, conversions, evaluator
+from hipc.diagnostics import SourceError, unsupported
+from hipc.symbols import Scope, Variable
+from hipc.types import BOOL, CONST, Enum, Pointer, Type, Value
+
+
+def value(expression: tree.Expression, purpose: str) -> Any:
+    """The value of a scalar prvalue."""
+    if isinstance(expression, tree.Constant):
+        return expression.value
+    try:
+        return evaluator.Evaluator().evaluate(expression)
+    except evaluator.NotConstant as error:
+        notes = [(error.where, error.message), *error.notes]
+        raise SourceError(expression.where, f"{purpose} must be a constant", notes) from None
+
+
+def known(expression: tree.Expression) -> Any:
+    """The same, or None if it is not a constant."""
+    try:
+        return evaluator.Evaluator().evaluate(expression)
+    except evaluator.NotConstant:
+        return None
+
+
+def integer(expression: tree.Expression, scope: Scope, purpose: str) -> int:
+    expression = conversions.scalar_operand(expression, scope)
+    if not expression.type.is_integer and not isinstance(expression.type, Enum):
+        raise SourceError(expression.where, f"{purpose} must be an integer, not '{expression.type}'")
+    return int(value(expression, purpose))
+
+
+def truth(expression: tree.Expression, scope: Scope, purpose: str) -> bool:
+    return bool(value(conversions.condition(expression, scope), purpose))
+
+
+def template_value(
+    expression: tree.Expression, type: Type, scope: Scope, written: tree.Expression | None = None
+) -> Value:
+    """A template argument of the given type. `written` is the argument before it was converted to that."""
+    if not type.is_scalar:
+        raise unsupported(expression.where, f"template arguments of type '{type}'")
+    found = value(conversions.rvalue(expression), "a template argument")
+    if isinstance(found, evaluator.Address):
+        if found.offset or not found.storage.variable:
+            raise SourceError(expression.where, "a pointer as a template argument must point to a whole variable")
+        found = found.storage.variable
+    elif written and type.is_integer and type is not BOOL and written.type.is_float:
+        raise SourceError(expression.where, f"a template argument of type '{type}' cannot be given as '{written.type}'")
+    return Value(type, found)
+
+
+def of_variable(variable: Variable) -> int | float | None:
+    """The number that reading a variable is sure to give."""
+    type = variable.type
+    if type.qualifiers != CONST or not type.is_scalar or isinstance(type.bare, Pointer):
+        return None
+    if isinstance(variable.initializer, tree.Constant):
+        return variable.initializer.value
+    if variable.storage == "local" and "constexpr" not in variable.words:
+        return None
+    data = evaluator.storage_of(variable).data
+    return None if data is None else arithmetic.from_bytes(data, type.bare)

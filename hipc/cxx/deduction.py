@@ -1,0 +1,358 @@
+"""Template argument deduction [temp.deduct], `auto`, and the partial ordering of templates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from hipc import tree
+from hipc.cxx import classes, declarators, functions, initializers, lookup, templates
+from hipc.diagnostics import FatalError, SourceError
+from hipc.parsing import syntax
+from hipc.source import Token
+from hipc.symbols import Function, Overloads, Scope, Template
+from hipc.types import (
+    AUTO,
+    DECLTYPE_AUTO,
+    SIZE,
+    UNKNOWN,
+    UNRESOLVED,
+    Argument,
+    Array,
+    Class,
+    Expansion,
+    FunctionType,
+    Pack,
+    Pointer,
+    Qualified,
+    Reference,
+    Specialization,
+    SymbolicMember,
+    TemplateParameter,
+    Type,
+    Value,
+    flatten,
+    is_dependent,
+    spell,
+)
+
+
+class Deducer:
+    """Matches patterns against arguments, and gathers what that says of some parameters."""
+
+    def __init__(self, parameters: Sequence[TemplateParameter], bindings: templates.Bindings | None = None) -> None:
+        self.parameters = parameters
+        self.bindings = dict(bindings or {})
+        self.explicit = set(self.bindings)
+        self.conflict = ""
+
+    def deducible(self, pattern: object) -> Iterator[TemplateParameter]:
+        """The parameters that a pattern can reveal."""
+        match pattern:
+            case TemplateParameter():
+                yield from [pattern] * (pattern in self.parameters)
+            case Qualified(bare=inner) | Pointer(target=inner) | Reference(target=inner) | Expansion(pattern=inner):
+                yield from self.deducible(inner)
+            case Array() | FunctionType() | Specialization():
+                for part in _parts(pattern):
+                    yield from self.deducible(part)
+
+    def match(self, pattern: Argument, argument: Argument) -> bool:
+        if not is_dependent(pattern):
+            return _same(pattern, argument)
+        assert isinstance(pattern, Type)
+        if isinstance(pattern, TemplateParameter):
+            return self._bind(pattern, argument) if pattern in self.parameters else pattern is argument
+        if not isinstance(pattern, Qualified | Pointer | Reference | Array | FunctionType | Specialization):
+            return True  # nothing is deduced from it, and substitution will show whether it fits
+        if not isinstance(argument, Type):
+            return False
+        if isinstance(pattern, Qualified):
+            has_them = not pattern.qualifiers & ~argument.qualifiers or not any(self.deducible(pattern))
+            return has_them and self.match(pattern.bare, argument.without(pattern.qualifiers))
+        if isinstance(pattern, Specialization):
+            if isinstance(argument, Class) and argument.template:
+                argument = Specialization(argument.template, flatten(argument.arguments))
+            elif not isinstance(argument, Specialization):
+                return isinstance(pattern.template, Template) and pattern.template.kind == "alias"
+        if type(pattern) is not type(argument) or getattr(pattern, "rvalue", 0) != getattr(argument, "rvalue", 0):
+            return False
+        return self.match_all(_parts(pattern), _parts(argument))
+
+    def match_all(self, patterns: Sequence[Argument], arguments: Sequence[Argument]) -> bool:
+        for position, pattern in enumerate(patterns):
+            if isinstance(pattern, Expansion):
+                if position + 1 < len(patterns):
+                    return True
+                rest = [each.pattern if isinstance(each, Expansion) else each for each in arguments[position:]]
+                return self._match_pack(pattern.pattern, rest, Deducer.match)
+            if position >= len(arguments) or isinstance(arguments[position], Expansion):
+                return False
+            if not self.match(pattern, arguments[position]):
+                return False
+        return len(patterns) == len(arguments)
+
+    def _match_pack(self, pattern, arguments, match) -> bool:  # type: ignore[no-untyped-def]
+        packs = [parameter for parameter in dict.fromkeys(self.deducible(pattern)) if parameter.pack]
+        before = {pack: self.bindings.pop(pack, None) for pack in packs}
+        items: dict[TemplateParameter, list[Argument]] = {pack: [] for pack in packs}
+        for position, argument in enumerate(arguments):
+            for pack, known in before.items():
+                if pack in self.explicit and isinstance(known, Pack) and position < len(known.items):
+                    self.bindings[pack] = known.items[position]
+            if not match(self, pattern, argument) or not all(pack in self.bindings for pack in packs):
+                return False
+            for pack in packs:
+                items[pack].append(self.bindings.pop(pack))
+        self.bindings.update({pack: known for pack, known in before.items() if known and pack not in self.explicit})
+        return all(self._bind(pack, Pack(pack.kind, tuple(items[pack]))) for pack in packs)
+
+    def _bind(self, parameter: TemplateParameter, argument: Argument) -> bool:
+        known = self.bindings.setdefault(parameter, argument)
+        if not _same(known, argument):
+            self.conflict = f"'{parameter.name}' would be both '{spell(known)}' and '{spell(argument)}'"
+        return _same(known, argument)
+
+    def match_value(self, pattern: Type, value: tree.Expression) -> bool:
+        """Match a function's parameter against a call's argument [temp.deduct.call]."""
+        if all(each in self.explicit and each in self.bindings for each in self.deducible(pattern)):
+            return True
+        is_reference, declared, pattern = isinstance(pattern, Reference), pattern, pattern.referent()
+        if isinstance(value, tree.Braced):
+            if isinstance(pattern, Array) and isinstance(pattern.length, Type):
+                self.match(pattern.length, Value(SIZE, len(value.items)))
+            element = pattern.element if isinstance(pattern, Array) else initializers.list_element(pattern)
+            return element is None or all(self.match_value(element.bare, item) for item in value.items)
+        if value.type in (UNRESOLVED, UNKNOWN):
+            return True
+        argument = value.type if is_reference else value.type.decayed()
+        forwards = isinstance(declared, Reference) and declared.rvalue and isinstance(pattern, TemplateParameter)
+        if forwards and value.category == tree.LVALUE:
+            argument = argument.reference()
+        pattern = pattern if is_reference else pattern.bare
+        # The parameter may be more qualified than the argument, and may name one of its bases.
+        argument = argument.qualified(pattern.qualifiers)
+        if isinstance(pattern.bare, Pointer) and isinstance(argument.bare, Pointer) and pattern.bare.target.dependent:
+            pattern = pattern.bare.target
+            argument = argument.bare.target.qualified(pattern.qualifiers)
+        for choice in _with_bases(argument) if isinstance(pattern.bare, Specialization) else [argument]:
+            saved = dict(self.bindings)
+            if self.match(pattern, choice):
+                return True
+            self.bindings = saved
+        return False
+
+    def match_call(self, patterns: Sequence[Type], values: Sequence[tree.Expression]) -> None:
+        position = 0
+        for index, pattern in enumerate(patterns):
+            if isinstance(pattern, Expansion):
+                known = [self.bindings.get(each) for each in self.deducible(pattern) if each.pack]
+                count = len(known[0].items) if known and isinstance(known[0], Pack) else 0
+                count = len(values) - position if index + 1 == len(patterns) else count
+                matched = self._match_pack(pattern.pattern, values[position : position + count], Deducer.match_value)
+            else:
+                count, matched = 1, position >= len(values) or self.match_value(pattern, values[position])
+            if not matched:
+                value = values[min(position, len(values) - 1)]
+                raise SourceError(value.where, self.conflict or f"'{value.type}' does not have the form '{pattern}'")
+            position += count
+
+
+def _parts(type: Type) -> Sequence[Argument]:
+    match type:
+        case Pointer() | Reference():
+            return [type.target]
+        case Array(length=length):
+            return [type.element, length if isinstance(length, Type) else Value(SIZE, length)]
+        case FunctionType():
+            trailer = Value(SIZE, (type.variadic, type.this_qualifiers, type.this_reference))
+            return [trailer, type.result, *type.parameters]
+    assert isinstance(type, Specialization)
+    return [type.template, *type.arguments]
+
+
+def _same(one: Argument, other: Argument) -> bool:
+    if isinstance(one, Value) and isinstance(other, Value):
+        return bool(one.value == other.value)
+    if isinstance(one, Pack) and isinstance(other, Pack):
+        return len(one.items) == len(other.items) and all(map(_same, one.items, other.items))
+    return one is other or (is_dependent(one) and is_dependent(other) and spell(one) == spell(other))
+
+
+def _with_bases(type: Type) -> Iterator[Type]:
+    yield type
+    if isinstance(type.bare, Class) and (members := classes.open_members(type.bare)):
+        for base in members.bases:
+            yield from _with_bases(base.type.qualified(type.qualifiers))
+
+
+def converted(template: Template, bindings: templates.Bindings, where: Token) -> templates.Bindings:
+    """Deduced values, in their parameters' own types."""
+    result: templates.Bindings = {}
+    for parameter in template.parameters:
+        if parameter in bindings:
+            found, earlier = bindings[parameter], list(result.values())
+            if parameter.kind == "value":
+                items = [
+                    templates.convert_argument(each, parameter, template, earlier, where) for each in flatten((found,))
+                ]
+                found = Pack("value", tuple(items)) if parameter.pack else items[0]
+            result[parameter] = found
+    return result
+
+
+def match_arguments(
+    parameters: Sequence[TemplateParameter], patterns: Sequence[Argument], arguments: Sequence[Argument]
+) -> templates.Bindings | None:
+    deducer = Deducer(parameters)
+    return deducer.bindings if deducer.match_all(patterns, arguments) else None
+
+
+def match_owner(parameters: Sequence[TemplateParameter], pattern: Type, cls: Class) -> templates.Bindings | None:
+    """What the qualifier of an out-of-line member says of its template parameters, if it names this class."""
+    owner: Class | None = cls
+    while isinstance(pattern, SymbolicMember) and owner and owner.name == pattern.name:
+        pattern, owner = pattern.owner, classes.enclosing_class(owner.home)
+    if owner is None or isinstance(pattern, SymbolicMember):
+        return None
+    if isinstance(pattern, Specialization) and owner.template and owner.definition:
+        # The member must be of the very template, primary or partial, that the class was made from.
+        chosen = (
+            each for each, partial in owner.template.partials if partial.head.specifiers.type is owner.definition[0]
+        )
+        own = next(chosen, None) or [Expansion(each) if each.pack else each for each in owner.template.parameters]
+        if [spell(each, by_position=True) for each in own] != [
+            spell(each, by_position=True) for each in pattern.arguments
+        ]:
+            return None
+    return match_arguments(parameters, [pattern], [owner])
+
+
+# ---- Function templates
+
+
+def _instance(template: Template, deducer: Deducer, where: Token) -> Function:
+    deduced = {each: value for each, value in deducer.bindings.items() if each not in deducer.explicit or each.pack}
+    bindings = deducer.bindings | converted(template, deducer.bindings, where) if deduced else deducer.bindings
+    return templates.specialize_function(template, templates.with_defaults(template, bindings, where))
+
+
+def _deducer(template: Template, explicit: Sequence[object] | None, where: Token) -> Deducer:
+    return Deducer(template.parameters, templates.assign_arguments(template, explicit or (), where))
+
+
+def for_call(
+    template: Template, explicit: Sequence[object] | None, values: Sequence[tree.Expression], where: Token
+) -> Function:
+    assert template.pattern
+    deducer = _deducer(template, explicit, where)
+    deducer.match_call(template.pattern.type.parameters, values)
+    return _instance(template, deducer, where)
+
+
+def for_conversion(template: Template, target: Type, where: Token) -> Function:
+    assert template.pattern
+    deducer = Deducer(template.parameters)
+    deducer.match(template.pattern.type.result.referent().bare, target.referent().bare)
+    return _instance(template, deducer, where)
+
+
+def function_of_type(
+    overloads: Overloads, explicit: Sequence[object] | None, wanted: FunctionType | None, where: Token
+) -> Function | None:
+    """The one function of a set that has this type [over.over], or with no type the only one that there is."""
+    found = []
+    for candidate in overloads.candidates:
+        if isinstance(candidate, Function) and explicit is None:
+            found.append(candidate)
+        elif isinstance(candidate, Template) and candidate.pattern and (wanted or explicit is not None):
+            try:
+                deducer = _deducer(candidate, explicit, where)
+                if wanted is None or deducer.match(candidate.pattern.type.returning(wanted.result), wanted):
+                    if wanted:
+                        deducer.match(candidate.pattern.type.result, wanted.result)
+                    found.append(_instance(candidate, deducer, where))
+            except FatalError:
+                raise
+            except SourceError:
+                continue
+    if wanted:
+        found = [each for each in found if each.type.returning(wanted.result) is wanted]
+        found = [
+            each for each in found if wanted.result.dependent or functions.result_type(each, where) is wanted.result
+        ]
+        found = [each for each in found if not each.template] or found
+    found = [each for each in found if each.on_device] or found
+    found = [each for each in found if not each.in_library] or found
+    best = [one for one in found if all(one is other or (wanted and prefers(one, other, None)) for other in found)]
+    return best[0] if best else None
+
+
+# ---- Partial ordering
+
+
+def is_more_specialized(one: Template, pattern: Sequence[Argument], other: Template, rival: Sequence[Argument]) -> bool:
+    if match_arguments(other.parameters, rival, pattern) is None:
+        return False
+    return not one.parameters or match_arguments(one.parameters, pattern, rival) is None
+
+
+def prefers(one: Function, other: Function, count: int | None) -> bool:
+    """Whether one instance is of a more specialized template than another [temp.func.order], given `count` arguments."""
+    if not (one.template and other.template and one.template.pattern and other.template.pattern):
+        return False
+    first, second = (list(each.type.parameters) for each in (one.template.pattern, other.template.pattern))
+    if count is not None and bool(one.owner) != bool(other.owner):  # an operator, as a member and not
+        first, second = (first, second[1:]) if one.owner else (first[1:], second)
+    first, second = (
+        [*each[:count], *(p for p in each[count:] if isinstance(p, Expansion))] if count is not None else each
+        for each in (first, second)
+    )
+
+    def plain(types: list[Type]) -> list[Argument]:
+        return [
+            Expansion(plain([each.pattern])[0]) if isinstance(each, Expansion) else each.referent().bare
+            for each in types
+        ]  # type: ignore[list-item]
+
+    forward = match_arguments(other.template.parameters, plain(second), plain(first)) is not None
+    if not forward or match_arguments(one.template.parameters, plain(first), plain(second)) is None:
+        return forward
+    for mine, theirs in zip(first, second, strict=False):
+        if isinstance(mine, Reference) and isinstance(theirs, Reference):
+            ranks = [(not each.rvalue, each.target.qualifiers) for each in (mine, theirs)]
+            if ranks[0] != ranks[1]:
+                return ranks[0] > ranks[1]
+    return False
+
+
+# ---- auto
+
+
+def placeholder(declared: Type, value: tree.Expression, node: syntax.Node | None, scope: Scope) -> Type:
+    """The type that `auto` in a declared type makes it, given its initializer [dcl.type.auto.deduct]."""
+    if declared is DECLTYPE_AUTO:
+        return declarators.declared_type(node, scope, value) if node else value.type
+    deducer = Deducer([AUTO])
+    if isinstance(value, tree.Braced) and declared.referent().bare is AUTO:
+        if value.items and all(deducer.match_value(AUTO, item) for item in value.items) and deducer.bindings:
+            template = lookup.in_library("std::initializer_list", scope, value.where)
+            assert isinstance(template, Template)
+            return _replace_auto(declared, templates.specialize_type(template, [deducer.bindings[AUTO]], value.where))
+    elif deducer.match_value(declared, value) and isinstance(found := deducer.bindings.get(AUTO), Type):
+        return _replace_auto(declared, found)
+    raise SourceError(value.where, f"cannot deduce '{declared}' from '{value.type}'")
+
+
+def _replace_auto(declared: Type, found: Type) -> Type:
+    match declared:
+        case Qualified():
+            return _replace_auto(declared.bare, found).qualified(declared.qualifiers)
+        case Pointer():
+            return _replace_auto(declared.target, found).pointer()
+        case Reference():
+            return _replace_auto(declared.target, found).reference(declared.rvalue)
+        case Array():
+            return _replace_auto(declared.element, found).array(declared.length)
+        case FunctionType():
+            return declared.returning(_replace_auto(declared.result, found))
+    return found

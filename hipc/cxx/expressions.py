@@ -1,0 +1,372 @@
+"""Expressions [expr]: the dispatch on syntax, and literals, names and member access."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from hipc import literals, tree, types
+from hipc.cxx import (
+    arithmetic,
+    calls,
+    casts,
+    classes,
+    conversions,
+    declarators,
+    deduction,
+    functions,
+    initializers,
+    lambdas,
+    lookup,
+    operators,
+    statements,
+    templates,
+    traits,
+    variables,
+)
+from hipc.diagnostics import SourceError, unsupported
+from hipc.parsing import syntax
+from hipc.source import CHARACTER, NUMBER, STRING, Token, encode
+from hipc.symbols import Binding, Builtin, Captured, Function, Overloads, Scope, Symbol, Template, Variable
+from hipc.types import CONST, UNRESOLVED, Class, Field, Pack, Pointer, Reference, Type, Value
+
+_INTEGER_TYPES = (types.INT, types.UNSIGNED, types.LONG, types.UNSIGNED_LONG, types.LONG_LONG, types.UNSIGNED_LONG_LONG)
+_REAL_TYPES = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE, "f16": types.HALF}
+_CHARACTER_TYPES = {"": types.CHAR, "u8": types.CHAR, "u": types.CHAR16, "U": types.CHAR32, "L": types.WCHAR}
+_KEYWORD_VALUES = {
+    "true": (types.BOOL, 1),
+    "false": (types.BOOL, 0),
+    "nullptr": (types.NULLPTR, 0),
+    "__null": (types.LONG, 0),
+}
+_AXES = {"x": 0, "y": 1, "z": 2}
+
+
+class Dependent(SourceError):
+    """The expression has no meaning until template parameters are known. A pattern keeps it as syntax."""
+
+    def __init__(self, where: Token, message: str = "this names a pack that is not expanded", notes: Any = ()) -> None:
+        super().__init__(where, message, notes)
+
+
+def check(node: syntax.Node, scope: Scope) -> tree.Expression:
+    return _CHECKS[type(node)](node, scope)
+
+
+def check_list(nodes: Sequence[syntax.Node], scope: Scope) -> list[tree.Expression]:
+    values = []
+    for node in nodes:
+        values += expand(node.pattern, scope) if isinstance(node, syntax.Expansion) else [check(node, scope)]
+    return values
+
+
+def expand(pattern: syntax.Node, scope: Scope) -> list[tree.Expression]:
+    values, symbolic = lookup.expand(lambda inner: check(pattern, inner), scope)
+    if symbolic:
+        raise Dependent(pattern.where, "there is no pack to expand here")
+    return values
+
+
+def concrete_type(typed: syntax.TypeId, scope: Scope) -> Type:
+    type = declarators.type_of(typed, scope)
+    if type.dependent:
+        raise Dependent(typed.where, f"the type '{type}' is not known here")
+    return type
+
+
+# ---- Literals
+
+
+def _literal(node: syntax.Literal, scope: Scope) -> tree.Expression:
+    where = node.where
+    if where.kind == NUMBER:
+        return _number(where)
+    if where.kind == CHARACTER:
+        value, prefix = literals.character(where)
+        type = _CHARACTER_TYPES[prefix]
+        return tree.Constant(where, type if arithmetic.wrap(value, type) == value else types.INT, value)
+    if where.kind == STRING:
+        units, prefix = literals.string(node.tokens)
+        return string(units, where, _CHARACTER_TYPES[prefix])
+    if where.text in _KEYWORD_VALUES:
+        return tree.Constant(where, *_KEYWORD_VALUES[where.text], is_null_literal=where.text == "__null")
+    if where.text == "this":
+        if (object := implicit_object(where, scope)) is None:
+            raise SourceError(where, "'this' is not available here")
+        return operators.address_of(object, where)
+    function = scope.function
+    if function and where.text == "__PRETTY_FUNCTION__":
+        return string(encode(types.spell(function.type, str(function))), where)
+    return string(encode(function.name if function else ""), where)
+
+
+def _number(where: Token) -> tree.Expression:
+    number = literals.number(where)
+    if isinstance(number, literals.Real):
+        type = _REAL_TYPES[number.suffix]
+        return tree.Constant(where, type, arithmetic.round_ratio(*number.exact, type))
+    for type in _INTEGER_TYPES[2 * number.longs :]:
+        allowed = not type.signed if number.unsigned else type.signed or not number.decimal
+        if allowed and number.value.bit_length() <= 8 * type.size - type.signed:
+            return tree.Constant(where, type, number.value, is_null_literal=number.value == 0)
+    if number.value.bit_length() > 64:
+        raise SourceError(where, "this integer does not fit in 64 bits")
+    return tree.Constant(where, types.UNSIGNED_LONG_LONG, number.value)
+
+
+def string(units: Sequence[int], where: Token, type: Type = types.CHAR) -> tree.String:
+    data = bytes(units) if type.size == 1 else b"".join(arithmetic.to_bytes(unit, type) for unit in units)
+    return tree.String(where, type.qualified(CONST).array(len(units) + 1), data + bytes(type.size))
+
+
+# ---- Names
+
+
+def _name(node: syntax.Name, scope: Scope) -> tree.Expression:
+    return refer(lookup.require(node, scope), node, scope)
+
+
+def refer(symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
+    where = name.where
+    if isinstance(symbol, Variable):
+        return variable(symbol, where)
+    match symbol:
+        case Value():
+            return value_of(symbol, where)
+        case Field():
+            object = implicit_object(where, scope)
+            if object is None or classes.base_path(object.type, (symbol.within or symbol).owner) is None:
+                missing = tree.Expression(where, (symbol.within or symbol).owner.pointer())  # legal if never evaluated
+                object = tree.Dereference(where, (symbol.within or symbol).owner, missing)
+            return field_of(object, symbol, where)
+        case Captured():
+            return lambdas.captured(symbol, where, scope)
+        case Binding():
+            return symbol.expression
+        case Builtin():
+            return symbol.resolve(where, None, scope)
+        case Overloads():
+            return _function(symbol, name, scope)
+        case Template(kind="variable") if name.arguments is not None:
+            return variable(
+                templates.specialize_variable(symbol, templates.written_arguments(name, scope), where), where
+            )
+        case Pack() | Type(dependent=True):
+            raise Dependent(where)
+    raise SourceError(where, f"'{name}' is not a value")
+
+
+def variable(symbol: Variable, where: Token) -> tree.Expression:
+    type = symbol.type
+    if symbol.source and (type.qualifiers & CONST or type.dependent or not type.size):
+        variables.settle(symbol)
+        type = symbol.type
+    if type.dependent:
+        raise Dependent(where, f"'{symbol.name}' is used before its type is known")
+    if isinstance(type, Reference):
+        pointer = type.target.pointer()
+        return tree.Dereference(where, type.target, tree.Load(where, pointer, tree.Named(where, pointer, symbol)))
+    return tree.Named(where, type, symbol)
+
+
+def value_of(value: Value, where: Token) -> tree.Expression:
+    if isinstance(value.value, Function):
+        return tree.AddressOf(where, value.type, tree.NamedFunction(where, value.value.type, value.value))
+    if isinstance(value.value, Variable):
+        return tree.AddressOf(where, value.type, variable(value.value, where))
+    return tree.Constant(where, value.type, value.value)
+
+
+def _function(found: Overloads, name: syntax.Name, scope: Scope) -> tree.Expression:
+    where = name.where
+    explicit = None if name.arguments is None else templates.written_arguments(name, scope)
+    if any(map(types.is_dependent, explicit or ())):
+        raise Dependent(where)
+    single = len(found.candidates) == 1 or explicit is not None
+    function = deduction.function_of_type(found, explicit, None, where) if single else None
+    if function is None:
+        return tree.Overloaded(where, UNRESOLVED, found, explicit)
+    if function.owner:
+        raise unsupported(where, "pointers to members")
+    functions.result_type(function, where)
+    return tree.NamedFunction(where, function.type, function)
+
+
+def implicit_object(where: Token, scope: Scope) -> tree.Expression | None:
+    """`*this`, where there is one."""
+    function = scope.function
+    if function is None or function.owner is None:
+        return None
+    if not function.owner.is_closure:
+        return functions.this_object(function, where)
+    symbol = scope.local("this")
+    return lambdas.captured(symbol, where, scope) if isinstance(symbol, Captured) else None
+
+
+# ---- Members
+
+
+def _member(node: syntax.Member, scope: Scope) -> tree.Expression:
+    if node.name.text in _AXES and isinstance(node.object, syntax.Name):
+        symbol = lookup.resolve(node.object, scope)
+        if isinstance(symbol, Builtin) and symbol.axes:
+            return symbol.axes(node.object.where, _AXES[node.name.text])
+    object = accessed_object(node, scope)
+    return member_of(object, member_symbol(object, node.name, scope), node.name, scope)
+
+
+def accessed_object(node: syntax.Member, scope: Scope) -> tree.Expression:
+    object = check(node.object, scope)
+    if not node.arrow:
+        return object
+    for _ in range(100):
+        if not isinstance(object.type.bare, Class):
+            break
+        object = calls.call_member(object, "operator->", [], node.where, scope)
+    pointer = conversions.rvalue(object)
+    if not isinstance(pointer.type, Pointer):
+        raise SourceError(node.where, f"'->' needs a pointer, not '{object.type}'")
+    return tree.Dereference(node.where, pointer.type.target, pointer)
+
+
+def member_symbol(object: tree.Expression, name: syntax.Name, scope: Scope) -> Symbol:
+    cls = object.type.bare
+    if not isinstance(cls, Class):
+        hint = "; did you mean '->'?" if isinstance(cls, Pointer) else ""
+        raise SourceError(name.where, f"a value of type '{object.type}' has no member '{name}'{hint}")
+    if name.qualifier:
+        return lookup.require(name, scope)
+    symbol = lookup.member(cls if scope.lenient else classes.complete(cls, name.where), name.text, name.where, scope)
+    if symbol is None:
+        raise lookup.no_member(cls, name.text, name.where)
+    if isinstance(name.operand, syntax.TypeId) and isinstance(symbol, Overloads):  # `object.operator T()`
+        wanted = concrete_type(name.operand, scope)
+        found = [
+            deduction.for_conversion(each, wanted, name.where) if isinstance(each, Template) else each
+            for each in symbol.candidates
+        ]
+        return Overloads(
+            symbol.name, [each for each in found if isinstance(each, Function) and each.type.result is wanted]
+        )
+    return symbol
+
+
+def member_of(object: tree.Expression, symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
+    if isinstance(symbol, Field):
+        return field_of(object, symbol, name.where)
+    return after(object, refer(symbol, name, scope))
+
+
+def field_of(object: tree.Expression, field: Field, where: Token) -> tree.Expression:
+    if field.within:
+        object = field_of(object, field.within, where)
+    if classes.base_path(object.type, field.owner) is None:
+        raise SourceError(where, f"'{field.name}' is not a member of '{object.type}'")
+    object = conversions.to_base(conversions.materialize(object), field.owner)
+    if isinstance(field.type, Reference):
+        pointer = field.type.target.pointer()
+        return tree.Dereference(
+            where, field.type.target, tree.Load(where, pointer, tree.Member(where, pointer, object, field))
+        )
+    qualifiers = object.type.qualifiers & ~(CONST * field.mutable)
+    return tree.Member(where, field.type.qualified(qualifiers), object, field, object.category)
+
+
+def after(first: tree.Expression, result: tree.Expression) -> tree.Expression:
+    """Evaluate one expression for its effects, then be the other."""
+    inert = first
+    while isinstance(inert, tree.Member | tree.Dereference | tree.Load) and not inert.type.qualifiers & types.VOLATILE:
+        inert = (
+            inert.object
+            if isinstance(inert, tree.Member)
+            else inert.pointer
+            if isinstance(inert, tree.Dereference)
+            else inert.source
+        )
+    if isinstance(inert, tree.Named | tree.Constant) or result.type is UNRESOLVED:
+        return result
+    if tree.bit_field(result):
+        result = conversions.rvalue(result)
+    effects: list[tree.Statement] = [tree.Evaluate(first.where, conversions.discard(first))]
+    return tree.Sequence(result.where, result.type, effects, result, result.category)
+
+
+# ---- The rest
+
+
+def _parenthesized(node: syntax.Parenthesized, scope: Scope) -> tree.Expression:
+    inner = node.operand
+    if isinstance(inner, syntax.Binary) and (folded := operators.fold(inner, scope)):
+        return folded
+    return check(inner, scope)
+
+
+def _braced(node: syntax.Initializer, scope: Scope) -> tree.Expression:
+    items: list[tree.Expression] = []
+    designators: list[str] = []
+    for item in node.items:
+        values = [check(item.value, scope)] if isinstance(item, syntax.Designated) else check_list([item], scope)
+        items += values
+        designators += [item.name if isinstance(item, syntax.Designated) else ""] * len(values)
+    return tree.Braced(node.where, UNRESOLVED, items, designators)
+
+
+def _cast(node: syntax.Cast, scope: Scope) -> tree.Expression:
+    return casts.cast(node.kind, concrete_type(node.type, scope), check(node.operand, scope), node.where, scope)
+
+
+def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:
+    type, where, initializer = concrete_type(node.type, scope), node.where, node.initializer
+    if initializer is None:
+        value = initializers.default(classes.complete(type, where), where, scope)
+    elif initializer.braced:
+        value = (
+            calls.nothing(where)
+            if type.bare is types.VOID
+            else initializers.initialize(type, _braced(initializer, scope), scope, True)
+        )
+    elif len(values := check_list(initializer.items, scope)) == 1 and not isinstance(values[0], tree.Braced):
+        return _place(node, casts.cast("(", type, values[0], where, scope), type, scope)
+    else:
+        value = (
+            calls.nothing(where) if type.bare is types.VOID else initializers.from_arguments(type, values, where, scope)
+        )
+    return _place(node, casts.referenced(value, type) if value and isinstance(type, Reference) else value, type, scope)
+
+
+def _place(node: syntax.Construction, value: tree.Expression | None, type: Type, scope: Scope) -> tree.Expression:
+    """Placement `new` builds the value at an address, and is that address."""
+    if node.placement is None:
+        assert value
+        return value
+    where, address = node.where, conversions.scalar(check(node.placement, scope), types.VOID.pointer(), scope)
+    declare, pointer = variables.hidden("", conversions.change(address, type.pointer()))
+    steps: list[tree.Statement] = [declare]
+    if value:
+        steps.append(
+            tree.Evaluate(where, tree.Initialize(where, types.VOID, tree.Dereference(where, type, pointer), value))
+        )
+    return tree.Sequence(where, pointer.type, steps, pointer)
+
+
+def _misplaced(node: syntax.Node, scope: Scope) -> tree.Expression:
+    raise SourceError(node.where, f"'{node.where.text}' cannot stand here")
+
+
+_CHECKS: dict[type, Callable[[Any, Scope], tree.Expression]] = {
+    syntax.Literal: _literal,
+    syntax.Name: _name,
+    syntax.Member: _member,
+    syntax.Parenthesized: _parenthesized,
+    syntax.Initializer: _braced,
+    syntax.Cast: _cast,
+    syntax.Construction: _construction,
+    syntax.Call: lambda node, scope: calls.check(node, scope),
+    syntax.Unary: lambda node, scope: operators.check_unary(node, scope),
+    syntax.Binary: lambda node, scope: operators.check_binary(node, scope),
+    syntax.Conditional: lambda node, scope: operators.check_conditional(node, scope),
+    syntax.Trait: lambda node, scope: traits.check(node, scope),
+    syntax.Lambda: lambda node, scope: lambdas.check(node, scope),
+    syntax.StatementExpression: lambda node, scope: statements.check_expression(node, scope),
+    **dict.fromkeys((syntax.Dots, syntax.Expansion, syntax.Designated, syntax.TypeId), _misplaced),
+}

@@ -1,0 +1,385 @@
+"""Follows host code just far enough to learn which kernel templates it instantiates.
+
+Host code is never checked. A name *leads* to a kernel if it is a kernel template's, or that of a template whose text
+holds a name that leads to one. Every ordinary function that holds such a name is walked: its local declarations are
+indexed, to be read on demand as a namespace's are, and only the calls of leading names are resolved, by the same rules as
+device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any parameter and reveals nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from hipc import tree, types
+from hipc.cxx import (
+    classes,
+    constants,
+    declarations,
+    declarators,
+    deduction,
+    expressions,
+    lookup,
+    namespaces,
+    overloads,
+    templates,
+)
+from hipc.diagnostics import SourceError
+from hipc.parsing import keywords, outline, syntax
+from hipc.parsing.cursor import Cursor
+from hipc.parsing.outline import CONSTRUCTOR, Declaration
+from hipc.parsing.spans import Run, Span
+from hipc.source import Token
+from hipc.symbols import Function, Overloads, Pending, Scope, Table, Template, Unit
+from hipc.types import UNKNOWN, Class
+
+MAX_DEPTH = 200
+_CALL = "operator()"
+_IN_TYPES = keywords.STARTS_TYPE | keywords.TYPE_OPERATORS | {"::", "*", "&", "&&", "(", "using"}
+
+
+def find_instantiations(unit: Unit, pendings: list[Pending]) -> None:
+    kernels = {
+        name
+        for each in pendings
+        if {"template", "__global__"} <= each.declaration.words
+        for name in each.declaration.names
+    }
+    if kernels:
+        _Walker(unit, kernels, [each for each in pendings if "__global__" not in each.declaration.words]).run()
+
+
+def _class_body(declaration: Declaration) -> Span | None:
+    span = declaration.span
+    brace = span.run.find(span.start, "{", ";")
+    is_class = not declaration.is_function and not keywords.CLASS_KEYS.isdisjoint(span.run.texts[span.start : brace])
+    return span.run.inside(brace) if is_class and span.run.texts[brace] == "{" else None
+
+
+def _with_members(declaration: Declaration, in_template: bool = False) -> Iterator[tuple[Declaration, bool]]:
+    """A declaration and those nested in it, each with whether it is part of a template."""
+    in_template |= "template" in declaration.words
+    yield declaration, in_template
+    if body := _class_body(declaration):
+        for member in outline.outline(body, declaration.names[0] if declaration.names else ""):
+            if isinstance(member, Declaration):
+                yield from _with_members(member, in_template)
+
+
+def _has_generic_lambda(texts: list[str]) -> bool:
+    return "auto" in texts and any(text == "]" and "auto" in texts[at + 2 : at + 4] for at, text in enumerate(texts))
+
+
+class _Walker:
+    def __init__(self, unit: Unit, kernels: set[str], pendings: list[Pending]) -> None:
+        self.unit, self.kernels, self.leading = unit, kernels, set(kernels)
+        self.walked: set[object] = set()
+        self.depth = 0
+        self.pendings = [
+            each
+            for each in pendings
+            if "__device__" not in each.declaration.words or "__host__" in each.declaration.words
+        ]
+        everything = [each for pending in self.pendings for each in _with_members(pending.declaration)]
+        generic = [(each, set(each.span.texts)) for each, in_template in everything if in_template]
+        while found := [
+            each
+            for each, words in generic
+            if not self.leading.isdisjoint(words) and not self.leading >= set(each.names)
+        ]:
+            self.leading.update(name for each in found for name in each.names)
+        # A function object may be called under any name, so with one about, every call must be looked at.
+        self.follows_objects = _CALL in self.leading or any(
+            self._leads(each.span) and _has_generic_lambda(each.span.texts) for each, _ in everything
+        )
+
+    def _leads(self, span: Span) -> bool:
+        return not self.leading.isdisjoint(span.texts)
+
+    def run(self) -> None:
+        for pending in self.pendings:
+            if self._leads(pending.declaration.span):
+                with suppress(SourceError):
+                    self._root(pending)
+
+    def _root(self, pending: Pending) -> None:
+        declaration, scope = pending.declaration, pending.table.at(pending.position)
+        scope.lenient = True
+        texts, start = declaration.span.run.texts, declaration.span.start
+        if texts[start] == "extern" and "template" in declaration.words:
+            return
+        if texts[start] == "template" and texts[start + 1] != "<":
+            parser = lookup.parser(
+                Span(declaration.span.run, start + 1, declaration.span.end), scope, declaration.name_at
+            )
+            typed = parser.typed("declaration")
+            if typed.signature:
+                self._function(templates.named_instance(declarations.build_function(typed, scope), typed, scope))
+            else:
+                self._members(declarators.type_of(typed, scope).bare, every=True)
+        elif texts[start] != "template" or texts[start + 2] == ">":
+            if declaration.owner_end >= 0 and isinstance(owner := declarations.owner_of(pending)[0], Class):
+                scope = classes.require_members(owner, declaration.span.where).at(pending.position)
+                scope.lenient = True
+            self._definition(declaration, scope)
+
+    def _definition(self, declaration: Declaration, scope: Scope) -> None:
+        """Walk a declaration that has no template parameters."""
+        span = declaration.span
+        if declaration.body:
+            parser = lookup.parser(span, scope, declaration.name_at)
+            parser.at += 3 * (parser.peek() == "template")
+            with suppress(SourceError):
+                scope = declarations.build_function(parser.typed("declaration"), scope).scope
+            self._block(declaration.body, scope)
+        elif _class_body(declaration) and "template" not in declaration.words:
+            self._members(
+                lookup.unqualified(declaration.names[0], scope, span.where) if declaration.names else None, every=True
+            )
+        elif not declaration.is_function:
+            self._expressions(span, scope)
+
+    def _members(self, cls: object, every: bool) -> None:
+        """A class's functions: all of them, or those that making an object instantiates."""
+        if isinstance(cls, Class) and (cls, every) not in self.walked and (members := classes.open_members(cls)):
+            self.walked.add((cls, every))
+            for pending in members.declarations:
+                declaration = pending.declaration
+                if declaration.is_function and (
+                    every
+                    or CONSTRUCTOR in declaration.names
+                    or "virtual" in declaration.words
+                    or "override" in declaration.span.texts
+                ):
+                    for function in classes.declared(cls, declaration.names[0]):
+                        if isinstance(function, Function):
+                            self._function(function)
+
+    def _function(self, function: Function) -> None:
+        if function not in self.walked and not function.in_library and self.depth < MAX_DEPTH:
+            self.walked.add(function)
+            with suppress(SourceError):
+                declarations.find_definition(function)
+            if function.text and (self.follows_objects or self._leads(function.text)):
+                scope = Scope(function.scope)
+                scope.function, scope.lenient = function, True
+                self.depth += 1
+                self._block(function.text, scope)
+                self.depth -= 1
+
+    # ---- Statements
+
+    def _block(self, span: Span, scope: Scope) -> None:
+        cursor, table = Cursor(span), Table(scope)
+        while not cursor.done:
+            start = cursor.at
+            with suppress(SourceError):
+                self._statement(cursor, table)
+            cursor.at = max(cursor.at, start + 1)
+
+    def _statement(self, cursor: Cursor, table: Table) -> None:
+        text, run = cursor.peek(), cursor.run
+        if text in ("#pragma", "do", "try", "else", ";"):
+            cursor.at += 1
+            if text != ";":
+                self._statement(cursor, table)
+        elif text == "{":
+            self._block(cursor.group("{"), table)
+        elif text in ("case", "default") or (cursor.peek(1) == ":" and run.is_identifier(cursor.at)):
+            cursor.until(":")
+            cursor.at += 1
+        elif text in ("if", "for", "while", "switch", "catch"):
+            cursor.at += 1
+            at_compile_time, inner = cursor.accept("constexpr"), Table(table)
+            header, taken = Cursor(cursor.group("(")), None
+            if at_compile_time:
+                with suppress(SourceError):
+                    taken = constants.truth(self._value(Span(run, header.at, header.end), inner), inner, "")
+            while not header.done:
+                self._simple(header, inner)
+            for arm in (True, False):
+                cursor.skip_statement() if taken == (not arm) else self._statement(cursor, Table(inner))
+                if not (arm and text == "if" and cursor.accept("else")):
+                    break
+        else:
+            self._simple(cursor, table)
+
+    def _simple(self, cursor: Cursor, table: Table) -> None:
+        span = cursor.until(";")
+        cursor.at += 1
+        found = outline.scan(span.run, span.start)
+        if _is_declaration(found):
+            found.is_function, found.name_at = False, -1
+            namespaces.postpone(found, table, table.horizon)
+        self._expressions(span, table)
+
+    # ---- Expressions
+
+    def _expressions(self, span: Span, scope: Scope) -> None:
+        run, at = span.run, span.start
+        if not self.follows_objects and not self._leads(span):
+            return
+        while at < span.end:
+            text, following = run.texts[at], at + 1
+            if text == "[" and _has_generic_lambda(run.texts[run.partners[at] : run.partners[at] + 4]):
+                following = run.after(run.find(at, "{"))  # walked when it is called
+            elif text == "{" and ";" in run.inside(at).texts:
+                self._block(run.inside(at), scope)
+                following = run.after(at)
+            elif text in self.leading and not (text == _CALL or run.texts[at - 1] == "~"):
+                self._mention(at, run, scope)
+            elif text == "(" and self.follows_objects and (start := _operand_start(run, at)) < at:
+                with suppress(SourceError):
+                    self._call(Span(run, start, at), run.inside(at), scope)
+            at = following
+
+    def _mention(self, at: int, run: Run, scope: Scope) -> None:
+        where, start = run.tokens[at], _operand_start(run, at + 1)
+        end = (run.texts[at + 1] == "<" and run.after_angles(at + 1)) or at + 1
+        try:
+            if start == at or run.texts[at - 1] == "::":
+                parser = lookup.parser(Span(run, start, end), scope)
+                name, kind = parser.name()
+                if kind == "type":
+                    return self._members(declarators.as_type(lookup.require(name, scope), name, scope), every=False)
+                end = parser.at
+            arguments = end
+            while run.texts[arguments] == ")":  # hipLaunchKernelGGL((kernel<T>), ...)
+                arguments += 1
+            if run.texts[arguments] == "<<":
+                arguments = _after_launch(run, arguments)
+            elif arguments != end:
+                arguments = end
+            self._call(Span(run, start, end), run.inside(arguments) if run.texts[arguments] == "(" else None, scope)
+        except SourceError as error:
+            if where.text in self.kernels or run.texts[end] == "(":
+                self._unresolved(where, error.message)
+        return None
+
+    def _unresolved(self, where: Token, reason: str) -> None:
+        name = where.text if where.text in self.kernels else "kernel"
+        self.unit.warn(
+            where,
+            f"cannot tell which kernels this '{where.text}' instantiates ({reason}); name each with --instantiate '{name}<...>'",
+        )
+
+    def _value(self, span: Span, scope: Scope) -> tree.Expression:
+        parser = lookup.parser(span, scope)
+        node = parser.clause()
+        parser.expect_end()
+        return expressions.check(node, scope)
+
+    def _values(self, span: Span, scope: Scope) -> list[tree.Expression]:
+        values, cursor, run = [], Cursor(span), span.run
+        while not cursor.done:
+            start, parser = cursor.at, lookup.parser(Span(run, cursor.at, span.end), scope)
+            while run.texts[cursor.until(",", "<").end] == "<":
+                cursor.at = run.after_angles(cursor.at) or cursor.at + 1
+            found = [tree.Expression(run.tokens[start], UNKNOWN)]
+            with suppress(SourceError):
+                node = parser.clause()
+                expands = parser.accept("...")
+                if parser.peek() in (",", ")"):
+                    cursor.at = parser.at
+                    found = expressions.expand(node, scope) if expands else [expressions.check(node, scope)]
+            values += found
+            cursor.at += 1
+        return values
+
+    def _call(self, callee: Span, arguments: Span | None, scope: Scope) -> None:
+        parser = lookup.parser(callee, scope)
+        node, object = parser.expression(), None
+        name = node.name if isinstance(node, syntax.Member) else node if isinstance(node, syntax.Name) else None
+        if isinstance(node, syntax.Member):
+            object = expressions.accessed_object(node, scope)
+            symbol = expressions.member_symbol(object, node.name, scope)
+        else:
+            symbol = lookup.require(name, scope) if name else Overloads("", [])
+        if not isinstance(symbol, Overloads) or not name:
+            object, name = expressions.check(node, scope), syntax.Name(node.where, _CALL)
+            if not isinstance(object.type.bare, Class) or arguments is None:
+                return
+            symbol = expressions.member_symbol(object, name, scope)
+        if not isinstance(symbol, Overloads) or all(
+            isinstance(each, Function) and not templates.is_instantiated(each.scope) and not each.owner
+            for each in symbol.candidates
+        ):
+            return
+        explicit = None if name.arguments is None else templates.written_arguments(name, scope)
+        for function in self._chosen(symbol, explicit, object, arguments, name.where, scope):
+            if "__global__" not in function.words:
+                self._function(function)
+            elif any(hidden in str(function) for hidden in (UNKNOWN.name, "(lambda)")) or any(
+                map(types.is_dependent, function.arguments)
+            ):
+                raise SourceError(name.where, f"it would be '{function}'")
+            else:
+                self.unit.kernels.setdefault(function, name.where)
+
+    def _chosen(
+        self,
+        found: Overloads,
+        explicit: list[object] | None,
+        object: tree.Expression | None,
+        arguments: Span | None,
+        where: Token,
+        scope: Scope,
+    ) -> Iterable[Function]:
+        if arguments is None:
+            function = deduction.function_of_type(found, explicit, None, where)
+            if function is None:
+                raise SourceError(where, "its template arguments are not all given")
+            return [function]
+        values = self._values(arguments, scope)
+        resolution = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates)
+        if not resolution.viable:
+            generic = [each for each in found.candidates if isinstance(each, Template)]
+            if len(generic) == 1:  # the arguments of a program that compiles must fit, whatever hipc makes of them
+                return [deduction.for_call(generic[0], explicit, values, where)]
+            resolution.best(found.name)
+        return [each.function for each in resolution.undominated()]
+
+
+def _is_declaration(found: Declaration) -> bool:
+    """Whether a statement starts with what can only be a type."""
+    run, at = found.span.run, found.span.start
+    if "using" in found.words or run.texts[at] in keywords.CLASS_KEYS | {"typedef"}:
+        return True
+    if found.name_at <= at or run.texts[at] in ("*", "&", "("):
+        return False
+    while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
+        at = (run.texts[at] == "<" and run.after_angles(at)) or run.after(at)
+    return at == found.name_at
+
+
+def _after_launch(run: Run, at: int) -> int:
+    while run.texts[at : at + 4] != [">", ">", ">", "("] and run.texts[at] not in (";", ")", "}", ""):
+        at = run.after(at)
+    return at + 3 * (run.texts[at] == ">")
+
+
+def _operand_start(run: Run, end: int) -> int:
+    """Where the postfix expression that ends just before `end` starts."""
+    texts, at = run.texts, end
+    while True:
+        closer = texts[at - 1]
+        if closer in (")", "]", "}", ">"):
+            opener = at - 2
+            while (
+                opener > 0
+                and texts[opener] != ";"
+                and at != (run.after_angles(opener) if texts[opener] == "<" else run.after(opener))
+            ):
+                opener -= 1
+            if texts[opener] not in ("(", "[", "{", "<") or (
+                closer == "}" and not (run.is_identifier(opener - 1) or texts[opener - 1] == ">")
+            ):
+                return at
+            at = opener
+        elif run.is_identifier(at - 1) or closer == "this":
+            at -= 1 + (texts[at - 2] == "template")
+            if texts[at - 1] not in (".", "->", "::"):
+                return at
+            at -= 1
+        else:
+            return at

@@ -1,0 +1,149 @@
+"""Lambdas [expr.prim.lambda], as classes with a call operator.
+
+What a default captures is found from the body's tokens: every name there that means a variable of an enclosing function.
+That settles the closure's layout at once, though a generic lambda's body is checked only when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hipc import tree, types
+from hipc.cxx import (
+    classes,
+    conversions,
+    declarations,
+    deduction,
+    evaluator,
+    expressions,
+    functions,
+    initializers,
+    layout,
+    special,
+    templates,
+)
+from hipc.diagnostics import SourceError
+from hipc.parsing import syntax
+from hipc.source import Token
+from hipc.symbols import Binding, Captured, ClassScope, Function, Overloads, Scope, Symbol, Template, Variable
+from hipc.types import CONST, Class, Field, FunctionType, Pack, Pointer, TemplateParameter, Type
+
+CALL = "operator()"
+
+
+def check(node: syntax.Lambda, scope: Scope) -> tree.Expression:
+    where = node.where
+    closure = Class("(lambda)", where, scope.home)
+    closure.is_closure = True
+    closure.members = members = ClassScope(scope, closure)
+    inner = Scope(scope.frozen())
+    inner.home = members
+    values: list[tree.Expression] = []
+
+    def capture(name: str, value: tree.Expression, by_reference: bool, type: Type | None = None) -> Captured:
+        type = type or (value.type.reference() if by_reference else value.type)
+        members.fields.append(Field(name, type, where, closure))
+        copies = isinstance(type, types.Array)
+        values.append(
+            special.copy(value, scope) if copies else initializers.initialize(type, value, scope, direct=True)
+        )
+        return Captured(members.fields[-1])
+
+    for item in _captures(node, scope):
+        name, symbol = syntax.Name(item.where, item.name), scope.local(item.name)
+        if item.initializer:
+            value = expressions.check(item.initializer, scope)
+            value = value.items[0] if isinstance(value, tree.Braced) and len(value.items) == 1 else value
+            declared = types.AUTO.reference() if item.by_reference else types.AUTO
+            inner.names[item.name] = capture(
+                item.name, value, False, deduction.placeholder(declared, value, None, scope)
+            )
+        elif item.name == "this" and (object := expressions.implicit_object(item.where, scope)):
+            inner.names["this"] = capture("this", object, item.by_reference)
+        elif isinstance(symbol, Pack):
+            items = [
+                capture(item.name, expressions.refer(each, name, scope), item.by_reference) for each in symbol.items
+            ]
+            inner.names[item.name] = Pack("value", tuple(items))
+        elif isinstance(symbol, Variable | Binding | Captured):
+            inner.names[item.name] = capture(item.name, expressions.refer(symbol, name, scope), item.by_reference)
+        else:
+            raise SourceError(item.where, f"'{item.name}' is not a local variable, so it cannot be captured")
+    layout.lay_out(closure, members)
+    members.add(CALL, _call_operator(node, inner, [] if "mutable" in node.signature.words else ["const"]), 0)
+    if not values:
+        members.facts["lambda"] = node, inner
+    return tree.Aggregate(
+        where, closure, [tree.Part(field.offset, value) for field, value in zip(members.fields, values, strict=True)]
+    )
+
+
+def _captures(node: syntax.Lambda, scope: Scope) -> Iterator[syntax.Capture]:
+    yield from (item for item in node.captures if item.name)
+    default = next((item for item in node.captures if not item.name), None)
+    if default is None:
+        return
+    named = {item.name for item in node.captures} | {parameter.name for parameter in node.signature.parameters}
+    run, uses_members = node.body.run, False
+    owner = expressions.implicit_object(node.where, scope)
+    for at in range(node.body.start, node.body.end):
+        text = run.texts[at]
+        if text not in named and run.is_identifier(at) and run.texts[at - 1] not in (".", "->", "::"):
+            named.add(text)
+            if _is_automatic(symbol := scope.local(text)):
+                yield syntax.Capture(run.tokens[at], text, default.by_reference)
+            uses_members |= symbol is None
+        uses_members |= text == "this"
+    if owner and uses_members and "this" not in named:
+        yield syntax.Capture(node.where, "this", by_reference=True)
+
+
+def _is_automatic(symbol: Symbol | None) -> bool:
+    """Whether a name needs capturing. A constant does not, and stays a constant in the body."""
+    if isinstance(symbol, Pack):
+        return symbol.kind == "value" and all(map(_is_automatic, symbol.items))
+    if not isinstance(symbol, Variable):
+        return isinstance(symbol, Binding | Captured)
+    if symbol.storage != "local" or symbol.type.dependent:
+        return False
+    return symbol.type.qualifiers != CONST or evaluator.storage_of(symbol).data is None
+
+
+def _call_operator(node: syntax.Lambda, scope: Scope, words: list[str]) -> Function | Template:
+    where = node.where
+    signature = replace(node.signature, words=[*node.signature.words, *words, "__device__"])
+    head = syntax.TypeId(
+        where, syntax.Specifiers(where, ["auto"]), syntax.Declarator(syntax.Name(where, CALL), [signature])
+    )
+    generic = [parameter for parameter in signature.parameters if "auto" in parameter.specifiers.words]
+    inner, level = templates.symbolic_scope(scope) if generic else (scope, 0)
+    parameters = []
+    for position, typed in enumerate(generic):
+        name = templates.invented_name(typed.specifiers).text
+        inner.names[name] = parameter = TemplateParameter(name, "type", position, typed.declarator.pack, level)
+        parameters.append(parameter)
+    function = declarations.build_function(head, inner)
+    function.text = node.body
+    return Template(CALL, "function", where, parameters, inner, head, pattern=function) if generic else function
+
+
+def captured(symbol: Captured, where: Token, scope: Scope) -> tree.Expression:
+    function = scope.function
+    if function is None or function.owner is not symbol.field.owner:
+        raise SourceError(where, f"this lambda does not capture '{symbol.field.name}'")
+    return expressions.field_of(functions.this_object(function, where), symbol.field, where)
+
+
+def as_function(source: Type, target: Type) -> Function | None:
+    """The function that a lambda without captures converts to, if `target` points to its type."""
+    if not (isinstance(source, Class) and source.is_closure and isinstance(target, Pointer)):
+        return None
+    facts = classes.members_of(source).facts
+    if "lambda" not in facts or not isinstance(target.target, FunctionType):
+        return None
+    if "function" not in facts:
+        facts["function"] = Overloads(CALL, [_call_operator(*facts["lambda"], ["static"])])  # type: ignore[call-arg]
+    return conversions.chosen_function(
+        tree.Overloaded(source.where, types.UNRESOLVED, facts["function"], None), target.target
+    )

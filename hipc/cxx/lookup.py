@@ -1,0 +1,438 @@
+"""Name lookup [basic.lookup]: unqualified, qualified, in classes, and by argument."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from hipc import tree
+from hipc.cxx import classes, declarations, declarators, expressions, namespaces, templates
+from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing import syntax
+from hipc.parsing.parser import Kind, Parser
+from hipc.parsing.spans import Span
+from hipc.source import Token
+from hipc.symbols import (
+    EVERYTHING,
+    LIBRARY,
+    Alias,
+    Broken,
+    Builtin,
+    Candidate,
+    ClassScope,
+    Function,
+    Namespace,
+    Overloads,
+    PackCursor,
+    Scope,
+    Symbol,
+    Table,
+    Template,
+    Variable,
+)
+from hipc.types import (
+    AUTO,
+    Array,
+    Class,
+    Enum,
+    FunctionType,
+    Pack,
+    Pointer,
+    Reference,
+    SymbolicExpression,
+    SymbolicMember,
+    Tag,
+    TemplateParameter,
+    Type,
+    flatten,
+)
+
+T = TypeVar("T")
+Entries = list[tuple[int, Symbol]]
+
+
+class Undeclared(FatalError):
+    """No template argument could have declared this name, so it is never a mere substitution failure."""
+
+    qualified = False
+
+
+class _EmptyPack(Exception):
+    pass
+
+
+# ---- Names as they are written
+
+
+def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol | None:
+    """What a name means, leaving aside the template arguments of its last part. None if it is not declared."""
+    if name.meant_in is scope and not types_only:
+        return name.meaning  # type: ignore[no-any-return]
+    symbol: Symbol | None
+    if isinstance(name.operand, Span):
+        symbol = declarators.type_operator(name, name.operand, scope)
+    elif name.qualifier is None:
+        symbol = unqualified(name.text, scope, name.where, types_only) if name.text else scope.unit.root
+    else:
+        symbol = member(qualifier(name.qualifier, scope), name.text, name.where, scope, types_only)
+    if scope.cursor and isinstance(symbol, Pack | TemplateParameter):
+        symbol = _element(symbol, scope.cursor, name.where)
+    if not types_only:
+        name.meaning, name.meant_in = symbol, scope
+    return symbol
+
+
+def require(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol:
+    symbol = resolve(name, scope, types_only)
+    if symbol is None:
+        raise undeclared(name, scope)
+    return symbol
+
+
+def qualifier(name: syntax.Name, scope: Scope) -> Namespace | Type:
+    """What a name before `::` means."""
+    symbol = resolve(name, scope)
+    if not isinstance(symbol, Namespace | Type | Template | Pack):
+        symbol = resolve(name, scope, types_only=True)
+        if symbol is None:
+            raise undeclared(name, scope, qualifies=True)
+    return symbol if isinstance(symbol, Namespace) else declarators.as_type(symbol, name, scope).bare
+
+
+def member(owner: Namespace | Type, name: str, where: Token, scope: Scope, types_only: bool = False) -> Symbol | None:
+    if isinstance(owner, Namespace):
+        if owner.refusal:
+            raise unsupported(where, owner.refusal)
+        return _merge(_in_namespace(owner, name, scope.horizon, set()), name, where, types_only)
+    if owner.dependent:
+        return SymbolicMember(owner, name)
+    if isinstance(owner, Enum):
+        return _merge(owner.members.entries.get(name, []), name, where, types_only)
+    if isinstance(owner, Class):
+        return _merge(_in_class(classes.require_members(owner, where), name), name, where, types_only)
+    raise SourceError(where, f"'{owner}' is not a class, a namespace or an enumeration")
+
+
+def unqualified(
+    name: str, scope: Scope, where: Token, types_only: bool = False, skip_classes: bool = False
+) -> Symbol | None:
+    horizon = scope.horizon
+    nominated: list[Namespace] = []
+    current: Scope | None = scope
+    while current:
+        if name in current.names:
+            symbol = current.names[name]
+            if isinstance(symbol, Broken):
+                raise symbol.error
+            if not types_only or _names_type(symbol):
+                return symbol
+        if isinstance(current, ClassScope):
+            entries = [] if skip_classes else _in_class(current, name, unqualified=True)
+        elif isinstance(current, Table):
+            entries = own(current, name, horizon)
+            if current.pending_directives or current.directives:
+                _nominate(current, horizon, nominated)
+            for namespace in nominated:
+                # A nominated namespace's names appear in the nearest one that encloses both it and the directive.
+                if _encloses(current, namespace):
+                    entries = entries + own(namespace, name, horizon)
+        else:
+            if current.directives:
+                _nominate(current, horizon, nominated)
+            current = current.parent
+            continue
+        if entries and (found := _merge(entries, name, where, types_only)) is not None:
+            return found
+        current = current.parent
+    return None
+
+
+def operator_functions(name: str, scope: Scope, where: Token) -> list[Candidate]:
+    """What an operator's name finds here, passing over the members of enclosing classes [over.match.oper]."""
+    found = unqualified(name, scope, where, skip_classes=True)
+    return found.candidates if isinstance(found, Overloads) else []
+
+
+def in_library(path: str, scope: Scope, where: Token) -> Symbol:
+    """One of the library's own declarations, such as `std::tuple_size`."""
+    symbol: Symbol | None = scope.unit.root
+    for name in path.split("::"):
+        assert isinstance(symbol, Namespace)
+        symbol = member(symbol, name, where, scope.at(LIBRARY))
+    assert symbol is not None, path
+    return symbol
+
+
+# ---- Tables
+
+
+def own(table: Table, name: str, horizon: int = EVERYTHING) -> Entries:
+    """What one table declares by this name, up to a position."""
+    if isinstance(table, Namespace) and name not in table.loaded:
+        namespaces.load(table, name)
+    if name in table.pending:
+        declarations.force(table, name, horizon)
+    entries = table.entries.get(name, [])
+    if entries and horizon != EVERYTHING:
+        entries = [entry for entry in entries if entry[0] <= horizon]
+    if isinstance(table, Namespace):
+        for inner in table.inlined:
+            entries = entries + own(inner, name, horizon)
+    return entries
+
+
+def _in_namespace(namespace: Namespace, name: str, horizon: int, seen: set[Namespace]) -> Entries:
+    seen.add(namespace)
+    entries = own(namespace, name, horizon)
+    for nominated in [] if entries else _directives(namespace, horizon):
+        if nominated not in seen:
+            entries = entries + _in_namespace(nominated, name, horizon, seen)
+    return entries
+
+
+def _in_class(members: ClassScope, name: str, unqualified: bool = False) -> Entries:
+    entries = own(members, name)
+    for base in [] if entries else members.bases:
+        if not (unqualified and base in members.dependent_bases):
+            entries = entries + _in_class(classes.members_of(base.type), name)
+    return entries
+
+
+def _directives(scope: Scope, horizon: int) -> list[Namespace]:
+    if isinstance(scope, Table) and scope.pending_directives:
+        namespaces.force_directives(scope, horizon)
+    found = [namespace for position, namespace in scope.directives if position <= horizon]
+    for inner in scope.inlined if isinstance(scope, Namespace) else ():
+        found += _directives(inner, horizon)
+    return found
+
+
+def _nominate(scope: Scope, horizon: int, nominated: list[Namespace]) -> None:
+    for namespace in _directives(scope, horizon):
+        if namespace not in nominated:
+            nominated.append(namespace)
+            _nominate(namespace, horizon, nominated)
+
+
+def _encloses(outer: Scope, inner: Scope | None) -> bool:
+    while inner and inner is not outer:
+        inner = inner.parent
+    return inner is outer
+
+
+def is_callable(symbol: Symbol) -> bool:
+    if isinstance(symbol, Template):
+        return symbol.kind == "function"
+    return isinstance(symbol, Function | Alias) or (isinstance(symbol, Broken) and symbol.is_function)
+
+
+def _names_type(symbol: Symbol) -> bool:
+    if isinstance(symbol, Template):
+        return symbol.kind in ("class", "alias")
+    return isinstance(symbol, Type | Namespace | Pack) or (isinstance(symbol, Broken) and not symbol.is_function)
+
+
+def _merge(entries: Entries, name: str, where: Token, types_only: bool) -> Symbol | None:
+    """One meaning from all that was found. The user's declarations hide the library's, but functions overload."""
+    if types_only:
+        entries = [entry for entry in entries if _names_type(entry[1])]
+    if not entries:
+        return None
+    if len(entries) > 1:
+        if isinstance(entries[0][1], Builtin):  # declaring `printf` again does not make it the user's
+            entries = [each for each in entries if not (isinstance(each[1], Function) and not each[1].text)]
+        preferred = [entry for entry in entries if entry[0] != LIBRARY] or entries
+        preferred = [entry for entry in preferred if not isinstance(entry[1], Tag)] or preferred  # [basic.scope.hiding]
+        symbols = list(dict.fromkeys(symbol for _, symbol in preferred))
+        if len(symbols) > 1 and not all(map(is_callable, symbols)):
+            symbols = [symbol for symbol in symbols if not isinstance(symbol, Broken)] or symbols[:1]
+            if len(symbols) > 1 and not all(map(is_callable, symbols)):
+                raise SourceError(where, f"the name '{name}' is ambiguous")
+        symbol = symbols[0]
+    else:
+        symbol = entries[0][1]
+    if is_callable(symbol):
+        return Overloads(name, callables(entries))
+    if isinstance(symbol, Broken):
+        raise blame(symbol.error, where, f"'{name}' is needed here")
+    return symbol
+
+
+def callables(entries: Entries) -> list[Candidate]:
+    return list(dict.fromkeys(symbol for _, symbol in entries if is_callable(symbol)))  # type: ignore[misc]
+
+
+def blame(error: SourceError, where: Token, note: str) -> SourceError:
+    """A copy of a stored error, with one more note."""
+    copy = type(error)(error.where, error.message, [*error.notes, (where, note)])
+    copy.__dict__ = {**error.__dict__, "notes": copy.notes}
+    return copy
+
+
+# ---- Argument-dependent lookup
+
+
+def by_argument(name: str, arguments: Iterable[tree.Expression], scope: Scope) -> list[Candidate]:
+    tables: dict[Table, None] = {}
+    for argument in arguments:
+        if not argument.type.is_integer and not argument.type.is_float:
+            tables.update(dict.fromkeys(_associated(argument.type)))
+    horizon = EVERYTHING if tables and templates.is_instantiated(scope) else scope.horizon
+    return callables([entry for table in tables for entry in own(table, name, horizon)])
+
+
+def _associated(argument: object) -> Iterator[Table]:
+    argument = argument.bare if isinstance(argument, Type) else argument
+    match argument:
+        case Pointer(target=inner) | Reference(target=inner) | Array(element=inner):
+            yield from _associated(inner)
+        case FunctionType():
+            for each in (argument.result, *argument.parameters):
+                yield from _associated(each)
+        case Tag():
+            home: Scope | None = argument.home
+            if isinstance(home, ClassScope):
+                yield home.friends
+            while home and not (isinstance(home, Namespace) and not namespaces.is_inlined(home)):
+                home = home.parent
+            if home:
+                yield home
+            if isinstance(argument, Class) and (members := classes.open_members(argument)):
+                yield members.friends
+                for base in members.bases:
+                    yield from _associated(base.type)
+            for each_argument in flatten(argument.arguments):
+                yield from _associated(each_argument)
+
+
+# ---- Packs
+
+
+def expand(evaluate: Callable[[Scope], T], scope: Scope) -> tuple[list[T], bool]:
+    """Evaluate a pattern for each element of the packs that it names. True if they are still symbolic."""
+    results: list[T] = []
+    while True:
+        inner = Scope(scope)
+        inner.cursor = cursor = PackCursor(len(results))
+        try:
+            results.append(evaluate(inner))
+        except _EmptyPack:
+            return [], False
+        if cursor.symbolic or cursor.length is None:
+            return results[:1], True
+        if len(results) == cursor.length:
+            return results, False
+
+
+def _element(symbol: Pack | TemplateParameter, cursor: PackCursor, where: Token) -> Symbol:
+    if isinstance(symbol, TemplateParameter):
+        cursor.symbolic |= symbol.pack
+        return symbol
+    if cursor.length not in (None, len(symbol.items)):
+        raise SourceError(where, "packs of different lengths are expanded together")
+    cursor.length = len(symbol.items)
+    if not symbol.items:
+        raise _EmptyPack
+    return symbol.items[cursor.index]  # type: ignore[no-any-return]
+
+
+# ---- Answering the parser
+
+
+class Names:
+    """The parser's view of a scope."""
+
+    def __init__(self, scope: Scope) -> None:
+        if scope.cursor:  # a pattern is parsed once for all elements, with its packs unexpanded
+            scope = Scope(scope)
+            scope.cursor = None
+        self.scope, self.lenient = scope, scope.lenient
+
+    def classify(self, name: syntax.Name) -> Kind:
+        try:
+            symbol = resolve(name, self.scope)
+        except SourceError:
+            if not self.lenient:
+                raise
+            symbol = None
+        match symbol:
+            case None:
+                return "unknown"
+            case TemplateParameter(kind=kind) | Pack(kind=kind):
+                return "value" if kind == "value" else "type"
+            case SymbolicMember() | SymbolicExpression(is_type=False):
+                return "value"
+            case Type():
+                return "type"
+            case Template(kind=kind):
+                return "template" if kind == "variable" else "type"
+            case Overloads(candidates=candidates) if any(isinstance(each, Template | Broken) for each in candidates):
+                return "template"
+        return "value"
+
+    def is_member_template(self, access: syntax.Member) -> bool:
+        try:
+            owner = expressions.accessed_object(access, self.scope).type.bare
+        except expressions.Dependent:
+            return False
+        found = isinstance(owner, Class) and member(owner, access.name.text, access.where, self.scope)
+        return isinstance(found, Overloads) and any(isinstance(each, Template) for each in found.candidates)
+
+    def undeclared(self, name: syntax.Name) -> SourceError:
+        return undeclared(name, self.scope)
+
+    def with_parameter(self, parameter: syntax.TypeId) -> Names:
+        """While the rest of a signature is parsed, a parameter is a value of a type that is not known yet."""
+        return (
+            Names(Scope(self.scope, {parameter.name: Variable(parameter.name, AUTO, parameter.where)}))
+            if parameter.name
+            else self
+        )
+
+
+def parser(span: Span, scope: Scope, name_at: int = -1) -> Parser:
+    return Parser(span, Names(scope), name_at)
+
+
+def undeclared(name: syntax.Name, scope: Scope, qualifies: bool = False) -> SourceError:
+    owner = qualifier(name.qualifier, scope) if name.qualifier else None
+    if isinstance(owner, Type):
+        return no_member(owner, name.text, name.where)
+    for end in [at + 1 for at, character in enumerate(name.text) if character == "_"]:
+        member(
+            owner or scope.unit.root, name.text[:end], name.where, scope.at(LIBRARY)
+        )  # the library refuses by prefix
+    error = Undeclared(name.where, f"use of undeclared name '{name}'")
+    error.qualified = qualifies or owner is not None
+    error.message += "" if scope.horizon == LIBRARY else suggestion(name.text, _visible(owner or scope, not owner))
+    return error
+
+
+def no_member(owner: Type, name: str, where: Token) -> SourceError:
+    members = owner.members if isinstance(owner, Class | Enum) else None
+    known = [*members.entries, *members.pending] if members and not where.source.in_library else []
+    return SourceError(where, f"'{owner}' has no member named '{name}'{suggestion(name, known)}")
+
+
+def _visible(scope: Scope | None, outwards: bool) -> Iterator[str]:
+    while scope:
+        yield from scope.names
+        if isinstance(scope, Table):
+            yield from (*scope.entries, *scope.pending)
+        if isinstance(scope, Namespace) and scope.index:
+            yield from scope.index.names
+        scope = scope.parent if outwards else None
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A known name that is one slip of the fingers away: a letter missing, added, changed or swapped."""
+
+    def shortened(word: str) -> set[str]:
+        return {word[:index] + word[index + 1 :] for index in range(len(word) + 1)}
+
+    wanted, ends = shortened(name.lower()), (name[:1].lower(), name[-1:].lower())
+    for word in known if len(name) > 3 else ():
+        close = abs(len(word) - len(name)) <= 1 and (word[:1].lower() == ends[0] or word[-1:].lower() == ends[1])
+        if close and word != name and not wanted.isdisjoint(shortened(word.lower())):
+            return f"; did you mean '{word}'?"
+    return ""

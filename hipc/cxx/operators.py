@@ -1,0 +1,361 @@
+"""Operators [expr.compound]: the built-in ones, and choosing between those and overloads [over.match.oper]."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from hipc import tree, types
+from hipc.cxx import (
+    arithmetic,
+    calls,
+    classes,
+    conversions,
+    expressions,
+    initializers,
+    lookup,
+    overloads,
+    special,
+    traits,
+    variables,
+)
+from hipc.diagnostics import SourceError
+from hipc.parsing import syntax
+from hipc.source import Token
+from hipc.symbols import Candidate, Function, Overloads, Scope, Template
+from hipc.types import BOOL, CONST, LONG, NULLPTR, VOID, Array, Class, Enum, FunctionType, Pointer, Tag, Type
+
+_INTEGER_ONLY = frozenset({"%", "&", "|", "^", "<<", ">>", "~"})
+_MEMBER_ONLY = frozenset({"=", "[]"})
+_EMPTY_FOLDS = {"&&": 1, "||": 0}
+
+
+def check_unary(node: syntax.Unary, scope: Scope) -> tree.Expression:
+    operand = expressions.check(node.operand, scope)
+    if node.operator == "sizeof":
+        return traits.size_of(operand.type, node.where)
+    return unary(node.operator, operand, node.where, scope, node.postfix)
+
+
+def check_binary(node: syntax.Binary, scope: Scope) -> tree.Expression:
+    return binary(
+        node.operator, expressions.check(node.left, scope), expressions.check(node.right, scope), node.where, scope
+    )
+
+
+def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
+    """`(pack op ...)` and its three kin, if that is what these parentheses hold."""
+    symbol, where = node.operator, node.where
+    terms = [node.left, node.right]
+    for side, term in enumerate(terms[:]):
+        if (
+            isinstance(term, syntax.Binary)
+            and term.operator == symbol
+            and syntax.Dots in (type(term.left), type(term.right))
+        ):
+            terms[side : side + 1] = term.left, term.right
+    if syntax.Dots not in map(type, terms):
+        return None
+    values: list[tree.Expression] = []
+    from_right = False
+    for position, term in enumerate(terms):
+        if not isinstance(term, syntax.Dots):
+            found, is_plain = lookup.expand(lambda inner: expressions.check(term, inner), scope)  # noqa: B023
+            values += found
+            from_right |= position == 0 and not is_plain
+    if not values:
+        if symbol == ",":
+            return calls.nothing(where)
+        if symbol not in _EMPTY_FOLDS:
+            raise SourceError(where, f"a fold over '{symbol}' has no value for an empty pack")
+        return tree.Constant(where, BOOL, _EMPTY_FOLDS[symbol])
+    if from_right:
+        return reduce(lambda right, left: binary(symbol, left, right, where, scope), reversed(values))
+    return reduce(lambda left, right: binary(symbol, left, right, where, scope), values)
+
+
+# ---- Overloaded
+
+
+def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scope: Scope) -> tree.Expression | None:
+    """The call of an operator function, or None if the built-in operator applies."""
+    name, first = f"operator{symbol}", operands[0].type.bare
+    has_class = any(isinstance(each.type.bare, Class) for each in operands)
+    candidates: list[Candidate] = []
+    if isinstance(first, Class) and symbol == "=":
+        candidates = special.assignments(first, where)
+    elif isinstance(first, Class) and classes.open_members(first):
+        found = lookup.member(first, name, where, scope)
+        candidates = list(found.candidates) if isinstance(found, Overloads) else []
+    if symbol not in _MEMBER_ONLY:
+        outside = lookup.operator_functions(name, scope, where) + lookup.by_argument(name, operands, scope)
+        candidates += [each for each in dict.fromkeys(outside) if has_class or _takes_enum(each)]
+    resolution = overloads.Resolution(operands[1:], where, scope, operands[0], operator=True).consider(candidates)
+    built_in = _built_in_conversions(symbol, operands, scope)
+    if not resolution.viable and (built_in or symbol in (",", "&")):
+        return None
+    if built_in:
+        # A built-in operator wins only if it is better outright. Where the vendors see an ambiguity, the user's is taken.
+        for viable in resolution.viable:
+            orders = [
+                conversions.compare(mine, theirs)
+                for mine, theirs in zip(built_in, viable.conversions, strict=False)
+                if theirs
+            ]
+            if max(orders) > 0 or min(orders) == 0:
+                break
+        else:
+            return None
+    best = resolution.best(name)
+    return calls.invoke(best.function, operands[0] if best.function.owner else None, best.values, where, scope)
+
+
+def _takes_enum(candidate: Candidate) -> bool:
+    if isinstance(candidate, Template) and candidate.pattern:
+        return any(
+            isinstance(each.referent().bare, Enum | types.TemplateParameter)
+            for each in candidate.pattern.type.parameters
+        )
+    return isinstance(candidate, Function) and any(
+        isinstance(each.referent().bare, Enum) for each in candidate.type.parameters
+    )
+
+
+def _built_in_conversions(
+    symbol: str, operands: list[tree.Expression], scope: Scope
+) -> list[conversions.Conversion] | None:
+    """How the operands would reach the built-in operator, or None if they cannot."""
+    found = []
+    for position, operand in enumerate(operands):
+        type = operand.type.bare
+        if not isinstance(type, Class):
+            promotes = isinstance(type, Enum) and symbol not in arithmetic.COMPARISONS
+            found.append(conversions.Conversion(conversions.PROMOTION if promotes else conversions.EXACT))
+        elif symbol in ("!", "&&", "||"):
+            found.append(overloads.user_conversion(operand, BOOL, scope, explicit=True))  # type: ignore[arg-type]
+        elif position == 0 and (symbol in ("++", "--") or _assigns(symbol)):
+            return None
+        elif symbol == "=":
+            found.append(conversions.implicit(operand, operands[0].type.bare, scope))  # type: ignore[arg-type]
+        else:
+            found.append(conversions.scalar_target(type) and conversions.Conversion(conversions.USER))  # type: ignore[arg-type]
+    return found if all(found) else None
+
+
+def _assigns(symbol: str) -> bool:
+    return symbol[-1] == "=" and symbol not in arithmetic.COMPARISONS
+
+
+def _invalid(symbol: str, where: Token, *operands: tree.Expression) -> SourceError:
+    return SourceError(where, f"'{symbol}' cannot be applied to " + " and ".join(f"'{each.type}'" for each in operands))
+
+
+# ---- Unary
+
+
+def unary(symbol: str, operand: tree.Expression, where: Token, scope: Scope, postfix: bool = False) -> tree.Expression:
+    type = operand.type.bare
+    if isinstance(type, Tag) and (symbol != "&" or _overloads_address(type, where, scope)):
+        operands = [operand, tree.Constant(where, types.INT, 0)] if postfix else [operand]
+        if called := _overloaded(symbol, operands, where, scope):
+            return called
+    if symbol == "&":
+        return address_of(operand, where)
+    if symbol in ("++", "--"):
+        if isinstance(type, Enum) or type is BOOL:
+            raise _invalid(symbol, where, operand)
+        update = _update(symbol[0], operand, tree.Constant(where, types.INT, 1), where, scope)
+        if postfix:
+            update.type, update.category = type, tree.PRVALUE
+        return update
+    value = conversions.condition(operand, scope) if symbol == "!" else conversions.scalar_operand(operand, scope)
+    if isinstance(value.type, Pointer) and symbol in "*+":
+        if symbol == "*" and value.type.target.bare is VOID:
+            raise _invalid(symbol, where, operand)
+        return tree.Dereference(where, value.type.target, value) if symbol == "*" else value
+    if symbol == "*" or not conversions.is_arithmetic(value.type) or (symbol == "~" and value.type.is_float):
+        raise _invalid(symbol, where, operand)
+    value = value if symbol == "!" else conversions.promote(value)
+    if isinstance(value, tree.Constant):
+        return tree.Constant(
+            where, value.type, value.value if symbol == "+" else arithmetic.unary(symbol, value.value, value.type)
+        )
+    return value if symbol == "+" else tree.Unary(where, value.type, symbol, value)
+
+
+def _overloads_address(type: Tag, where: Token, scope: Scope) -> bool:
+    return isinstance(type, Class) and bool(type.members) and bool(lookup.member(type, "operator&", where, scope))
+
+
+def address_of(operand: tree.Expression, where: Token) -> tree.Expression:
+    if isinstance(operand, tree.Overloaded):
+        return operand
+    if operand.category != tree.LVALUE or tree.bit_field(operand):
+        raise SourceError(
+            where, f"cannot take the address of a {'bit-field' if tree.bit_field(operand) else 'temporary'}"
+        )
+    return tree.AddressOf(where, operand.type.pointer(), operand)
+
+
+# ---- Binary
+
+
+def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope) -> tree.Expression:
+    first, second = left.type.bare, right.type.bare
+    if isinstance(first, Tag) or isinstance(second, Tag):
+        if symbol == "=" and isinstance(first, Class) and second is first and special.is_plain(first, where):
+            return special.assign_members(_modifiable(conversions.materialize(left), where), right, scope)
+        if (symbol not in _MEMBER_ONLY or isinstance(first, Class)) and (
+            called := _overloaded(symbol, [left, right], where, scope)
+        ):
+            return called
+    if symbol == "[]":
+        return subscript(left, right, where, scope)
+    if symbol == "=":
+        return tree.Assign(where, left.type, _modifiable(left, where), initializers.initialize(first, right, scope))
+    if symbol == ",":
+        return expressions.after(left, right)
+    if symbol in _EMPTY_FOLDS:
+        condition, rest = conversions.condition(left, scope), conversions.condition(right, scope)
+        arms = (rest, tree.Constant(where, BOOL, 0)) if symbol == "&&" else (tree.Constant(where, BOOL, 1), rest)
+        return conversions.choose(condition, *arms, where)
+    if _assigns(symbol):
+        return _update(symbol[:-1], left, right, where, scope)
+    left, right = conversions.scalar_operand(left, scope, second), conversions.scalar_operand(right, scope, first)
+    left, right = _operands(symbol, left, right, where, scope)
+    type = BOOL if symbol in arithmetic.COMPARISONS else LONG if isinstance(right.type, Pointer) else left.type
+    if isinstance(left, tree.Constant) and isinstance(right, tree.Constant) and not isinstance(left.type, Pointer):
+        value = arithmetic.binary(symbol, left.value, right.value, left.type)
+        if value is not None:
+            return tree.Constant(where, type, value)
+    return tree.Binary(where, type, symbol, left, right)
+
+
+def _operands(
+    symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope
+) -> tuple[tree.Expression, tree.Expression]:
+    """Two prvalues, converted to what a built-in operator works on."""
+    first, second = left.type, right.type
+    if conversions.is_arithmetic(first) and conversions.is_arithmetic(second):
+        if symbol in _INTEGER_ONLY and (first.is_float or second.is_float):
+            raise _invalid(symbol, where, left, right)
+        if symbol in ("<<", ">>"):
+            return conversions.promote(left), conversions.promote(right)
+        common = conversions.common_type(left, right)
+        return conversions.change(left, common), conversions.change(right, common)
+    if symbol in arithmetic.COMPARISONS:
+        if pointer := _composite_pointer(left, right):
+            return conversions.scalar(left, pointer, scope), conversions.scalar(right, pointer, scope)
+        if first is second and isinstance(first, Enum):
+            return left, right
+    elif symbol == "+" and isinstance(second, Pointer) and not isinstance(first, Pointer):
+        return _operands(symbol, right, left, where, scope)
+    elif symbol in ("+", "-") and isinstance(first, Pointer):
+        if _is_index(second):
+            classes.complete(first.target, where)
+            return left, conversions.change(right, LONG)
+        if symbol == "-" and isinstance(second, Pointer) and first.target.without() is second.target.without():
+            if classes.complete(first.target, where).size:
+                return left, right
+    raise _invalid(symbol, where, left, right)
+
+
+def _is_index(type: Type) -> bool:
+    return conversions.is_arithmetic(type) and not type.is_float
+
+
+def _composite_pointer(left: tree.Expression, right: tree.Expression) -> Type | None:
+    choices = [each.type for each in (left, right) if isinstance(each.type, Pointer) or each.type is NULLPTR]
+    if len(choices) == 2 and isinstance(choices[0], Pointer) and isinstance(choices[1], Pointer):
+        one, other = choices[0].target, choices[1].target
+        choices = [one.qualified(other.qualifiers).pointer(), other.qualified(one.qualifiers).pointer()]
+    return next(
+        (each for each in choices if conversions.standard(left, each) and conversions.standard(right, each)), None
+    )
+
+
+def subscript(array: tree.Expression, index: tree.Expression, where: Token, scope: Scope) -> tree.Expression:
+    if _is_index(array.type.bare) and isinstance(index.type.bare, Array | Pointer):
+        array, index = index, array
+    index = conversions.scalar_operand(index, scope)
+    if _is_index(index.type):
+        if isinstance(array.type, Array):
+            array, element = conversions.materialize(array), classes.complete(array.type.element, where)
+            return tree.Element(where, element, array, conversions.change(index, LONG), array.category)
+        pointer = conversions.scalar_operand(array, scope)
+        if isinstance(pointer.type, Pointer):
+            element = classes.complete(pointer.type.target, where)
+            return tree.Dereference(
+                where, element, tree.Binary(where, pointer.type, "+", pointer, conversions.change(index, LONG))
+            )
+    raise _invalid("[]", where, array, index)
+
+
+def _modifiable(target: tree.Expression, where: Token) -> tree.Expression:
+    if target.type.qualifiers & CONST:
+        raise SourceError(where, f"cannot assign to a '{target.type}'")
+    if isinstance(target.type, Array | FunctionType) or (
+        target.category != tree.LVALUE and not isinstance(target.type.bare, Class)
+    ):
+        raise SourceError(where, "this cannot be assigned to")
+    return target
+
+
+def _update(symbol: str, target: tree.Expression, operand: tree.Expression, where: Token, scope: Scope) -> tree.Update:
+    current = tree.Load(where, target.type.bare, _modifiable(target, where))
+    left, right = _operands(symbol, current, conversions.scalar_operand(operand, scope, current.type), where, scope)
+    if (
+        isinstance(current.type, Enum)
+        or isinstance(right.type, Pointer)
+        or isinstance(left.type, Pointer) != isinstance(current.type, Pointer)
+    ):
+        raise _invalid(f"{symbol}=", where, target, operand)
+    return tree.Update(where, target.type, symbol, target, right, left.type)
+
+
+# ---- Conditional
+
+
+def check_conditional(node: syntax.Conditional, scope: Scope) -> tree.Expression:
+    where, tested = node.where, expressions.check(node.condition, scope)
+    if node.if_true:
+        return _conditional(
+            tested, expressions.check(node.if_true, scope), expressions.check(node.if_false, scope), where, scope
+        )
+    declare, value = variables.hidden("", conversions.scalar_operand(tested, scope))  # GNU's `a ?: b`
+    result = _conditional(value, value, expressions.check(node.if_false, scope), where, scope)
+    return tree.Sequence(where, result.type, [declare], result)
+
+
+def _conditional(
+    tested: tree.Expression, one: tree.Expression, other: tree.Expression, where: Token, scope: Scope
+) -> tree.Expression:
+    """[expr.cond]"""
+    condition = conversions.condition(tested, scope)
+    if one.type.bare is VOID and other.type.bare is VOID:
+        return conversions.choose(condition, one, other, where)
+    if one.category and one.category == other.category and not tree.bit_field(one) and not tree.bit_field(other):
+        for target, source in ((one.type, other.type), (other.type, one.type)):
+            if not source.qualifiers & ~target.qualifiers and conversions.related_path(source, target) is not None:
+                one, other = (
+                    each
+                    if each.type.bare is target.bare or not isinstance(target.bare, Class)
+                    else conversions.to_base(each, target)
+                    for each in (one, other)
+                )
+                return tree.Conditional(where, target, condition, one, other, one.category)
+    first, second = one.type.decayed(), other.type.decayed()
+    type: Type | None = first if first is second else None
+    if type is None and (isinstance(first, Class) or isinstance(second, Class)):
+        reachable = [
+            target for source, target in ((one, second), (other, first)) if conversions.implicit(source, target, scope)
+        ]
+        # Where each converts to the other, as a half and a float do, the scalar type loses nothing.
+        reachable = [each for each in reachable if each.is_scalar] or reachable if len(reachable) == 2 else reachable
+        type = reachable[0] if len(reachable) == 1 else None
+    if type is None:
+        one, other = conversions.scalar_operand(one, scope, second), conversions.scalar_operand(other, scope, first)
+        both_numbers = conversions.is_arithmetic(one.type) and conversions.is_arithmetic(other.type)
+        type = conversions.common_type(one, other) if both_numbers else _composite_pointer(one, other)
+    if type is None or type is types.UNRESOLVED:
+        raise _invalid("?:", where, one, other)
+    return conversions.choose(condition, *(initializers.initialize(type, each, scope) for each in (one, other)), where)  # type: ignore[call-arg]

@@ -1,0 +1,252 @@
+"""Overload resolution [over.match]."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import field
+from typing import Any
+
+from hipc import tree
+from hipc.cxx import classes, conversions, deduction, functions, lookup, special
+from hipc.diagnostics import FatalError, SourceError
+from hipc.parsing.outline import CONSTRUCTOR, CONVERSION
+from hipc.records import record
+from hipc.source import Token
+from hipc.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
+from hipc.types import Class, Expansion, Reference, Type, spell
+
+MAX_NOTES = 8
+
+
+@record
+class Viable:
+    """A function that can take the call. The first conversion is the object's; None where there is nothing to rank."""
+
+    function: Function
+    values: list[tree.Expression]
+    conversions: list[conversions.Conversion | None]
+
+
+@record
+class Resolution:
+    """One call to resolve. With `operator`, a function that is no member takes the object as its first argument."""
+
+    values: Sequence[tree.Expression]
+    where: Token
+    scope: Scope
+    object: tree.Expression | None = None
+    explicit: Sequence[Any] | None = None
+    operator: bool = False
+    user_conversions: bool = True
+    viable: list[Viable] = field(default_factory=list)
+    rejected: list[tuple[Function | Template | Broken, str | tuple[tree.Expression, Type]]] = field(
+        default_factory=list
+    )
+
+    def consider(self, candidates: Iterable[Candidate]) -> Resolution:
+        for candidate in candidates:
+            if isinstance(candidate, Broken):
+                if not candidate.ignorable:
+                    raise lookup.blame(candidate.error, self.where, "this call considers that declaration")
+                self.rejected.append((candidate, ""))
+            elif isinstance(candidate, Alias):
+                aliased = lookup.in_library(candidate.target, self.scope, self.where)
+                assert isinstance(aliased, Overloads)
+                for each in aliased.candidates:
+                    if not isinstance(each, Function | Template):
+                        self.consider([each])
+                    elif viable := self._try(each, [candidate.first_argument(self.where), *self.values]):
+                        del viable.conversions[1]
+            else:
+                self._try(candidate, list(self.values))
+        return self
+
+    def _try(self, candidate: Function | Template, values: list[tree.Expression]) -> Viable | None:
+        function = candidate.pattern if isinstance(candidate, Template) else candidate
+        assert function
+        ranked: list[conversions.Conversion | None] = [None]
+        if function.owner and self.object and function.name != CONSTRUCTOR:
+            ranked[0] = _object_conversion(self.object, function)
+            if ranked[0] is None:
+                return self._reject(candidate, f"it cannot be called on this '{self.object.type}'")
+        elif self.operator and self.object:
+            values, ranked = [self.object, *values], []
+        if isinstance(candidate, Template):
+            parameters = function.type.parameters
+            if len(values) > len(parameters) and not function.type.variadic and Expansion not in map(type, parameters):
+                return self._reject(candidate, "it takes fewer arguments")
+            try:
+                function = deduction.for_call(candidate, self.explicit, values, self.where)
+            except SourceError as error:
+                if isinstance(error, FatalError) and function.on_device:
+                    raise
+                return self._reject(candidate, error.message)
+        elif self.explicit is not None:
+            return None
+        parameters = function.type.parameters
+        if len(values) > len(parameters) and not function.type.variadic:
+            return self._reject(candidate, "it takes fewer arguments")
+        if len(values) < len(parameters) and len(values) not in function.defaults:
+            return self._reject(candidate, "it takes more arguments")
+        for value, parameter in zip(values, parameters, strict=False):
+            # Copying from a conversion's result would be a second user's conversion [over.best.ics].
+            copies = function.name == CONSTRUCTOR and isinstance(value, tree.Braced) and len(values) == 1
+            user = self.user_conversions and not (copies and parameter.referent().bare is function.owner)
+            conversion = conversions.implicit(value, parameter, self.scope, user)
+            if conversion is None:
+                return self._reject(candidate, (value, parameter))
+            ranked.append(conversion)
+        ranked += [conversions.Conversion(conversions.ELLIPSIS)] * (len(values) - len(parameters))
+        self.viable.append(Viable(function, values, ranked))
+        return self.viable[-1]
+
+    def _reject(self, candidate: Function | Template, reason: str | tuple[tree.Expression, Type]) -> Viable | None:
+        self.rejected.append((candidate, reason))
+        return None
+
+    def undominated(self) -> list[Viable]:
+        """The best function, or several if none is best. The device's are preferred to the host's."""
+        if len(self.viable) < 2:
+            return self.viable
+        viable = [each for each in self.viable if each.function.on_device] or self.viable
+        best = viable[0]
+        for each in viable[1:]:
+            best = best if self._beats(best, each) else each
+        rivals = [each for each in viable if each is best or not self._beats(best, each)]
+        if len(rivals) > 1:
+            rivals = [
+                each for each in viable if not any(self._beats(other, each) for other in viable if other is not each)
+            ]
+        return [each for each in rivals if not each.function.in_library] or rivals
+
+    def _beats(self, one: Viable, other: Viable) -> bool:
+        """[over.match.best]"""
+        better = False
+        for mine, theirs in zip(one.conversions, other.conversions, strict=False):
+            order = conversions.compare(mine, theirs) if mine and theirs else 0
+            if order > 0:
+                return False
+            better = better or order < 0
+        first, second = one.function, other.function
+        if better or bool(first.template) != bool(second.template):
+            return better or not first.template
+        if first.owner and second.owner and first.owner is not second.owner and first.name == second.name:
+            return classes.base_path(first.owner, second.owner) is not None  # it hides the one that is inherited
+        return deduction.prefers(first, second, len(one.values))
+
+    def best(self, name: str) -> Viable:
+        found = self.undominated()
+        if len(found) == 1:
+            return found[0]
+        values = [self.object, *self.values] if self.operator and self.object else self.values
+        given = ", ".join("{...}" if isinstance(each, tree.Braced) else str(each.type) for each in values)
+        if found:
+            notes = [(each.function.where, f"'{_signature(each.function)}' is one candidate") for each in found]
+            raise SourceError(self.where, f"the call of '{name}' with ({given}) is ambiguous", notes[:MAX_NOTES])
+        notes = []
+        for candidate, reason in self.rejected:
+            if isinstance(candidate, Broken):
+                notes.append((candidate.error.where, f"a candidate could not be read: {candidate.error.message}"))
+            else:
+                function = candidate.pattern if isinstance(candidate, Template) else candidate
+                why = reason if isinstance(reason, str) else conversions.mismatch(*reason).message
+                notes += [(candidate.where, f"'{_signature(function)}' does not fit: {why}")] if function else []
+        if self.rejected and all(isinstance(candidate, Broken) for candidate, _ in self.rejected):
+            broken = self.rejected[0][0]
+            assert isinstance(broken, Broken)
+            raise lookup.blame(broken.error, self.where, f"'{name}' is needed here")
+        raise SourceError(self.where, f"no '{name}' can be called with ({given})", notes[:MAX_NOTES])
+
+
+def _signature(function: Function) -> str:
+    return f"{function}({', '.join(map(spell, function.type.parameters))})"
+
+
+def _object_conversion(object: tree.Expression, function: Function) -> conversions.Conversion | None:
+    """The implicit object parameter takes an rvalue unless a ref-qualifier says otherwise [over.match.funcs]."""
+    qualifiers, reference = function.type.this_qualifiers, function.type.this_reference
+    is_lvalue = object.category == tree.LVALUE
+    if object.type.qualifiers & ~qualifiers or (
+        is_lvalue if reference == "&&" else reference and not is_lvalue and qualifiers != 1
+    ):
+        return None
+    return conversions.Conversion(
+        conversions.EXACT, (), None, object.type.bare.qualified(qualifiers).reference(reference == "&&")
+    )
+
+
+def conversion_functions(cls: Class) -> list[Candidate]:
+    members = classes.open_members(cls)
+    if members is None:
+        return []
+    found = classes.declared(cls, CONVERSION)
+    hidden = {each.type.result for each in found if isinstance(each, Function)}
+    for base in members.bases:
+        assert isinstance(base.type, Class)
+        found += [
+            each
+            for each in conversion_functions(base.type)
+            if not (isinstance(each, Function) and each.type.result in hidden)
+        ]
+    return found
+
+
+def is_explicit(candidate: Candidate) -> bool:
+    function = candidate.pattern if isinstance(candidate, Template) else candidate
+    return isinstance(function, Function) and "explicit" in function.words
+
+
+def user_conversion(
+    value: tree.Expression, target: Type, scope: Scope, explicit: bool = False
+) -> conversions.Conversion | None:
+    """By a constructor or a conversion function [over.match.copy, over.match.conv]. An ambiguous one has no function."""
+    where, source = value.where, value.type.bare
+    resolution = Resolution([value], where, scope, user_conversions=False)
+    if isinstance(target, Class) and classes.open_members(target) and classes.declares(target, CONSTRUCTOR):
+        resolution.consider(each for each in special.constructors(target, where) if not is_explicit(each))
+        for viable in resolution.viable:
+            del viable.conversions[0]
+    after: dict[Function, conversions.Conversion] = {}
+    for candidate in conversion_functions(source) if isinstance(source, Class) else ():
+        if isinstance(candidate, Template):
+            try:
+                candidate = deduction.for_conversion(candidate, target, where)
+            except FatalError:
+                raise
+            except SourceError:
+                continue
+        if isinstance(candidate, Function) and (ranked := _object_conversion(value, candidate)):
+            result = functions.result_type(candidate, where)
+            if isinstance(target, Reference) and not isinstance(result, Reference):
+                continue
+            second = conversions.implicit(placeholder(result, where), target, scope, user=False)
+            if second and (not is_explicit(candidate) or (explicit and second.rank == conversions.EXACT)):
+                resolution.viable.append(Viable(candidate, [], [ranked]))
+                after[candidate] = second
+
+    def cost(viable: Viable) -> tuple[int, ...]:
+        second = after.get(viable.function, conversions.IDENTITY)
+        return (second.rank, *second.cost)
+
+    if not resolution.viable:
+        return None
+    # The conversion of the result decides only between functions that take the source equally well.
+    tied = [
+        one
+        for one in resolution.viable
+        if not any(conversions.compare(other.conversions[0], one.conversions[0]) < 0 for other in resolution.viable)  # type: ignore[arg-type]
+    ]
+    least = min(map(cost, tied))
+    resolution.viable = [each for each in tied if cost(each) == least]
+    found = resolution.undominated()
+    return conversions.Conversion(conversions.USER, least, found[0].function if len(found) == 1 else None)
+
+
+def placeholder(type: Type, where: Token) -> tree.Expression:
+    """An expression that is never evaluated, as a function that returns this type would give."""
+    expression = tree.Expression(
+        where, type.referent() if isinstance(type, Reference) or not type.is_scalar else type.bare
+    )
+    if isinstance(type, Reference):
+        expression.category = tree.XVALUE if type.rvalue else tree.LVALUE
+    return expression

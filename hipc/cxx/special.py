@@ -1,0 +1,238 @@
+"""Special member functions [special]: constructing, copying, assigning and destroying a class member by member.
+
+A defaulted one is never a function of its own. It takes part in overload resolution, and where it wins its work is
+written out in place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hipc import tree
+from hipc.cxx import calls, classes, conversions, expressions, initializers, operators, variables
+from hipc.diagnostics import FatalError
+from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
+from hipc.source import Token
+from hipc.symbols import Broken, Candidate, Function, Scope, Variable
+from hipc.types import CONST, LONG, VOID, Array, Class, Field, FunctionType, Reference, Type
+
+ASSIGNMENT = "operator="
+MAX_UNROLLED = 1 << 16
+
+
+def unrolled(count: int, type: Type, where: Token) -> int:
+    if count > MAX_UNROLLED:
+        raise FatalError(
+            where, f"'{type}' has more than {MAX_UNROLLED:,} elements that need constructors or destructors"
+        )
+    return count
+
+
+def is_plain(type: Type, where: Token) -> bool:
+    """Whether copying and assigning are sure to copy bytes. It is told without parsing a constructor, to save time."""
+    cls = type.innermost()
+    if not isinstance(cls, Class):
+        return True
+    facts = classes.members_of(classes.complete(cls, where)).facts
+    if "plain" not in facts:
+        declared = classes.declares(cls, CONSTRUCTOR) + classes.declares(cls, ASSIGNMENT)
+        heads = [
+            each.span.run.texts[each.name_at : (each.body.start if each.body else each.span.end)] for each in declared
+        ]
+        suspect = any(head[-2] != "default" and ("&" in head or "&&" in head or "operator" in head) for head in heads)
+        facts["plain"] = not suspect and all(is_plain(field.type, where) for field in classes.subobjects(cls))
+    return facts["plain"]  # type: ignore[no-any-return]
+
+
+def _own(cls: Class, name: str) -> list[Function]:
+    """The declared functions that copy or move."""
+    return [
+        each
+        for each in classes.declared(cls, name)
+        if isinstance(each, Function) and each.owner is cls and classes.takes_itself(each)
+    ]
+
+
+def is_trivially_copyable(type: Type, where: Token) -> bool:
+    cls = type.innermost()
+    if not isinstance(cls, Class):
+        return True
+    copies = [] if is_plain(cls, where) else _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
+    if _destructor(cls) or any(each.words.isdisjoint({"default", "delete"}) for each in copies):
+        return False
+    return all(is_trivially_copyable(field.type, where) for field in classes.subobjects(cls))
+
+
+def _with_implicit(cls: Class, name: str, where: Token) -> list[Candidate]:
+    members = classes.members_of(classes.complete(cls, where))
+    if name not in members.facts:
+
+        def implicit(word: str, *parameters: Type) -> Function:
+            type = FunctionType.of(VOID if name == CONSTRUCTOR else cls.reference(), parameters)
+            return Function(name, type, cls.where, members, {word}, members, owner=cls)
+
+        found = classes.declared(cls, name)
+        copiers = _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
+        moves = [each for each in copiers if getattr(each.type.parameters[0], "rvalue", False)]
+        if name == CONSTRUCTOR and all("using" in each.words for each in classes.declares(cls, name)):
+            found.append(implicit("default"))
+        if all(each in moves for each in _own(cls, name)):
+            found.append(implicit("delete" if moves else "default", cls.qualified(CONST).reference()))
+        if not copiers and not classes.declares(cls, DESTRUCTOR):
+            found.append(implicit("default", cls.reference(rvalue=True)))
+        members.facts[name] = found
+    return list(members.facts[name])
+
+
+def constructors(cls: Class, where: Token) -> list[Candidate]:
+    return _with_implicit(cls, CONSTRUCTOR, where)
+
+
+def assignments(cls: Class, where: Token) -> list[Candidate]:
+    return _with_implicit(cls, ASSIGNMENT, where)
+
+
+# ---- Constructing
+
+
+def construct_members(
+    cls: Class, given: dict[Field, tree.Expression], where: Token, zeroed: bool = False
+) -> tree.Aggregate:
+    """Initialize the bases and members: as `given`, else by their default initializers, else by default or zero."""
+    members = classes.members_of(cls)
+    fields = classes.subobjects(cls)
+    made = tree.Aggregate(where, cls, [], zeroed and (cls.is_union or len(given) < len(fields)))
+    if cls.is_union:
+        fields = list(given)[:1] or [field for field in fields if field.default][:1]
+    for field in fields:
+        value = given.get(field)
+        if value is None and field.default:
+            value = _default_member(field, made)
+        elif value is None:
+            value = initializers.default(field.type, where, members) if field.type.size else None
+        if value:
+            made.parts.append(tree.Part(field.offset, value, field if field.width else None))
+    return made
+
+
+def _default_member(field: Field, made: tree.Aggregate) -> tree.Expression:
+    """A default member initializer, checked as if in a constructor whose `this` is the object being made."""
+    assert field.default
+    node, direct = field.default
+    members, cls = classes.members_of(field.owner), field.owner
+    made.this = made.this or Variable("this", cls.pointer(), field.where)
+    scope = Scope(members)
+    scope.function = Function(
+        CONSTRUCTOR, FunctionType.of(VOID, ()), field.where, members, set(), scope, owner=cls, this=made.this
+    )
+    scope.unit.deepen(field.where)
+    try:
+        return initializers.initialize(field.type, expressions.check(node, scope), scope, direct)
+    finally:
+        scope.unit.depth -= 1
+
+
+def inherit(cls: Class, made: tree.Expression, where: Token) -> tree.Expression:
+    """Construct a class by a constructor that it inherits, which has made one of its bases."""
+    for field in reversed(classes.base_path(cls, made.type) or []):
+        made = construct_members(field.owner, {field: made}, where)
+    return made
+
+
+# ---- Copying and destroying
+
+
+def _parts(object: tree.Expression) -> Iterator[tuple[int, tree.Expression]]:
+    """Each element or subobject of a glvalue that may be named many times, with its offset."""
+    type, where = object.type.bare, object.where
+    if isinstance(type, Array):
+        for index in range(unrolled(type.count, type, where)):
+            yield (
+                index * type.element.size,
+                tree.Element(where, type.element, object, tree.Constant(where, LONG, index), object.category),
+            )
+    elif isinstance(type, Class):
+        for field in classes.subobjects(type):
+            held = field.type.target.pointer() if isinstance(field.type, Reference) else field.type
+            yield (
+                field.offset,
+                tree.Member(where, held.qualified(object.type.qualifiers), object, field, object.category),
+            )
+
+
+def _copies_as_bytes(type: Type, where: Token) -> bool:
+    cls = type.innermost()
+    if not isinstance(cls, Class) or cls.is_union:
+        return True
+    return (
+        is_plain(cls, where)
+        if isinstance(type, Array)
+        else all(is_plain(each.type, where) for each in classes.subobjects(cls))
+    )
+
+
+def copy_members(source: tree.Expression, scope: Scope) -> tree.Expression:
+    """A copy of a class or array, or if it is an xvalue a move."""
+    type, where = source.type.without(), source.where
+    if _copies_as_bytes(type, where):
+        return tree.Load(where, type, source)
+    declare, source = variables.pin(source)
+    parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(source)]
+    return tree.Sequence(where, type, [declare], tree.Aggregate(where, type, parts))
+
+
+def copy(source: tree.Expression, scope: Scope) -> tree.Expression:
+    """A copy of any object, an array included."""
+    if isinstance(source.type, Array):
+        return copy_members(source, scope)
+    return initializers.initialize(source.type.bare, source, scope, direct=True)
+
+
+def assign_members(target: tree.Expression, source: tree.Expression, scope: Scope) -> tree.Expression:
+    where, source = target.where, conversions.materialize(source)
+    if _copies_as_bytes(target.type, where):
+        return tree.Assign(where, target.type, target, source)
+    (declare_source, source), (declare_target, target) = variables.pin(source), variables.pin(target)
+    target.category = tree.LVALUE
+    steps: list[tree.Statement] = [declare_source, declare_target]
+    for (_, to), (_, part) in zip(_parts(target), _parts(source), strict=True):
+        step = (
+            assign_members(to, part, scope)
+            if isinstance(to.type, Array)
+            else operators.binary("=", to, part, where, scope)
+        )
+        steps.append(tree.Evaluate(where, conversions.discard(step)))
+    return tree.Sequence(where, target.type, steps, target, tree.LVALUE)
+
+
+def _destructor(cls: Class) -> Function | None:
+    for candidate in classes.declared(cls, DESTRUCTOR):
+        if isinstance(candidate, Broken):
+            raise candidate.error
+        if isinstance(candidate, Function) and "default" not in candidate.words:
+            return candidate
+    return None
+
+
+def needs_destruction(type: Type) -> bool:
+    cls = type.innermost()
+    if not isinstance(cls, Class):
+        return False
+    facts = classes.members_of(cls).facts
+    if "destroyed" not in facts:
+        inner = not cls.is_union and any(needs_destruction(field.type) for field in classes.subobjects(cls))
+        facts["destroyed"] = inner or _destructor(cls) is not None
+    return facts["destroyed"]  # type: ignore[no-any-return]
+
+
+def destroy(object: tree.Expression) -> tree.Expression | None:
+    """End the life of a glvalue that may be named many times. None if that takes no work."""
+    if not needs_destruction(object.type):
+        return None
+    type, where = object.type.bare, object.where
+    steps = [] if isinstance(type, Class) and type.is_union else [destroy(part) for _, part in _parts(object)]
+    if isinstance(type, Class) and (destructor := _destructor(type)):
+        steps.append(tree.Call(where, VOID, destructor, [tree.AddressOf(where, type.pointer(), object)]))
+    return tree.Sequence(
+        where, VOID, [tree.Evaluate(where, step) for step in reversed(steps) if step], calls.nothing(where)
+    )

@@ -1,0 +1,425 @@
+"""Statements [stmt.stmt]. Each is parsed and checked before the next is looked at, so names always mean what they should."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from hipc import tree
+from hipc.cxx import (
+    assembly,
+    calls,
+    casts,
+    constants,
+    conversions,
+    declarations,
+    declarators,
+    deduction,
+    evaluator,
+    expressions,
+    initializers,
+    lookup,
+    ranges,
+    special,
+    variables,
+)
+from hipc.diagnostics import FatalError, SourceError
+from hipc.parsing import outline, syntax
+from hipc.parsing.parser import Parser
+from hipc.parsing.spans import Run, Span
+from hipc.source import Pragma, Token
+from hipc.symbols import Broken, Function, Scope, Variable
+from hipc.types import VOID, Class, Enum, Reference
+
+MAX_ERRORS = 20
+MAX_NESTING = 10_000
+
+Statements = list[tree.Statement]
+
+
+class AlreadyReported(FatalError):
+    """A use of a name whose declaration failed."""
+
+
+class Checker:
+    """Checks the statements of one function."""
+
+    parser: Parser
+    scope: Scope
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.declared_result = function.type.result  # with any `auto` still in it
+        self.labels: dict[str, tree.Label] = {}
+        self.blocks: list[tree.Block] = []
+        self.enclosing: list[tree.Loop | tree.Switch] = []
+        self.unroll: int | None = None  # what a pragma asks of the next loop
+
+    def function_body(self, span: Span, scope: Scope) -> tree.Block:
+        self.parser, self.scope = lookup.parser(span, scope), scope
+        block = self._block_of(span)
+        for name, label in self.labels.items():
+            if label.blocks is None:
+                raise SourceError(label.where, f"there is no label '{name}' in this function")
+        return block
+
+    @contextmanager
+    def _nested(self, where: Token) -> Iterator[tree.Block]:
+        """A new scope, and the block that its variables live in."""
+        if len(self.blocks) > MAX_NESTING:
+            raise FatalError(where, f"statements are nested more than {MAX_NESTING:,} deep")
+        outer = self.scope, self.parser.scope
+        self.scope = Scope(self.scope, block=True)
+        self.parser.scope = lookup.Names(self.scope)
+        self.blocks.append(tree.Block(where, []))
+        try:
+            yield self.blocks[-1]
+        finally:
+            self.blocks.pop()
+            self.scope, self.parser.scope = outer
+
+    def _block_of(self, span: Span) -> tree.Block:
+        with self._nested(span.where) as block:
+            self.parser.at = span.start
+            while self.parser.at < span.end:
+                block.statements += self._recovering()
+        self.parser.at = span.end + 1
+        return block
+
+    def _recovering(self) -> Statements:
+        """After an error, go on with the next statement."""
+        parser, start, errors = self.parser, self.parser.at, self.function.errors
+        assert errors is not None
+        parser.unknown = None
+        try:
+            return self.statement()
+        except SourceError as error:
+            if len(errors) >= MAX_ERRORS or self.scope.unit.depth > 50:
+                raise
+            if not isinstance(error, AlreadyReported):
+                errors.append(error)
+            parser.at = start
+            found = outline.scan(parser.run, start)
+            for name in found.names if found.name_at > start else ():
+                self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
+            parser.skip_statement()
+            parser.at = max(parser.at, start + 1)
+            return []
+
+    def statement(self) -> Statements:
+        parser = self.parser
+        where, text = parser.token, parser.peek()
+        if text in _BY_KEYWORD:
+            parser.at += 1
+            return _BY_KEYWORD[text](self, where)
+        if text == "[" == parser.peek(1) or (
+            text == "__attribute__" and parser.texts[parser.run.after(parser.at + 1)] == ";"
+        ):
+            start = parser.at
+            if parser.attributes() and not parser.starts_type():
+                return self.statement()
+            parser.at = start
+        if parser.peek(1) == ":" and parser.run.is_identifier(parser.at):
+            parser.at += 2
+            return self._place(self._label(where), f"the label '{text}'", where)
+        if declarations.declare_alias_or_assertion(parser, self.scope):
+            return []
+        if head := self._declaration_head(("=", "(", "{", ",", ";")):
+            return self._declaration(head)
+        value = self._expression()
+        parser.expect(";")
+        return [tree.Evaluate(where, conversions.discard(value))]
+
+    def _expression(self) -> tree.Expression:
+        return expressions.check(self.parser.expression(), self.scope)
+
+    def _substatement(self) -> tree.Statement:
+        if self.parser.peek() == "{":
+            return self._block_of(self.parser.group("{"))
+        with self._nested(self.parser.token) as block:
+            block.statements += self.statement()
+        return block
+
+    # ---- Declarations
+
+    def _declaration_head(self, followers: tuple[str, ...]) -> syntax.TypeId | None:
+        """What can be a declaration is one [stmt.ambig]."""
+        parser, start = self.parser, self.parser.at
+        if not parser.starts_type():
+            return None
+        if parser.peek() in _ONLY_DECLARES:
+            return parser.typed()
+        head = parser.attempt(parser.typed)
+        if head and (head.name or head.declarator.bindings):
+            # Only a name in parentheses leaves doubt: `T(x).f()` is an expression.
+            if parser.peek() in followers or parser.texts[parser.at - 1] not in (")", "]"):
+                return head
+        parser.at = start
+        return None
+
+    def _declaration(self, head: syntax.TypeId) -> Statements:
+        if head.declarator.bindings:
+            node, direct = variables.read_initializer(self.parser)
+            self.parser.expect(";")
+            if node is None:
+                raise SourceError(head.where, "a structured binding needs an initializer")
+            node = node.items[0] if direct and isinstance(node, syntax.Initializer) and len(node.items) == 1 else node
+            return ranges.declare(head, expressions.check(node, self.scope), self.scope)
+        return [
+            each for variable in declarations.simple(self.parser, head, self.scope, None) for each in begin(variable)
+        ]
+
+    def _condition(self) -> tuple[Statements, tree.Expression]:
+        """An expression, or a declaration and the variable's value."""
+        head = self._declaration_head(("=", "{"))
+        if head is None:
+            return [], self._expression()
+        variable = variables.declare(self.parser, head, declarators.type_of(head, self.scope), self.scope, None)
+        return begin(variable), expressions.variable(variable, head.where)
+
+    def _header(self, block: tree.Block) -> tree.Expression:
+        """`(initializer; condition)`, after `if` or `switch`."""
+        parser = self.parser
+        parser.expect("(")
+        if parser.texts[parser.run.find(parser.at, ";")] == ";":
+            block.statements += self.statement()
+        declared, value = self._condition()
+        block.statements += declared
+        parser.expect(")")
+        return value
+
+    # ---- Selection
+
+    def _if(self, where: Token) -> Statements:
+        parser = self.parser
+        at_compile_time = parser.accept("constexpr")
+        with self._nested(where) as block:
+            value = self._header(block)
+            if at_compile_time:
+                taken = constants.truth(value, self.scope, "the condition of 'if constexpr'")
+                for arm in (True, False):
+                    if arm == taken:
+                        block.statements.append(self._substatement())
+                    else:
+                        parser.skip_statement()
+                    if arm and not parser.accept("else"):
+                        break
+            else:
+                condition, if_true = conversions.condition(value, self.scope), self._substatement()
+                block.statements.append(
+                    tree.If(where, condition, if_true, self._substatement() if parser.accept("else") else None)
+                )
+        return [block]
+
+    def _switch(self, where: Token) -> Statements:
+        with self._nested(where) as block:
+            value = conversions.promote(conversions.scalar_operand(self._header(block), self.scope))
+            if not value.type.is_integer and not isinstance(value.type, Enum):
+                raise SourceError(value.where, f"cannot switch on '{value.type}'")
+            block.statements.append(self._with_body(tree.Switch(where, value, tree.Statement(where))))
+        return [block]
+
+    def _case(self, where: Token) -> Statements:
+        switch = next((each for each in reversed(self.enclosing) if isinstance(each, tree.Switch)), None)
+        if switch is None:
+            raise SourceError(where, f"this '{where.text}' is not in a switch")
+        key = None
+        if where.text == "case":
+            value = conversions.scalar_operand(expressions.check(self.parser.operand(), self.scope), self.scope)
+            constants.integer(value, self.scope, "a case")
+            key = constants.value(conversions.change(value, switch.value.type), "a case")
+        self.parser.expect(":")
+        return self._place(switch.cases.setdefault(key, tree.Label(where)), "this case", where)
+
+    def _label(self, name: Token) -> tree.Label:
+        return self.labels.setdefault(name.text, tree.Label(name))
+
+    def _place(self, label: tree.Label, what: str, where: Token) -> Statements:
+        if label.blocks is not None:
+            raise SourceError(where, f"{what} appears twice")
+        label.blocks = tuple(self.blocks)
+        return [label] if self.parser.peek() == "}" else [label, *self.statement()]
+
+    # ---- Loops
+
+    def _pragma(self, where: Token) -> Statements:
+        assert isinstance(where, Pragma)
+        directive, *count = where.words
+        self.unroll = int(directive.text == "nounroll")
+        if count:
+            parser = lookup.parser(Run(count).whole, self.scope)
+            asked = constants.integer(expressions.check(parser.expression(), self.scope), self.scope, "an unroll count")
+            self.unroll = min(max(asked, 1), (1 << 31) - 1)
+        if self.parser.peek() not in ("for", "while", "do", "#pragma"):
+            self.unroll = None
+        return [] if self.parser.peek() == "}" else self.statement()
+
+    def _loop(self, where: Token) -> tree.Loop:
+        loop = tree.Loop(where, None, tree.Statement(where), unroll=self.unroll)
+        self.unroll = None
+        return loop
+
+    def _with_body(self, statement: tree.Loop | tree.Switch) -> tree.Statement:
+        self.enclosing.append(statement)
+        try:
+            statement.body = self._substatement()
+        finally:
+            self.enclosing.pop()
+        return statement
+
+    def _while(self, where: Token) -> Statements:
+        self.parser.expect("(")
+        return [self._tested_loop(self._loop(where), has_step=False)]
+
+    def _for(self, where: Token) -> Statements:
+        parser, loop = self.parser, self._loop(where)
+        parser.expect("(")
+        with self._nested(where) as block:
+            if parser.texts[parser.run.find(parser.at, ";")] == ";":
+                block.statements += self.statement()
+                block.statements.append(self._tested_loop(loop, has_step=True))
+                return [block]
+            head = parser.typed()
+            parser.expect(":")
+            sequence = expressions.check(parser.clause(), self.scope)
+            parser.expect(")")
+            setup, element = ranges.iterate(sequence, loop, self.scope)
+            with self._nested(where) as body:
+                body.statements += ranges.declare(head, element, self.scope)
+                self._with_body(loop)
+                body.statements.append(loop.body)
+            loop.body = body
+            block.statements += [*setup, loop]
+        return [block]
+
+    def _tested_loop(self, loop: tree.Loop, has_step: bool) -> tree.Statement:
+        parser, where = self.parser, loop.where
+        with self._nested(where) as body:
+            if not has_step or parser.peek() != ";":
+                declared, value = self._condition()
+                loop.condition = conversions.condition(value, self.scope)
+                if declared:  # the variable is made afresh on each round
+                    body.statements += [
+                        *declared,
+                        tree.If(where, loop.condition, tree.Statement(where), tree.Break(where)),
+                    ]
+                    loop.condition = None
+            if has_step:
+                parser.expect(";")
+                loop.step = None if parser.peek() == ")" else conversions.discard(self._expression())
+            parser.expect(")")
+            self._with_body(loop)
+            body.statements.append(loop.body)
+        loop.body = body
+        return loop
+
+    def _do(self, where: Token) -> Statements:
+        loop = self._loop(where)
+        self._with_body(loop)
+        self.parser.expect("while")
+        self.parser.expect("(")
+        loop.condition, loop.tests_last = conversions.condition(self._expression(), self.scope), True
+        self.parser.expect(")")
+        self.parser.expect(";")
+        return [loop]
+
+    # ---- Jumps
+
+    def _leave(self, where: Token) -> Statements:
+        self.parser.expect(";")
+        breaks = where.text == "break"
+        if not any(breaks or isinstance(each, tree.Loop) for each in self.enclosing):
+            raise SourceError(where, f"this '{where.text}' is not in a loop{' or a switch' * breaks}")
+        return [tree.Break(where) if breaks else tree.Continue(where)]
+
+    def _goto(self, where: Token) -> Statements:
+        label = self._label(self.parser.identifier())
+        self.parser.expect(";")
+        return [tree.Goto(where, label)]
+
+    def _return(self, where: Token) -> Statements:
+        parser, function, scope = self.parser, self.function, self.scope
+        node = None if parser.peek() == ";" else parser.clause() if parser.peek() == "{" else parser.expression()
+        parser.expect(";")
+        value = expressions.check(node, scope) if node else calls.nothing(where)
+        if self.declared_result.dependent:
+            deduced = (
+                VOID if value.type.bare is VOID else deduction.placeholder(self.declared_result, value, node, scope)
+            )
+            if not function.type.result.dependent and function.type.result is not deduced:
+                raise SourceError(
+                    where, f"this returns '{deduced}', but an earlier return gave '{function.type.result}'"
+                )
+            function.type = function.type.returning(deduced)
+        type = function.type.result
+        if (type.bare is VOID) != (value.type.bare is VOID):
+            raise SourceError(where, f"'{function}' must return {'nothing' if type.bare is VOID else 'a value'}")
+        if type.bare is VOID:
+            return [tree.Return(where, node and value)]
+        if isinstance(value, tree.Named) and value.variable.storage == "local" and isinstance(type.bare, Class):
+            moved = casts.cast("static_cast", value.type.reference(rvalue=True), value, where, scope)
+            if not special.is_plain(value.type, where) and conversions.implicit(moved, type, scope):
+                value = moved  # [class.copy.elision]
+        return [tree.Return(where, initializers.initialize(type, value, scope))]
+
+    def _compound(self, where: Token) -> Statements:
+        self.parser.at -= 1
+        return [self._block_of(self.parser.group("{"))]
+
+    def statement_expression(self, span: Span, scope: Scope) -> tree.Expression:
+        outer = self.parser, self.scope
+        self.parser, self.scope = lookup.parser(span, scope), scope
+        try:
+            block = self._block_of(span)
+        finally:
+            self.parser, self.scope = outer
+        last = block.statements[-1] if block.statements else None
+        result = calls.nothing(span.where)
+        if isinstance(last, tree.Evaluate):
+            value = last.expression.value if isinstance(last.expression, tree.Temporary) else last.expression
+            result = value if value.type.bare is VOID else initializers.initialize(value.type.decayed(), value, scope)
+            block.statements.pop()
+        return tree.Sequence(span.where, result.type, block.statements, result, scoped=True)
+
+
+_ONLY_DECLARES = frozenset(
+    {"const", "static", "extern", "typedef", "constexpr", "struct", "class", "union", "enum", "__shared__"}
+)
+_BY_KEYWORD: dict[str, Callable[[Checker, Token], Statements]] = {
+    ";": lambda checker, where: [],
+    "{": Checker._compound,
+    "#pragma": Checker._pragma,
+    "asm": lambda checker, where: assembly.check(checker.parser, where, checker.scope),
+    "break": Checker._leave,
+    "case": Checker._case,
+    "continue": Checker._leave,
+    "default": Checker._case,
+    "do": Checker._do,
+    "for": Checker._for,
+    "goto": Checker._goto,
+    "if": Checker._if,
+    "return": Checker._return,
+    "switch": Checker._switch,
+    "while": Checker._while,
+}
+
+
+def check_expression(node: syntax.StatementExpression, scope: Scope) -> tree.Expression:
+    if scope.function is None or scope.function.checker is None:
+        raise SourceError(node.where, "a statement expression must be inside a function")
+    checker: Checker = scope.function.checker
+    return checker.statement_expression(node.body, scope)
+
+
+def begin(variable: Variable) -> Statements:
+    """The statements that start the life of a variable just declared in a block, and arrange for its end."""
+    variables.settle(variable)
+    where = variable.where
+    if "constexpr" in variable.words:
+        evaluator.storage_of(variable)
+    if variable.storage != "local":
+        return []
+    cleanup = (
+        None if isinstance(variable.type, Reference) else special.destroy(tree.Named(where, variable.type, variable))
+    )
+    return [tree.Declare(where, variable), tree.Defer(where, cleanup)] if cleanup else [tree.Declare(where, variable)]

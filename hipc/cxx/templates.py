@@ -1,0 +1,472 @@
+"""Templates [temp]: their declarations, arguments and instances.
+
+Nothing is substituted into a type or a tree. To instantiate is to give the same syntax its meaning again, in a scope
+where the parameters' names stand for the arguments; a substitution failure is then an ordinary `SourceError`. Only
+deduction needs to see a template with symbolic parameters, and that pattern is made the same way.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import TypeAlias
+
+from hipc import tree
+from hipc.cxx import constants, declarations, declarators, deduction, expressions, initializers, lookup, variables
+from hipc.diagnostics import FatalError, SourceError
+from hipc.parsing import syntax
+from hipc.parsing.outline import Declaration
+from hipc.parsing.parser import Parser
+from hipc.source import Token
+from hipc.symbols import (
+    LIBRARY,
+    Broken,
+    ClassScope,
+    Function,
+    Overloads,
+    Scope,
+    Symbol,
+    Table,
+    Template,
+    Variable,
+)
+from hipc.types import (
+    Argument,
+    Class,
+    Expansion,
+    Pack,
+    Specialization,
+    SymbolicExpression,
+    TemplateParameter,
+    Type,
+    Value,
+    flatten,
+    is_dependent,
+    spell,
+)
+
+Bindings: TypeAlias = "dict[TemplateParameter, Argument]"
+
+
+class ArgumentScope(Scope):
+    """Where template parameters are named, whether they are symbolic or bound."""
+
+    symbolic = False
+
+
+def is_instantiated(scope: Scope | None) -> bool:
+    while scope and not isinstance(scope, ArgumentScope):
+        scope = scope.parent
+    return scope is not None
+
+
+def mentions_parameter(words: Iterable[str], scope: Scope | None) -> bool:
+    """Whether any of these names is declared by, or inside, a template around here."""
+    inside: set[str] = set()
+    while scope and is_instantiated(scope):
+        inside.update(scope.names, *((scope.entries, scope.pending) if isinstance(scope, Table) else ()))
+        scope = scope.parent
+    return not inside.isdisjoint(words)
+
+
+def template_of(symbol: object) -> Template | None:
+    """A class's own name, inside it, can stand for its template."""
+    return symbol if isinstance(symbol, Template) else symbol.template if isinstance(symbol, Class) else None
+
+
+# ---- Declaring
+
+
+def symbolic_scope(scope: Scope) -> tuple[ArgumentScope, int]:
+    """A scope for a new header's parameters, and their level."""
+    inner, level = ArgumentScope(scope), 0
+    inner.symbolic = True
+    outer: Scope | None = scope
+    while outer:
+        level += isinstance(outer, ArgumentScope) and outer.symbolic
+        outer = outer.parent
+    return inner, level
+
+
+def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Scope]:
+    """Read `template <...>`, and leave the parser in the scope of its parameters."""
+    parser.expect("template")
+    parser.expect("<")
+    inner, level = symbolic_scope(scope)
+    parser.scope = lookup.Names(inner)
+    parameters: list[TemplateParameter] = []
+    while not parser.accept(">"):
+        if parameters:
+            parser.expect("," if parser.peek() == "," else ">")
+        kind, typed = "type", None
+        if parser.peek() == "template":
+            header(parser, inner)
+            parser.scope, kind = lookup.Names(inner), "template"
+        follower = parser.peek(1 + parser.run.is_identifier(parser.at + 1))
+        if parser.peek() in ("class", "typename") and follower in (",", ">", "=", "..."):
+            parser.take()
+            pack = parser.accept("...")
+            name = parser.take().text if parser.run.is_identifier(parser.at) else ""
+        else:
+            kind, typed = "value", parser.typed()
+            name, pack = typed.name, typed.declarator.pack
+        parameter = TemplateParameter(name, kind, len(parameters), pack, level, typed)
+        if parser.accept("="):
+            parameter.default = parser.argument(), None
+        parameters.append(parameter)
+        inner.names[name] = parameter
+    return parameters, inner
+
+
+def invented_name(specifiers: syntax.Specifiers) -> syntax.Name:
+    """The name of the template parameter that `auto` stands for in a generic lambda's parameter."""
+    return syntax.Name(specifiers.where, f"auto:{id(specifiers)}")
+
+
+def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
+    is_extern = parser.accept("extern")
+    if parser.peek(1) != "<":
+        parser.take()
+        typed = parser.typed("declaration")
+        if typed.signature and not is_extern:
+            _emit_if_kernel(named_instance(declarations.build_function(typed, scope), typed, scope), typed.where)
+        return
+    parameters, inner = header(parser, scope)
+    typed = declarations.alias_declaration(parser) if parser.accept("using") else None
+    kind = "alias"
+    if typed is None:
+        typed = parser.typed("declaration")
+        kind = "function" if typed.signature else "variable" if typed.name else "class"
+    tag = typed.specifiers.type
+    name = tag.name if kind == "class" and isinstance(tag, syntax.TagSpecifier) else typed.declarator.name
+    if name is None:
+        raise SourceError(typed.where, "this template declares nothing")
+    declarators.check_attributes([*typed.attributes, *(tag.attributes if isinstance(tag, syntax.TagSpecifier) else ())])
+    template = Template(name.text, kind, name.where, parameters, inner, typed, declaration, parser.at)
+    if kind == "function":
+        template.pattern = function = _function(template, inner if parameters else scope)
+        template.name = function.name
+        if not parameters:
+            _specialize_explicitly(named_instance(function, typed, scope), function)
+            return
+    if kind != "function" and name.arguments is not None:
+        _declare_specialization(template, name, scope)
+    else:
+        _enter(template, scope)
+
+
+def _enter(template: Template, scope: Scope) -> None:
+    if template.pattern and "friend" in template.pattern.words and isinstance(scope.home, ClassScope):
+        scope.home.friends.add(template.name, template, LIBRARY)
+        return
+    for earlier in declarations.earlier_declarations(template.name, scope):
+        if isinstance(earlier, Template) and earlier.scope.home is scope.home and _key(earlier) == _key(template):
+            earlier.redeclarations.append(template)
+            for parameter, again in zip(earlier.parameters, template.parameters, strict=False):
+                parameter.default = parameter.default or (again.default and (again.default[0], template))
+            if earlier.pattern and template.pattern:
+                earlier.pattern.words |= template.pattern.words
+            return
+    scope.home.add(template.name, template, scope.horizon)
+
+
+def _key(template: Template) -> object:
+    """Equal for two declarations of one template [temp.over.link]."""
+    if not template.pattern:
+        return template.kind
+    values = [
+        each.declaration and declarators.type_of(each.declaration, template.scope) for each in template.parameters
+    ]
+    spelled = [each and spell(each, by_position=True) for each in (*values, template.pattern.type)]
+    return [(each.kind, each.pack) for each in template.parameters], spelled
+
+
+def _declare_specialization(partial: Template, name: syntax.Name, scope: Scope) -> None:
+    found = lookup.own(scope.home, name.text) if isinstance(scope.home, Table) else []
+    primary = next((symbol for _, symbol in reversed(found) if isinstance(symbol, Template)), None)
+    if primary is None:
+        raise lookup.undeclared(name, scope)
+    arguments = complete_arguments(primary, written_arguments(name, partial.scope), name.where)
+    tag = partial.head.specifiers.type
+    if partial.parameters or primary.kind == "variable":
+        if not isinstance(tag, syntax.TagSpecifier) or tag.body:
+            primary.partials.append((flatten(arguments), partial))
+    elif isinstance(tag, syntax.TagSpecifier) and tag.body:
+        instance = specialize_type(primary, flatten(arguments), name.where)
+        assert isinstance(instance, Class)
+        instance.definition, instance.where = (tag, scope), name.where
+
+
+def named_instance(function: Function, typed: syntax.TypeId, scope: Scope) -> Function:
+    """The instance that an explicit specialization or instantiation is about."""
+    name = typed.declarator.name
+    assert name
+    found = lookup.own(scope.home, function.name) if isinstance(scope.home, Table) else []
+    if name.qualifier and isinstance(known := lookup.require(name, scope), Overloads):
+        found = [(0, each) for each in known.candidates]
+    explicit = None if name.arguments is None else written_arguments(name, scope)
+    candidates = [symbol for _, symbol in found if isinstance(symbol, Template | Function)]
+    candidates = [each for each in candidates if isinstance(each, Template)] or candidates
+    instance = deduction.function_of_type(Overloads(name.text, list(candidates)), explicit, function.type, name.where)
+    if instance is None:
+        raise SourceError(name.where, f"no template '{name.text}' has an instance of type '{function.type}'")
+    return instance
+
+
+def _specialize_explicitly(instance: Function, specialization: Function) -> None:
+    instance.text = None
+    instance.words = instance.words - {"delete"} | {"specialized"}
+    declarations.merge(instance, specialization)
+    if specialization.text:
+        _emit_if_kernel(instance, specialization.where)
+
+
+def _emit_if_kernel(function: Function, where: Token) -> None:
+    if "__global__" in function.words:
+        function.scope.unit.kernels.setdefault(function, where)
+
+
+# ---- Arguments
+
+
+def written_arguments(name: syntax.Name, scope: Scope) -> list[object]:
+    """A name's template arguments. A value is still an expression, since its parameter's type is not known yet."""
+    found: list[object] = []
+    for argument in name.arguments or ():
+        if argument.expands:
+            items, symbolic = lookup.expand(lambda inner: _written(argument, inner), scope)  # noqa: B023
+            found += [Expansion(_symbolic(items[0], scope))] if symbolic else items
+        else:
+            found.append(_written(argument, scope))
+    return found
+
+
+def symbolic_arguments(name: syntax.Name, scope: Scope) -> tuple[Argument, ...]:
+    """The same, for a template that is not known yet."""
+    return tuple(_symbolic(each, scope) for each in written_arguments(name, scope))
+
+
+def _symbolic(written: object, scope: Scope) -> Argument:
+    if isinstance(written, tree.Expression):
+        return constants.template_value(written, written.type.decayed(), scope)
+    return written  # type: ignore[return-value]
+
+
+def _written(argument: syntax.Argument, scope: Scope) -> object:
+    node = argument.value
+    if isinstance(node, syntax.TypeId):
+        name = node.specifiers.type
+        if isinstance(name, syntax.Name) and name.arguments is None and not node.declarator.derivations:
+            symbol = lookup.resolve(name, scope)
+            if isinstance(symbol, Template):
+                return symbol
+        return declarators.type_of(node, scope)
+    try:
+        if isinstance(node, syntax.Name) and node.arguments is None and node.qualifier:
+            symbol = lookup.resolve(node, scope)
+            if isinstance(symbol, Template) and symbol.kind != "variable":  # `T::template name`, now that T is known
+                return symbol
+        return expressions.check(node, scope)
+    except expressions.Dependent:
+        return symbolic_value(node, argument.span.texts, scope)
+
+
+def symbolic_value(node: syntax.Node, words: list[str], scope: Scope) -> Type:
+    symbol = lookup.resolve(node, scope) if isinstance(node, syntax.Name) else None
+    return symbol if isinstance(symbol, TemplateParameter) else SymbolicExpression(node, scope, words)
+
+
+def bind(template: Template, arguments: Sequence[Argument]) -> Scope:
+    """The scope of an instance."""
+    assert template.scope.parent
+    names: dict[str, Symbol] = {each.name: value for each, value in zip(template.parameters, arguments, strict=False)}
+    return ArgumentScope(template.scope.parent, names)
+
+
+def assign_arguments(template: Template, written: Sequence[object], where: Token) -> Bindings:
+    """Give the written arguments to the parameters in order. A pack takes all that are left."""
+    bindings: Bindings = {}
+    for position, parameter in enumerate(template.parameters[: len(written)]):
+        earlier = list(bindings.values())
+        if parameter.pack:
+            items = [convert_argument(each, parameter, template, earlier, where) for each in written[position:]]
+            return bindings | {parameter: Pack(parameter.kind, tuple(items))}
+        bindings[parameter] = convert_argument(written[position], parameter, template, earlier, where)
+    if len(written) > len(bindings):
+        raise SourceError(where, f"too many template arguments for '{template.name}'")
+    return bindings
+
+
+def with_defaults(template: Template, bindings: Bindings, where: Token) -> tuple[Argument, ...]:
+    arguments: list[Argument] = []
+    for parameter in template.parameters:
+        if parameter in bindings:
+            argument = bindings[parameter]
+        elif parameter.default:
+            default, giver = parameter.default
+            argument = convert_argument(
+                _written(default, bind(giver or template, arguments)), parameter, template, arguments, where
+            )
+        elif parameter.pack:
+            argument = Pack(parameter.kind, ())
+            if parameter.declaration:  # `enable_if_t<...>...` must still be well-formed
+                with suppress(expressions.Dependent):
+                    declarators.type_of(parameter.declaration, bind(template, arguments))
+        else:
+            raise SourceError(where, f"no argument for the template parameter '{parameter.name}' of '{template.name}'")
+        arguments.append(argument)
+    return tuple(arguments)
+
+
+def complete_arguments(template: Template, written: Sequence[object], where: Token) -> tuple[Argument, ...]:
+    return with_defaults(template, assign_arguments(template, written, where), where)
+
+
+def convert_argument(
+    written: object, parameter: TemplateParameter, template: Template, earlier: Sequence[Argument], where: Token
+) -> Argument:
+    if isinstance(written, Type) and written.dependent:
+        return written
+    if parameter.kind == "type" and isinstance(written, Type):
+        return written
+    if parameter.kind == "template" and (found := template_of(written)):
+        return found
+    if parameter.declaration and isinstance(written, tree.Expression | Value):
+        scope = bind(template, earlier)
+        value = expressions.value_of(written, where) if isinstance(written, Value) else written
+        type = declarators.type_of(parameter.declaration, scope).decayed()
+        if type.dependent:
+            type = (
+                value.type.decayed()
+                if any(map(is_dependent, earlier))
+                else deduction.placeholder(type, value, None, scope)
+            )
+        return constants.template_value(initializers.initialize(type, value, scope), type, scope, value)
+    wanted = {"type": "a type", "value": "a constant", "template": "a template"}[parameter.kind]
+    raise SourceError(where, f"template argument {parameter.position + 1} of '{template.name}' must be {wanted}")
+
+
+# ---- Instances
+
+
+def specialize_type(template: Template, written: Sequence[object], where: Token) -> Type:
+    pairs = zip(written, template.parameters, strict=False)
+    if any(isinstance(argument, Expansion) and not parameter.pack for argument, parameter in pairs):
+        return Specialization(template, tuple(_symbolic(each, template.scope) for each in written))
+    arguments = complete_arguments(template, written, where)
+    if arguments in template.instances:
+        return template.instances[arguments]  # type: ignore[no-any-return]
+    type: Type
+    if template.kind == "alias":
+        template.scope.unit.deepen(where)
+        try:
+            type = declarators.type_of(template.head, bind(template, arguments))
+        finally:
+            template.scope.unit.depth -= 1
+    elif any(map(is_dependent, arguments)):
+        return Specialization(template, flatten(arguments))
+    else:
+        type = Class(template.name, template.where, template.scope.home)
+        type.template, type.arguments = template, arguments
+    template.instances[arguments] = type
+    return type
+
+
+def _select(template: Template, arguments: tuple[Argument, ...], where: Token) -> tuple[Template, Scope]:
+    """The most specialized of a class's or variable's templates that matches [temp.spec.partial.match]."""
+    for _, symbol in (
+        template.scope.home.entries.get(template.name, ()) if isinstance(template.scope.home, Table) else ()
+    ):
+        if isinstance(symbol, Broken) and not symbol.ignorable:
+            raise symbol.error
+    matches = []
+    for pattern, partial in template.partials:
+        tag = partial.head.specifiers.type
+        name = tag.name if isinstance(tag, syntax.TagSpecifier) else partial.head.declarator.name
+        assert name
+        if (bindings := deduction.match_arguments(partial.parameters, pattern, flatten(arguments))) is not None:
+            try:
+                scope = bind(partial, with_defaults(partial, deduction.converted(partial, bindings, where), where))
+                if complete_arguments(template, written_arguments(name, scope), where) == arguments:
+                    matches.append((pattern, partial, scope))
+            except FatalError:
+                raise
+            except SourceError:
+                continue
+    for pattern, partial, scope in matches:
+        others = [(other, rival) for other, rival, _ in matches if rival is not partial]
+        if all(deduction.is_more_specialized(partial, pattern, rival, other) for other, rival in others):
+            return partial, scope
+    if matches:
+        notes = [(partial.where, "this one matches") for _, partial, _ in matches]
+        raise FatalError(
+            where, f"no specialization of '{template.name}' is the best for <{spell(Pack('', arguments))}>", notes
+        )
+    defining = [each for each in template.redeclarations if _has_definition(each)] or [template]
+    return defining[-1], bind(defining[-1], arguments)
+
+
+def _has_definition(template: Template) -> bool:
+    tag = template.head.specifiers.type
+    if template.kind == "class":
+        return isinstance(tag, syntax.TagSpecifier) and tag.body is not None
+    return template.declaration is not None and template.declaration.span.run.texts[template.rest] != ";"
+
+
+def select_class(cls: Class, template: Template) -> tuple[syntax.TagSpecifier, Scope] | None:
+    chosen, scope = _select(template, cls.arguments, cls.where)
+    tag = chosen.head.specifiers.type
+    return (tag, scope) if isinstance(tag, syntax.TagSpecifier) and tag.body else None
+
+
+def _rest(template: Template, scope: Scope) -> Parser:
+    assert template.declaration
+    parser = lookup.parser(template.declaration.span, scope)
+    parser.at = template.rest
+    return parser
+
+
+def specialize_variable(template: Template, written: Sequence[object], where: Token) -> Variable:
+    if any(map(is_dependent, written)):
+        raise expressions.Dependent(where)
+    arguments = complete_arguments(template, written, where)
+    if arguments not in template.instances:
+        declarations.force_everywhere(template.scope.home, template.name)
+        chosen, scope = _select(template, arguments, where)
+        variable = variables.build(chosen.head, declarators.type_of(chosen.head, scope), scope)
+        variable.template, variable.arguments = template, arguments
+        variable.source = *variables.read_initializer(_rest(chosen, scope)), scope
+        template.instances[arguments] = variable
+    return template.instances[arguments]  # type: ignore[no-any-return]
+
+
+def _function(template: Template, scope: Scope) -> Function:
+    function = declarations.build_function(template.head, scope)
+    if template.declaration:
+        declarations.read_function_rest(_rest(template, scope), function, template.declaration)
+    elif template.pattern:  # a generic lambda
+        function.text, function.words = template.pattern.text, set(template.pattern.words)
+    return function
+
+
+def specialize_function(template: Template, arguments: tuple[Argument, ...]) -> Function:
+    if arguments not in template.instances:
+        unit = template.scope.unit
+        unit.deepen(template.where)
+        try:
+            function = _function(template, bind(template, arguments))
+        finally:
+            unit.depth -= 1
+        function.template, function.arguments = template, arguments
+        function.words |= template.pattern.words if template.pattern else set()
+        for again in template.redeclarations:
+            if again.pattern and again.pattern.defaults:
+                function.defaults |= _function(again, bind(again, arguments)).defaults
+        template.instances[arguments] = function
+    return template.instances[arguments]  # type: ignore[no-any-return]
+
+
+def find_definition(function: Function, template: Template) -> None:
+    for again in template.redeclarations:
+        if _has_definition(again) and "specialized" not in function.words:
+            declarations.merge(function, _function(again, bind(again, function.arguments)))

@@ -1,0 +1,174 @@
+"""One compilation, from a source file through each phase to a `Binary`."""
+
+from __future__ import annotations
+
+import sys
+from _thread import RLock
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
+from hipc.binary import Binary
+from hipc.diagnostics import CompileError, Diagnostic, SourceError
+from hipc.signatures import Resources
+from hipc.source import NAME, SourceFile, Token
+from hipc.symbols import Function
+from hipc.targets import TARGETS, Checks, Configuration, Dialect
+
+Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
+
+MAX_ERRORS = 20
+# Trees are walked by recursion, and a long expression is a deep tree. Python's own frames take no room on the C stack.
+_RECURSION_LIMIT = 200_000
+_FEATURES = {f"{feature}{state}" for feature in ("xnack", "sramecc") for state in "+-"}
+
+
+class UsageError(ValueError):
+    """The options are at fault, not the source."""
+
+
+class Options(NamedTuple):
+    arch: str
+    dialect: Dialect | None = None
+    warp_size: int | None = None
+    defines: Sequence[tuple[str, str | None]] = ()  # in order; None undefines
+    include_dirs: Sequence[str] = ()
+    forced_includes: Sequence[str] = ()
+    standard: int = 17
+    instantiate: Sequence[str] = ()
+    fast_math: bool = False
+    contract: bool = True
+    unsafe_fp_atomics: bool = False
+    optimization: int = 3
+    max_registers: int | None = None
+    line_tables: bool = False
+    checks: Checks | None = None
+
+
+def configure(options: Options, dialect: Dialect) -> Configuration:
+    name, *features = options.arch.split(":")
+    if name not in TARGETS:
+        raise UsageError(f"unknown architecture {name!r}; 'hipc --list-archs' lists them")
+    target = TARGETS[name]
+    if features and (target.family != "amdgpu" or not _FEATURES.issuperset(features)):
+        raise UsageError(f"{options.arch!r} has an unknown feature; AMD's are xnack and sramecc, each with + or -")
+    warp_size = options.warp_size or (target.wave_size if dialect == "hip" else 32)
+    if warp_size not in target.warp_sizes:
+        raise UsageError(
+            f"{name} cannot run warps of {warp_size} lanes, only {' or '.join(map(str, target.warp_sizes))}"
+        )
+    checks = options.checks or ("basic" if target.family == "cpu" else "none")
+    if checks not in ("none", "basic", "all") or (checks != "none" and target.family != "cpu"):
+        raise UsageError("checks must be 'none', 'basic' or 'all', and only the CPU target has them")
+    return Configuration(
+        target, dialect, warp_size, options.fast_math, options.contract, options.unsafe_fp_atomics, options.optimization,
+        options.max_registers, options.line_tables, tuple(features), checks,
+    )  # fmt: skip
+
+
+class _DeepRecursion:
+    """Raises the interpreter's recursion limit while any thread is compiling."""
+
+    def __init__(self) -> None:
+        self.lock, self.users, self.limit = RLock(), 0, 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(self.limit, _RECURSION_LIMIT))
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                sys.setrecursionlimit(self.limit)
+
+
+_deep_recursion = _DeepRecursion()
+
+
+class Compilation:
+    """Each public method runs the phases that it needs, and raises `CompileError` if the source is at fault."""
+
+    def __init__(self, source: SourceFile, options: Options) -> None:
+        self.source, self.options = source, options
+        self.configuration = configure(options, options.dialect or ("hip" if source.name.endswith(".hip") else "cuda"))
+        self.warnings: list[Diagnostic] = []
+        self.files: list[str] = []
+        self._start = Token(NAME, "", source, 0)
+
+    def emit(self, stage: Stage) -> str:
+        with self._reporting():
+            if stage == "preprocessed":
+                return preprocessor.render(self._preprocess())
+            module, functions = self._lower()
+            if stage == "llvm" or stage == "asm":
+                return self._generate(module, stage).decode()
+            from hipc import printing
+
+            return printing.tree_text(functions) if stage == "ast" else printing.ir_text(module)
+
+    def binary(self) -> Binary:
+        backend.warm_up()
+        with self._reporting():
+            module = self._lower()[0]
+            data = self._generate(module, "binary")
+        kernels = [function.kernel for function in module.functions if function.kernel]
+        used = {kernel.symbol: Resources(shared_bytes=kernel.static_shared) for kernel in kernels}
+        if self.configuration.target.family == "amdgpu":
+            from hipc.backend import resources
+
+            used = resources.measure(data, self.configuration.target)
+        measured = tuple(kernel._replace(resources=used[kernel.symbol]) for kernel in kernels)
+        variables = tuple(each.exported for each in module.globals if each.exported)
+        return Binary(data, self.configuration, measured, variables, tuple(self.warnings))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            with _deep_recursion:
+                yield
+        except SourceError as error:
+            raise self._failure([error]) from None
+        except (RecursionError, MemoryError):
+            raise self._failure([SourceError(self._start, "this file is nested too deeply, or is too large")]) from None
+
+    def _failure(self, errors: list[SourceError]) -> CompileError:
+        found = {diagnostic.heading: diagnostic for diagnostic in (error.diagnostic() for error in errors[::-1])}
+        return CompileError([*self.warnings, *list(found.values())[::-1][:MAX_ERRORS]])
+
+    def _preprocess(self) -> list[Token]:
+        options = self.options
+        try:
+            tokens, self.files, self.warnings = preprocessor.preprocess(
+                self.source,
+                self.configuration,
+                defines=options.defines,
+                include_dirs=options.include_dirs,
+                forced_includes=options.forced_includes,
+                standard=options.standard,
+                detect_hip=options.dialect is None,
+            )
+        except preprocessor.HipDetected:
+            self.configuration = configure(options, "hip")
+            return self._preprocess()
+        return tokens
+
+    def _lower(self) -> tuple[ir.Module, list[Function]]:
+        tokens = self._preprocess()
+        if not tokens:
+            raise SourceError(self._start, "this file defines no __global__ function")
+        sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]
+        program = sema.analyze(tokens, self.configuration, [lexer.tokenize(source) for source in sources])
+        program.where, self.configuration = self._start, program.unit.configuration
+        lowered = lower.lower(program)
+        self.warnings += program.unit.warnings
+        if program.errors:
+            raise self._failure(program.errors)
+        return lowered
+
+    def _generate(self, module: ir.Module, output: Literal["binary", "llvm", "asm"]) -> bytes:
+        return backend.generate(isel.select(module, self.configuration), self.configuration, module.where, output)

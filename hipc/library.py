@@ -1,0 +1,125 @@
+"""The index of the device library: for each name, the tokens of its declarations.
+
+The headers in `include/` are preprocessed and outlined once for each dialect, and the result is kept on disk. A
+compilation then unpacks only the declarations that it looks up.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import zlib
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from hipc.cache import cache_file
+from hipc.parsing.outline import Declaration, NamespaceBody, outline
+from hipc.parsing.spans import Run, Span
+from hipc.source import Pragma, SourceFile, Token
+from hipc.targets import Dialect
+
+PACKAGE = os.path.dirname(__file__)
+FOLDERS = ("include", "include/hipc")
+_INDEXERS = ("library.py", "parsing/outline.py", "parsing/keywords.py")
+
+
+class Index(NamedTuple):
+    """One namespace. Declarations are given by number."""
+
+    names: dict[str, list[int]]
+    directives: list[int]
+    children: dict[str, Any]  # each a plain tuple, as marshal needs
+    inlined: list[str]
+    head: list[str]  # the text of any attribute
+
+
+class Library:
+    def __init__(self, data: bytes) -> None:
+        files, root, self.out_of_line, self._packed = marshal.loads(data)
+        self.files = [SourceFile(name, text, None, in_library=True) for name, text in files]
+        self.root = Index(*root)
+        self._unpacked: dict[int, Declaration] = {}
+
+    def declaration(self, number: int) -> Declaration:
+        if number not in self._unpacked:
+            run = Run([self._token(*row) for row in marshal.loads(self._packed[number])])
+            (declaration,) = outline(run.whole)
+            assert isinstance(declaration, Declaration)
+            self._unpacked[number] = declaration
+        return self._unpacked[number]
+
+    def _token(self, kind: str, text: str, file: int, offset: int, words: list[Any] | None) -> Token:
+        token = Token(kind, text, self.files[file], offset)
+        return token if words is None else Pragma(token, [self._token(*word) for word in words])
+
+
+def headers() -> list[str]:
+    folders = [os.path.join(PACKAGE, folder) for folder in FOLDERS]
+    return sorted(entry.path for folder in folders for entry in os.scandir(folder) if entry.name.endswith(".h"))
+
+
+@cache
+def load(dialect: Dialect) -> Library:
+    inputs = [*headers(), *(os.path.join(PACKAGE, name) for name in _INDEXERS)]
+    stamp = ascii(
+        [(path, status.st_mtime_ns, status.st_size) for path in inputs for status in [os.stat(path)]]
+    ).encode()
+    path = cache_file(f"library-{dialect}-{zlib.crc32(PACKAGE.encode()):08x}") or os.devnull
+    with suppress(OSError), open(path, "rb") as file:
+        if file.readline() == stamp + b"\n":
+            return Library(file.read())
+    data = _build(dialect)
+    if path != os.devnull:
+        with suppress(OSError):
+            with open(f"{path}.{os.getpid()}", "wb") as output:
+                output.write(stamp + b"\n" + data)
+            os.replace(output.name, path)
+    return Library(data)
+
+
+def _build(dialect: Dialect) -> bytes:
+    from hipc.preprocessor import preprocess_library
+
+    files: dict[SourceFile, int] = {}
+    packed: list[bytes] = []
+    out_of_line: dict[str, list[tuple[list[str], int]]] = {}
+
+    def pack(declaration: Declaration) -> int:
+        tokens = run.tokens[declaration.span.start : declaration.span.end]
+        # A run holds each `>>` twice, and will double it again when this is unpacked.
+        single = [
+            token for token, after in pairwise([*tokens, None]) if token and not (token is after and token.text == ">>")
+        ]
+        packed.append(marshal.dumps(list(map(row, single))))
+        return len(packed) - 1
+
+    def row(token: Token) -> tuple[object, ...]:
+        site = token.site
+        words = list(map(row, token.words)) if isinstance(token, Pragma) else None
+        return token.kind, token.text, files.setdefault(site.source, len(files)), site.offset, words
+
+    def enter(span: Span, index: Index, path: list[str]) -> None:
+        for item in outline(span):
+            if isinstance(item, NamespaceBody):
+                inner = index
+                for name in item.path:
+                    inner.inlined.extend([name] * (item.inline and name not in inner.inlined))
+                    inner = Index(*inner.children.setdefault(name, ({}, [], {}, [], [])))
+                inner.head.extend(text for text in item.head.texts if text.startswith('"'))
+                enter(item.body, inner, path + item.path)
+            elif item.owner_end >= 0:
+                out_of_line.setdefault(item.names[0], []).append((path, pack(item)))
+            elif {"using", "namespace"} <= item.words:
+                index.directives.append(pack(item))
+            else:
+                number = pack(item)
+                for name in set(item.names):
+                    index.names.setdefault(name, []).append(number)
+
+    run = Run(preprocess_library(headers(), dialect))
+    root = Index({}, [], {}, [], [])
+    enter(run.whole, root, [])
+    texts = [("hipc/" + os.path.relpath(source.name, PACKAGE), source.text) for source in files]
+    return marshal.dumps((texts, tuple(root), out_of_line, packed))

@@ -1,0 +1,438 @@
+"""Lowering: from the typed tree to `hipc.ir`, for the kernels and whatever they reach.
+
+This file walks the call graph and the expressions. `ir_builder` has the scalar operations, `lower_flow` the statements
+and cleanups, and `statics` the globals. A bare warp call gets its mask here, so isel sees one form of each operation.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hipc import abi, ir, tree, types
+from hipc.cxx import evaluator, functions
+from hipc.cxx.layout import align
+from hipc.diagnostics import SourceError
+from hipc.ir_builder import Place, constant, integer, is_aggregate, scalar_type
+from hipc.lower_flow import FlowBuilder
+from hipc.primitives import PRIMITIVES
+from hipc.sema import Program
+from hipc.source import Token
+from hipc.statics import Statics
+from hipc.symbols import Function, Variable
+from hipc.types import CONST, VOID, VOLATILE
+
+IMPLICIT_MASK = 0xFFFFFFFF
+_NOTHING = ir.Constant("void", 0)
+_TABLE_SIZE = 64  # bytes, from which a local constant is kept as a global and not built by each thread
+
+
+def lower(program: Program) -> tuple[ir.Module, list[Function]]:
+    """The module, and the functions that it was made from. Errors are added to the program's."""
+    lowering = ModuleLowering(program)
+    lowering.run()
+    return lowering.module, list(lowering.functions)
+
+
+class ModuleLowering:
+    def __init__(self, program: Program) -> None:
+        self.program, self.configuration = program, program.unit.configuration
+        self.module = ir.Module(program.where)
+        self.statics = Statics(self.module, self.function)
+        self.functions: dict[Function, ir.Function] = {}
+        self.waiting: list[tuple[Function, list[tuple[Token, str]]]] = []
+        self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
+        self.uses: dict[ir.Value, set[ir.Value]] = {}  # the functions and globals that each function names
+
+    def run(self) -> None:
+        for kernel, where in list(self.program.unit.kernels.items()):
+            self.trail = []
+            self._guarded(self.function, kernel, where)
+            self._drain()
+        for variable in self.program.variables:
+            try:
+                self.statics.variable(variable, variable.where)
+            except SourceError as error:  # had a kernel used it, that would have failed already
+                self.program.unit.warn(variable.where, f"'{variable.name}' is left out: {error.message}")
+            self._drain()
+        symbols: dict[str, ir.Function] = {}
+        for made in self.module.functions:
+            if made.kernel and symbols.setdefault(made.symbol, made) is not made:
+                self.program.errors.append(SourceError(made.where, f"two kernels have the symbol '{made.symbol}'"))
+            elif made.kernel:
+                self._guarded(self._count_shared, made)
+
+    def _drain(self) -> None:
+        while self.waiting:
+            function, self.trail = self.waiting.pop()
+            self._guarded(FunctionLowering(self, function).run)
+
+    def _guarded(self, step: Callable[..., object], *arguments: object) -> None:
+        try:
+            step(*arguments)
+        except SourceError as error:
+            self.report(error)
+
+    def report(self, error: SourceError) -> None:
+        """Record an error, with the calls that explain it if it lies in a template or in the library."""
+        others = error.function.errors[1:] if isinstance(error, functions.FaultyBody) and error.function.errors else []
+        if isinstance(error, functions.FaultyBody) and not error.function.template and not error.function.in_library:
+            error.notes.pop()
+        for each in (error, *others):
+            each.notes = [
+                *each.notes,
+                *error.notes[-1:] * (each is not error and each.where.source.in_library),
+                *self.trail,
+            ]
+            self.program.errors.append(each)
+
+    def function(self, function: Function, where: Token) -> ir.Function:
+        """Declare a function that has been reached, and queue its body."""
+        if function not in self.functions:
+            body = self.program.reach(function, where)
+            made = self.functions[function] = self._declare(function)
+            self.module.functions.append(made)
+            if body:
+                explains = function.template or function.in_library
+                self.waiting.append(
+                    (function, [(where, f"in '{function}', which is used here"), *self.trail[:8]] if explains else [])
+                )
+        return self.functions[function]
+
+    def _declare(self, function: Function) -> ir.Function:
+        result, is_kernel = function.type.result, "__global__" in function.words
+        parameters = [ir.Parameter("ptr", "result", restrict=True)] if is_aggregate(result) else []
+        for variable in functions.incoming(function):
+            type = variable.type
+            kind = "i8" if is_kernel and scalar_type(type) == "i1" else scalar_type(type)
+            by_value = (type.size, type.alignment) if is_kernel and is_aggregate(type) else None
+            parameters.append(
+                ir.Parameter(kind, variable.name, "__restrict__" in variable.words and kind == "ptr", by_value)
+            )
+        symbol = function.intrinsic or f"{re.sub(r'[^0-9A-Za-z_]+', '', function.name)}.{len(self.functions)}"
+        made = ir.Function(
+            symbol, str(function), "void" if is_aggregate(result) else scalar_type(result), parameters, function.where
+        )
+        if is_kernel:
+            made.kernel = abi.kernel(function)
+            made.symbol = made.kernel.symbol
+        elif "__noinline__" in function.words:
+            made.inline = "never"
+        elif function.in_library or "__forceinline__" in function.words:
+            made.inline = "always"
+        return made
+
+    def _count_shared(self, kernel: ir.Function) -> None:
+        reached: set[ir.Value] = {kernel}
+        waiting: list[ir.Value] = [kernel]
+        while waiting:
+            user = waiting.pop()
+            used = (
+                {each for each, _ in user.pointers.values()}
+                if isinstance(user, ir.Global)
+                else self.uses.get(user, set())
+            )
+            waiting += used - reached
+            reached |= used
+        shared = [each for each in reached if isinstance(each, ir.Global) and each.space == "shared"]
+        total = 0
+        for each in sorted(shared, key=lambda each: (-each.alignment, each.symbol)):
+            total = align(total, each.alignment) + each.size
+        target = self.configuration.target
+        if total > target.static_shared_limit:
+            notes = [
+                (each.where, f"'{each.name}' takes {each.size} bytes")
+                for each in sorted(shared, key=lambda each: (-each.size, each.symbol))[:3]
+            ]
+            limit = f"{target.name} has {target.static_shared_limit}"
+            raise SourceError(
+                kernel.where, f"'{kernel.name}' needs {total} bytes of __shared__ memory, and {limit}", notes
+            )
+        assert kernel.kernel
+        kernel.kernel = kernel.kernel._replace(static_shared=total)
+
+
+class FunctionLowering(FlowBuilder):
+    """An expression is lowered to its `place` if it is a glvalue, its `value` if it is a scalar, or else `into` a place."""
+
+    def __init__(self, module: ModuleLowering, source: Function) -> None:
+        super().__init__(module.functions[source], module.configuration.dialect)
+        self.module, self.source = module, source
+        self.uses = module.uses.setdefault(self.function, set())
+        self.variables: dict[Variable, Place] = {}
+
+    def run(self) -> None:
+        source, parameters = self.source, self.function.parameters
+        result, where = source.type.result, source.where
+        if is_aggregate(result):
+            self.result, parameters = Place(parameters[0], result.alignment), parameters[1:]
+        for variable, parameter in zip(functions.incoming(source), parameters, strict=True):
+            if is_aggregate(variable.type):
+                self.variables[variable] = Place(parameter, variable.type.alignment)
+            else:
+                self.store(self._allocate(variable), parameter, variable.where)
+        assert source.body
+        self.statement(source.body)
+        last = self.function.blocks[-1]
+        ends_in_call = any(
+            isinstance(each, ir.Call | ir.Primitive) for each in last.instructions[-1:]
+        )  # which may trap
+        self.emit(ir.Return("void", [] if self.function.result == "void" else [constant(result, 0)], where, []))
+        self.drop_unreachable()
+        if result.bare is not VOID and self.function.blocks[-1] is last and not ends_in_call:
+            self.module.program.unit.warn(where, f"'{source}' can reach its end without returning a value")
+
+    def _allocate(self, variable: Variable) -> Place:
+        place = self.variables[variable] = self.slot(variable.type, variable.name, variable.alignment)
+        return place
+
+    def declare(self, variable: Variable) -> None:
+        type, value, where = variable.type, variable.initializer, variable.where
+        if type.qualifiers == CONST and type.size >= _TABLE_SIZE and isinstance(value, tree.Aggregate):
+            if evaluator.storage_of(variable).data is not None:
+                return
+        place = self._allocate(variable)
+        if value is None and type.is_scalar:
+            self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
+        elif is_aggregate(type) and not isinstance(value, tree.Load) and not getattr(value, "zeroed", False):
+            self.zero(place, type.size, where)
+        if value:
+            self.into(value, place._replace(volatile=bool(type.qualifiers & VOLATILE)))
+
+    def _reached(self, function: Function, where: Token) -> ir.Value:
+        try:
+            made = self.module.function(function, where)
+        except SourceError as error:  # go on, to find the errors in the other calls
+            self.module.report(error)
+            return _NOTHING
+        self.uses.add(made)
+        return made
+
+    # ---- Glvalues
+
+    def place(self, node: tree.Expression) -> Place:
+        place: Place = _PLACES.get(type(node), FunctionLowering._unevaluable)(self, node)
+        return place._replace(volatile=True) if node.type.qualifiers & VOLATILE else place
+
+    def _unevaluable(self, node: tree.Expression, *_: object) -> Any:
+        raise SourceError(node.where, f"'{node.where.text}' needs an object here")
+
+    def _named(self, node: tree.Named) -> Place:
+        if node.variable in self.variables:
+            return self.variables[node.variable]
+        made = self.module.statics.variable(node.variable, node.where)
+        self.uses.add(made)
+        return Place(made, made.alignment)
+
+    def _dereference(self, node: tree.Dereference) -> Place:
+        if type(node.pointer) is tree.AddressOf and node.pointer.object.type is node.type:
+            return self.place(node.pointer.object)
+        return Place(self.value(node.pointer), node.type.alignment)
+
+    def _member(self, node: tree.Member) -> Place:
+        return self.offset(self.place(node.object), node.field.offset, node.where, tree.bit_field(node))
+
+    def _element(self, node: tree.Element) -> Place:
+        array, index, stride = self.place(node.array), self.value(node.index), node.type.size
+        step = stride * int(index.value) if isinstance(index, ir.Constant) else stride
+        address = self.emit(ir.Offset("ptr", [array.address, index], node.where, stride))
+        return Place(address, min(array.alignment, step & -step or array.alignment), array.volatile)
+
+    def _temporary(self, node: tree.Temporary) -> Place:
+        place = self._allocate(node.variable)
+        if is_aggregate(node.type) and isinstance(node.value, tree.Call | tree.Construct):
+            self.zero(place, node.type.size, node.where)
+        self.into(node.value, place)
+        if node.cleanup:
+            self.defer_temporary(node.cleanup, node.extended)
+        return place
+
+    def _assign(self, node: tree.Assign) -> tuple[Place, ir.Value]:
+        if not node.type.is_scalar:
+            source, place = self.place(node.value), self.place(node.target)
+            self.copy(place, source, tree.assigned_size(node), node.where)
+            return place, _NOTHING
+        value, place = self.value(node.value), self.place(node.target)
+        self.store(place, value, node.where)
+        return place, value
+
+    def _update(self, node: tree.Update) -> tuple[Place, ir.Value]:
+        operand, place, type, where = self.value(node.operand), self.place(node.target), node.type.bare, node.where
+        old = self.load(place, type, where)
+        new = self.binary(
+            node.operator, self.convert(old, type, node.computation, where), operand, node.computation, where
+        )
+        new = self.convert(new, node.computation, type, where)
+        self.store(place, new, where)
+        return place, new if node.category else old
+
+    def _conditional_place(self, node: tree.Conditional) -> Place:
+        chosen, pointer = self.slot(node.type.pointer()), node.type.pointer()
+        self.either(node, lambda arm: self.store(chosen, self.place(arm).address, node.where))
+        return Place(self.load(chosen, pointer, node.where), node.type.alignment)
+
+    # ---- Scalars
+
+    def value(self, node: tree.Expression) -> ir.Value:
+        return _VALUES.get(type(node), FunctionLowering._unevaluable)(self, node)  # type: ignore[no-any-return]
+
+    def discard(self, node: tree.Expression) -> None:
+        if node.category:
+            self.place(node)
+        elif is_aggregate(node.type):
+            self.into(node, self.slot(node.type))
+        else:
+            self.value(node)
+
+    def _load(self, node: tree.Load) -> ir.Value:
+        source = node.source
+        if isinstance(source, tree.Assign | tree.Update) and not tree.bit_field(source):
+            # The value is what was stored: reading it back could see another thread's.
+            return (self._assign(source) if isinstance(source, tree.Assign) else self._update(source))[1]
+        return self.load(self.place(source), node.type, source.where)
+
+    def _unary(self, node: tree.Unary) -> ir.Value:
+        value, where = self.value(node.operand), node.where
+        if node.operator != "-":
+            return self.operate("xor", value, integer(value.type, -1), where)
+        if node.type.is_float:
+            return self.emit(ir.Negate(value.type, [value], where))
+        return self.operate("sub", integer(value.type, 0), value, where)
+
+    def _binary(self, node: tree.Binary) -> ir.Value:
+        return self.binary(node.operator, self.value(node.left), self.value(node.right), node.left.type, node.where)
+
+    def _convert(self, node: tree.Convert) -> ir.Value:
+        if node.type is VOID:
+            self.discard(node.operand)
+            return _NOTHING
+        return self.convert(self.value(node.operand), node.operand.type, node.type, node.where)
+
+    def _conditional(self, node: tree.Conditional) -> ir.Value:
+        if node.type.bare is VOID:
+            self.either(node, self.discard)
+            return _NOTHING
+        if all(self._is_at_hand(arm) for arm in (node.if_true, node.if_false)):
+            operands = [self.value(each) for each in (node.condition, node.if_true, node.if_false)]
+            return self.emit(ir.Select(operands[1].type, operands, node.where))
+        result = self.slot(node.type)
+        self.either(node, lambda arm: self.store(result, self.value(arm), node.where))
+        return self.load(result, node.type, node.where)
+
+    def _is_at_hand(self, node: tree.Expression) -> bool:
+        source = node.source if isinstance(node, tree.Load) else node
+        is_local = isinstance(source, tree.Named) and source.variable in self.variables
+        return isinstance(node, tree.Constant) or (is_local and not source.type.qualifiers & VOLATILE)
+
+    def _call(self, node: tree.Call, result: Place | None = None) -> ir.Value:
+        callee = (
+            self._reached(node.callee, node.where) if isinstance(node.callee, Function) else self.value(node.callee)
+        )
+        arguments = [self.value(argument) for argument in node.arguments]
+        if result:
+            return self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
+        return self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
+
+    def _primitive(self, node: tree.PrimitiveCall) -> ir.Value:
+        arguments, signed = (
+            [self.value(each) for each in node.arguments],
+            bool(node.generic and types.is_signed(node.generic)),
+        )
+        return self.emit(ir.Primitive(scalar_type(node.type), arguments, node.where, node.row, signed))
+
+    def _implicit_mask(self, node: tree.ImplicitMask) -> ir.Value:
+        """`__shfl(v, 0)` becomes `__shfl_sync(0xFFFFFFFF, v, 0)`, marked as meaning every lane that reaches the call."""
+        mask = self.emit(ir.Primitive("i64", [integer("i32", IMPLICIT_MASK)], node.where, PRIMITIVES["implicit_mask"]))
+        return self.resize(mask, scalar_type(node.type), False, node.where)
+
+    def _bit_cast(self, node: tree.BitCast) -> ir.Value:
+        source, target = node.operand.type, node.type
+        if source.is_scalar and not {scalar_type(source), scalar_type(target)} & {"i1", "ptr"} and source.size <= 8:
+            value = self.value(node.operand)
+            return (
+                value
+                if value.type == scalar_type(target)
+                else self.emit(ir.Convert(scalar_type(target), [value], node.where, "bitcast"))
+            )
+        return self.load(self._bits_of(node), target, node.where)
+
+    def _bits_of(self, node: tree.BitCast) -> Place:
+        place = self.slot(node.operand.type, alignment=node.type.alignment)
+        self.into(node.operand, place)
+        return place
+
+    def _initialize(self, node: tree.Initialize) -> ir.Value:
+        self.into(node.value, self.place(node.target))
+        return _NOTHING
+
+    # ---- Objects
+
+    def into(self, node: tree.Expression, place: Place) -> None:
+        where = node.where
+        if node.type.is_scalar:
+            self.store(place, self.value(node), where)
+            return
+        size = getattr(node.type.bare, "data_size", node.type.size)  # a base's tail padding may hold other members
+        match node:
+            case tree.Load():
+                self.copy(place, self.place(node.source), size, where)
+            case tree.Aggregate():
+                self.zero(place, size * node.zeroed, where)
+                if node.this:
+                    self.store(self._allocate(node.this), place.address, where)
+                for part in node.parts:
+                    self.into(part.value, self.offset(place, part.offset, where, part.bit_field))
+            case tree.Construct():
+                callee = self._reached(node.constructor, where)
+                self.emit(
+                    ir.Call("void", [callee, place.address, *[self.value(each) for each in node.arguments]], where)
+                )
+            case tree.Call() if place.alignment < node.type.alignment:  # a member of a packed struct
+                self._call(node, aligned := self.slot(node.type))
+                self.copy(place, aligned, size, where)
+            case tree.Call():
+                self._call(node, place)
+            case tree.Conditional():
+                self.either(node, lambda arm: self.into(arm, place))
+            case tree.Sequence():
+                self.sequence(node, lambda result: self.into(result, place))
+            case tree.BitCast():
+                self.copy(place, self._bits_of(node), size, where)
+            case _:
+                self._unevaluable(node)
+
+
+_PLACES: dict[type, Callable[[FunctionLowering, Any], Any]] = {
+    tree.Named: FunctionLowering._named,
+    tree.Dereference: FunctionLowering._dereference,
+    tree.Member: FunctionLowering._member,
+    tree.Element: FunctionLowering._element,
+    tree.Temporary: FunctionLowering._temporary,
+    tree.Conditional: FunctionLowering._conditional_place,
+    tree.Assign: lambda self, node: self._assign(node)[0],
+    tree.Update: lambda self, node: self._update(node)[0],
+    tree.Sequence: lambda self, node: self.sequence(node, self.place),
+    tree.String: lambda self, node: Place(self.module.statics.string(node), node.type.alignment),
+    tree.NamedFunction: lambda self, node: Place(self._reached(node.function, node.where), 1),
+}
+_VALUES: dict[type, Callable[[FunctionLowering, Any], Any]] = {
+    tree.Load: FunctionLowering._load,
+    tree.Unary: FunctionLowering._unary,
+    tree.Binary: FunctionLowering._binary,
+    tree.Convert: FunctionLowering._convert,
+    tree.Conditional: FunctionLowering._conditional,
+    tree.Call: FunctionLowering._call,
+    tree.PrimitiveCall: FunctionLowering._primitive,
+    tree.ImplicitMask: FunctionLowering._implicit_mask,
+    tree.BitCast: FunctionLowering._bit_cast,
+    tree.Initialize: FunctionLowering._initialize,
+    tree.Constant: lambda self, node: constant(node.type, node.value),
+    tree.AddressOf: lambda self, node: self.place(node.object).address,
+    tree.Update: lambda self, node: self._update(node)[1],
+    tree.Sequence: lambda self, node: self.sequence(node, self.value),
+    tree.IsConstantEvaluated: lambda self, node: integer("i1", 0),
+    tree.Print: lambda self, node: self.emit(
+        ir.Print("i32", [self.value(each) for each in node.arguments], node.where, node.format)
+    ),
+}

@@ -1,0 +1,259 @@
+"""The symbols of kernels and variables, by the Itanium C++ ABI (section 5.1), so that hosts find the vendors' names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hipc import types
+from hipc.cxx import conversions, declarators, expressions, lookup, templates
+from hipc.diagnostics import SourceError, unsupported
+from hipc.parsing import syntax
+from hipc.source import encode
+from hipc.symbols import ClassScope, Function, Namespace, Scope, Template, Variable
+from hipc.tree import Constant
+from hipc.types import Argument, Pack, Type, Value
+
+_INFIX = dict(
+    zip(
+        "+ - * / % & | ^ << >> == != < > <= >= && ||".split(),
+        "pl mi ml dv rm an or eo ls rs eq ne lt gt le ge aa oo".split(),
+        strict=True,
+    )
+)
+_PREFIX = {"-": "ng", "+": "ps", "!": "nt", "~": "co", "*": "de", "&": "ad", "sizeof": "sz"}
+
+Entity = Function | Variable | Template | types.Tag | Namespace
+
+
+def symbol(entity: Function | Variable) -> str:
+    return _Mangler(entity).symbol(entity)
+
+
+def _counted(name: str) -> str:
+    return f"{len(encode(name))}{name}"
+
+
+def _parent(entity: Entity) -> Namespace | types.Class | None:
+    """None at file scope. What a function declares is named as if it stood outside."""
+    scope: Scope | None = (
+        entity.parent
+        if isinstance(entity, Namespace)
+        else entity.scope.home
+        if isinstance(entity, Template)
+        else entity.home
+    )
+    while scope and not isinstance(scope, Namespace | ClassScope):
+        scope = scope.parent
+    return scope.owner if isinstance(scope, ClassScope) else scope if scope and scope.parent else None
+
+
+class _Mangler:
+    def __init__(self, entity: Function | Variable) -> None:
+        assert entity.home
+        self.where, self.dialect = entity.where, entity.home.unit.configuration.dialect
+        self.seen: dict[object, int] = {}
+
+    def symbol(self, entity: Function | Variable) -> str:
+        is_plain_variable = isinstance(entity, Variable) and not _parent(entity) and not entity.template
+        if "C" in entity.words or (is_plain_variable and not self._is_marked_internal(entity)):
+            return entity.name
+        text = "_Z" + self._name(entity)
+        if isinstance(entity, Function):
+            pattern = entity.template.pattern if entity.template else None
+            text += self._type(pattern.type.result) if pattern else ""
+            text += self._parameters((pattern or entity).type)
+        return text
+
+    def _is_marked_internal(self, entity: object) -> bool:
+        """clang marks what is `static`, and nvcc marks only such functions as are not kernels."""
+        if (
+            not isinstance(entity, Function | Variable)
+            or "static" not in entity.words
+            or not isinstance(entity.home, Namespace)
+        ):
+            return False
+        return self.dialect == "hip" or (isinstance(entity, Function) and "__global__" not in entity.words)
+
+    # ---- Substitutions
+
+    def _recall(self, key: object) -> str | None:
+        if key not in self.seen:
+            return None
+        number, digits = self.seen[key], ""
+        if number:
+            number -= 1
+            while not digits or number:
+                number, digit = divmod(number, 36)
+                digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[digit] + digits
+        return f"S{digits}_"
+
+    def _remember(self, key: object, text: str) -> str:
+        self.seen.setdefault(key, len(self.seen))
+        return text
+
+    # ---- Names
+
+    def _name(self, entity: Entity, arguments: Sequence[Argument] | None = None) -> str:
+        parent = _parent(entity)
+        text = self._unwrapped(entity, arguments)
+        return f"N{text}E" if parent and not self._is_std(parent) else text
+
+    def _is_std(self, entity: object) -> bool:
+        return isinstance(entity, Namespace) and entity.prefix == "std::"
+
+    def _unwrapped(self, entity: Entity, arguments: Sequence[Argument] | None = None) -> str:
+        template = entity if isinstance(entity, Template) else getattr(entity, "template", None)
+        text = self._recall(template) if template else None
+        if text is None:
+            parent = _parent(entity)
+            text = self._prefix(parent) if parent else ""
+            text += "L" * self._is_marked_internal(entity)
+            text += _counted(entity.name or ("_GLOBAL__N_1" if isinstance(entity, Namespace) else "$_0"))
+            if template and (arguments is not None or entity is not template):
+                self._remember(template, text)
+        given = arguments if isinstance(entity, Template | Namespace) else entity.arguments
+        return text + self._arguments(given) if template and given is not None else text
+
+    def _prefix(self, owner: Namespace | Type) -> str:
+        if self._is_std(owner):
+            return "St"
+        key = self._key(owner)
+        if recalled := self._recall(key):
+            return recalled
+        match owner:
+            case Namespace() | types.Tag():
+                return self._remember(key, self._unwrapped(owner))
+            case types.Specialization(template=Template() as template):
+                return self._remember(key, self._unwrapped(template, self._packed(template, owner.arguments)))
+            case types.SymbolicMember():
+                text = self._prefix(owner.owner) + _counted(owner.name)
+                if owner.arguments is not None:
+                    text = self._remember((key, "template"), text) + self._arguments(owner.arguments)
+                return self._remember(key, text)
+        return self._type(owner)
+
+    def _packed(self, template: Template, flat: tuple[Argument, ...]) -> Sequence[Argument]:
+        fixed = len(template.parameters) - 1
+        return (*flat[:fixed], Pack("", flat[fixed:])) if template.parameters[-1].pack else flat
+
+    def _key(self, type: Namespace | Type) -> object:
+        return types.spell(type, by_position=True) if isinstance(type, Type) and type.dependent else type
+
+    # ---- Types
+
+    def _parameters(self, type: types.FunctionType) -> str:
+        return "".join(map(self._type, type.parameters)) + "z" * type.variadic or "v"
+
+    def _type(self, type: Argument) -> str:
+        assert isinstance(type, Type)
+        if isinstance(type, types.Fundamental):
+            return type.code
+        key = self._key(type)
+        return self._recall(key) or self._remember(key, self._compound(type))
+
+    def _compound(self, type: Type) -> str:
+        match type:
+            case types.Qualified():
+                return "V" * (type.qualifiers >> 1) + "K" * (type.qualifiers & 1) + self._type(type.bare)
+            case types.Pointer():
+                return "P" + self._type(type.target)
+            case types.Reference():
+                return "RO"[type.rvalue] + self._type(type.target)
+            case types.Array(length=length):
+                bound = self._symbolic(length) if isinstance(length, Type) else "" if length is None else length
+                return f"A{bound}_{self._type(type.element)}"
+            case types.FunctionType():
+                return f"F{self._type(type.result)}{self._parameters(type)}E"
+            case types.Class(arguments=(element, Value(value=count))) if (
+                type.home.prefix + type.name == "__hipc::ext_vector"
+            ):
+                return f"Dv{count}_{self._type(element)}"
+            case types.Tag():
+                return self._name(type)
+            case types.TemplateParameter():
+                return self._symbolic(type)
+            case types.Expansion():
+                return "Dp" + self._type(type.pattern)
+            case types.Specialization(template=Template() as template):
+                return self._name(template, self._packed(template, type.arguments))
+            case types.Specialization():
+                return self._type(type.template) + self._arguments(type.arguments)
+            case types.SymbolicMember():
+                return f"N{self._prefix(type)}E"
+        raise self._refusal()
+
+    def _refusal(self) -> SourceError:
+        return unsupported(self.where, "naming a kernel template whose signature holds such an expression")
+
+    # ---- Template arguments
+
+    def _arguments(self, arguments: Sequence[Argument]) -> str:
+        return f"I{''.join(map(self._argument, arguments))}E"
+
+    def _argument(self, argument: Argument) -> str:
+        match argument:
+            case Pack():
+                return f"J{''.join(map(self._argument, argument.items))}E"
+            case Template():
+                return self._recall(argument) or self._remember(argument, self._name(argument))
+            case Value(value=Function() | Variable() as entity):
+                inner = self.symbol(entity)
+                return f"XadL{inner if inner.startswith('_Z') else '_Z' + _counted(inner)}EE"
+            case Value():
+                return self._literal(argument)
+            case types.TemplateParameter(kind="value") | types.SymbolicExpression(is_type=False):
+                return f"X{self._symbolic(argument)}E"
+            case types.Expansion(pattern=types.TemplateParameter(kind="value") as pack):
+                return f"Xsp{self._symbolic(pack)}E"
+        return self._type(argument)
+
+    def _literal(self, value: Value) -> str:
+        if isinstance(value.value, float):
+            raise self._refusal()
+        return f"L{self._type(value.type)}{str(value.value).replace('-', 'n')}E"
+
+    def _symbolic(self, value: Type) -> str:
+        if isinstance(value, types.TemplateParameter):
+            return f"T{value.position - 1 if value.position else ''}_"
+        if isinstance(value, types.SymbolicExpression) and value.node:
+            return self._expression(value.node, value.scope)
+        raise self._refusal()
+
+    def _expression(self, node: syntax.Node, scope: Scope) -> str:
+        match node:
+            case syntax.Parenthesized():
+                return self._expression(node.operand, scope)
+            case syntax.Binary() if node.operator in _INFIX:
+                return _INFIX[node.operator] + self._expression(node.left, scope) + self._expression(node.right, scope)
+            case syntax.Unary() if node.operator in _PREFIX:
+                return _PREFIX[node.operator] + self._expression(node.operand, scope)
+            case syntax.Conditional(if_true=syntax.Node() as if_true):
+                return "qu" + "".join(
+                    self._expression(each, scope) for each in (node.condition, if_true, node.if_false)
+                )
+            case syntax.Trait(name="sizeof", arguments=[syntax.Argument(value=syntax.TypeId() as typed)]):
+                return "st" + self._type(declarators.type_of(typed, scope))
+            case syntax.Name():
+                found = lookup.require(node, scope)
+                if isinstance(found, types.TemplateParameter):
+                    return self._symbolic(found)
+                if isinstance(found, types.SymbolicMember):
+                    return self._unresolved(found)
+                if isinstance(found, Template):
+                    return _counted(found.name) + self._arguments(templates.symbolic_arguments(node, scope))
+        try:
+            value = conversions.rvalue(expressions.check(node, scope))
+        except expressions.Dependent:
+            raise self._refusal() from None
+        if not isinstance(value, Constant):
+            raise self._refusal()
+        return self._literal(Value(value.type, value.value))
+
+    def _unresolved(self, member: types.SymbolicMember) -> str:
+        """`owner::name` as an expression."""
+        owner = member.owner
+        if isinstance(owner, types.Specialization) and isinstance(owner.template, Template):
+            levels = "".join(map(_counted, owner.template.scope.home.prefix.split("::")[:-1]))
+            arguments = self._arguments(self._packed(owner.template, owner.arguments))
+            return f"sr{levels}{_counted(owner.template.name)}{arguments}E{_counted(member.name)}"
+        return f"sr{self._type(owner)}{_counted(member.name)}"

@@ -1,0 +1,257 @@
+"""Slices a namespace, class or block into declarations, and finds the names that each declares, without parsing.
+
+No name's meaning is known here, which is what lets host code mention types that hipc has never seen. The name being
+declared is the identifier before the first `(`, `[`, `{`, `=`, `:`, `,` or `;` outside brackets. A name found in error
+costs only a parse that declares something else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import field
+
+from hipc.parsing.keywords import ATTRIBUTE_SPECIFIERS, ATTRIBUTES, CLASS_KEYS, SPECIFIERS, TYPE_OPERATORS
+from hipc.parsing.spans import Run, Span
+from hipc.records import record
+from hipc.source import STRING
+
+CONSTRUCTOR = "(constructor)"
+DESTRUCTOR = "(destructor)"
+CONVERSION = "(conversion)"
+
+_FLAGS = SPECIFIERS | {"using", "static_assert", "template", "namespace"}
+_TAKES_PARENTHESES = ATTRIBUTES | TYPE_OPERATORS | {"asm", "noexcept", "throw", "static_assert"}
+_ENDS_NAME = frozenset("([{=:,;")
+
+
+@record
+class Declaration:
+    """What can be seen of a declaration from outside."""
+
+    span: Span
+    names: list[str] = field(default_factory=list)
+    words: set[str] = field(default_factory=set)  # its specifiers, and `using`, `template` or `static_assert`
+    name_at: int = -1  # where the first declarator's name starts
+    owner_end: int = -1  # where that name's last `::` is, if it has one
+    is_function: bool = False  # or a variable with an initializer in parentheses
+    body: Span | None = None
+    c_linkage: bool = False
+    public: bool = True
+
+
+@record
+class NamespaceBody:
+    """One `namespace a::b { ... }`. The path of an unnamed one is `[""]`."""
+
+    path: list[str]
+    inline: bool
+    head: Span
+    body: Span
+
+
+def outline(span: Span, class_name: str | None = None, public: bool = True) -> Iterator[Declaration | NamespaceBody]:
+    run, texts, at = span.run, span.run.texts, span.start
+    while at < span.end:
+        text = texts[at]
+        linkage = text == "extern" and run.tokens[at + 1].kind == STRING
+        if text in (";", "#pragma"):
+            at += 1
+        elif text in ("public", "private", "protected") and texts[at + 1] == ":":
+            public, at = text == "public", at + 2
+        elif "namespace" in (text, texts[at + (text == "inline")]) and texts[brace := run.find(at, "{", ";")] == "{":
+            yield NamespaceBody(
+                _namespace_path(run, at, brace), text == "inline", Span(run, at, brace), run.inside(brace)
+            )
+            at = run.after(brace)
+        elif linkage and texts[at + 2] == "{":
+            for item in outline(run.inside(at + 2)):
+                if isinstance(item, Declaration) and "extern" != texts[item.span.start - 2]:
+                    item.c_linkage |= texts[at + 1] == '"C"'
+                yield item
+            at = run.after(at + 2)
+        else:
+            declaration = scan(run, at + 2 * linkage, class_name)
+            declaration.public = public
+            if linkage:
+                declaration.c_linkage = texts[at + 1] == '"C"'
+                declaration.words.add("extern")
+            yield declaration
+            at = max(declaration.span.end, at + 1)
+
+
+def _namespace_path(run: Run, at: int, brace: int) -> list[str]:
+    path = []
+    while at < brace:
+        if run.is_identifier(at) and run.texts[at + 1] != "(":
+            path.append(run.texts[at])
+        at = run.after(at)
+    return path or [""]
+
+
+def scan(run: Run, start: int, class_name: str | None = None) -> Declaration:
+    """The declaration that starts here."""
+    return _Scanner(run, start, class_name).scan()
+
+
+def operator_name(texts: list[str], at: int) -> tuple[str, int]:
+    """The name that follows the keyword `operator` at this index, and where it ends. A conversion's type is left."""
+    text = texts[at + 1]
+    if text in ("(", "[") or (text, texts[at + 2]) == (">", ">"):
+        return f"operator{text}{texts[at + 2]}", at + 3
+    if text in ("new", "delete"):
+        return f"operator {text}", at + (4 if texts[at + 2] == "[" else 2)
+    if text == "::" or text.isidentifier():
+        return CONVERSION, at + 1
+    return f"operator{text}", at + 2
+
+
+class _Scanner:
+    def __init__(self, run: Run, start: int, class_name: str | None) -> None:
+        self.run, self.texts, self.at, self.class_name = run, run.texts, start, class_name
+        self.found = Declaration(Span(run, start, start))
+        self.candidate: tuple[str, int, int] | None = None  # the latest name, its start, and its last `::`
+        self.named = False  # whether the current declarator has its name
+
+    def scan(self) -> Declaration:
+        run, texts, found = self.run, self.texts, self.found
+        while (text := texts[self.at]) not in (")", "]", "}", ""):
+            if text in _TAKES_PARENTHESES or (text == "[" and texts[self.at + 1] == "["):
+                self._skip_attribute()
+            elif text in _FLAGS:
+                found.words.add(text)
+                self.at += 1
+                if text == "template" and texts[self.at] == "<":
+                    self.at = run.after_angles(self.at) or self._after_unbalanced_header()
+            elif text in CLASS_KEYS:
+                self._class_specifier()
+            elif text in _ENDS_NAME:
+                if self._delimiter(text):
+                    break
+            elif not self.named and (text in ("::", "~", "operator") or run.is_identifier(self.at)):
+                self._name()
+            else:
+                self.at = (text == "<" and run.after_angles(self.at)) or self.at + 1
+        found.span.end = self.at
+        if "using" in found.words:
+            found.owner_end = -1
+        return found
+
+    def _after_unbalanced_header(self) -> int:
+        """A comparison in a template's header hides its end: take the last `>` before the declaration's brackets."""
+        at = last = self.at
+        while (text := self.texts[at]) not in (";", "{", ")", "]", "}", "") and text not in SPECIFIERS - {"const"}:
+            last = at if text == ">" else last
+            at = self.run.after(at)
+        return last + 1
+
+    def _skip_attribute(self) -> None:
+        text, start = self.texts[self.at], self.at
+        self.at = self.run.after(start + (text != "[" and self.texts[start + 1] == "("))
+        if text == "__attribute__":
+            words = (ATTRIBUTE_SPECIFIERS.get(word.strip("_")) for word in self.texts[start : self.at])
+            self.found.words.update(filter(None, words))
+        elif text == "static_assert":
+            self.found.words.add(text)
+
+    def _name(self) -> None:
+        texts, start, owner_end, previous = self.texts, self.at, -1, self.class_name
+        self.at += texts[start] == "::"
+        while True:
+            self.at += texts[self.at] == "template"
+            name = texts[self.at]
+            if name == "operator":
+                name, self.at = operator_name(texts, self.at)
+                if name == CONVERSION:
+                    self.at = self.run.find(self.at, "(", ";")
+            elif name == "~" or self.run.is_identifier(self.at):
+                name, self.at = (DESTRUCTOR, self.at + 2) if name == "~" else (name, self.at + 1)
+            else:
+                return
+            if texts[self.at] == "<":
+                self.at = self.run.after_angles(self.at) or self.at
+            if texts[self.at] != "::":
+                break
+            owner_end, previous, self.at = self.at, name, self.at + 1
+        constructs = name == previous and (texts[self.at] == "(" or "using" in self.found.words)
+        self.candidate = CONSTRUCTOR if constructs and not self._groups(self.at) else name, start, owner_end
+
+    def _groups(self, at: int) -> bool:
+        """Whether a `(` here opens `(*name)` or `(name)(...)` rather than a list of parameters or arguments."""
+        if self.texts[at] != "(" or self.texts[self.run.after(at)] not in ("(", "["):
+            return False
+        return self.texts[at + 1] in ("*", "&", "&&") or (self.texts[at + 2] == ")" and self.run.is_identifier(at + 1))
+
+    def _class_specifier(self) -> None:
+        run, texts, found = self.run, self.texts, self.found
+        is_enum = texts[self.at] == "enum"
+        scoped = is_enum and texts[self.at + 1] in ("class", "struct")
+        self.at += 1 + scoped
+        while texts[self.at] in ATTRIBUTES or texts[self.at] == "[":
+            self._skip_attribute()
+        self.candidate = None
+        if not self.named:
+            self._name()
+        tag, self.candidate = self.candidate, None
+        self.at += texts[self.at] == "final"
+        if texts[self.at] not in ("{", ":", ";"):
+            return
+        self.at = run.find(self.at, "{", ";")
+        if tag:
+            found.names.append(tag[0])
+            found.name_at, found.owner_end = (tag[1], tag[2]) if tag[2] >= 0 else (-1, -1)
+        if texts[self.at] == "{":
+            if is_enum and not scoped:
+                body = range(self.at + 1, run.partners[self.at])
+                found.names += [texts[at] for at in body if texts[at - 1] in ("{", ",") and run.is_identifier(at)]
+            self.at = run.after(self.at)
+
+    def _delimiter(self, text: str) -> bool:
+        """Step over a token that can end a declarator's name. True if it also ends the declaration."""
+        run, texts, found, at = self.run, self.texts, self.found, self.at
+        self.at = run.after(at)
+        if not self.named:
+            if self._groups(at):
+                inner = scan(run, at + 1)
+                last = run.partners[at] - 1
+                self.candidate = (inner.names[0], inner.name_at, -1) if inner.names else (texts[last], last, -1)
+                found.is_function |= inner.is_function or texts[at + 2] == ")"
+            elif text == "(" and self.candidate and found.name_at < 0:
+                found.is_function = True
+                if self.candidate[1] == found.span.start and self._is_bare_macro(self.candidate[0]):
+                    return True
+            self._take_candidate()
+        if text == ",":
+            self.named = False
+        elif text == "=":
+            self._skip_initializer()
+        elif found.is_function and text in ("{", ":"):
+            while (
+                text == ":"
+                and texts[at := run.find(at + 1, "{", ";")] == "{"
+                and texts[at - 1] not in (")", "}", "...")
+            ):
+                at = run.partners[at]  # a member's initializer
+            if texts[at] == "{":
+                found.body = run.inside(at)
+            self.at = run.after(at) if texts[at] in ("{", ";") else at
+            return True
+        return text == ";"
+
+    def _is_bare_macro(self, name: str) -> bool:
+        """`MACRO(...)` from a header that was not read, with no semicolon to part it from the next declaration."""
+        return name.isupper() and self.class_name is None and self.texts[self.at] not in ("{", ";", ":")
+
+    def _take_candidate(self) -> None:
+        if self.candidate:
+            name, start, owner_end = self.candidate
+            self.found.names.append(name)
+            if self.found.name_at < 0:
+                self.found.name_at, self.found.owner_end = start, owner_end
+            self.named, self.candidate = True, None
+
+    def _skip_initializer(self) -> None:
+        run = self.run
+        while self.texts[at := run.find(self.at, ",", ";", "<")] == "<":
+            end = run.after_angles(at)
+            self.at = end if end and "=" not in self.texts[at:end] else at + 1
+        self.at = at

@@ -1,0 +1,496 @@
+"""Tags tokens and feeds them to Lark, one piece of a declaration or statement at a time.
+
+Where C++ is ambiguous the tag decides, and the tag comes from two sources: sema, which knows what a name means in the
+current scope, and Lark's own state, which knows whether an operand, a type or a declarator can come next. Constructs
+that hinge on such a decision (qualified names with template arguments, casts, parameter lists) are read here, by
+recursion, and reach the grammar as one token.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container
+from typing import Any, Literal, Protocol, TypeVar
+
+from lark.exceptions import UnexpectedToken
+from lark.parsers.lalr_parser_state import ParserState
+
+from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing import keywords, syntax, tables
+from hipc.parsing.callbacks import Tagged
+from hipc.parsing.cursor import Cursor, ParseError
+from hipc.parsing.outline import CONVERSION, DESTRUCTOR, operator_name
+from hipc.parsing.spans import MAX_NESTING, Span
+from hipc.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRING, Token
+
+T = TypeVar("T")
+
+# A "type" is only ever followed by `<` if it is a template. A "template" is one of functions or variables.
+Kind = Literal["type", "template", "value", "unknown"]
+
+
+class Oracle(Protocol):
+    """What the parser asks of sema, about the scope that it is reading."""
+
+    lenient: bool  # whether an unknown name is taken for a type's where only a type can stand
+
+    def classify(self, name: syntax.Name) -> Kind: ...
+
+    def is_member_template(self, access: syntax.Member) -> bool: ...
+
+    def undeclared(self, name: syntax.Name) -> SourceError: ...
+
+    def with_parameter(self, parameter: syntax.TypeId) -> Oracle: ...
+
+
+_TERMINALS = {
+    text: terminal
+    for terminal, texts in {
+        "FUNDAMENTAL": keywords.FUNDAMENTAL,
+        "SPECIFIER": keywords.SPECIFIERS,
+        "BINARY": ("/", "%", "<", "<=", ">=", "==", "!=", "^", "|", "||"),
+        "COMPOUND": ("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="),
+        "SIGN": "+-",
+        "NOT": "!",
+        "STEP": ("++", "--"),
+        "AMPERSANDS": ("&", "&&"),
+        "STAR": "*",
+        "ARROW": ("->",),
+        "DOT": ".",
+        "DOTS": ("...",),
+        "COMMA": ",",
+        "EQUALS": "=",
+        "QUESTION": "?",
+        "COLON": ":",
+        "BRACE": "{",
+        "CLOSE": ")",
+        "CLOSE_BRACE": "}",
+        "CLOSE_BRACKET": "]",
+        "(the end)": (";", ""),
+    }.items()
+    for text in texts
+}
+_WANTED = {
+    "PRIMARY": "an expression", "TYPE": "a type", "CLOSE": "')'", "CLOSE_BRACKET": "']'", "CLOSE_BRACE": "'}'",
+    "COLON": "':'", "NAME": "a name", "PARAMETERS": "'('", "OPEN": "'('", "EQUALS": "'='",
+}  # fmt: skip
+_STARTS_NAME = keywords.TYPE_OPERATORS | {"::", "operator"}
+_TRAILING_WORDS = keywords.SPECIFIERS | {"&", "&&", "noexcept", "throw", "override", "final"}
+_END: Any = Tagged("$END", None)
+
+
+class Parser(Cursor):
+    def __init__(self, span: Span, scope: Oracle, name_at: int = -1) -> None:
+        super().__init__(span)
+        self.scope = scope
+        self.name_at = name_at  # the start of a name that is known to be a declarator's
+        self.unknown: syntax.Name | None = None  # an undeclared name, which is the likely cause of a syntax error
+        self._configurations = tables.configurations()
+        self._attributes: list[syntax.Attribute] = []
+        self._depth = 0
+        # Ambiguous text is read twice. These keep that from compounding as it nests.
+        self._names: dict[int, tuple[syntax.Name, Kind, int]] = {}
+        self._failed: set[tuple[int, str]] = set()
+
+    # ---- Pieces
+
+    def expression(self) -> syntax.Node:
+        return self._parse("expression")  # type: ignore[no-any-return]
+
+    def clause(self) -> syntax.Node:
+        """An expression without a comma operator, or a list in braces."""
+        return self._parse("clause")  # type: ignore[no-any-return]
+
+    def operand(self, in_angles: bool = False) -> syntax.Node:
+        return self._parse("operand", in_angles)  # type: ignore[no-any-return]
+
+    def initializer(self) -> syntax.Initializer:
+        return self._parse("initializer")  # type: ignore[no-any-return]
+
+    def typed(self, start: str = "typed") -> syntax.TypeId:
+        """Specifiers and a declarator, with any attributes among them."""
+        outer, self._attributes = self._attributes, []
+        try:
+            typed: syntax.TypeId = self._parse(start)
+            typed.attributes = self._attributes
+        finally:
+            self._attributes = outer
+        return typed
+
+    def next_declarator(self, first: syntax.TypeId, first_name_at: int) -> syntax.TypeId:
+        """What follows a comma in the declaration that began with `first`."""
+        self._attributes = [attribute for attribute in first.attributes if attribute.index < first_name_at]
+        declarator: syntax.Declarator = self._parse("declarator")
+        return syntax.TypeId((declarator.name or first).where, first.specifiers, declarator, self._attributes)
+
+    def type_id(self) -> syntax.TypeId:
+        typed = self.typed()
+        if typed.declarator.name:
+            raise ParseError(typed.where, f"expected only a type, without the name '{typed.name}'")
+        return typed
+
+    def parameter(self, in_angles: bool = False) -> syntax.TypeId:
+        parameter = self.typed()
+        if self.accept("="):
+            parameter.default = self.operand(in_angles) if in_angles else self.clause()
+        return parameter
+
+    def argument(self, in_angles: bool = True) -> syntax.Argument:
+        """A type if the tokens can be one, else an expression."""
+        start, where = self.at, self.token
+        typed = self.attempt(self._type_argument) if self.starts_type() else None
+        value = typed or (self.operand(in_angles) if in_angles else self.clause())
+        span = Span(self.run, start, self.at)
+        return syntax.Argument(where, value, span, bool(typed and typed.declarator.pack) or self.accept("..."))
+
+    def arguments(self, closer: str) -> list[syntax.Argument]:
+        """The rest of a list of types and expressions whose opening bracket has been taken."""
+        found = []
+        while not self.accept(closer):
+            if found:
+                self.expect("," if self.peek() == "," else closer)
+            found.append(self.argument(in_angles=closer == ">"))
+        return found
+
+    def attempt(self, read: Callable[[], T]) -> T | None:
+        """Read something if it is there, and otherwise stay put."""
+        key = self.at, read.__name__
+        if key not in self._failed:
+            try:
+                return read()
+            except ParseError:
+                self._failed.add(key)
+                self.at = key[0]
+        return None
+
+    def starts_type(self, ahead: int = 0) -> bool:
+        start = self.at
+        text = self.texts[start + ahead]
+        if text in keywords.STARTS_TYPE or text == "[" == self.texts[start + ahead + 1]:
+            return True
+        if text not in _STARTS_NAME and not self.run.is_identifier(start + ahead):
+            return False
+        self.at += ahead
+        kind = self.name()[1]
+        self.at = start
+        return kind == "type"
+
+    def expected(self, what: str) -> SourceError:
+        if self.unknown is None:
+            return super().expected(what)
+        error = self.scope.undeclared(self.unknown)
+        return ParseError(error.where, error.message, error.notes)
+
+    # ---- Feeding Lark
+
+    def _parse(self, start: str, in_angles: bool = False) -> Any:
+        configuration = self._configurations[start]
+        state = ParserState(configuration, None)  # type: ignore[arg-type]
+        states, stack, feed = configuration.states, state.state_stack, state.feed_token
+        texts, tokens, partners = self.texts, self.tokens, self.run.partners
+        bracketed_until, enders = 0, (")", ">") if in_angles else (")",)
+        while True:
+            at = self.at
+            text, acceptable = texts[at], states[stack[-1]]
+            if at >= bracketed_until:
+                if text in enders:
+                    break
+                bracketed_until = partners.get(at, -1) + 1
+            if text in _TERMINALS:
+                self.at = at + 1
+                tagged: Any = Tagged(_TERMINALS[text], tokens[at])
+            elif (tagged := self._tag(text, acceptable, state.value_stack)) is None:
+                continue
+            if tagged.type not in acceptable:
+                break
+            try:
+                feed(tagged)
+            except UnexpectedToken:  # LALR's merged lookaheads let a token cause reductions before it fails
+                break
+        self.at = at
+        try:
+            return state.value_stack[-1] if stack[-1] == configuration.end_state else feed(_END, True)
+        except UnexpectedToken:
+            acceptable = states[stack[-1]]
+            closer = _TERMINALS[texts[self.run.find(at)]]
+            wanted = next((each for each in ("PRIMARY", "TYPE", closer, *_WANTED) if each in acceptable), "PRIMARY")
+            raise self.expected(_WANTED[wanted]) from None
+
+    def _tag(self, text: str, acceptable: Container[str], values: list[Any]) -> Tagged | None:
+        """Take the next token, with all that it must be read with. None for what the grammar does not see."""
+        token = self.tokens[self.at]
+        if (token.kind == NAME and text not in keywords.RESERVED) or text in _STARTS_NAME:
+            return self._tag_name(acceptable, values)
+        if text == "(":
+            return self._tag_parenthesis(acceptable)
+        if text in keywords.ATTRIBUTES or text == "[" == self.peek(1):
+            self._attributes += self.attributes()
+            return None
+        if (
+            text == "["
+            and "PARAMETERS" in acceptable
+            and "auto" in self.texts[self.at - 2 : self.at]
+            and not self.run.is_identifier(self.at - 1)
+        ):
+            return Tagged("BINDINGS", self._bindings())
+        if text in ("~", "template") and "PRIMARY" not in acceptable:
+            return self._tag_name(acceptable, values)
+        if text in keywords.CLASS_KEYS and "TYPE" in acceptable:
+            return Tagged("TYPE", self._tag_specifier())
+        if "PRIMARY" in acceptable and (tagged := self._tag_operand(text)):
+            return tagged
+        self.at += 1
+        if text == "typename":
+            return Tagged("TYPE", self.name()[0])
+        if text == ">":
+            doubled = self.tokens[self.at] is token and token.text == ">>"
+            self.at += doubled
+            return Tagged("BINARY", token if doubled else token.respelled(PUNCTUATOR, ">"))
+        if text == "<<" and self.peek() == "<":
+            raise unsupported(token, "device-side launches")
+        if text in keywords.REFUSED and ("PRIMARY" in acceptable or token.kind != NAME or text == "_Complex"):
+            raise unsupported(token, keywords.REFUSED[text])
+        if text == "#pragma":
+            return None
+        return Tagged({"<<": "BINARY", "[": "BRACKET", "~": "NOT", "sizeof": "SIZEOF"}.get(text, ""), token)
+
+    def _tag_parenthesis(self, acceptable: Container[str]) -> Tagged:
+        if "CAST" in acceptable:
+            if self.peek(1) == "{":
+                where = self.token
+                inside = Cursor(self.group("("))
+                body = inside.group("{")
+                inside.expect_end()
+                return Tagged("PRIMARY", syntax.StatementExpression(where, body))
+            where = self.token
+            if self.starts_type(1) and (target := self.attempt(self._parenthesized_type)):
+                return Tagged("CAST", (where, target))
+        elif "PARAMETERS" in acceptable:
+            is_declared = self.name_at >= 0 and self.run.find(self.name_at, "(") == self.at
+            plausible = self.peek(1) in (")", "...") or self.starts_type(1) or (is_declared and self.scope.lenient)
+            if plausible and (signature := self.attempt(self._signature)):
+                return Tagged("PARAMETERS", signature)
+        return Tagged("OPEN", self.take())
+
+    def _tag_operand(self, text: str) -> Tagged | None:
+        start, token = self.at, self.token
+        if token.kind in (NUMBER, CHARACTER, STRING) or text in keywords.CONSTANTS:
+            self.at += 1
+            while token.kind == STRING == self.token.kind:
+                self.at += 1
+            return Tagged("PRIMARY", syntax.Literal(token, self.tokens[start : self.at]))
+        if text == "[":
+            return Tagged("PRIMARY", self._lambda())
+        if text == "new":
+            return Tagged("PRIMARY", self._placement_new())
+        if text in keywords.NAMED_CASTS:
+            self.at += 1
+            self.expect("<")
+            target = self.type_id()
+            self.expect(">")
+            return Tagged("NAMED_CAST", (token, target))
+        if text == "sizeof":
+            self.at += 1
+            if self.accept("..."):
+                text = "sizeof..."
+            elif self.peek() == "(" and self.starts_type(1) and self.attempt(self._parenthesized_type):
+                self.at = start + 1
+            else:
+                self.at = start
+                return None
+        elif text == "alignof" or text in keywords.TRAITS:
+            self.at += 1
+        else:
+            return None
+        self.expect("(")
+        return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")")))
+
+    # ---- Names
+
+    def _tag_name(self, acceptable: Container[str], values: list[Any]) -> Tagged:
+        at = self.at
+        if self.texts[at - 1] in (".", "->") and "TYPE" not in acceptable:
+            return Tagged("NAME", self._member_name(values))
+        if "NAME" not in acceptable and "TYPE" not in acceptable:
+            return Tagged("", None)
+        if self.peek() == "::" and self.peek(1) == "new":
+            self.at += 1
+            return Tagged("PRIMARY", self._placement_new())
+        if at == self.name_at or "TYPE" not in acceptable:
+            return Tagged("NAME", self.declared_name())
+        name, kind = self.name()
+        if kind == "unknown" and self.scope.lenient and "PRIMARY" not in acceptable:
+            while self.peek() in ("<", "::") and (
+                end := self.run.after_angles(self.at) if self.peek() == "<" else self.at + 2
+            ):
+                self.at = end
+            kind = "type"
+        return Tagged("TYPE" if kind == "type" else "NAME", name)
+
+    def name(self) -> tuple[syntax.Name, Kind]:
+        """A name in use, and what it means."""
+        start = self.at
+        if start in self._names:
+            name, kind, self.at = self._names[start]
+        else:
+            name = self.declared_name()
+            kind = self.scope.classify(name)
+            self._names[start] = name, kind, self.at
+        if kind == "unknown" and self.peek() != "(":
+            self.unknown = self.unknown or name
+        return name, kind
+
+    def declared_name(self) -> syntax.Name:
+        """A name whose last part need not be known."""
+        qualifier = syntax.Name(self.take(), "") if self.peek() == "::" else None
+        while True:
+            is_template = self.accept("template")
+            name = self._simple_name(qualifier)
+            if self.peek() == "<" and (is_template or self.scope.classify(name) in ("type", "template")):
+                name = self._with_arguments(name)
+            if self.peek() != "::" or name.text == CONVERSION:
+                return name
+            if self.peek(1) == "*":
+                raise unsupported(self.token, "pointers to members")
+            self.at += 1
+            qualifier = name
+
+    def _simple_name(self, qualifier: syntax.Name | None) -> syntax.Name:
+        where, text = self.token, self.peek()
+        if text == "operator":
+            text, self.at = operator_name(self.texts, self.at)
+            return syntax.Name(where, text, qualifier, None, self.typed("simple_type") if text == CONVERSION else None)
+        if text in keywords.TYPE_OPERATORS:
+            self.at += 1
+            return syntax.Name(where, text, qualifier, None, self.group("("))
+        if self.accept("~"):
+            self.identifier()
+            self.at = (self.peek() == "<" and self.run.after_angles(self.at)) or self.at
+            return syntax.Name(where, DESTRUCTOR, qualifier)
+        return syntax.Name(self.identifier(), text, qualifier)
+
+    def _with_arguments(self, name: syntax.Name) -> syntax.Name:
+        self._depth += 1
+        try:
+            if self._depth > MAX_NESTING:
+                raise FatalError(self.token, f"template arguments are nested more than {MAX_NESTING} deep")
+            self.expect("<")
+            return syntax.Name(name.where, name.text, name.qualifier, self.arguments(">"))
+        finally:
+            self._depth -= 1
+
+    def _member_name(self, values: list[Any]) -> syntax.Name:
+        if self.peek() == "template" or self.peek(1) == "::":
+            return self.declared_name()
+        start = self.at
+        name = self._simple_name(None)
+        end = self.run.after_angles(self.at) if self.peek() == "<" else None
+        if end and self.texts[end] == "::":
+            self.at = start
+            return self.declared_name()
+        # Typing the object is slow, so it is done only if a call could follow: `a.b < c > (d)`.
+        if end and self.texts[end] == "(" and len(values) > 1 and isinstance(values[-2], syntax.Node):
+            access = syntax.Member(name.where, values[-2], self.texts[start - 1] == "->", name)
+            if self.scope.is_member_template(access):
+                return self._with_arguments(name)
+        return name
+
+    # ---- What reaches the grammar as one token
+
+    def _parenthesized_type(self) -> syntax.TypeId:
+        self.expect("(")
+        typed = self.type_id()
+        if typed.signature:  # `(T())` makes a value
+            raise self.expected("an expression")
+        self.expect(")")
+        return typed
+
+    def _type_argument(self) -> syntax.TypeId:
+        typed = self.type_id()
+        if self.peek() not in (",", ">", ")", "...") and not self.done:
+            raise self.expected("'>'")
+        return typed
+
+    def _signature(self) -> syntax.FunctionOf:
+        signature = syntax.FunctionOf(self.take(), [])
+        if self.peek() == "void" and self.peek(1) == ")":
+            self.at += 1
+        outer = self.scope
+        try:
+            while not self.accept(")"):
+                if signature.parameters or signature.variadic:
+                    self.expect("," if self.peek() == "," else ")")
+                if self.accept("..."):
+                    signature.variadic = True
+                else:
+                    signature.parameters.append(self.parameter())
+                    self.scope = self.scope.with_parameter(signature.parameters[-1])
+            return self._trailer(signature)
+        finally:
+            self.scope = outer
+
+    def _trailer(self, signature: syntax.FunctionOf) -> syntax.FunctionOf:
+        while True:
+            self._attributes += self.attributes()
+            if self.peek() in _TRAILING_WORDS:
+                signature.words.append(self.peek())
+                self.at += 1
+                if signature.words[-1] in ("noexcept", "throw") and self.peek() == "(":
+                    self.group("(")
+            elif self.accept("->"):
+                signature.result = self.typed()
+            else:
+                return signature
+
+    def _bindings(self) -> list[Token]:
+        names = Cursor(self.group("["))
+        found = [names.identifier()]
+        while names.accept(","):
+            found.append(names.identifier())
+        names.expect_end()
+        return found
+
+    def _tag_specifier(self) -> syntax.TagSpecifier:
+        key = self.take()
+        scoped = key.text == "enum" and (self.accept("class") or self.accept("struct"))
+        attributes = self.attributes()
+        name = self.declared_name() if self.peek() == "::" or self.run.is_identifier(self.at) else None
+        self.accept("final")
+        bases = self.until("{", ";") if self.accept(":") else None
+        body = self.group("{") if self.peek() == "{" or not name else None
+        while body and self.peek() in ("__attribute__", "__align__"):
+            attributes += self.attributes()
+        where = name.where if name else key
+        return syntax.TagSpecifier(where, key.text, name, scoped, attributes, bases, body, self.peek() == ";")
+
+    def _lambda(self) -> syntax.Lambda:
+        where, captures = self.take(), []
+        while not self.accept("]"):
+            if captures:
+                self.expect("," if self.peek() == "," else "]")
+            token, by_reference = self.token, self.accept("&")
+            if self.peek() in (",", "]") or self.accept("="):
+                captures.append(syntax.Capture(token, "", by_reference))
+            elif self.accept("this") or (self.accept("*") and self.accept("this")):
+                captures.append(syntax.Capture(token, "this", token.text != "*"))
+            else:
+                name = self.identifier()
+                self.accept("...")
+                has_value = self.accept("=") or self.peek() in ("(", "{")
+                captures.append(syntax.Capture(name, name.text, by_reference, self.clause() if has_value else None))
+        if self.peek() == "<":
+            raise unsupported(self.token, "template parameter lists on lambdas")
+        signature = self._trailer(syntax.FunctionOf(where, []))
+        if self.peek() == "(":
+            signature = self._signature()
+        return syntax.Lambda(where, captures, signature, self.group("{"))
+
+    def _placement_new(self) -> syntax.Construction:
+        where = self.take()
+        if not self.accept("("):
+            raise unsupported(where, "the device heap")
+        placement = self.clause()
+        self.expect(")")
+        target = self.typed("simple_type")
+        if self.peek() == "[":
+            raise unsupported(where, "placement new of arrays")
+        return syntax.Construction(where, target, self.initializer() if self.peek() in ("(", "{") else None, placement)

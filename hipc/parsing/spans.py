@@ -1,0 +1,137 @@
+"""Tokens with their brackets matched, so that any part of a file can be stepped over or kept for later."""
+
+from __future__ import annotations
+
+from hipc import literals
+from hipc.diagnostics import FatalError, SourceError
+from hipc.parsing.keywords import ALIASES, RESERVED
+from hipc.records import record
+from hipc.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
+
+MAX_NESTING = 256
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_BRACKETS = frozenset("()[]{}")
+_REWRITTEN = frozenset({">>", "#pragma", "__extension__"})
+_NEVER_IN_ANGLES = frozenset({";", ")", "]", "}", ""})
+
+
+class Run:
+    """A sequence of tokens, ended by one with no text.
+
+    `texts` holds each token's standard spelling. A `>>` appears twice, each time as `>`, because only the parser
+    can tell whether it closes two template argument lists. Of the pragmas, only those that govern a loop remain.
+    """
+
+    PADDING = 3  # end tokens, so that there is room to look ahead
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens: list[Token] = []
+        self.packing: list[tuple[int, int]] = []  # from which token on `#pragma pack` sets which alignment; 0 for none
+        self.forbids_contraction = False
+        self._pushed_packing: list[int] = []
+        done = 0
+        for index in [index for index, token in enumerate(tokens) if token.text in _REWRITTEN]:
+            self.tokens += tokens[done:index]
+            token, done = tokens[index], index + 1
+            if token.text == ">>":
+                self.tokens += (token, token)
+            elif isinstance(token, Pragma):
+                self._take_pragma(token)
+        self.tokens += tokens[done:]
+        self.tokens += [tokens[-1].respelled(PUNCTUATOR, "")] * self.PADDING
+        spellings = {**ALIASES, ">>": ">"}
+        self.texts = [spellings.get(token.text, token.text) for token in self.tokens]
+        self.partners = self._match_brackets()
+
+    def _match_brackets(self) -> dict[int, int]:
+        texts, partners = self.texts, {}
+        opened: list[int] = []
+        for index in [index for index, text in enumerate(texts) if text in _BRACKETS]:
+            if texts[index] in CLOSERS:
+                opened.append(index)
+                if len(opened) > MAX_NESTING:
+                    raise FatalError(self.tokens[index], f"brackets are nested more than {MAX_NESTING} deep")
+            elif not opened:
+                raise SourceError(self.tokens[index], f"this '{texts[index]}' closes nothing")
+            elif (wanted := CLOSERS[texts[opened[-1]]]) != texts[index]:
+                note = self.tokens[opened[-1]], f"to match this '{texts[opened[-1]]}'"
+                raise SourceError(self.tokens[index], f"expected '{wanted}' before '{texts[index]}'", [note])
+            else:
+                partners[opened.pop()] = index
+        if opened:
+            raise SourceError(self.tokens[opened[-1]], f"this '{texts[opened[-1]]}' is never closed")
+        return partners
+
+    def _take_pragma(self, pragma: Pragma) -> None:
+        words = [word.text for word in pragma.words]
+        if words[:1] in (["unroll"], ["nounroll"]):
+            self.tokens.append(pragma)
+        elif words[:1] == ["pack"]:
+            packing = self.packing_at(len(self.tokens))
+            if "push" in words:
+                self._pushed_packing.append(packing)
+            elif "pop" in words:
+                packing = self._pushed_packing.pop() if self._pushed_packing else packing
+            else:
+                packing = 0
+            for word in pragma.words:
+                if word.kind == NUMBER:
+                    number = literals.number(word)
+                    if not isinstance(number, literals.Integer) or number.value not in (0, 1, 2, 4, 8, 16):
+                        raise SourceError(word, "the alignment in '#pragma pack' must be 1, 2, 4, 8 or 16")
+                    packing = number.value
+            self.packing.append((len(self.tokens), packing))
+        elif {"contract", "off"} <= set(words) or {"FP_CONTRACT", "OFF"} <= set(words):
+            self.forbids_contraction = True  # fusing is never required, so the whole file goes without
+
+    @property
+    def whole(self) -> Span:
+        return Span(self, 0, len(self.tokens) - self.PADDING)
+
+    def packing_at(self, index: int) -> int:
+        return next((packing for start, packing in reversed(self.packing) if start <= index), 0)
+
+    def is_identifier(self, index: int) -> bool:
+        return self.tokens[index].kind == NAME and self.texts[index] not in RESERVED
+
+    def after(self, index: int) -> int:
+        """The index after this token, or after the bracketed group that it opens."""
+        return self.partners.get(index, index) + 1
+
+    def find(self, index: int, *wanted: str) -> int:
+        """The next of these tokens outside brackets, or else the end of the enclosing group."""
+        while (text := self.texts[index]) not in wanted and text not in (")", "]", "}", ""):
+            index = self.after(index)
+        return index
+
+    def after_angles(self, index: int) -> int | None:
+        """The index after the `>` that seems to match the `<` here. A guess, for use where names are not known."""
+        depth = 0
+        while (text := self.texts[index]) not in _NEVER_IN_ANGLES:
+            if text == "<" and (not depth or self.tokens[index - 1].kind == NAME):
+                depth += 1
+            elif text == ">" and not (depth := depth - 1):
+                return index + 1
+            index = self.after(index)
+        return None
+
+    def inside(self, index: int) -> Span:
+        """What the bracket at this index encloses."""
+        return Span(self, index + 1, self.partners[index])
+
+
+@record
+class Span:
+    """A part of a run that has not been parsed yet."""
+
+    run: Run
+    start: int
+    end: int
+
+    @property
+    def where(self) -> Token:
+        return self.run.tokens[self.start]
+
+    @property
+    def texts(self) -> list[str]:
+        return self.run.texts[self.start : self.end]

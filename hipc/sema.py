@@ -1,0 +1,347 @@
+"""Semantic analysis of one file: it owns the state, decides what is reached, and gives the builtins their meaning.
+
+The rules of C++ itself are in `hipc.cxx`. Nothing is checked until it is reached: `analyze` finds the kernels and the
+device's variables, and lowering asks `Program.reach` for each function that they come to call.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from hipc import library, primitives, tree, types
+from hipc.cxx import (
+    calls,
+    classes,
+    constants,
+    conversions,
+    declarations,
+    deduction,
+    evaluator,
+    functions,
+    lookup,
+    namespaces,
+    operators,
+    templates,
+)
+from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing.spans import Run, Span
+from hipc.source import Token
+from hipc.symbols import (
+    EVERYTHING,
+    LIBRARY,
+    Alias,
+    Broken,
+    Builtin,
+    Function,
+    Namespace,
+    Overloads,
+    Pending,
+    Scope,
+    Table,
+    Unit,
+    Variable,
+)
+from hipc.targets import Configuration
+from hipc.types import BOOL, INT, UNSIGNED, UNSIGNED_LONG_LONG, VOID, Pointer, Type, Value
+
+Arguments = list[tree.Expression]
+
+SHUFFLES = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor")
+LANE_MASKS = ("__ballot", "__match_any", "__match_all")  # these give a bit for each lane
+BARE_WARP_CALLS = (*SHUFFLES, *LANE_MASKS, "__any", "__all")  # each is an alias of its `_sync` form
+_REDUCTIONS = tuple(f"__reduce_{operation}" for operation in ("add", "min", "max", "and", "or", "xor"))
+_SPIRV_SHUFFLES = tuple(f"__spirv_GroupNonUniformShuffle{form}" for form in ("", "Up", "Down", "Xor"))
+_SUBGROUP_SCOPE = 3
+
+_INDEX_VARIABLES = {
+    "threadIdx": ("thread_index", "uint3"),
+    "blockIdx": ("block_index", "uint3"),
+    "blockDim": ("block_size", "dim3"),
+    "gridDim": ("grid_size", "dim3"),
+}
+_PRIMITIVE_TYPES = {
+    "bool": BOOL, "i32": INT, "u32": UNSIGNED, "u64": UNSIGNED_LONG_LONG, "f32": types.FLOAT, "void": VOID,
+    "ptr": VOID.qualified(types.CONST | types.VOLATILE).pointer(),
+}  # fmt: skip
+
+
+class Program:
+    """A file's kernels and exported variables, and the errors found so far."""
+
+    def __init__(self, unit: Unit, where: Token) -> None:
+        self.unit, self.where = unit, where
+        self.variables: list[Variable] = []
+        self.errors: list[SourceError] = []
+
+    def reach(self, function: Function, where: Token) -> tree.Statement | None:
+        """The body of a function that device code calls, or None for an intrinsic."""
+        if function.intrinsic:
+            return None
+        body = functions.body(function, where) if function.on_device or not function.text else None
+        note = [(function.where, "it is declared here")]
+        if not function.on_device:
+            raise SourceError(
+                where, f"device code cannot call the host function '{function}'; mark it __device__", note
+            )
+        if body is None:
+            raise SourceError(where, f"'{function}' is not defined in this file, and hipc does not link files", note)
+        return body
+
+
+def analyze(tokens: list[Token], configuration: Configuration, instantiate: Sequence[list[Token]] = ()) -> Program:
+    run = Run(tokens)
+    if run.forbids_contraction:
+        configuration = configuration._replace(contract=False)
+    unit = Unit(configuration, library.load(configuration.dialect))
+    namespaces.open_library(unit.root)
+    _enter_builtins(unit)
+    program = Program(unit, tokens[0])
+    pendings = list(namespaces.enter(run.whole, unit.root))
+    for pending in pendings:
+        try:
+            _take_root(pending, program)
+        except SourceError as error:
+            program.errors.append(error)
+    if any({"template", "__global__"} <= pending.declaration.words for pending in pendings):
+        from hipc.cxx import host
+
+        host.find_instantiations(unit, pendings)
+    for name in instantiate:
+        try:
+            _instantiate(Run(name).whole, unit)
+        except SourceError as error:
+            program.errors.append(error)
+    if not unit.kernels and not program.errors:
+        program.errors.append(_no_kernels(pendings, tokens[0]))
+    return program
+
+
+# ---- What is reached
+
+
+def _take_root(pending: Pending, program: Program) -> None:
+    """Read a declaration now if it is of something that the host can name, or is an assertion."""
+    declaration, table = pending.declaration, pending.table
+    words = declaration.words
+    if "static_assert" in words:
+        try:
+            declarations.declare(declaration, table.at(pending.position))
+        except SourceError as error:  # one about types that only the host knows cannot be judged
+            program.errors += [error] * error.message.startswith("static assertion failed")
+    elif "__global__" in words:
+        if not declaration.names:
+            declarations.declare(declaration, table.at(pending.position))
+        for symbol in _declared_by(pending):
+            if (
+                isinstance(symbol, Broken)
+                and (declaration.body or "template" in words)
+                and symbol.error not in program.errors
+            ):
+                program.errors.append(symbol.error)
+            elif isinstance(symbol, Function) and "__global__" in symbol.words and symbol.text:
+                program.unit.kernels.setdefault(symbol, symbol.where)
+    elif not words.isdisjoint({"__device__", "__constant__", "__managed__"}) and not declaration.body:
+        for symbol in _declared_by(pending) if words.isdisjoint({"template", "constexpr"}) else ():
+            if (
+                isinstance(symbol, Variable)
+                and symbol.storage in ("device", "constant")
+                and "extern" not in symbol.words
+            ):
+                program.variables += [symbol] * (symbol not in program.variables)
+
+
+def _declared_by(pending: Pending) -> list[object]:
+    """Everything that has one of a declaration's names, where it is declared."""
+    home: Namespace | Type | Table = pending.table
+    if pending.declaration.owner_end >= 0:
+        home = declarations.owner_of(pending)[0]
+    found: list[object] = []
+    for name in pending.declaration.names if isinstance(home, Table) else ():
+        assert isinstance(home, Table)
+        declarations.force_everywhere(home, name)
+        found += [symbol for position, symbol in lookup.own(home, name, EVERYTHING) if position != LIBRARY]
+    return found
+
+
+def _instantiate(span: Span, unit: Unit) -> None:
+    parser = lookup.parser(span, unit.root)
+    name = parser.name()[0]
+    parser.expect_end()
+    found = lookup.require(name, unit.root)
+    explicit = None if name.arguments is None else templates.written_arguments(name, unit.root)
+    function = deduction.function_of_type(found, explicit, None, name.where) if isinstance(found, Overloads) else None
+    if function is None or "__global__" not in function.words:
+        raise SourceError(name.where, f"this is not one instance of a kernel template: give '{name}' all its arguments")
+    unit.kernels.setdefault(function, name.where)
+
+
+def _no_kernels(pendings: list[Pending], start: Token) -> SourceError:
+    for declaration in (pending.declaration for pending in pendings):
+        if {"template", "__global__"} <= declaration.words and declaration.body:
+            name = declaration.span.run.tokens[declaration.name_at]
+            return SourceError(
+                name,
+                f"nothing instantiates this kernel template; name an instance with --instantiate '{name.text}<...>'",
+            )
+    return SourceError(start, "this file defines no __global__ function")
+
+
+# ---- Builtins, which are entered at file scope and so obey ordinary lookup
+
+
+def _enter_builtins(unit: Unit) -> None:
+    configuration, target = unit.configuration, unit.configuration.target
+    facts = {
+        "amd": target.family == "amdgpu",
+        "nvidia": target.family == "nvptx",
+        "spirv": target.family == "spirv",
+        "cpu": target.family == "cpu",
+        "fast_math": configuration.fast_math,
+        "generation": target.generation,
+        "gfx": int(target.name[3:], 16) if target.family == "amdgpu" else 0,
+        "warp_size": configuration.warp_size,
+        "wave_size": configuration.wave_size,
+    }
+    enter = partial(unit.root.add, position=LIBRARY)
+    for name, value in facts.items():
+        enter(primitives.PREFIX + name, Value(BOOL if isinstance(value, bool) else INT, int(value)))
+    for row in primitives.PRIMITIVES.values():
+        enter(primitives.PREFIX + row.name, Builtin(partial(_called, partial(_primitive, row))))
+    for name, resolve in _FUNCTIONS.items():
+        enter(name, Builtin(partial(_called, resolve)))
+    namespaces.child(unit.root, "std", LIBRARY).add("printf", unit.root.entries["printf"][0][1], LIBRARY)
+    for name, (primitive, type_name) in _INDEX_VARIABLES.items():
+        axis = partial(_axis, primitives.PRIMITIVES[primitive])
+        enter(name, Builtin(partial(_index_variable, axis, type_name), axis))
+
+    mask_type = UNSIGNED if (configuration.dialect, configuration.warp_size) == ("cuda", 32) else UNSIGNED_LONG_LONG
+    for name in BARE_WARP_CALLS:
+        enter(name, Alias(f"{name}_sync", lambda where: tree.ImplicitMask(where, mask_type)))
+    for name in (*BARE_WARP_CALLS, *_REDUCTIONS, "__uni"):
+        unit.call_checks[f"{name}_sync"] = partial(_warp_call, name)
+    unit.call_checks.update({name: partial(_warp_call, name) for name in ("__syncwarp", "__activemask")})
+    unit.call_checks.update(dict.fromkeys(_SPIRV_SHUFFLES, _subgroup_call))
+
+
+def _called(
+    resolve: Callable[[Token, Arguments, Scope], tree.Expression], where: Token, values: Arguments | None, scope: Scope
+) -> tree.Expression:
+    if values is None:
+        raise SourceError(where, f"the built-in function '{where.text}' can only be called")
+    return resolve(where, values, scope)
+
+
+def _counted(where: Token, values: Arguments, count: int) -> Arguments:
+    if len(values) != count:
+        raise SourceError(where, f"'{where.text}' takes {count} arguments, not {len(values)}")
+    return values
+
+
+def _primitive(row: primitives.Primitive, where: Token, values: Arguments, scope: Scope) -> tree.Expression:
+    generic: Type | None = None
+    arguments = []
+    for operand, value in zip(row.operands, _counted(where, values, len(row.operands)), strict=True):
+        type = _PRIMITIVE_TYPES.get(operand.type)
+        if type is None:
+            given = value.type.decayed()
+            generic = generic or (given.target.bare if operand.type == "T*" and isinstance(given, Pointer) else given)
+            if not generic.is_scalar:
+                raise SourceError(value.where, f"'{where.text}' cannot work on '{generic}'")
+            type = generic if operand.type == "T" else _PRIMITIVE_TYPES["ptr"]
+        value = conversions.scalar(value, type, scope)
+        if operand.constant:
+            value = tree.Constant(value.where, type, constants.value(value, f"the {operand.name} of '{where.text}'"))
+        arguments.append(value)
+    return tree.PrimitiveCall(where, _PRIMITIVE_TYPES.get(row.result) or generic or VOID, row, arguments, generic)
+
+
+def _axis(row: primitives.Primitive, where: Token, axis: int) -> tree.Expression:
+    return tree.PrimitiveCall(where, UNSIGNED, row, [tree.Constant(where, INT, axis)])
+
+
+def _index_variable(
+    axis: Callable[[Token, int], tree.Expression], type_name: str, where: Token, values: Arguments | None, scope: Scope
+) -> tree.Expression:
+    type = lookup.in_library(type_name, scope, where)
+    if values is not None or not isinstance(type, Type):
+        raise SourceError(where, f"'{where.text}' is not a function")
+    parts = [tree.Part(UNSIGNED.size * index, axis(where, index)) for index in range(3)]
+    return tree.Aggregate(where, classes.complete(type, where), parts)
+
+
+def _text(value: tree.Expression, scope: Scope) -> bytes | None:
+    """The string that an argument points to, if that is known."""
+    found = constants.known(conversions.scalar(value, types.CHAR.qualified(types.CONST).pointer(), scope))
+    if not isinstance(found, evaluator.Address) or found.storage.data is None:
+        return None
+    return bytes(found.storage.data[found.offset :]).partition(b"\0")[0]
+
+
+def _printf(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
+    text = _text(values[0], scope) if values else None
+    if text is None:
+        raise unsupported(where, "printf with a format that is not a constant string")
+    return tree.Print(where, INT, text, [calls.promote_variadic(value) for value in values[1:]])
+
+
+def _refuse(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
+    raise unsupported(where, (_text(_counted(where, values, 1)[0], scope) or b"this").decode(errors="replace"))
+
+
+def _address_of(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
+    return operators.address_of(_counted(where, values, 1)[0], where)
+
+
+_FUNCTIONS: dict[str, Callable[[Token, Arguments, Scope], tree.Expression]] = {
+    "printf": _printf,
+    "__builtin_printf": _printf,
+    "__hipc_unsupported": _refuse,
+    "__builtin_addressof": _address_of,
+    "__builtin_is_constant_evaluated": lambda where, values, scope: tree.IsConstantEvaluated(where, BOOL),
+}
+
+
+# ---- Warp calls in the user's code
+
+
+def _warp_call(name: str, values: Arguments, call: Callable[[], tree.Expression], scope: Scope) -> tree.Expression:
+    lanes = scope.unit.configuration.warp_size
+    if lanes == 64 and values:
+        values[0] = _wide_mask(values[0], scope)
+    if name in SHUFFLES and len(values) == 4:
+        values[3] = _width(conversions.scalar(values[3], INT, scope), lanes, scope)
+    result = call()
+    if isinstance(result, tree.Call):
+        result.is_lane_mask = lanes == 64 and name in (*LANE_MASKS, "__activemask")
+    return result
+
+
+def _wide_mask(mask: tree.Expression, scope: Scope) -> tree.Expression:
+    """On 64 lanes, 32 ones mean every lane. Any other mask of 32 bits was written for another warp size."""
+    mask = conversions.scalar_operand(mask, scope)
+    if mask.type.size == 8:
+        return mask
+    known = constants.known(mask)
+    if known is None or known & 0xFFFFFFFF != 0xFFFFFFFF:
+        raise FatalError(
+            mask.where, "this mask has 32 bits but a warp has 64 lanes; widen it, or compile with --warp-size 32"
+        )
+    return tree.Constant(mask.where, UNSIGNED_LONG_LONG, (1 << 64) - 1)
+
+
+def _width(width: tree.Expression, lanes: int, scope: Scope) -> tree.Expression:
+    if not isinstance(width, tree.Constant):
+        return width
+    count = int(width.value)
+    if count <= 0 or count & (count - 1):
+        raise FatalError(width.where, f"a shuffle's width must be a power of two, not {count}")
+    if count > lanes:
+        scope.unit.warn(width.where, f"the width {count} is more than the warp size, and acts as {lanes}")
+    return tree.Constant(width.where, INT, min(count, lanes))
+
+
+def _subgroup_call(values: Arguments, call: Callable[[], tree.Expression], scope: Scope) -> tree.Expression:
+    if constants.known(conversions.scalar_operand(values[0], scope)) != _SUBGROUP_SCOPE:
+        raise FatalError(values[0].where, f"the execution scope must be the constant Subgroup ({_SUBGROUP_SCOPE})")
+    return call()

@@ -1,0 +1,92 @@
+"""Objects that outlive a call, as IR globals: device variables, shared memory, constants and string literals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from hipc import abi, ir, tree
+from hipc.cxx import classes, evaluator
+from hipc.diagnostics import SourceError
+from hipc.source import Token
+from hipc.symbols import Function, Namespace, Variable
+from hipc.types import Array
+
+_SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
+
+
+class Statics:
+    def __init__(self, module: ir.Module, function: Callable[[Function, Token], ir.Function]) -> None:
+        self.module, self.function = module, function
+        self.known: dict[object, ir.Global] = {}
+
+    def _add(self, key: object, name: str, space: ir.Space, size: int, alignment: int, where: Token) -> ir.Global:
+        made = self.known[key] = ir.Global(
+            f"{name or 'constant'}.g{len(self.known)}", name, space, size, alignment, where
+        )
+        self.module.globals.append(made)
+        return made
+
+    def string(self, node: tree.String) -> ir.Global:
+        key = node.data, node.type.alignment
+        if key not in self.known:
+            made = self._add(key, "", "global", len(node.data), node.type.alignment, node.where)
+            made.data, made.read_only = node.data, True
+        return self.known[key]
+
+    def variable(self, variable: Variable, where: Token) -> ir.Global:
+        """`where` is the use. A host's or another function's variable can be had only if it is a constant."""
+        if variable in self.known:
+            return self.known[variable]
+        storage, type, name = evaluator.storage_of(variable), variable.type, variable.name
+        note = [(variable.where, "it is declared here")]
+        is_copy = variable.storage in ("host", "local")
+        if is_copy and storage.data is None:
+            whose = "the host variable" if variable.storage == "host" else "another function's variable"
+            raise SourceError(where, f"device code cannot use {whose} '{name}', which is not a constant", note)
+        dynamic = variable.storage == "shared" and "extern" in variable.words
+        if "extern" in variable.words and not dynamic and not variable.initializer:
+            raise SourceError(where, f"'{name}' is not defined in this file, and hipc does not link files", note)
+        classes.complete(type.element if dynamic and isinstance(type, Array) else type, variable.where)
+        if storage.data is None and variable.initializer:
+            storage = _initial_value(variable, variable.initializer)
+        space, alignment = _SPACES.get(variable.storage, "global"), max(type.alignment, variable.alignment)
+        made = self._add(variable, name, space, 0 if dynamic else type.size, alignment, variable.where)
+        made.dynamic = dynamic
+        is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library
+        if is_named and not is_copy and space != "shared":
+            made.exported = abi.variable(variable)
+            made.symbol = made.exported.symbol
+        else:
+            made.read_only = evaluator.storage_of(variable).data is not None
+        self._fill(made, storage)
+        return made
+
+    def _fill(self, made: ir.Global, storage: evaluator.Storage) -> None:
+        made.data = bytes(storage.data or b"").rstrip(b"\0")
+        for offset, target in sorted(storage.pointers.items()):
+            if isinstance(target, Function):
+                made.pointers[offset] = self.function(target, made.where), 0
+            else:
+                made.pointers[offset] = self._object(target.storage, made.where), target.offset
+
+    def _object(self, storage: evaluator.Storage, where: Token) -> ir.Global:
+        if storage.variable:
+            if storage.variable.storage == "shared":
+                raise SourceError(where, "the address of a __shared__ variable is not a constant")
+            return self.variable(storage.variable, where)
+        if storage not in self.known:
+            made = self._add(storage, "", "global", len(storage.data or b""), 16, where)
+            made.read_only = storage.frozen
+            self._fill(made, storage)
+        return self.known[storage]
+
+
+def _initial_value(variable: Variable, initializer: tree.Expression) -> evaluator.Storage:
+    address = evaluator.allocate(variable.type, variable.where)
+    address.storage.variable = variable
+    try:
+        evaluator.Evaluator().into(initializer, address)
+    except evaluator.NotConstant as error:
+        message = f"'{variable.name}' must have a constant initializer, since no code runs to make it"
+        raise SourceError(variable.where, message, [(error.where, error.message), *error.notes]) from None
+    return address.storage

@@ -1,0 +1,302 @@
+"""What names can mean, and the scopes that hold them. `hipc.cxx.lookup` has the rules for finding them.
+
+A namespace or class is a `Table`. It holds its declarations as unparsed text until one of their names is looked up.
+Each has a position in the file, and each scope a horizon, so that text read late sees only what stood before it.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hipc.diagnostics import Diagnostic, FatalError, SourceError, diagnose
+from hipc.records import record
+from hipc.source import Token
+from hipc.targets import Configuration
+from hipc.types import Argument, Class, Field, FunctionType, Pack, TemplateParameter, Type, Value, spell
+
+if TYPE_CHECKING:
+    from hipc import tree
+    from hipc.library import Index, Library
+    from hipc.parsing import syntax
+    from hipc.parsing.outline import Declaration
+    from hipc.parsing.spans import Span
+
+LIBRARY = 0  # the position of all that the library declares, which thus sees itself and none of the user's code
+EVERYTHING = sys.maxsize
+MAX_INSTANTIATION_DEPTH = 900
+
+DEVICE_WORDS = frozenset({"__device__", "__global__", "constexpr", "consteval"})
+
+
+class Unit:
+    """The state of one compilation."""
+
+    def __init__(self, configuration: Configuration, library: Library) -> None:
+        self.configuration = configuration
+        self.library = library
+        self.library_declarations: dict[int, Pending] = {}
+        self.root = Namespace(self, None, "", library.root)
+        self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
+        self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
+        self.call_checks: dict[str, CallCheck] = {}  # for users' calls of the library functions with these names
+        self.warnings: dict[Diagnostic, None] = {}
+        self.depth = 0
+
+    def warn(self, where: Token, message: str) -> None:
+        if not where.site.source.in_library:
+            self.warnings[diagnose("warning", where, message)] = None
+
+    def deepen(self, where: Token) -> None:
+        """Enter an instantiation. The caller takes one from `depth` when it is over."""
+        if self.depth >= MAX_INSTANTIATION_DEPTH:
+            raise FatalError(where, f"templates are instantiated more than {MAX_INSTANTIATION_DEPTH} deep")
+        self.depth += 1
+
+
+@record
+class PackCursor:
+    """The element that packs stand for while a pattern is expanded. Looking a pack up reveals `length`."""
+
+    index: int
+    length: int | None = None
+    symbolic: bool = False
+
+
+class Scope:
+    """A block, a list of parameters, or the surroundings of one declaration."""
+
+    directives: Sequence[tuple[int, Namespace]] = ()  # `using namespace`, each with its position
+
+    def __init__(self, parent: Scope, names: dict[str, Symbol] | None = None, *, block: bool = False) -> None:
+        self.parent: Scope | None = parent
+        self.names = {} if names is None else names
+        self.unit: Unit = parent.unit
+        self.horizon: int = parent.horizon
+        self.function: Function | None = parent.function  # whose body this is in
+        self.cursor: PackCursor | None = parent.cursor
+        self.lenient: bool = parent.lenient  # whether this is host code, where an unknown name may be a type's
+        self.home: Scope = self if block else parent.home  # which receives what is declared here
+
+    @property
+    def prefix(self) -> str:
+        """What qualifies a name that is declared here."""
+        return ""
+
+    def at(self, horizon: int) -> Scope:
+        scope = Scope(self)
+        scope.horizon = horizon
+        return scope
+
+    def add(self, name: str, symbol: Symbol, position: int) -> None:
+        self.names[name] = symbol
+
+    def local(self, name: str) -> Symbol | None:
+        """What the name means in the blocks and template headers around here."""
+        scope: Scope | None = self
+        while scope and name not in scope.names:
+            scope = scope.parent
+        return scope.names[name] if scope else None
+
+    def frozen(self) -> Scope:
+        """A copy that will not see what the enclosing blocks declare later."""
+        if isinstance(self, Table) or self.parent is None or self.function is None:
+            return self
+        copy = Scope(self, dict(self.names))
+        copy.parent, copy.directives = self.parent.frozen(), self.directives
+        return copy
+
+
+@record
+class Pending:
+    """A declaration that is parsed when one of its names is first needed."""
+
+    declaration: Declaration
+    table: Table
+    position: int
+    started: bool = False
+
+
+class Table(Scope):
+    def __init__(self, parent: Scope) -> None:
+        super().__init__(parent, block=True)
+        self._empty()
+
+    def _empty(self) -> None:
+        self.entries: dict[str, list[tuple[int, Symbol]]] = {}
+        self.pending: dict[str, list[Pending]] = {}
+        self.pending_directives: list[Pending] = []
+        self.adopted: set[Pending] = set()  # the out-of-line declarations that have been tried against this table
+
+    def add(self, name: str, symbol: Symbol, position: int) -> None:
+        self.entries.setdefault(name, []).append((position, symbol))
+
+
+class Namespace(Table):
+    def __init__(self, unit: Unit, parent: Namespace | None, name: str, index: Index | None) -> None:
+        self.unit, self.parent, self.names, self.home = unit, parent, {}, self
+        self.horizon, self.function, self.cursor, self.lenient = EVERYTHING, None, None, False
+        self._empty()
+        self.name = name
+        self.index = index  # what the library declares here
+        self.loaded: set[str] = set()  # the names that have been taken from the index
+        self.inlined: list[Namespace] = []  # inline and unnamed namespaces, whose members count as its own
+        self.children: dict[str, Namespace] = {}
+        self.refusal: str | None = None
+
+    @property
+    def prefix(self) -> str:
+        return self.parent.prefix + (self.name and f"{self.name}::") if self.parent else ""
+
+
+class ClassScope(Table):
+    def __init__(self, parent: Scope, owner: Class) -> None:
+        super().__init__(parent)
+        self.function, self.lenient = None, False
+        self.owner = owner
+        self.declarations: list[Pending] = []
+        self.bases: list[Field] = []
+        self.dependent_bases: list[Field] = []  # which an unqualified name does not see into
+        self.fields: list[Field] = []
+        self.friends = Table(self)  # the functions that it defines, for argument-dependent lookup
+        self.facts: dict[str, Any] = {}  # what has been worked out about the class
+        self.error: SourceError | None = None
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.owner}::"
+
+
+@record
+class Variable:
+    """`storage` is "local", "shared", "constant", "device", or "host" for one that only a constant can be read from."""
+
+    name: str
+    type: Type
+    where: Token
+    storage: str = "local"
+    home: Scope | None = None
+    words: frozenset[str] = frozenset()
+    alignment: int = 0  # as an attribute asks
+    source: tuple[syntax.Node | None, bool, Scope] | None = None  # an unchecked initializer, and whether it is direct
+    initializer: tree.Expression | None = None
+    template: Template | None = None
+    arguments: tuple[Argument, ...] = ()
+    object: Any = None  # its storage during constant evaluation
+
+
+@record
+class Function:
+    """A function, or the pattern of a function template. The last declaration with a body gives `scope`."""
+
+    name: str
+    type: FunctionType
+    where: Token
+    home: Scope
+    words: set[str]  # its specifiers, and "delete", "default" or "C"
+    scope: Scope  # in which the parameters are declared
+    parameters: list[Variable] = field(default_factory=list)
+    defaults: dict[int, tuple[syntax.Node, Scope]] = field(default_factory=dict)
+    attributes: list[tuple[syntax.Attribute, Scope]] = field(default_factory=list)
+    owner: Class | None = None  # if it is called on an object
+    text: Span | None = None  # the body
+    member_initializers: Span | None = None
+    intrinsic: str | None = None  # the LLVM intrinsic that the library declares it to be
+    template: Template | None = None
+    arguments: tuple[Argument, ...] = ()
+    this: Variable | None = None
+    body: tree.Statement | None = None
+    errors: list[SourceError] | None = None  # None until the body has been looked at
+    checker: Any = None  # while the body is being checked
+
+    @property
+    def in_library(self) -> bool:
+        return self.scope.horizon == LIBRARY
+
+    @property
+    def on_device(self) -> bool:
+        return self.in_library or "default" in self.words or not DEVICE_WORDS.isdisjoint(self.words)
+
+    def __str__(self) -> str:
+        name = self.name
+        if name.startswith("(") and self.owner:
+            name = {"(constructor)": "", "(destructor)": "~"}.get(name, "?") + self.owner.name
+            name = f"operator {self.type.result}" if name.startswith("?") else name
+        return self.home.prefix + name + (f"<{spell(Pack('', self.arguments))}>" if self.template else "")
+
+
+@record
+class Template:
+    """A template of a "class", "function", "variable" or "alias", or a partial specialization of one."""
+
+    name: str
+    kind: str
+    where: Token
+    parameters: list[TemplateParameter]
+    scope: Scope  # in which the parameters are symbolic. Its parent surrounds the declaration
+    head: syntax.TypeId
+    declaration: Declaration | None = None
+    rest: int = 0  # where the declaration goes on after `head`
+    pattern: Function | None = None
+    redeclarations: list[Template] = field(default_factory=list)
+    partials: list[tuple[tuple[Argument, ...], Template]] = field(default_factory=list)
+    instances: dict[tuple[Argument, ...], Any] = field(default_factory=dict)
+
+
+@record
+class Broken:
+    """A declaration that could not be understood. That is an error only if device code needs it."""
+
+    error: SourceError
+    is_function: bool = False
+    ignorable: bool = False  # whether resolution can do without it: it is for the host, or for a type hipc lacks
+
+
+@record
+class Alias:
+    """Stands for the library's overloads of `target`, with a first argument supplied."""
+
+    target: str
+    first_argument: Callable[[Token], tree.Expression]
+
+
+Candidate: TypeAlias = "Function | Template | Alias | Broken"
+
+
+@record
+class Overloads:
+    """Everything that a function's name finds."""
+
+    name: str
+    candidates: list[Candidate]
+
+
+@record
+class Binding:
+    """A name for part of another object: a structured binding, or a member of a block's anonymous union."""
+
+    expression: tree.Expression
+    declared_type: Type
+
+
+@record
+class Captured:
+    """A name in a lambda's body that is a member of the closure."""
+
+    field: Field
+
+
+@record
+class Builtin:
+    """A name that sema gives its meaning: called with the arguments, or with None if it is not called."""
+
+    resolve: Callable[[Token, list[tree.Expression] | None, Scope], tree.Expression]
+    axes: Callable[[Token, int], tree.Expression] | None = None  # `.x`, `.y` and `.z`, without building the whole
+
+
+CallCheck: TypeAlias = "Callable[[list[tree.Expression], Callable[[], tree.Expression], Scope], tree.Expression]"
+Symbol: TypeAlias = (
+    "Type | Value | Pack | Namespace | Variable | Field | Overloads | Candidate | Binding | Captured | Builtin"
+)
