@@ -1,0 +1,5 @@
+"""`python -m hipc`."""
+
+from hipc.cli import run
+
+run()

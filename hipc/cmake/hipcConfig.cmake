@@ -1,0 +1,56 @@
+# hipc's CMake package. `hipc --cmake-dir` prints the folder to give CMake as hipc_DIR.
+#
+#   hipc_add_binary(<target> SOURCE <file> ARCH <name>... [OUTPUT <file>]
+#                   [DEFINES <name[=value]>...] [INCLUDE_DIRS <folder>...] [OPTIONS <flag>...])
+#
+# adds a target that compiles one file, and does so again whenever it or a header that it includes changes.
+# The target's HIPC_OUTPUT property is the path of the binary.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.20...3.30)
+
+# The hint is the scripts folder of the Python environment that holds this file.
+find_program(HIPC_EXECUTABLE hipc HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../../../bin" REQUIRED)
+
+function(hipc_add_binary target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;OUTPUT" "ARCH;DEFINES;INCLUDE_DIRS;OPTIONS")
+  if(NOT arg_SOURCE OR NOT arg_ARCH OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "hipc_add_binary(${target}) takes SOURCE and ARCH, "
+                        "and optionally OUTPUT, DEFINES, INCLUDE_DIRS and OPTIONS")
+  endif()
+
+  if(arg_OUTPUT)
+    set(output "${arg_OUTPUT}")
+  elseif(arg_ARCH MATCHES "^(sm|compute)_")
+    set(output "${target}.ptx")
+  elseif(arg_ARCH MATCHES "^spirv")
+    set(output "${target}.spv")
+  else()
+    set(output "${target}.hsaco")
+  endif()
+  cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  cmake_path(GET output PARENT_PATH output_folder)
+  cmake_path(ABSOLUTE_PATH arg_SOURCE)
+
+  list(TRANSFORM arg_ARCH PREPEND "--arch=")
+  list(TRANSFORM arg_DEFINES PREPEND "-D")
+  set(includes "")
+  foreach(folder IN LISTS arg_INCLUDE_DIRS)
+    cmake_path(ABSOLUTE_PATH folder)
+    list(APPEND includes "-I${folder}")
+  endforeach()
+
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${output_folder}"
+    COMMAND "${HIPC_EXECUTABLE}" "${arg_SOURCE}" -o "${output}" -MD -MF "${output}.d"
+            ${arg_ARCH} ${arg_DEFINES} ${includes} ${arg_OPTIONS}
+    DEPENDS "${arg_SOURCE}" "${HIPC_EXECUTABLE}"
+    DEPFILE "${output}.d"
+    COMMENT "Compiling kernels for ${target}"
+    VERBATIM)
+  add_custom_target(${target} ALL DEPENDS "${output}")
+  set_target_properties(${target} PROPERTIES HIPC_OUTPUT "${output}")
+endfunction()
+
+cmake_policy(POP)

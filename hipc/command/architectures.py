@@ -1,0 +1,78 @@
+"""Which architectures a command line compiles for, and what its output is called."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from itertools import groupby
+
+from hipc.command.flags import Request
+from hipc.driver import UsageError
+from hipc.runtime.detection import local_amd_arch, native_arch
+from hipc.targets import TARGETS, Family, Target
+
+DEFAULT_AMD = "gfx942"
+DEFAULT_NVIDIA = "sm_75"  # nvcc's own default
+
+SUFFIXES: dict[Family, str] = {"amdgpu": ".hsaco", "nvptx": ".ptx", "spirv": ".spv", "cpu": ".o"}
+_TITLES: dict[Family, str] = {"amdgpu": "AMD", "nvptx": "NVIDIA", "spirv": "SPIR-V", "cpu": "CPU"}
+
+
+def listing() -> str:
+    from textwrap import fill
+
+    return "".join(
+        fill(" ".join(target.name for target in targets), 79, initial_indent=f"{title:8}", subsequent_indent=" " * 8)
+        + "\n"
+        for title, targets in groupby(TARGETS.values(), lambda target: _TITLES[target.family])
+    )
+
+
+def target_of(arch: str) -> Target:
+    """`arch` may have features after it: `gfx90a:xnack-`."""
+    if target := TARGETS.get(arch.partition(":")[0]):
+        return target
+    raise UsageError(f"unknown architecture '{arch}'; 'hipc --list-archs' lists them")
+
+
+def choose(request: Request, note: Callable[[str], None]) -> list[str]:
+    """More than one architecture means an AMD bundle."""
+    suffix = os.path.splitext(request.output or "")[1]
+    wants_ptx = request.wants_ptx or suffix == ".ptx"
+    names = [name for names in request.architectures for name in names.replace(";", ",").split(",")]
+    names = [native_arch() if name == "native" else name.replace("compute_", "sm_") for name in names]
+    chosen = list(dict.fromkeys(names)) or [_default(wants_ptx, suffix, note)]
+    families = {target_of(arch).family for arch in chosen}
+    if len(families) > 1:
+        raise UsageError(f"one file cannot hold code for {' and '.join(sorted(map(_TITLES.__getitem__, families)))}")
+    if families == {"nvptx"}:
+        if suffix in (".hsaco", ".cubin", ".fatbin"):
+            raise UsageError(f"hipc writes PTX for {chosen[0]}, so the output should not be named '{request.output}'")
+        return [_oldest(chosen, note)]
+    if wants_ptx:
+        raise UsageError(f"PTX is for NVIDIA architectures, not {chosen[0]}")
+    if len(chosen) > 1 and request.emit in ("preprocessed", "ast", "ir", "llvm", "asm"):
+        raise UsageError("--emit shows one architecture at a time")
+    return chosen
+
+
+def _default(wants_ptx: bool, suffix: str, note: Callable[[str], None]) -> str:
+    if wants_ptx:
+        note(f"compiling for {DEFAULT_NVIDIA}; choose another with --arch")
+        return DEFAULT_NVIDIA
+    if suffix == SUFFIXES["spirv"]:
+        return "spirv64"
+    if local := local_amd_arch():
+        return local
+    note(f"no AMD GPU found, so compiling for {DEFAULT_AMD}; choose another with --arch")
+    return DEFAULT_AMD
+
+
+def _oldest(names: list[str], note: Callable[[str], None]) -> str:
+    """A PTX file has one architecture, and the driver compiles it for any later one."""
+    oldest = min(names, key=lambda name: (target_of(name).generation, name))
+    if len(names) > 1:
+        if oldest.endswith("a"):
+            raise UsageError(f"PTX for {oldest} runs on no other architecture; compile for each separately")
+        note(f"writing PTX for {oldest}, which also runs on {', '.join(name for name in names if name != oldest)}")
+    return oldest

@@ -1,0 +1,307 @@
+"""The command line's flags, with nvcc's and hipcc's spellings, as one table.
+
+A flag that only concerns host code is accepted and ignored. One that would change device code is either implemented or
+refused. `argparse` cannot read this mix of `-DNAME`, `-arch=sm_90` and `-Werror all-warnings`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from hipc.driver import UsageError
+from hipc.preprocessor.predefined import STANDARDS
+
+HELP = """\
+usage: hipc FILE [options]      compile the kernels of a CUDA or HIP file
+
+  hipc kernel.cu -o kernel.hsaco                  for this machine's AMD GPU
+  hipc kernel.hip --arch gfx942,gfx1100           one bundle for both
+  hipc kernel.cu --arch sm_90 -o kernel.ptx       for NVIDIA
+  hipc kernel.cu --arch gfx90a --report           registers and occupancy
+
+  -o FILE                the output; '-' is standard output, or input as FILE
+  --arch NAME[,NAME]     what to compile for; --list-archs lists the names
+  --emit KIND            show a stage: preprocessed (-E), ast, ir, llvm or asm
+  --report[=json]        print each kernel's use of the hardware
+  -x cuda|hip            the dialect, if the file's name does not tell
+  --warp-size 32|64      the lanes in a warp
+  --instantiate 'k<T>'   compile this instance of a template kernel
+  -D NAME[=VALUE]  -U NAME  -I FOLDER  -include FILE  -std=c++17
+  -O0 ... -O3  -ffast-math  --fmad=false  -maxrregcount N  -lineinfo
+  -w  -Werror            hide warnings, or fail on them
+  -MD  -MF FILE          write the headers used, for Make and Ninja
+  --cmake-dir            print the folder of hipc's CMake package
+  --version
+
+nvcc's and hipcc's spellings work too, and host compiler flags are ignored.
+"""
+
+
+class Request:
+    """What a command line asks for. A flag may also set any field of `Options`, as an attribute of the same name."""
+
+    query: str | None = None  # something to print instead of compiling
+    output: str | None = None
+    emit: str = "binary"
+    report: str | None = None
+    wants_ptx = False
+    fast_math = False
+    max_registers: int | None = None
+    hide_warnings = False
+    warnings_are_errors = False
+    write_dependencies = False
+    dependency_file: str | None = None
+    phony_headers = False
+
+    def __init__(self) -> None:
+        self.inputs: list[str] = []
+        self.architectures: list[str] = []
+        self.defines: list[tuple[str, str | None]] = []
+        self.include_dirs: list[str] = []
+        self.system_dirs: list[str] = []
+        self.forced_includes: list[str] = []
+        self.instantiate: list[str] = []
+        self.dependency_targets: list[str] = []
+        self.needs_fast_math: dict[str, bool] = {}  # flags that name a part of fast math, which is all or nothing
+
+
+Action = Callable[[Request, str, str], None]  # given the flag as it was spelled, and its value
+
+
+class Flag(NamedTuple):
+    action: Action
+    takes_value: bool = True
+
+
+def _switch(**settings: object) -> Flag:
+    return Flag(lambda request, flag, value: vars(request).update(settings), takes_value=False)
+
+
+def _store(field: str) -> Flag:
+    return Flag(lambda request, flag, value: setattr(request, field, value))
+
+
+def _append(field: str) -> Flag:
+    return Flag(lambda request, flag, value: getattr(request, field).append(value))
+
+
+def _choice(field: str, choices: Mapping[str, object]) -> Flag:
+    def choose(request: Request, flag: str, value: str) -> None:
+        setattr(request, field, choices[_one_of(flag, value, *choices)])
+
+    return Flag(choose)
+
+
+def _one_of(flag: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise UsageError(f"{flag} takes one of {', '.join(choices)}, not '{value}'")
+    return value
+
+
+def _part_of_fast_math(fast_value: str) -> Flag:
+    def note(request: Request, flag: str, value: str) -> None:
+        request.needs_fast_math[f"{flag}={value}"] = _one_of(flag, value, "true", "false") == fast_value
+
+    return Flag(note)
+
+
+def _implied_by_fast_math(fast: bool) -> Flag:
+    return Flag(lambda request, flag, value: request.needs_fast_math.update({flag: fast}), takes_value=False)
+
+
+def _refuse(reason: str, unless: Callable[[str], bool] | None = None) -> Flag:
+    def refuse(request: Request, flag: str, value: str) -> None:
+        if not (unless and unless(value)):
+            raise UsageError(f"'{flag}{'=' * bool(value)}{value}' is not supported: {reason}")
+
+    return Flag(refuse, takes_value=unless is not None)
+
+
+def _define(request: Request, flag: str, text: str) -> None:
+    name, equals, value = text.partition("=")
+    if not name.partition("(")[0].replace("$", "_").isidentifier():
+        raise UsageError(f"{flag} needs a macro name, not '{name}'")
+    request.defines.append((name, None if flag in ("-U", "--undefine-macro") else value if equals else "1"))
+
+
+def _generate_code(request: Request, flag: str, value: str) -> None:
+    for part in value.split(","):
+        if part.startswith("arch="):
+            return request.architectures.append(part.removeprefix("arch="))
+    raise UsageError(f"{flag} needs 'arch=compute_NN', not '{value}'")
+
+
+def _limit_registers(request: Request, flag: str, value: str) -> None:
+    if not (value.isdecimal() and len(value) < 5):
+        raise UsageError(f"{flag} needs a number of registers, not '{value}'")
+    request.max_registers = int(value) or None
+
+
+def _host_options(request: Request, flag: str, value: str) -> None:
+    """nvcc preprocesses device code with the host's compiler, so a few of that one's flags reach it."""
+    words = value.replace(",", " ").split()[::-1]
+    while words:
+        if words[-1].startswith(("-D", "-U", "-I", "-include", "-isystem")) or words[-1] in _DATA_MODEL_FLAGS:
+            _read_flag(request, words)
+        else:
+            words.pop()
+
+
+def _only_informs(options: str) -> bool:
+    harmless = ("-v", "--verbose", "-O3", "-w", "-warn-", "--warn-", "-Werror", "-suppress-", "--suppress-")
+    return all(option.startswith(harmless) for option in options.replace(",", " ").split())
+
+
+_BOOLEANS = {"true": True, "false": False}
+_DATA_MODEL_FLAGS = ("-m32", "-funsigned-char", "-fno-signed-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct")
+_ONE_FILE = "hipc compiles each file whole, and does not link device code"
+
+# Spellings are separated by spaces. nvcc's long flags are listed once, as `-name` and `--name` are the same flag.
+_TABLE: dict[str, Flag] = {
+    "-h -help": _switch(query="help"),
+    "-V -version": _switch(query="version"),
+    "-list-archs -list-gpu-arch -list-gpu-code": _switch(query="architectures"),
+    "-cmake-dir": _switch(query="cmake"),
+    # What to write
+    "-o -output-file": _store("output"),
+    "-emit": _choice("emit", {kind: kind for kind in ("preprocessed", "ast", "ir", "llvm", "asm", "binary")}),
+    "-E -preprocess": _switch(emit="preprocessed"),
+    "-S": Flag(lambda request, *_: setattr(request, "emit", "llvm" if request.emit == "llvm" else "asm"), False),
+    "-emit-llvm": _switch(emit="llvm"),
+    "-fsyntax-only -fdevice-syntax-only": _switch(emit="nothing"),
+    "-ptx": _switch(wants_ptx=True),
+    "-report -report=table -resource-usage -res-usage -Rpass-analysis=kernel-resource-usage": _switch(report="table"),
+    "-report=json": _switch(report="json"),
+    "-M -MM": _switch(emit="dependencies"),
+    "-MD -MMD": _switch(write_dependencies=True),
+    "-MF -dependency-output": _store("dependency_file"),
+    "-MT -MQ -dependency-target-name": _append("dependency_targets"),
+    "-MP": _switch(phony_headers=True),
+    # The target
+    "-arch -gpu-architecture -offload-arch -cuda-gpu-arch -amdgpu-target -mcpu": _append("architectures"),
+    "-gencode -generate-code": Flag(_generate_code),
+    "-warp-size": _choice("warp_size", {"32": 32, "64": 64}),
+    "-mwavefrontsize64": _switch(warp_size=64),
+    "-mno-wavefrontsize64": _switch(warp_size=32),
+    # The language
+    "-x": _choice("dialect", {"cuda": "cuda", "cu": "cuda", "hip": "hip", "c++": None}),
+    "-std": _choice("standard", {f"{prefix}++{year}": year for prefix in ("c", "gnu") for year in STANDARDS}),
+    "-D -define-macro -U -undefine-macro": Flag(_define),
+    "-I -include-path -iquote": _append("include_dirs"),
+    "-isystem -system-include -idirafter": _append("system_dirs"),
+    "-include -pre-include": _append("forced_includes"),
+    "-instantiate": _append("instantiate"),
+    "-Xcompiler -compiler-options": Flag(_host_options),
+    # Code generation
+    "-O -optimize": _choice("optimization", {"0": 0, "1": 1, "2": 2, "3": 3, "g": 1, "s": 2, "z": 2}),
+    "-Ofast": _switch(optimization=3, fast_math=True),
+    "-use_fast_math -ffast-math": _switch(fast_math=True),
+    "-fno-fast-math": _switch(fast_math=False),
+    "-ftz": _part_of_fast_math("true"),
+    "-prec-div -prec-sqrt": _part_of_fast_math("false"),
+    "-fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt": _implied_by_fast_math(True),
+    "-fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt": _implied_by_fast_math(False),
+    "-fmad": _choice("contract", _BOOLEANS),
+    "-ffp-contract": _choice("contract", {"fast": True, "fast-honor-pragmas": True, "on": True, "off": False}),
+    "-munsafe-fp-atomics": _switch(unsafe_fp_atomics=True),
+    "-mno-unsafe-fp-atomics": _switch(unsafe_fp_atomics=False),
+    "-maxrregcount": Flag(_limit_registers),
+    "-lineinfo -generate-line-info -g -g1 -g2 -g3 -ggdb -gline-tables-only -debug": _switch(line_tables=True),
+    "-g0": _switch(line_tables=False),
+    "-G -device-debug": _switch(line_tables=True, optimization=0),
+    "-checks": _choice("checks", {level: level for level in ("none", "basic", "all")}),
+    # Warnings
+    "-w -disable-warnings": _switch(hide_warnings=True),
+    "-Werror -Werror=all-warnings": _switch(warnings_are_errors=True),
+    "-Wno-error": _switch(warnings_are_errors=False),
+    # Flags for host code, or for what hipc does anyway
+    """-c -compile -genco -cuda-device-only -offload-device-only -no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v
+    -verbose -pipe -pthread -shared -static -rdynamic -pedantic -fPIC -fpic -fPIE -fpie -fopenmp -fexceptions
+    -fno-exceptions -frtti -fno-rtti -fsigned-char -fno-strict-aliasing -fstrict-aliasing -fno-omit-frame-pointer
+    -fomit-frame-pointer -ffunction-sections -fdata-sections -fno-math-errno -fno-gpu-rdc -fcolor-diagnostics
+    -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
+    -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress""": _switch(),
+    """-l -L -library -library-path -ccbin -compiler-bindir -Xlinker -linker-options -Xarch_host -Xcudafe -Xfatbin
+    -cudart -default-stream -code -gpu-code -t -threads -split-compile -diag-suppress -compress-mode -march -mtune
+    -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs""": Flag(lambda *_: None),
+    # Flags that would change device code
+    "-cubin -fatbin": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
+    "-dc -device-c -dlink -device-link -dlto -fgpu-rdc": _refuse(_ONE_FILE),
+    "-rdc -relocatable-device-code": _refuse(_ONE_FILE, unless=lambda value: value == "false"),
+    "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_only_informs),
+    "-mllvm -Xclang -Xarch_device -mcode-object-version": _refuse("it would change device code", lambda _: False),
+    "-restrict -mcumode -fwrapv -ffinite-math-only -funsafe-math-optimizations": _refuse("it would change device code"),
+    " ".join(_DATA_MODEL_FLAGS): _refuse("device code has the types of 64-bit Linux"),
+}
+FLAGS = {spelling: flag for spellings, flag in _TABLE.items() for spelling in spellings.split()}
+
+_JOINED = ("-isystem", "-iquote", "-MF", "-MT", "-MQ", "-D", "-U", "-I", "-O", "-L", "-l", "-o", "-x")
+_IGNORED_PREFIXES = ("-W", "-fvisibility", "-fstack-protector", "-fdiagnostics-", "-msse", "-mavx")
+# nvcc's -Werror is followed by one of these, and clang's by nothing.
+_WARNING_KINDS = ("all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations")
+
+
+def parse(arguments: list[str]) -> Request:
+    request = Request()
+    words = _with_option_files(arguments)[::-1]
+    while words:
+        if words[-1] == "--":
+            request.inputs += words[-2::-1]
+            break
+        if words[-1].startswith("-") and words[-1] != "-":
+            _read_flag(request, words)
+        else:
+            request.inputs.append(words.pop())
+    for flag, needed in request.needs_fast_math.items():
+        if needed != request.fast_math:
+            raise UsageError(f"'{flag}' is supported only {'with' if needed else 'without'} --use_fast_math")
+    if not request.query and len(request.inputs) != 1:
+        several = f"hipc compiles one file at a time, not {', '.join(request.inputs)}"
+        raise UsageError(several if request.inputs else "no input file; try 'hipc --help'")
+    return request
+
+
+def _read_flag(request: Request, words: list[str]) -> None:
+    """Take one flag, and its value, from the end of `words`."""
+    word = words.pop()
+    short = word[1:] if word.startswith("--") else word
+    name, _, value = short.partition("=")
+    if short == "-Werror" and words and words[-1].partition(",")[0] in _WARNING_KINDS:
+        request.warnings_are_errors |= "all-warnings" in words.pop()
+    elif flag := FLAGS.get(short):
+        if flag.takes_value and not words:
+            raise UsageError(f"{word} needs a value")
+        flag.action(request, word, words.pop() if flag.takes_value else "")
+    elif (flag := FLAGS.get(name)) and flag.takes_value:
+        flag.action(request, word.partition("=")[0], value)
+    elif word.startswith("-Wp,"):
+        _host_options(request, "-Wp", word.removeprefix("-Wp,"))
+    elif prefix := next((prefix for prefix in _JOINED if word.startswith(prefix)), None):
+        FLAGS[prefix].action(request, prefix, word.removeprefix(prefix))
+    elif not short.startswith(_IGNORED_PREFIXES):
+        from difflib import get_close_matches
+
+        dash = "-" * word.startswith("--")
+        guesses = "".join(f"; did you mean '{dash}{guess}'?" for guess in get_close_matches(name, FLAGS, 1, 0.75))
+        raise UsageError(f"unknown option '{word}'{guesses}")
+
+
+def _with_option_files(arguments: list[str]) -> list[str]:
+    """Build systems pass long command lines as `@file`, or to nvcc as `--options-file file`."""
+    words = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument.startswith("@") or argument in ("--options-file", "-optf"):
+            import shlex
+
+            path = argument[1:] if argument.startswith("@") else next(remaining, "")
+            try:
+                with open(path, "rb") as file:
+                    words += shlex.split(os.fsdecode(file.read()))
+            except (OSError, ValueError) as error:
+                raise UsageError(f"cannot read the options in '{path}': {getattr(error, 'strerror', error)}") from None
+        else:
+            words.append(argument)
+    return words
