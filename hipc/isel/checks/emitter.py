@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from hipc import ir
 from hipc.diagnostics import unsupported
+from hipc.isel.checks.bounds import Prover, Unprovable, known_factor
 from hipc.isel.checks.instrument import Check, Tag, Untag, instrument, is_constant, is_shareable, static_size
 from hipc.isel.cpu import CpuEmitter
 from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, MAX_WARPS, OFFSETS, TAG_SHIFT, TAGS, Object, Use
 from hipc.isel.cpu_thread import support
 from hipc.isel.simt.cutting import implicit_source
-from hipc.isel.simt.instructions import DIVISIONS, duplicate, instructions, is_collective, is_primitive, length, root_of
+from hipc.isel.simt.instructions import (
+    DIVISIONS,
+    Burn,
+    duplicate,
+    instructions,
+    is_atomic,
+    is_collective,
+    is_primitive,
+    length,
+    root_of,
+)
 from hipc.isel.simt.regions import Region
 from hipc.targets import KIB, Configuration
 
@@ -28,6 +41,7 @@ class BasicEmitter(CpuEmitter):
         self.sizes: dict[ir.Value, tuple[str, str]] = {}  # how much of an argument can be read, and written
         self.tagged: dict[ir.Function, list[ir.Value]] = {}  # the slots whose addresses get tags
         self.uses_extents = False
+        self.unchecked = False  # while writing the copy of a region whose checks are proven
         for function in self.module.functions:
             instrument(function, configuration.checks == "all")
             code = list(instructions(function.blocks))
@@ -132,6 +146,8 @@ class BasicEmitter(CpuEmitter):
         return self.assign(f"ptrtoint {self.typed(pointer)} to i64")
 
     def emit_check(self, check: Check) -> str | None:
+        if self.unchecked:
+            return None
         address, origin = map(self.number, check.operands[:2])
         if check.type == "void":
             if not check.certain:
@@ -193,7 +209,7 @@ class BasicEmitter(CpuEmitter):
             self.require(self.assign(f"icmp ne {self.typed(binary.operands[1])}, 0"), site)
         # LLVM could drop the check of an index that overflows.
         wrapping = duplicate(binary)
-        wrapping.no_overflow = False
+        wrapping.no_overflow &= self.unchecked
         return super().emit_binary(wrapping)
 
     def primitive_assume(self, primitive: ir.Primitive) -> None:
@@ -228,7 +244,34 @@ class BasicEmitter(CpuEmitter):
                 self.require(self.assign(f"icmp eq i64 {stuck}, 0"), site, warp, stuck)
             self.context["thread"] = "0"
             self.forget_rendezvous()
-        super().run_region(region)
+        proven = self.prove_checks(region)
+        if not proven:
+            return super().run_region(region)
+        for self.unchecked in (True, False):
+            with self.only_if(self.assign(f"icmp eq i1 {proven}, {int(self.unchecked)}")):
+                super().run_region(region)
+        return None
+
+    def prove_checks(self, region: Region) -> str | None:
+        """An i1 that holds if no check will fail. None where that cannot be told, or LLVM would gain nothing."""
+        code = [(instruction, block) for block in region.blocks for instruction in block.instructions]
+        checks = [(check, block) for check, block in code if isinstance(check, Check) and not check.certain]
+        if not checks or region.alone or any(isinstance(i, Burn | ir.Print) or is_atomic(i) for i, _ in code):
+            return None
+        start = len(self.lines)
+        prover = Prover(self, region)
+        try:
+            for check, block in checks:
+                if check.type != "void":
+                    raise Unprovable
+                origin, alignment = check.operands[1], min(check.alignment, MAX_CHECKED_ALIGNMENT)
+                prover.prove(
+                    check, block, self.size(origin)[Use.WRITE in check.use], alignment, origin not in self.sizes
+                )
+        except Unprovable:
+            del self.lines[start:]
+            return None
+        return reduce(lambda left, right: self.assign(f"and i1 {left}, {right}"), prover.conditions)
 
     def primitive(self, primitive: ir.Primitive) -> str | None:
         if is_collective(primitive) and primitive is self.region.collective and primitive.row.name != "block_barrier":
@@ -280,8 +323,7 @@ def steps_are_multiples(check: Check, alignment: int) -> bool:
     if root_of(address) is not origin:
         return False
     while isinstance(address, ir.Offset):
-        index = address.operands[1]
-        if address.stride * (int(index.value) if isinstance(index, ir.Constant) else 1) % alignment:
+        if address.stride * known_factor(address.operands[1]) % alignment:
             return False
         address = address.operands[0]
     return True

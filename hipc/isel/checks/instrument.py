@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from hipc import ir
 from hipc.isel.checks.origins import LOST, Origins
 from hipc.isel.cpu_abi import Use
-from hipc.isel.simt.instructions import Observer, has_body, instructions, is_atomic, is_primitive, root_of
+from hipc.isel.simt.instructions import Observer, has_body, instructions, is_atomic, is_primitive, root_of, spelling
 from hipc.isel.simt.storage import Storage, addresses, size_of
 from hipc.primitives import SCOPES
 from hipc.records import record
@@ -144,14 +144,9 @@ class _Instrumenter:
     def is_contended(self, address: ir.Value) -> bool:
         return bool(self.contended) and self.spelling(address) in self.contended
 
-    def spelling(self, value: ir.Value, depth: int = 6) -> object:
-        """Equal for two expressions that are written alike."""
-        if isinstance(value, ir.Constant):
-            return value.value
-        if not isinstance(value, ir.Instruction) or not depth:
-            return value
-        detail = getattr(value, "operator", None) or getattr(value, "row", None)
-        return type(value), detail, *(self.spelling(operand, depth - 1) for operand in value.operands)
+    @staticmethod
+    def spelling(address: ir.Value) -> object:
+        return spelling(address, lambda _: True)
 
 
 def is_block_scoped(primitive: ir.Primitive) -> bool:

@@ -69,6 +69,9 @@ class RaceEmitter(BasicEmitter):
             self.serve("barrier")
         super().run_region(region)
 
+    def prove_checks(self, region: Region) -> None:
+        """Calls to the detector would stop LLVM anyway."""
+
     def watch(self, check: Check, address: str, extent: str | None) -> None:
         if extent:
             watched = self.assign(f"icmp ne i16 {self.get('i16', 'shareable', extent)}, 0")

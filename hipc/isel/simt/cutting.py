@@ -52,6 +52,7 @@ class Cuts:
         storage = Storage(kernel)
         loops = find_loops(kernel)
         self.counters = {loop.blocks[0]: counter for loop in loops if (counter := loop.counter(storage))}
+        self.counted = self._find_counted(loops, storage)
         polling = [loop for loop in loops if loop.blocks[0] not in self.counters and loop.polls(storage)]
         self.polls = bool(polling)
         uniformity = Uniformity(kernel, storage)
@@ -75,6 +76,19 @@ class Cuts:
 
     def is_barrier(self, block: ir.Block) -> bool:
         return block in self.collectives and is_primitive(self.collectives[block], "block_barrier")
+
+    def _find_counted(self, loops: list[Loop], storage: Storage) -> dict[ir.Value, range]:
+        """The values that each load of a short loop's counter can give."""
+        predecessors = reverse(self.kernel.blocks, lambda block: block.successors)
+        counted: dict[ir.Value, range] = {}
+        for loop in loops:
+            inside, counter = set(loop.blocks), self.counters.get(loop.blocks[0])
+            if counter and all(inside.issuperset(predecessors[block]) for block in loop.blocks[1:]):  # or a goto enters
+                inside -= {loop.blocks[0], loop.blocks[-1]}
+                counted |= {
+                    touch.access: counter.values for touch in storage.touches[counter.slot] if touch.block in inside
+                }
+        return counted
 
     def _split(self, block: ir.Block, storage: Storage) -> Iterator[ir.Block]:
         """A collective operation becomes the first of a block. A volatile store is a block of its own, so that
@@ -108,6 +122,8 @@ class Cuts:
             # The second case turns a long loop inside out: the loop over threads is the one that LLVM vectorises.
             self._detach_jump(loop, ORDERED if ORDERED in kinds else SPINNING if polls else PLAIN)
             if header in self.uniform:
+                if latch in self.uniform and self.varying.isdisjoint(latch.instructions):
+                    self.kinds.setdefault(latch, PLAIN)  # so that the body only reads the counter
                 self.kinds.update({b: PLAIN for b in header.successors if b in self.uniform and b not in self.kinds})
         elif not counter:
             loop.make_interruptible()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeGuard, TypeVar
 
 from hipc import ir
@@ -102,6 +102,17 @@ def root_of(address: ir.Value) -> ir.Value:
     while isinstance(address, ir.Offset):
         address = address.operands[0]
     return address
+
+
+def spelling(value: ir.Value, is_steady: Callable[[ir.Value], bool], depth: int = 6) -> object:
+    """Equal for two expressions that have the same value, given which addresses always hold the same."""
+    if isinstance(value, ir.Constant):
+        return value.type, value.value
+    repeatable = is_pure(value) or (isinstance(value, ir.Load) and is_steady(value.operands[0]))
+    if not isinstance(value, ir.Instruction) or not repeatable or not depth:
+        return value
+    details = (getattr(value, name, None) for name in ("type", "operator", "predicate", "kind", "stride", "row"))
+    return type(value), *details, *(spelling(operand, is_steady, depth - 1) for operand in value.operands)
 
 
 def load(type: ir.Type, address: ir.Value, near: ir.Instruction) -> ir.Load:
