@@ -15,5 +15,5 @@ from hipc.isel.checks.races import RaceEmitter
 from hipc.targets import Configuration
 
 
-def checked_emitter(module: ir.Module, configuration: Configuration) -> BasicEmitter:
+def CheckedEmitter(module: ir.Module, configuration: Configuration) -> BasicEmitter:
     return (RaceEmitter if configuration.checks == "all" else BasicEmitter)(module, configuration)
