@@ -185,11 +185,10 @@ class Generator:
         if depth <= 0:
             place = self.chance(0.7) and self.place(lambda kind: kind in (FLOAT, DOUBLE))
             return place[0] if place else self.real_literal()
+        product = "+" if self.in_constant else self.choice("*/")
         text = self.pick(
             lambda: f"{self.real(depth - 1)} {self.choice('+-')} {self.number(depth - 1)}",
-            lambda: (
-                f"settle({self.number(depth - 1)} {self.choice('+' if self.in_constant else '*/')} {self.real(depth - 1)})"
-            ),
+            lambda: f"settle({self.number(depth - 1)} {product} {self.real(depth - 1)})",
             lambda: f"-{self.real(depth - 1)}",
             lambda: f"{self.choice(('float', 'double'))}({self.number(depth - 1)})",
             lambda: f"{self.number(depth - 1)} ? {self.real(depth - 1)} : {self.number(depth - 1)}",

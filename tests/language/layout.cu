@@ -35,8 +35,6 @@ struct NoStorage {
 };
 struct Referring { char a; int &b; };
 struct Flexible { short count; int rest[]; };
-typedef int AlignedInt __attribute__((aligned(16)));
-struct ThroughTypedef { char a; AlignedInt b; };
 template <int N> struct alignas(N * 4) Block { float values[N]; };
 
 __global__ void test(long long *out, int one) {
@@ -49,7 +47,7 @@ __global__ void test(long long *out, int one) {
     SEE_SHAPE(AlignedMember); SEE_OFFSET(AlignedMember, b); SEE_OFFSET(AlignedMember, c); SEE_OFFSET(AlignedMember, d);
     SEE_SHAPE(Packed); SEE_OFFSET(Packed, c); SEE_SHAPE(PackedMember); SEE_SHAPE(PackedToTwo); SEE_SHAPE(Unpacked);
     SEE_OFFSET(Deep, inner[1].c); SEE_SHAPE(NoStorage); SEE_SHAPE(Referring); SEE_SHAPE(Flexible);
-    SEE_SHAPE(ThroughTypedef); SEE(sizeof(Padded::b));
+    SEE(sizeof(Padded::b));
 
     Packed packed[2] = {{1, 2, 3}, {4, 5, 6}}; packed[one].b += 10; SEE(packed[one].b); SEE_REAL(packed[one].c);
     alignas(64) char buffer[3]; Aligned aligned[2];

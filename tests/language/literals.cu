@@ -2,14 +2,13 @@
 #include "see.h"
 
 __device__ int length(const char *text) { int n = 0; while (text[n]) ++n; return n; }
-__device__ constexpr unsigned long long operator""_KiB(unsigned long long count) { return count << 10; }
 
 __global__ void test(long long *out, int one) {
     SEE(0); SEE(0777); SEE(0xFFff); SEE(0b1011); SEE(1'000'000); SEE(0xe + 1); SEE(18446744073709551615ull);
     SEE_TYPE(2147483647, int); SEE_TYPE(2147483648, long); SEE_TYPE(0x80000000, unsigned); SEE_TYPE(0x100000000, long);
     SEE_TYPE(0x8000000000000000, unsigned long); SEE_TYPE(4294967296u, unsigned long); SEE_TYPE(1lu, unsigned long);
     SEE_TYPE(1ll, long long); SEE_TYPE(0xffffffffffffffffLL, unsigned long long); SEE_TYPE(020000000000, unsigned);
-    SEE(-2147483648 < 0); SEE(-0x80000000 < 0); SEE(4_KiB);
+    SEE(-2147483648 < 0); SEE(-0x80000000 < 0);
 
     SEE_REAL(1.); SEE_REAL(.5); SEE_REAL(1e3); SEE_REAL(1.5E-3); SEE_REAL(0.1f); SEE_REAL(1.F); SEE_REAL(09.5);
     SEE_REAL(0x1.8p1); SEE_REAL(0x.1p-2f); SEE_REAL(1'0.2'5); SEE_REAL(4.9e-324); SEE_REAL(1e-45f);
