@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hipc.driver import Compilation, Options
+from hipc.source import SourceFile
 from tests.emulators import amd, ptx
 from tests.oracles import hiprtc, nvrtc, ptxas
 
@@ -74,6 +76,10 @@ def random_values(count):
 @functools.cache
 def load(device, source, dialect):
     return device.load(source, filename=f"k{SUFFIXES[dialect]}", include_dirs=[str(KERNELS)])
+
+
+def emit(source, stage, arch="gfx942", dialect="cuda"):
+    return Compilation(SourceFile("k.cu", source), Options(arch, dialect)).emit(stage)
 
 
 def read(filename):

@@ -115,16 +115,16 @@ COMMON, HIP, ORDERED = dict(common_rows()), dict(hip_rows()), dict(ordered_rows(
 TESTED = set(re.findall(r"\w*[aA]tomic\w+", "".join(COMMON | HIP | ORDERED)))
 
 
-def test_relaxed_atomics(device):
-    lanes.check_table(device, COMMON | HIP, PRELUDE, block=8, dialect="hip")
+def test_relaxed_atomics(family_device):
+    lanes.check_table(family_device, COMMON | HIP, PRELUDE, block=8, dialect="hip")
 
 
 def test_nvidia_agrees_with_the_models():
     lanes.check_table(lanes.NVIDIA, COMMON, PRELUDE, block=8)
 
 
-def test_ordered_atomics(device):
-    lanes.check_table(device, ORDERED, PRELUDE, block=8, dialect="hip")
+def test_ordered_atomics(family_device):
+    lanes.check_table(family_device, ORDERED, PRELUDE, block=8, dialect="hip")
 
 
 CONTENTION = """
@@ -176,7 +176,7 @@ def test_no_update_is_lost_under_contention(device):
     lanes.check(device, CONTENTION, "contention", model, block=36)
 
 
-def test_the_last_block_sees_what_the_others_published(device):
+def test_the_last_block_sees_what_the_others_published(family_device):
     source = """
     __global__ void total(int* parts, int* done, int* sum) {
         parts[blockIdx.x] = blockIdx.x + 1;
@@ -186,7 +186,7 @@ def test_the_last_block_sees_what_the_others_published(device):
         for (int i = 0; i < gridDim.x; ++i) *sum += parts[i];
     }"""
     parts, done, total = np.zeros(9, np.int32), np.zeros(1, np.int32), np.zeros(1, np.int32)
-    device.load(source, filename="k.cu")["total"]((9,), (1,), (parts, done, total))
+    family_device.load(source, filename="k.cu")["total"]((9,), (1,), (parts, done, total))
     assert total[0] == 45
 
 

@@ -132,7 +132,7 @@ def test_tiles_of_several_warps(device):
         lanes.check(device, source, "wide_tiles", model, block=256)
 
 
-def test_a_grid_has_ranks(device):
+def test_a_grid_has_ranks(family_device):
     source = """
     __global__ void k(int* out) {
         cooperative_groups::grid_group grid = cooperative_groups::this_grid();
@@ -144,7 +144,7 @@ def test_a_grid_has_ranks(device):
         own[3] = grid.size() + grid.num_threads();
     }"""
     out = np.zeros((48, 4), np.int32)
-    device.load(source, filename="k.cu")["k"]((2, 3, 2), (2, 2), (out,))
+    family_device.load(source, filename="k.cu")["k"]((2, 3, 2), (2, 2), (out,))
     assert out.tolist() == [[rank // 4, rank // 4, 12, 96] for rank in range(48)]
 
 

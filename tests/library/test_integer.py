@@ -186,18 +186,19 @@ def check(device, rows):
     lanes.check_table(device, models, PRELUDE, block=len(VALUES), values=VALUES)
 
 
-def test_scalar_functions(device):
-    check(device, SCALAR | BUILTINS)
+def test_scalar_functions(family_device):
+    check(family_device, SCALAR | BUILTINS)
 
 
-def test_packed_functions_that_real_code_uses(device):
+def test_packed_functions_that_real_code_uses(family_device):
     check(
-        device, {row: PACKED[row] for row in ("__vsubss4(a, b)", "__vsub4(a, b)", "__vcmpne4(a, b)", "__vsads2(a, b)")}
+        family_device,
+        {row: PACKED[row] for row in ("__vsubss4(a, b)", "__vsub4(a, b)", "__vcmpne4(a, b)", "__vsads2(a, b)")},
     )
 
 
-def test_every_packed_function():
-    check(lanes.CPU, PACKED)
+def test_every_packed_function(cpu):
+    check(cpu, PACKED)
 
 
 def test_nvidia_agrees_with_the_models():

@@ -30,7 +30,7 @@ TESTED = {
 }
 
 
-def test_hinted_accesses_move_exactly_their_bytes(device):
+def test_hinted_accesses_move_exactly_their_bytes(family_device):
     """Each type goes through each hint between two of its neighbours, which must stay as they were."""
     cases = [(type, LOADS[(n + k) % 7], STORES[(n + k) % 5]) for k, type in enumerate(SIZES) for n in range(7)]
     copies = "".join(
@@ -44,7 +44,7 @@ def test_hinted_accesses_move_exactly_their_bytes(device):
     copied, expected = np.zeros_like(data), np.zeros_like(data)
     for row, (type, *_) in enumerate(cases):
         expected[row, SIZES[type] : 2 * SIZES[type]] = data[row, SIZES[type] : 2 * SIZES[type]]
-    device.load(source, filename="k.cu")["copy"]((1,), (1,), (data, copied))
+    family_device.load(source, filename="k.cu")["copy"]((1,), (1,), (data, copied))
     np.testing.assert_array_equal(copied, expected)
 
 
@@ -66,7 +66,7 @@ def test_a_wide_access_stays_wide(arch, load, store, expected):
     assert re.fullmatch(expected, " ".join(accesses))
 
 
-def test_byte_functions_and_hints_to_the_optimiser(device):
+def test_byte_functions_and_hints_to_the_optimiser(family_device):
     def low_bytes(count):
         return (1 << 8 * count) - 1
 
@@ -87,7 +87,7 @@ def test_byte_functions_and_hints_to_the_optimiser(device):
         "clock_t start = std::clock(); __builtin_amdgcn_s_sleep(1); result = clock() >= start;": lambda t: 1,
         "cudaGridDependencySynchronize(); result = 2; cudaTriggerProgrammaticLaunchCompletion();": lambda t: 2,
     }
-    lanes.check_table(device, rows, block=12)
+    lanes.check_table(family_device, rows, block=12)
 
 
 TESTED |= {"__builtin_memcpy", "__builtin_memset", "__builtin_memmove"}
@@ -104,7 +104,7 @@ def test_a_trap_stops_the_kernel(call):
     assert (raised.value.kind, raised.value.line) == ("trap", 2)
 
 
-def test_address_spaces(device):
+def test_address_spaces(family_device):
     prelude = """
     __device__ int in_global;
     __constant__ int in_constant;
@@ -117,8 +117,8 @@ def test_address_spaces(device):
     for n, space in enumerate(SPACES):
         rows[f"PLACE({n}); result = {tests};"] = lambda t, n=n: 1 << n
         rows[f"PLACE({n}); result = __cvta_{space}_to_generic(__cvta_generic_to_{space}(p)) == p;"] = lambda t: 1
-    check = (device, rows, prelude)
-    if device.arch.startswith("sm_"):
+    check = (family_device, rows, prelude)
+    if family_device.arch.startswith("sm_"):
         lanes.check_table(*check, block=1)
     else:
         with pytest.raises(hipc.CompileError, match="does not support NVIDIA's address spaces"):
@@ -142,7 +142,7 @@ def test_ptxas_accepts_the_librarys_inline_ptx(arch):
     assert (b"griddepcontrol.wait" in ptx) == (arch == "sm_90")
 
 
-def test_generated_code_finds_its_place(device):
+def test_generated_code_finds_its_place(family_device):
     """The declaration is as code generators write it: its types are not the library's."""
     queries = {
         "local_id": "threadIdx.{0}",
@@ -166,7 +166,7 @@ def test_generated_code_finds_its_place(device):
     extern "C" __attribute__((device, const)) unsigned long __ockl_get_group_id(unsigned int);
     __global__ void k(int* agreed) {{ {counts} }}"""
     agreed = np.zeros(len(pairs), np.int32)
-    device.load(source, filename="k.hip")["k"]((3, 1, 2), (2, 3, 4), (agreed,))
+    family_device.load(source, filename="k.hip")["k"]((3, 1, 2), (2, 3, 4), (agreed,))
     assert agreed.tolist() == [6 * 24] * len(pairs)
 
 

@@ -76,11 +76,11 @@ def test_folds_in_whole_partial_and_divergent_warps(device):
     lanes.check_table(device, rows, PRELUDE, block=2 * device.warp_size + 11)
 
 
-def test_every_named_fold():
+def test_every_named_fold(cpu):
     rows = fold_rows(lambda t: True, FOLDS)
     rows["bits_of(sg::exclusive_scan_min(1.f))"] = lambda t: 0x3F800000 if t.lane else 0x7F800000
     rows['sg::reduce_min(lane == 3 ? nanf("") : lane + 2.f)'] = lambda t: 2
-    lanes.check_table(lanes.CPU, rows, PRELUDE, block=75)
+    lanes.check_table(cpu, rows, PRELUDE, block=75)
 
 
 def neighbour(t, step, width=None):
