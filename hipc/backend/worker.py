@@ -54,7 +54,10 @@ def serve(target: tuple[str, str, str, int], text: str, passes: list[str], outpu
         optimize(module, machine, passes)
         if output == "object":
             return bytes(machine.emit_object(module))
-        return str(machine.emit_assembly(module) if output == "asm" else module).encode()
+        text = machine.emit_assembly(module) if output == "asm" else str(module)
+    if "// callseq" in text:
+        target_machine.cache_clear()  # NVIDIA's numbers the calls that it writes, and never starts again
+    return text.encode()
 
 
 def leave_with_parent() -> None:

@@ -49,7 +49,8 @@ class AmdgpuEmitter(Wave, Emitter):
         self.module_flags.append('i32 1, !"amdhsa_code_object_version", i32 500')  # the next needs ROCm 6.3
         self.printf = BufferedPrintf(self)
         self.cross_lane = flow.Reaching(module, _sees_other_lanes)
-        self.leaving: dict[ir.Instruction, ir.Block] = {}
+        self.markers: dict[ir.Instruction, str] = {}  # the label before a loop's last jump
+        self.detours: dict[ir.Instruction, str] = {}  # the marker that a terminator pretends it may go to
 
     def finish(self) -> None:
         self.printf.finish()
@@ -92,16 +93,34 @@ class AmdgpuEmitter(Wave, Emitter):
             elif parameter.type == "ptr":
                 self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
         if function in self.cross_lane.functions:
-            leaving = flow.leaving_blocks(function).items()
-            self.leaving = {block.instructions[-1]: loop for block, loop in leaving if self.cross_lane.is_in([block])}
+            self.plan_reconvergence(function)
+
+    def plan_reconvergence(self, function: ir.Function) -> None:
+        """Keep the lanes of a loop in step, iteration by iteration, where a cross-lane operation would show it.
+
+        Given several edges back to a loop's start, LLVM lets some lanes go round while others wait. So those edges are
+        gathered at a marker that it can neither drop nor copy. And to LLVM the ballot in `{ ballot(); break; }` comes
+        after the loop, where all lanes meet. So such a block gets an edge to the marker, which is never taken.
+        """
+        predecessors = flow.reverse(flow.successors(function))
+        for loop in flow.loops(function):
+            header, latch = loop[0], loop[-1]
+            repeating = flow.reachable(predecessors, [latch], avoiding=[header]) | {header}
+            leaving = [block for block in loop if block not in repeating and self.cross_lane.is_in([block])]
+            if leaving or (len(latch.instructions) == 1 and self.cross_lane.is_in(loop)):
+                self.markers[latch.instructions[-1]] = marker = self.label()
+                for block in leaving:
+                    self.detours.setdefault(block.instructions[-1], marker)
 
     def emit_instruction(self, instruction: ir.Instruction) -> None:
-        if instruction in self.leaving:
-            # To LLVM the ballot in `if (done) { ballot(); break; }` comes after the loop, where all lanes meet. An edge
-            # back to the loop's start, never taken, keeps it among the lanes that leave in the same iteration.
+        if instruction in self.detours:
             never, onward = self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0"), self.label()
-            self.write(f"br i1 {never}, label %{self.labels[self.leaving[instruction]]}, label %{onward}")
+            self.write(f"br i1 {never}, label %{self.detours[instruction]}, label %{onward}")
             self.start(onward)
+        if instruction in self.markers:
+            self.write(f"br label %{self.markers[instruction]}")
+            self.start(self.markers[instruction])
+            self.call("void", "llvm.amdgcn.wave.barrier")  # which emits no code
         super().emit_instruction(instruction)
 
     # Threads and warps

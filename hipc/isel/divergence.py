@@ -141,6 +141,6 @@ class _Analysis:
             return True
         pairs = zip(callee.parameters, call.operands[1:], strict=True)
         varying = frozenset(parameter for parameter, argument in pairs if argument in self.varying)
-        if varying and callee not in self.module.masks.functions:
+        if varying and callee not in self.module.waits.functions:
             return True
         return self.module.result_varies(callee, varying)

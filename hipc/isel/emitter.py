@@ -257,6 +257,12 @@ class Emitter(Portable):
         self.write(f"{opcode} {self.typed(value)}, ptr {self.value(address)}, align {store.alignment}")
 
     def emit_copy(self, copy: ir.Copy) -> None:
+        if copy.size == copy.alignment == 16:
+            # A float4 or its like. As a vector it stays one access, which as bytes it often does not.
+            volatile, (destination, source) = "volatile " * copy.volatile, map(self.value, copy.operands)
+            vector = self.assign(f"load {volatile}<4 x i32>, ptr {source}, align 16")
+            self.write(f"store {volatile}<4 x i32> {vector}, ptr {destination}, align 16")
+            return
         destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
         self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
 

@@ -94,16 +94,9 @@ def meeting_points(edges: Edges) -> dict[ir.Block, ir.Block | None]:
     return {block: owners.get(blocks & ~bits[block]) for block, blocks in passed.items()}
 
 
-def leaving_blocks(function: ir.Function) -> dict[ir.Block, ir.Block]:
-    """Blocks that are written inside a loop but never go round it again, each with the innermost such loop's start."""
+def loops(function: ir.Function) -> Iterator[list[ir.Block]]:
+    """The blocks that are written inside each loop, inner loops first. The last of them jumps back to the first."""
     positions = {block: index for index, block in enumerate(function.blocks)}
-    predecessors = reverse(successors(function))
-    leaving: dict[ir.Block, ir.Block] = {}
     for end, latch in enumerate(function.blocks):
-        for header in latch.successors:
-            if (start := positions[header]) <= end:
-                repeating = reachable(predecessors, [latch], avoiding=[header])
-                for block in function.blocks[start + 1 : end]:
-                    if block not in repeating:
-                        leaving.setdefault(block, header)
-    return leaving
+        if type(latch.instructions[-1]) is ir.Jump and (start := positions[latch.successors[0]]) <= end:
+            yield function.blocks[start : end + 1]
