@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from _thread import RLock
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Literal, NamedTuple
 
 from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
@@ -124,7 +126,8 @@ class Compilation:
             used = resources.measure(data, self.configuration.target)
         measured = tuple(kernel._replace(resources=used[kernel.symbol]) for kernel in kernels)
         variables = tuple(each.exported for each in module.globals if each.exported)
-        return Binary(data, self.configuration, measured, variables, tuple(self.warnings))
+        detector = _race_detector() if self.configuration.checks == "all" else b""
+        return Binary(data, self.configuration, measured, variables, tuple(self.warnings), detector)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -172,3 +175,13 @@ class Compilation:
 
     def _generate(self, module: ir.Module, output: Literal["binary", "llvm", "asm"]) -> bytes:
         return backend.generate(isel.select(module, self.configuration), self.configuration, module.where, output)
+
+
+@cache
+def _race_detector() -> bytes:
+    """The detector is written in CUDA C++. The emitter that all targets share makes plain C functions of its kernels."""
+    source = preprocessor.read_source(os.path.join(os.path.dirname(isel.__file__), "checks", "detector.cu"))
+    compilation = Compilation(source, Options("cpu", checks="none"))
+    with compilation._reporting():
+        module, configuration = compilation._lower()[0], compilation.configuration
+        return backend.generate(isel.emitter.Emitter(module, configuration).emit(), configuration, module.where)

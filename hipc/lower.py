@@ -329,7 +329,7 @@ class FunctionLowering(FlowBuilder):
         callee = (
             self._reached(node.callee, node.where) if isinstance(node.callee, Function) else self.value(node.callee)
         )
-        arguments = [self.value(argument) for argument in node.arguments]
+        arguments = tree.evaluate_arguments(node, self.value)
         if result:
             return self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
         return self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hipc import types
-from hipc.cxx import conversions, declarators, expressions, lookup, templates
+from hipc.cxx import classes, conversions, declarators, expressions, lookup, templates
 from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing import syntax
 from hipc.source import encode
@@ -168,6 +168,8 @@ class _Mangler:
                 type.home.prefix + type.name == "__hipc::ext_vector"
             ):
                 return f"Dv{count}_{self._type(element)}"
+            case types.Class(is_closure=True):
+                return self._closure(type)
             case types.Tag():
                 return self._name(type)
             case types.TemplateParameter():
@@ -181,6 +183,17 @@ class _Mangler:
             case types.SymbolicMember():
                 return f"N{self._prefix(type)}E"
         raise self._refusal()
+
+    def _closure(self, closure: types.Class) -> str:
+        """Lambdas of one function that take the same parameters are numbered as hipc meets them."""
+        function, (_, call) = closure.home.function, classes.members_of(closure).entries["operator()"][0]
+        call = call.pattern if isinstance(call, Template) else call
+        assert isinstance(call, Function)
+        alike = closure.home.unit.closures.setdefault((function, call.type.parameters), {})
+        number = alike.setdefault(closure, len(alike))
+        owner = self.symbol(function) if function and function.name.isidentifier() and function.name != "main" else ""
+        owner = owner[2:] if owner.startswith("_Z") else _counted(owner or "main")
+        return f"Z{owner}EUl{self._parameters(call.type)}E{number - 1 if number else ''}_"
 
     def _refusal(self) -> SourceError:
         return unsupported(self.where, "naming a kernel template whose signature holds such an expression")
@@ -208,7 +221,7 @@ class _Mangler:
         return self._type(argument)
 
     def _literal(self, value: Value) -> str:
-        if isinstance(value.value, float):
+        if isinstance(value.value, float | bytes):
             raise self._refusal()
         return f"L{self._type(value.type)}{str(value.value).replace('-', 'n')}E"
 

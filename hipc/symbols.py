@@ -42,6 +42,7 @@ class Unit:
         self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
         self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.call_checks: dict[str, CallCheck] = {}  # for users' calls of the library functions with these names
+        self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
         self.warnings: dict[Diagnostic, None] = {}
         self.depth = 0
 
@@ -78,6 +79,7 @@ class Scope:
         self.function: Function | None = parent.function  # whose body this is in
         self.cursor: PackCursor | None = parent.cursor
         self.lenient: bool = parent.lenient  # whether this is host code, where an unknown name may be a type's
+        self.probing: bool = parent.probing  # whether this is in `decltype`, which asks if code is well-formed
         self.home: Scope = self if block else parent.home  # which receives what is declared here
 
     @property
@@ -134,10 +136,14 @@ class Table(Scope):
         self.entries.setdefault(name, []).append((position, symbol))
 
 
+class HostBlock(Table):
+    """A block of host code, whose declarations are read only if a launch depends on them."""
+
+
 class Namespace(Table):
     def __init__(self, unit: Unit, parent: Namespace | None, name: str, index: Index | None) -> None:
         self.unit, self.parent, self.names, self.home = unit, parent, {}, self
-        self.horizon, self.function, self.cursor, self.lenient = EVERYTHING, None, None, False
+        self.horizon, self.function, self.cursor, self.lenient, self.probing = EVERYTHING, None, None, False, False
         self._empty()
         self.name = name
         self.index = index  # what the library declares here
@@ -154,7 +160,7 @@ class Namespace(Table):
 class ClassScope(Table):
     def __init__(self, parent: Scope, owner: Class) -> None:
         super().__init__(parent)
-        self.function, self.lenient = None, False
+        self.function, self.lenient, self.probing = None, False, False
         self.owner = owner
         self.declarations: list[Pending] = []
         self.bases: list[Field] = []
@@ -242,6 +248,7 @@ class Template:
     pattern: Function | None = None
     redeclarations: list[Template] = field(default_factory=list)
     partials: list[tuple[tuple[Argument, ...], Template]] = field(default_factory=list)
+    guides: list[Template] = field(default_factory=list)
     instances: dict[tuple[Argument, ...], Any] = field(default_factory=dict)
 
 

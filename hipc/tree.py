@@ -7,7 +7,9 @@ whatever object it is evaluated into; that is how copies are elided.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import field
+from typing import TypeVar
 
 from hipc.primitives import Primitive
 from hipc.records import record
@@ -15,6 +17,7 @@ from hipc.source import Token
 from hipc.symbols import Function, Overloads, Variable
 from hipc.types import Field, Type
 
+T = TypeVar("T")
 PRVALUE, LVALUE, XVALUE = 0, 1, 2
 
 
@@ -166,6 +169,7 @@ class Call(Expression):
 
     callee: Function | Expression
     arguments: list[Expression]
+    right_to_left: bool = False  # the order of evaluating the arguments, as for an overloaded assignment
     is_lane_mask: bool = False  # whether the result has a bit for each of 64 lanes
 
 
@@ -206,11 +210,10 @@ class BitCast(Expression):
 
 @record
 class Construct(Expression):
-    """Runs a constructor, if `zeroed` on zeros."""
+    """Runs a constructor."""
 
     constructor: Function
     arguments: list[Expression]
-    zeroed: bool = False
 
 
 @record
@@ -386,6 +389,11 @@ class Assembly(Statement):
     inputs: list[tuple[str, Expression]]
     volatile: bool
     clobbers_memory: bool
+
+
+def evaluate_arguments(call: Call, evaluate: Callable[[Expression], T]) -> list[T]:
+    step = -1 if call.right_to_left else 1
+    return [evaluate(argument) for argument in call.arguments[::step]][::step]
 
 
 def bit_field(expression: Expression) -> Field | None:

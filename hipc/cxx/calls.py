@@ -60,6 +60,7 @@ def _named_call(name: syntax.Name, candidates: list[Candidate], node: syntax.Cal
     object = None
     if any(map(_is_member, candidates)):
         object = expressions.implicit_object(where, scope)
+        object = object and expressions.as_qualified(object, name, scope)
     elif name.qualifier is None and name is node.callee:
         candidates = list(dict.fromkeys(candidates + lookup.by_argument(name.text, values, scope)))
     if not candidates:

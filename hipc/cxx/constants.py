@@ -7,6 +7,7 @@ from typing import Any
 from hipc import tree
 from hipc.cxx import arithmetic, conversions, evaluator
 from hipc.diagnostics import SourceError, unsupported
+from hipc.source import Token
 from hipc.symbols import Scope, Variable
 from hipc.types import BOOL, CONST, Enum, Pointer, Type, Value
 
@@ -46,7 +47,12 @@ def template_value(
 ) -> Value:
     """A template argument of the given type. `written` is the argument before it was converted to that."""
     if not type.is_scalar:
-        raise unsupported(expression.where, f"template arguments of type '{type}'")
+        storage = value(
+            tree.AddressOf(expression.where, type.pointer(), conversions.materialize(expression)), "a template argument"
+        ).storage
+        if storage.data is None or storage.pointers or len(storage.data) != type.size:
+            raise unsupported(expression.where, f"this template argument of type '{type}'")
+        return Value(type, bytes(storage.data))
     found = value(conversions.rvalue(expression), "a template argument")
     if isinstance(found, evaluator.Address):
         if found.offset or not found.storage.variable:
@@ -55,6 +61,13 @@ def template_value(
     elif written and type.is_integer and type is not BOOL and written.type.is_float:
         raise SourceError(expression.where, f"a template argument of type '{type}' cannot be given as '{written.type}'")
     return Value(type, found)
+
+
+def object_of(type: Type, data: bytes, where: Token) -> tree.Expression:
+    """The constant that a template parameter of class type names."""
+    variable = Variable("", type.qualified(CONST), where, "host")
+    variable.object = evaluator.Storage(bytearray(data), variable, frozen=True)
+    return tree.Named(where, variable.type, variable)
 
 
 def of_variable(variable: Variable) -> int | float | None:

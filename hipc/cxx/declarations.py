@@ -300,7 +300,7 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
         name = CONSTRUCTOR
     if isinstance(declared.operand, syntax.TypeId):
         result = declarators.type_of(declared.operand, scope)
-    elif name in (CONSTRUCTOR, DESTRUCTOR):
+    elif name in (CONSTRUCTOR, DESTRUCTOR) or (signature.result and not typed.declarator.derivations[:-1]):
         result = VOID
     else:
         result = base or declarators.specified(typed.specifiers, scope)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hipc import literals, tree, types
-from hipc.cxx import classes, constants, enums, expressions, lookup, templates
+from hipc.cxx import classes, constants, enums, expressions, guides, lookup, templates
 from hipc.diagnostics import FatalError, SourceError, unsupported
 from hipc.parsing import keywords, syntax
 from hipc.parsing.spans import Span
@@ -122,7 +122,7 @@ def as_type(symbol: Symbol, name: syntax.Name, scope: Scope) -> Type:
         if isinstance(symbol, Type):
             return symbol
         if isinstance(symbol, Template):
-            raise SourceError(name.where, f"the template '{name}' needs arguments: hipc does not deduce a class's")
+            return guides.Undeduced(symbol)
     elif isinstance(symbol, SymbolicMember):
         return SymbolicMember(symbol.owner, symbol.name, templates.symbolic_arguments(name, scope))
     elif isinstance(symbol, TemplateParameter):
@@ -217,6 +217,8 @@ def type_operator(name: syntax.Name, operand: Span, scope: Scope) -> Type:
     while parser.accept(","):
         argument = syntax.Binary(name.where, ",", argument, parser.clause())
     parser.expect_end()
+    scope = Scope(scope)
+    scope.probing = True
     try:
         type = type_of(argument, scope) if isinstance(argument, syntax.TypeId) else declared_type(argument, scope)
     except expressions.Dependent:
@@ -237,12 +239,17 @@ def declared_type(node: syntax.Node, scope: Scope, checked: tree.Expression | No
         symbol = lookup.resolve(node, scope) if isinstance(node, syntax.Name) else None
         if isinstance(symbol, Binding | Captured):
             return symbol.declared_type if isinstance(symbol, Binding) else symbol.field.type
-        named = value.pointer if isinstance(value, tree.Dereference) else value
-        named = named.source if isinstance(named, tree.Load) else named
-        if isinstance(named, tree.Named | tree.Member):
-            return named.variable.type if isinstance(named, tree.Named) else named.field.type
-        return value.type
+        return entity_type(value)
     return value.type if value.category == tree.PRVALUE else value.type.reference(value.category == tree.XVALUE)
+
+
+def entity_type(value: tree.Expression) -> Type:
+    """The declared type of the variable or member that an expression names."""
+    named = value.pointer if isinstance(value, tree.Dereference) else value
+    named = named.source if isinstance(named, tree.Load) else named
+    if isinstance(named, tree.Named | tree.Member):
+        return named.variable.type if isinstance(named, tree.Named) else named.field.type
+    return value.type
 
 
 # ---- Attributes

@@ -76,6 +76,12 @@ class Deducer:
                 return isinstance(pattern.template, Template) and pattern.template.kind == "alias"
         if type(pattern) is not type(argument) or getattr(pattern, "rvalue", 0) != getattr(argument, "rvalue", 0):
             return False
+        if (
+            isinstance(pattern, Array)
+            and isinstance(argument, Array)
+            and (pattern.length is None) != (argument.length is None)
+        ):
+            return False
         return self.match_all(_parts(pattern), _parts(argument))
 
     def match_all(self, patterns: Sequence[Argument], arguments: Sequence[Argument]) -> bool:

@@ -254,7 +254,7 @@ class Evaluator:
         callee = node.callee if isinstance(node.callee, Function) else self.evaluate(node.callee)
         if not isinstance(callee, Function):
             raise NotConstant(node.where, "this pointer does not point to a function")
-        return self._call(callee, [self.evaluate(each) for each in node.arguments], target, node.where)
+        return self._call(callee, tree.evaluate_arguments(node, self.evaluate), target, node.where)
 
     def _bind(self, variable: Variable, value: Any) -> None:
         if variable.type.is_scalar or isinstance(variable.type, Reference):

@@ -11,10 +11,12 @@ from hipc.cxx import (
     calls,
     casts,
     classes,
+    constants,
     conversions,
     declarators,
     deduction,
     functions,
+    guides,
     initializers,
     lambdas,
     lookup,
@@ -138,7 +140,7 @@ def refer(symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
             if object is None or classes.base_path(object.type, (symbol.within or symbol).owner) is None:
                 missing = tree.Expression(where, (symbol.within or symbol).owner.pointer())  # legal if never evaluated
                 object = tree.Dereference(where, (symbol.within or symbol).owner, missing)
-            return field_of(object, symbol, where)
+            return field_of(as_qualified(object, name, scope), symbol, where)
         case Captured():
             return lambdas.captured(symbol, where, scope)
         case Binding():
@@ -174,6 +176,8 @@ def value_of(value: Value, where: Token) -> tree.Expression:
         return tree.AddressOf(where, value.type, tree.NamedFunction(where, value.value.type, value.value))
     if isinstance(value.value, Variable):
         return tree.AddressOf(where, value.type, variable(value.value, where))
+    if isinstance(value.value, bytes):
+        return constants.object_of(value.type, value.value, where)
     return tree.Constant(where, value.type, value.value)
 
 
@@ -217,8 +221,16 @@ def _member(node: syntax.Member, scope: Scope) -> tree.Expression:
 
 def accessed_object(node: syntax.Member, scope: Scope) -> tree.Expression:
     object = check(node.object, scope)
-    if not node.arrow:
-        return object
+    return as_qualified(_pointee(object, node, scope) if node.arrow else object, node.name, scope)
+
+
+def as_qualified(object: tree.Expression, name: syntax.Name, scope: Scope) -> tree.Expression:
+    """`Base::member` is the member of that base, though others may have one too."""
+    base = lookup.qualifier(name.qualifier, scope) if name.qualifier else None
+    return conversions.to_base(conversions.materialize(object), base) if isinstance(base, Class) else object
+
+
+def _pointee(object: tree.Expression, node: syntax.Member, scope: Scope) -> tree.Expression:
     for _ in range(100):
         if not isinstance(object.type.bare, Class):
             break
@@ -316,7 +328,12 @@ def _cast(node: syntax.Cast, scope: Scope) -> tree.Expression:
 
 
 def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:
-    type, where, initializer = concrete_type(node.type, scope), node.where, node.initializer
+    type, where, initializer = declarators.type_of(node.type, scope), node.where, node.initializer
+    if isinstance(type.bare, guides.Undeduced) and initializer:
+        given = [_braced(initializer, scope)] if initializer.braced else check_list(initializer.items, scope)
+        type = guides.deduce(type, given, where, scope)
+    elif type.dependent:
+        raise Dependent(where, f"the type '{type}' is not known here")
     if initializer is None:
         value = initializers.default(classes.complete(type, where), where, scope)
     elif initializer.braced:

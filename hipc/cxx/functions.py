@@ -79,7 +79,7 @@ def body(function: Function, where: Token) -> tree.Statement | None:
 
 def _check(function: Function) -> tree.Statement | None:
     scope = Scope(function.scope, block=True)
-    scope.function = function
+    scope.function, scope.lenient, scope.probing = function, False, False
     if function.type.variadic and function.text:
         raise unsupported(function.where, "C's variadic functions, apart from printf")
     for parameter in function.parameters if function.text else ():

@@ -30,7 +30,7 @@ from hipc.parsing.cursor import Cursor
 from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
 from hipc.source import Token
-from hipc.symbols import Function, Overloads, Pending, Scope, Table, Template, Unit
+from hipc.symbols import Function, HostBlock, Overloads, Pending, Scope, Template, Unit
 from hipc.types import UNKNOWN, Class
 
 MAX_DEPTH = 200
@@ -66,14 +66,19 @@ def _with_members(declaration: Declaration, in_template: bool = False) -> Iterat
                 yield from _with_members(member, in_template)
 
 
-def _has_generic_lambda(texts: list[str]) -> bool:
-    return "auto" in texts and any(text == "]" and "auto" in texts[at + 2 : at + 4] for at, text in enumerate(texts))
+def _opens_generic_lambda(run: Run, at: int) -> bool:
+    if run.texts[at] != "[" or run.is_identifier(at - 1) or run.texts[at - 1] in (")", "]"):
+        return False
+    after = run.after(at)
+    return run.texts[after] == "<" or (run.texts[after] == "(" and "auto" in run.inside(after).texts)
 
 
 class _Walker:
     def __init__(self, unit: Unit, kernels: set[str], pendings: list[Pending]) -> None:
         self.unit, self.kernels, self.leading = unit, kernels, set(kernels)
         self.walked: set[object] = set()
+        self.uncalled: dict[int, Token] = {}  # kernels' names in generic lambdas, by index
+        self.mentioned: set[int] = set()
         self.depth = 0
         self.pendings = [
             each
@@ -90,7 +95,9 @@ class _Walker:
             self.leading.update(name for each in found for name in each.names)
         # A function object may be called under any name, so with one about, every call must be looked at.
         self.follows_objects = _CALL in self.leading or any(
-            self._leads(each.span) and _has_generic_lambda(each.span.texts) for each, _ in everything
+            self._leads(each.span)
+            and any(_opens_generic_lambda(each.span.run, at) for at in range(each.span.start, each.span.end))
+            for each, _ in everything
         )
 
     def _leads(self, span: Span) -> bool:
@@ -101,6 +108,8 @@ class _Walker:
             if self._leads(pending.declaration.span):
                 with suppress(SourceError):
                     self._root(pending)
+        for index in sorted(self.uncalled.keys() - self.mentioned):
+            self._unresolved(self.uncalled[index], "no call of the generic lambda around it could be followed")
 
     def _root(self, pending: Pending) -> None:
         declaration, scope = pending.declaration, pending.table.at(pending.position)
@@ -130,7 +139,9 @@ class _Walker:
             parser = lookup.parser(span, scope, declaration.name_at)
             parser.at += 3 * (parser.peek() == "template")
             with suppress(SourceError):
-                scope = declarations.build_function(parser.typed("declaration"), scope).scope
+                function = declarations.build_function(parser.typed("declaration"), scope)
+                scope = Scope(function.scope)
+                scope.function = function
             self._block(declaration.body, scope)
         elif _class_body(declaration) and "template" not in declaration.words:
             self._members(
@@ -170,14 +181,14 @@ class _Walker:
     # ---- Statements
 
     def _block(self, span: Span, scope: Scope) -> None:
-        cursor, table = Cursor(span), Table(scope)
+        cursor, table = Cursor(span), HostBlock(scope)
         while not cursor.done:
             start = cursor.at
             with suppress(SourceError):
                 self._statement(cursor, table)
             cursor.at = max(cursor.at, start + 1)
 
-    def _statement(self, cursor: Cursor, table: Table) -> None:
+    def _statement(self, cursor: Cursor, table: HostBlock) -> None:
         text, run = cursor.peek(), cursor.run
         if text in ("#pragma", "do", "try", "else", ";"):
             cursor.at += 1
@@ -190,7 +201,7 @@ class _Walker:
             cursor.at += 1
         elif text in ("if", "for", "while", "switch", "catch"):
             cursor.at += 1
-            at_compile_time, inner = cursor.accept("constexpr"), Table(table)
+            at_compile_time, inner = cursor.accept("constexpr"), HostBlock(table)
             header, taken = Cursor(cursor.group("(")), None
             if at_compile_time:
                 with suppress(SourceError):
@@ -198,13 +209,13 @@ class _Walker:
             while not header.done:
                 self._simple(header, inner)
             for arm in (True, False):
-                cursor.skip_statement() if taken == (not arm) else self._statement(cursor, Table(inner))
+                cursor.skip_statement() if taken == (not arm) else self._statement(cursor, HostBlock(inner))
                 if not (arm and text == "if" and cursor.accept("else")):
                     break
         else:
             self._simple(cursor, table)
 
-    def _simple(self, cursor: Cursor, table: Table) -> None:
+    def _simple(self, cursor: Cursor, table: HostBlock) -> None:
         span = cursor.until(";")
         cursor.at += 1
         found = outline.scan(span.run, span.start)
@@ -221,8 +232,12 @@ class _Walker:
             return
         while at < span.end:
             text, following = run.texts[at], at + 1
-            if text == "[" and _has_generic_lambda(run.texts[run.partners[at] : run.partners[at] + 4]):
-                following = run.after(run.find(at, "{"))  # walked when it is called
+            if _opens_generic_lambda(run, at):
+                body = run.inside(run.find(at, "{"))
+                following = body.end + 1  # it is walked when it is called
+                self.uncalled.update(
+                    (each, run.tokens[each]) for each in range(body.start, body.end) if run.texts[each] in self.kernels
+                )
             elif text == "{" and ";" in run.inside(at).texts:
                 self._block(run.inside(at), scope)
                 following = run.after(at)
@@ -234,6 +249,7 @@ class _Walker:
             at = following
 
     def _mention(self, at: int, run: Run, scope: Scope) -> None:
+        self.mentioned.add(at)
         where, start = run.tokens[at], _operand_start(run, at + 1)
         end = (run.texts[at + 1] == "<" and run.after_angles(at + 1)) or at + 1
         try:
@@ -309,9 +325,7 @@ class _Walker:
         for function in self._chosen(symbol, explicit, object, arguments, name.where, scope):
             if "__global__" not in function.words:
                 self._function(function)
-            elif any(hidden in str(function) for hidden in (UNKNOWN.name, "(lambda)")) or any(
-                map(types.is_dependent, function.arguments)
-            ):
+            elif UNKNOWN.name in str(function) or any(map(types.is_dependent, function.arguments)):
                 raise SourceError(name.where, f"it would be '{function}'")
             else:
                 self.unit.kernels.setdefault(function, name.where)
@@ -376,7 +390,7 @@ def _operand_start(run: Run, end: int) -> int:
             ):
                 return at
             at = opener
-        elif run.is_identifier(at - 1) or closer == "this":
+        elif run.is_identifier(at - 1) or closer in ("this", "operator"):
             at -= 1 + (texts[at - 2] == "template")
             if texts[at - 1] not in (".", "->", "::"):
                 return at

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hipc import tree, types
-from hipc.cxx import calls, classes, conversions, overloads, special
+from hipc.cxx import arithmetic, calls, classes, conversions, overloads, special
 from hipc.diagnostics import FatalError, SourceError
 from hipc.parsing.outline import CONSTRUCTOR
 from hipc.source import Token
@@ -99,7 +99,7 @@ def _construct(
 ) -> tree.Expression:
     candidates = [each for each in special.constructors(cls, where) if direct or not overloads.is_explicit(each)]
     resolution = overloads.Resolution(values, where, scope).consider(candidates)
-    if len(values) == 1 and len(resolution.undominated()) > 1 and isinstance(values[0].type.bare, Class):
+    if len(values) == 1 and len(resolution.undominated()) != 1 and isinstance(values[0].type.bare, Class):
         # `T(x)`, where x converts both to T and to what a constructor takes: use the conversion that gives a T.
         found = overloads.user_conversion(values[0], cls, scope, explicit=True)
         if found and found.function and found.function.name != CONSTRUCTOR:
@@ -187,6 +187,8 @@ def _from_list(type: Type, value: tree.Braced, scope: Scope, direct: bool) -> tr
     if type.is_scalar:
         if items and not only:
             raise SourceError(where, f"'{type}' takes one initializer, not {len(items)}")
+        if only and scope.probing and _narrows(conversions.rvalue(only), type):  # elsewhere the vendors only warn
+            raise SourceError(where, f"braces do not narrow '{only.type}' to '{type}'")
         if only and direct and isinstance(type, Enum) and type.fixed and only.type.is_integer:
             return conversions.change(conversions.rvalue(only), type)
         return initialize(type, only, scope, direct) if only else zero(type, where, scope)
@@ -222,6 +224,19 @@ def _from_list(type: Type, value: tree.Braced, scope: Scope, direct: bool) -> tr
         if only and only.type.bare is type
         else _construct(type, items, where, scope, direct)
     )
+
+
+def _narrows(value: tree.Expression, target: Type) -> bool:
+    source = types.underlying(value.type)
+    if not conversions.is_arithmetic(source) or not (target.is_integer or target.is_float):
+        return False
+    if source.is_float and target.is_integer:
+        return True
+    if isinstance(value, tree.Constant):
+        return not source.is_float and arithmetic.convert(value.value, target) != value.value
+    if target.is_float:
+        return not source.is_float or source.size > target.size
+    return source is not types.BOOL and any(arithmetic.convert(end, target) != end for end in arithmetic.limits(source))
 
 
 def _takes_list(candidate: object) -> bool:

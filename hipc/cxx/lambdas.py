@@ -7,6 +7,7 @@ That settles the closure's layout at once, though a generic lambda's body is che
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from hipc import tree, types
@@ -20,13 +21,15 @@ from hipc.cxx import (
     functions,
     initializers,
     layout,
+    lookup,
     special,
     templates,
 )
 from hipc.diagnostics import SourceError
 from hipc.parsing import syntax
+from hipc.parsing.spans import Span
 from hipc.source import Token
-from hipc.symbols import Binding, Captured, ClassScope, Function, Overloads, Scope, Symbol, Template, Variable
+from hipc.symbols import Binding, Broken, Captured, ClassScope, Function, Overloads, Scope, Symbol, Template, Variable
 from hipc.types import CONST, Class, Field, FunctionType, Pack, Pointer, TemplateParameter, Type
 
 CALL = "operator()"
@@ -41,37 +44,42 @@ def check(node: syntax.Lambda, scope: Scope) -> tree.Expression:
     inner.home = members
     values: list[tree.Expression] = []
 
-    def capture(name: str, value: tree.Expression, by_reference: bool, type: Type | None = None) -> Captured:
-        type = type or (value.type.reference() if by_reference else value.type)
-        members.fields.append(Field(name, type, where, closure))
+    def capture(name: str, value: tree.Expression, type: Type) -> Captured:
         copies = isinstance(type, types.Array)
         values.append(
             special.copy(value, scope) if copies else initializers.initialize(type, value, scope, direct=True)
         )
+        members.fields.append(Field(name, type, where, closure))
         return Captured(members.fields[-1])
 
-    for item in _captures(node, scope):
-        name, symbol = syntax.Name(item.where, item.name), scope.local(item.name)
+    def take(item: syntax.Capture) -> Symbol:
+        name, symbol = syntax.Name(item.where, item.name), lookup.local(item.name, scope)
         if item.initializer:
             value = expressions.check(item.initializer, scope)
             value = value.items[0] if isinstance(value, tree.Braced) and len(value.items) == 1 else value
             declared = types.AUTO.reference() if item.by_reference else types.AUTO
-            inner.names[item.name] = capture(
-                item.name, value, False, deduction.placeholder(declared, value, None, scope)
-            )
-        elif item.name == "this" and (object := expressions.implicit_object(item.where, scope)):
-            inner.names["this"] = capture("this", object, item.by_reference)
-        elif isinstance(symbol, Pack):
-            items = [
-                capture(item.name, expressions.refer(each, name, scope), item.by_reference) for each in symbol.items
+            return capture(item.name, value, deduction.placeholder(declared, value, None, scope))
+        if item.name == "this" and (object := expressions.implicit_object(item.where, scope)):
+            found = [object]
+        elif isinstance(symbol, Pack | Variable | Binding | Captured):
+            found = [
+                expressions.refer(each, name, scope)
+                for each in (symbol.items if isinstance(symbol, Pack) else [symbol])
             ]
-            inner.names[item.name] = Pack("value", tuple(items))
-        elif isinstance(symbol, Variable | Binding | Captured):
-            inner.names[item.name] = capture(item.name, expressions.refer(symbol, name, scope), item.by_reference)
         else:
             raise SourceError(item.where, f"'{item.name}' is not a local variable, so it cannot be captured")
+        taken = [capture(item.name, each, each.type.reference() if item.by_reference else each.type) for each in found]
+        return Pack("value", tuple(taken)) if isinstance(symbol, Pack) else taken[0]
+
+    for item in _captures(node, scope):
+        try:
+            inner.names[item.name] = take(item)
+        except SourceError as error:
+            if not scope.lenient:
+                raise
+            inner.names[item.name] = Broken(error)  # host code's, which matters only if the device uses it
     layout.lay_out(closure, members)
-    members.add(CALL, _call_operator(node, inner, [] if "mutable" in node.signature.words else ["const"]), 0)
+    members.add(CALL, _call_operator(node, inner), 0)
     if not values:
         members.facts["lambda"] = node, inner
     return tree.Aggregate(
@@ -84,14 +92,15 @@ def _captures(node: syntax.Lambda, scope: Scope) -> Iterator[syntax.Capture]:
     default = next((item for item in node.captures if not item.name), None)
     if default is None:
         return
-    named = {item.name for item in node.captures} | {parameter.name for parameter in node.signature.parameters}
+    parameters = node.signature.parameters if isinstance(node.signature, syntax.FunctionOf) else []
+    named = {each.name for each in (*node.captures, *parameters)}
     run, uses_members = node.body.run, False
     owner = expressions.implicit_object(node.where, scope)
     for at in range(node.body.start, node.body.end):
         text = run.texts[at]
         if text not in named and run.is_identifier(at) and run.texts[at - 1] not in (".", "->", "::"):
             named.add(text)
-            if _is_automatic(symbol := scope.local(text)):
+            if _is_automatic(symbol := lookup.local(text, scope)):
                 yield syntax.Capture(run.tokens[at], text, default.by_reference)
             uses_members |= symbol is None
         uses_members |= text == "this"
@@ -105,27 +114,36 @@ def _is_automatic(symbol: Symbol | None) -> bool:
         return symbol.kind == "value" and all(map(_is_automatic, symbol.items))
     if not isinstance(symbol, Variable):
         return isinstance(symbol, Binding | Captured)
-    if symbol.storage != "local" or symbol.type.dependent:
+    if symbol.storage != "local" or (symbol.type.dependent and not symbol.source):
         return False
-    return symbol.type.qualifiers != CONST or evaluator.storage_of(symbol).data is None
+    with suppress(SourceError):
+        return symbol.type.qualifiers != CONST or evaluator.storage_of(symbol).data is None
+    return True
 
 
-def _call_operator(node: syntax.Lambda, scope: Scope, words: list[str]) -> Function | Template:
-    where = node.where
-    signature = replace(node.signature, words=[*node.signature.words, *words, "__device__"])
+def _call_operator(node: syntax.Lambda, scope: Scope, static: bool = False) -> Function | Template:
+    where, signature = node.where, node.signature
+    parameters: list[TemplateParameter] = []
+    inner, level = templates.symbolic_scope(scope)
+    if isinstance(signature, Span):
+        parser = lookup.parser(signature, scope)
+        parameters, inner = templates.header(parser, scope)
+        signature = parser.lambda_signature()
+    words = ["static"] if static else [] if "mutable" in signature.words else ["const"]
+    signature = replace(signature, words=[*signature.words, *words, "__device__"])
     head = syntax.TypeId(
         where, syntax.Specifiers(where, ["auto"]), syntax.Declarator(syntax.Name(where, CALL), [signature])
     )
-    generic = [parameter for parameter in signature.parameters if "auto" in parameter.specifiers.words]
-    inner, level = templates.symbolic_scope(scope) if generic else (scope, 0)
-    parameters = []
-    for position, typed in enumerate(generic):
-        name = templates.invented_name(typed.specifiers).text
-        inner.names[name] = parameter = TemplateParameter(name, "type", position, typed.declarator.pack, level)
-        parameters.append(parameter)
-    function = declarations.build_function(head, inner)
+    for typed in signature.parameters:
+        if "auto" in typed.specifiers.words:
+            name = templates.invented_name(typed.specifiers).text
+            inner.names[name] = parameter = TemplateParameter(
+                name, "type", len(parameters), typed.declarator.pack, level
+            )
+            parameters.append(parameter)
+    function = declarations.build_function(head, inner if parameters else scope)
     function.text = node.body
-    return Template(CALL, "function", where, parameters, inner, head, pattern=function) if generic else function
+    return Template(CALL, "function", where, parameters, inner, head, pattern=function) if parameters else function
 
 
 def captured(symbol: Captured, where: Token, scope: Scope) -> tree.Expression:
@@ -143,7 +161,7 @@ def as_function(source: Type, target: Type) -> Function | None:
     if "lambda" not in facts or not isinstance(target.target, FunctionType):
         return None
     if "function" not in facts:
-        facts["function"] = Overloads(CALL, [_call_operator(*facts["lambda"], ["static"])])  # type: ignore[call-arg]
+        facts["function"] = Overloads(CALL, [_call_operator(*facts["lambda"], static=True)])  # type: ignore[misc]
     return conversions.chosen_function(
         tree.Overloaded(source.where, types.UNRESOLVED, facts["function"], None), target.target
     )

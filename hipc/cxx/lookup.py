@@ -21,6 +21,7 @@ from hipc.symbols import (
     Candidate,
     ClassScope,
     Function,
+    HostBlock,
     Namespace,
     Overloads,
     PackCursor,
@@ -35,6 +36,7 @@ from hipc.types import (
     Array,
     Class,
     Enum,
+    Expansion,
     FunctionType,
     Pack,
     Pointer,
@@ -151,6 +153,17 @@ def operator_functions(name: str, scope: Scope, where: Token) -> list[Candidate]
     """What an operator's name finds here, passing over the members of enclosing classes [over.match.oper]."""
     found = unqualified(name, scope, where, skip_classes=True)
     return found.candidates if isinstance(found, Overloads) else []
+
+
+def local(name: str, scope: Scope | None) -> Symbol | None:
+    """What a name means in the blocks around here, those of host code included."""
+    while scope:
+        if name in scope.names:
+            return scope.names[name]
+        if isinstance(scope, HostBlock) and (entries := own(scope, name)):
+            return entries[-1][1]
+        scope = scope.parent
+    return None
 
 
 def in_library(path: str, scope: Scope, where: Token) -> Symbol:
@@ -333,6 +346,9 @@ def _element(symbol: Pack | TemplateParameter, cursor: PackCursor, where: Token)
     cursor.length = len(symbol.items)
     if not symbol.items:
         raise _EmptyPack
+    if len(symbol.items) == 1 and isinstance(symbol.items[0], Expansion):  # an alias was given a symbolic pack
+        cursor.symbolic = True
+        return symbol.items[0].pattern
     return symbol.items[cursor.index]  # type: ignore[no-any-return]
 
 

@@ -106,7 +106,11 @@ def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scop
         else:
             return None
     best = resolution.best(name)
-    return calls.invoke(best.function, operands[0] if best.function.owner else None, best.values, where, scope)
+    result = calls.invoke(best.function, operands[0] if best.function.owner else None, best.values, where, scope)
+    call = result.pointer if isinstance(result, tree.Dereference) else result
+    if isinstance(call, tree.Call):
+        call.right_to_left = _assigns(symbol)
+    return result
 
 
 def _takes_enum(candidate: Candidate) -> bool:

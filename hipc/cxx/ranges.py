@@ -79,7 +79,12 @@ def declare(head: syntax.TypeId, value: tree.Expression, scope: Scope) -> list[t
     if len(parts) != len(names):
         raise SourceError(where, f"'{whole.type}' has {len(parts)} parts, but {len(names)} names are given")
     for name, part in zip(names, parts, strict=True):
-        declarations.add(name.text, Binding(part, part.type), name, scope)
+        is_member = isinstance(part, tree.Dereference) and isinstance(
+            getattr(part.pointer, "source", None), tree.Member
+        )
+        declarations.add(
+            name.text, Binding(part, declarators.entity_type(part) if is_member else part.type), name, scope
+        )
     return steps
 
 

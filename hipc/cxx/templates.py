@@ -12,7 +12,17 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from hipc import tree
-from hipc.cxx import constants, declarations, declarators, deduction, expressions, initializers, lookup, variables
+from hipc.cxx import (
+    constants,
+    declarations,
+    declarators,
+    deduction,
+    expressions,
+    guides,
+    initializers,
+    lookup,
+    variables,
+)
 from hipc.diagnostics import FatalError, SourceError
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
@@ -37,6 +47,7 @@ from hipc.types import (
     Pack,
     Specialization,
     SymbolicExpression,
+    SymbolicMember,
     TemplateParameter,
     Type,
     Value,
@@ -88,9 +99,9 @@ def symbolic_scope(scope: Scope) -> tuple[ArgumentScope, int]:
     return inner, level
 
 
-def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Scope]:
+def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], ArgumentScope]:
     """Read `template <...>`, and leave the parser in the scope of its parameters."""
-    parser.expect("template")
+    parser.accept("template")
     parser.expect("<")
     inner, level = symbolic_scope(scope)
     parser.scope = lookup.Names(inner)
@@ -143,6 +154,18 @@ def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
         raise SourceError(typed.where, "this template declares nothing")
     declarators.check_attributes([*typed.attributes, *(tag.attributes if isinstance(tag, syntax.TagSpecifier) else ())])
     template = Template(name.text, kind, name.where, parameters, inner, typed, declaration, parser.at)
+    if (
+        kind == "function"
+        and typed.specifiers.type is None
+        and typed.signature
+        and typed.signature.result
+        and "auto" not in typed.specifiers.words
+    ):
+        template.pattern = _function(template, inner)
+        for guided in declarations.earlier_declarations(name.text, scope):
+            if isinstance(guided, Template):
+                guided.guides.append(template)
+        return
     if kind == "function":
         template.pattern = function = _function(template, inner if parameters else scope)
         template.name = function.name
@@ -273,7 +296,11 @@ def _written(argument: syntax.Argument, scope: Scope) -> object:
 
 def symbolic_value(node: syntax.Node, words: list[str], scope: Scope) -> Type:
     symbol = lookup.resolve(node, scope) if isinstance(node, syntax.Name) else None
-    return symbol if isinstance(symbol, TemplateParameter) else SymbolicExpression(node, scope, words)
+    return (
+        symbol
+        if isinstance(symbol, Type) and not isinstance(symbol, SymbolicMember)
+        else SymbolicExpression(node, scope, words)
+    )
 
 
 def bind(template: Template, arguments: Sequence[Argument]) -> Scope:
@@ -335,7 +362,9 @@ def convert_argument(
         scope = bind(template, earlier)
         value = expressions.value_of(written, where) if isinstance(written, Value) else written
         type = declarators.type_of(parameter.declaration, scope).decayed()
-        if type.dependent:
+        if isinstance(type, guides.Undeduced):
+            type = guides.deduce(type, [value], where, scope)
+        elif type.dependent:
             type = (
                 value.type.decayed()
                 if any(map(is_dependent, earlier))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hipc import tree
-from hipc.cxx import classes, declarations, declarators, deduction, expressions, initializers, lookup
+from hipc.cxx import classes, declarations, declarators, deduction, expressions, guides, initializers, lookup
 from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
 from hipc.parsing.parser import Parser
-from hipc.symbols import LIBRARY, Scope, Table, Variable
+from hipc.symbols import LIBRARY, HostBlock, Scope, Table, Variable
 from hipc.types import CONST, VOID, Array, FunctionType, Reference, Type
 
 _STORAGE = {"__shared__": "shared", "__constant__": "constant", "__device__": "device", "__managed__": "device"}
@@ -30,7 +30,7 @@ def build(typed: syntax.TypeId, type: Type, scope: Scope) -> Variable:
     if "thread_local" in words:
         raise unsupported(typed.where, "thread_local variables")
     storage = next((storage for word, storage in _STORAGE.items() if word in words), None)
-    if isinstance(scope.home, Table):
+    if isinstance(scope.home, Table) and not isinstance(scope.home, HostBlock):
         storage = storage or ("device" if scope.horizon == LIBRARY and "constexpr" not in words else "host")
     else:
         storage = storage or ("device" if "static" in words else "local")
@@ -115,7 +115,9 @@ def _initialize(variable: Variable, node: syntax.Node | None, direct: bool, scop
         raise SourceError(where, f"the __shared__ variable '{variable.name}' cannot have an initializer")
     parenthesized = isinstance(node, syntax.Initializer) and not node.braced
     values = expressions.check_list(node.items, scope) if parenthesized else [expressions.check(node, scope)]  # type: ignore[attr-defined]
-    if type.dependent:
+    if isinstance(type.bare, guides.Undeduced):
+        variable.type = type = guides.deduce(type, values, where, scope)
+    elif type.dependent:
         if len(values) != 1:
             raise SourceError(where, f"the type of '{variable.name}' can be deduced only from one value")
         if direct and isinstance(values[0], tree.Braced) and len(values[0].items) == 1:

@@ -192,7 +192,7 @@ class Parser(Cursor):
             at = self.at
             text, acceptable = texts[at], states[stack[-1]]
             if at >= bracketed_until:
-                if text in enders:
+                if text in enders or at >= self.end:
                     break
                 bracketed_until = partners.get(at, -1) + 1
             if text in _TERMINALS:
@@ -477,12 +477,12 @@ class Parser(Cursor):
                 self.accept("...")
                 has_value = self.accept("=") or self.peek() in ("(", "{")
                 captures.append(syntax.Capture(name, name.text, by_reference, self.clause() if has_value else None))
-        if self.peek() == "<":
-            raise unsupported(self.token, "template parameter lists on lambdas")
-        signature = self._trailer(syntax.FunctionOf(where, []))
-        if self.peek() == "(":
-            signature = self._signature()
+        signature = self.until("{") if self.peek() == "<" else self.lambda_signature()
         return syntax.Lambda(where, captures, signature, self.group("{"))
+
+    def lambda_signature(self) -> syntax.FunctionOf:
+        signature = self._trailer(syntax.FunctionOf(self.token, []))
+        return self._signature() if self.peek() == "(" else signature
 
     def _placement_new(self) -> syntax.Construction:
         where = self.take()

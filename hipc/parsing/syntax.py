@@ -176,7 +176,7 @@ class Lambda(Node):
     """`[captures](parameters) { body }`."""
 
     captures: list[Capture]
-    signature: FunctionOf
+    signature: FunctionOf | Span  # left unparsed if it starts with template parameters
     body: Span
 
 

@@ -1,0 +1,92 @@
+"""Class template argument deduction [over.match.class.deduct].
+
+The guides are tried by kind: a copy, then the written guides, then those that constructors imply. Within a kind they must
+agree, so where the standard would rank them and hipc does not, the result is an error and never another type.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hipc import tree
+from hipc.cxx import declarations, declarators, deduction, initializers, lookup, templates
+from hipc.diagnostics import SourceError
+from hipc.parsing import outline, syntax
+from hipc.source import Token
+from hipc.symbols import Scope, Template
+from hipc.types import VOID, Class, Expansion, Symbolic, TemplateParameter, Type, flatten
+
+
+class Undeduced(Symbolic):
+    """A class template's name where a type is wanted."""
+
+    def __init__(self, template: Template) -> None:
+        super().__init__()
+        self.template, self.name = template, template.name
+
+
+def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: Scope) -> Type:
+    assert isinstance(type.bare, Undeduced)
+    template = type.bare.template
+    declarations.force_everywhere(template.scope.home, template.name)
+    whole = values[0] if len(values) == 1 and isinstance(values[0], tree.Braced) else None
+    values = whole.items if whole else values
+    source = values[0].type.bare if len(values) == 1 else None
+    if isinstance(source, Class) and source.template is template:
+        return source.qualified(type.qualifiers)
+    for candidates in (_written(template, values, where), _implied(template, values, where)):
+        found = []
+        for candidate in dict.fromkeys(candidates):
+            with suppress(SourceError):
+                initializers.from_arguments(
+                    candidate,
+                    [whole] if whole and initializers.is_aggregate(candidate, where) else values,
+                    where,
+                    scope,
+                )
+                found.append(candidate)
+        if len(found) > 1:
+            raise SourceError(where, f"this could be '{found[0]}' or '{found[1]}'; write the template arguments")
+        if found:
+            return found[0].qualified(type.qualifiers)
+    raise SourceError(where, f"cannot deduce the arguments of the template '{template.name}'")
+
+
+def _written(template: Template, values: Sequence[tree.Expression], where: Token) -> Iterator[Type]:
+    for guide in template.guides:
+        with suppress(SourceError):
+            type = deduction.for_call(guide, None, values, where).type
+            if len(type.parameters) == len(values):
+                yield type.result
+
+
+def _implied(template: Template, values: Sequence[tree.Expression], where: Token) -> Iterator[Type]:
+    for defining in (template, *template.redeclarations):
+        tag = defining.head.specifiers.type
+        for member in (
+            outline.outline(tag.body, template.name) if isinstance(tag, syntax.TagSpecifier) and tag.body else ()
+        ):
+            if isinstance(member, outline.Declaration) and outline.CONSTRUCTOR in member.names and member.is_function:
+                with suppress(SourceError):
+                    yield _from_constructor(template, defining, member, values, where)
+
+
+def _from_constructor(
+    template: Template, defining: Template, member: outline.Declaration, values: Sequence[tree.Expression], where: Token
+) -> Type:
+    parser = lookup.parser(member.span, defining.scope, member.name_at)
+    own: list[TemplateParameter] = []
+    scope = defining.scope
+    if parser.peek() == "template":
+        own, scope = templates.header(parser, scope)
+    signature = parser.typed("declaration").signature
+    if signature is None:
+        raise parser.expected("a constructor")
+    patterns = declarators.function_type(VOID, signature, scope)[0].parameters
+    if len(values) > len(patterns) and Expansion not in map(type, patterns):
+        raise SourceError(where, "too many arguments")
+    deducer = deduction.Deducer([*defining.parameters, *own])
+    deducer.match_call(patterns, values)
+    arguments = templates.with_defaults(defining, deduction.converted(defining, deducer.bindings, where), where)
+    return templates.specialize_type(template, flatten(arguments), where)
