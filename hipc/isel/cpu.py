@@ -8,20 +8,24 @@ state that it waits in, and the scheduler in `cpu_support.ll` picks which of the
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from hipc import ir
 from hipc.diagnostics import SourceError
 from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
 from hipc.isel.cpu_thread import ThreadEmitter
-from hipc.isel.simt.instructions import Private, Yield, is_primitive, length
+from hipc.isel.simt.instructions import Private, Yield, instructions, is_primitive, length
 from hipc.isel.simt.regions import Plan, Region
 from hipc.isel.writer import TYPES
 from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
 
 MAX_LOCAL_MEMORY = 512 * KIB  # a thread's, as on NVIDIA
 MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each thread
-NO_UNROLLING = '!{!"llvm.loop.unroll.disable"}'
+RECIPROCAL_BITS = 20  # enough to divide exactly any two numbers up to the size of a block
+
+# Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
+PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}, !{!"llvm.loop.unswitch.nontrivial.disable"}'
+VECTORIZING = '!{!"llvm.loop.unroll.disable"}, !{!"llvm.loop.interleave.count", i32 1}'
 
 
 class CpuEmitter(ThreadEmitter):
@@ -30,6 +34,8 @@ class CpuEmitter(ThreadEmitter):
     region: Region
     entrances: dict[int, str]  # the label of each state
     threads: str  # in a block, as an i64
+    rows: str
+    reciprocals: list[str]  # of the block's width and height
     following: str  # the address of the state that all threads go on in
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
@@ -86,12 +92,17 @@ class CpuEmitter(ThreadEmitter):
                 self.clear(slot)
         self.address_shared_memory(self.function.blocks)
         self.context = {"thread": "0"}
-        self.threads = "1"
         for axis in range(3):
             for row, name, limit in (("grid_size", "grid", 2**31), ("block_size", "shape", MAX_BLOCK_THREADS + 1)):
                 address = self.at("%launch", OFFSETS[name] + 4 * axis)
                 self.context[f"{row}.{axis}"] = self.assign(f"load i32, ptr {address}, !range !{{i32 1, i32 {limit}}}")
-            self.threads = self.assign(f"mul nuw nsw i64 {self.threads}, {self.wide(f'block_size.{axis}')}")
+        width, height, depth = (self.wide(f"block_size.{axis}") for axis in range(3))
+        self.rows = self.assign(f"mul nuw nsw i64 {height}, {depth}")
+        self.threads = self.assign(f"mul nuw nsw i64 {self.rows}, {width}")
+        self.reciprocals = [
+            self.assign(f"add i64 {self.assign(f'udiv i64 {2**RECIPROCAL_BITS - 1}, {size}')}, 1")
+            for size in (width, height)
+        ]
         assert self.function.kernel
         for parameter, offset in zip(self.function.parameters, argument_offsets(self.function.kernel), strict=True):
             self.values[parameter] = self.receive(parameter, self.at("%launch", offset))
@@ -179,42 +190,64 @@ class CpuEmitter(ThreadEmitter):
             for block in region.blocks:
                 self.emit_block(block)
 
+    def is_vectorizable(self, region: Region) -> bool:
+        """Whether it is worth LLVM's time to try."""
+        return region.together and region.is_straight()
+
     @contextmanager
     def each_thread(self, region: Region) -> Iterator[None]:
         if region.alone and self.agrees(region):
             self.context.update({f"thread_index.{axis}": "0" for axis in range(3)})
             yield
-            return
-        group = self.node("distinct !{}")
-        hints = (
-            f'{NO_UNROLLING}, !{{!"llvm.loop.interleave.count", i32 1}}, !{{!"llvm.loop.parallel_accesses", {group}}}'
-        )
-        width, height, depth = (self.wide(f"block_size.{axis}") for axis in range(3))
-        self.independence = f", !llvm.access.group {group}"
-        with ExitStack() as loops:
-            z = loops.enter_context(self.counting("0", depth))
-            y = loops.enter_context(self.counting("0", height))
-            row = self.assign(f"add nuw nsw i64 {self.assign(f'mul nuw nsw i64 {z}, {height}')}, {y}")
-            first = self.assign(f"mul nuw nsw i64 {row}, {width}")
-            start, end = "0", width
-            if not region.together:
-                start, end = (
-                    self.call("i64", "llvm.usub.sat", f"i64 {self.get('i64', name)}", f"i64 {first}")
-                    for name in ("running_from", "running_to")
-                )
-                end = self.call("i64", "llvm.umin", f"i64 {end}", f"i64 {width}")
-                loops.enter_context(self.only_if(self.assign(f"icmp ult i64 {start}, {end}")))
-            x = loops.enter_context(self.counting(start, end, hints))
-            self.context["thread"] = self.assign(f"add nuw nsw i64 {first}, {x}")
-            self.context.update({f"thread_index.{axis}": self.narrow(index) for axis, index in enumerate((x, y, z))})
-            if not region.together:
-                flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1)}{self.independence}")
-                loops.enter_context(self.only_if(self.assign(f"icmp ne i8 {flag}, 0")))
-            yield
-        self.independence = ""
+        elif self.is_vectorizable(region):
+            group = self.node("distinct !{}")
+            self.independence = f", !llvm.access.group {group}"
+            hints = f'{VECTORIZING}, !{{!"llvm.loop.parallel_accesses", {group}}}'
+            has_rows = any(is_primitive(i, "thread_index") for i in instructions(region.blocks))
+            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, hints):
+                yield
+            self.independence = ""
+        elif region.together:
+            with self.one_by_one("0", self.threads, PLAIN_LOOP):
+                yield
+        else:
+            with self.one_by_one(self.get("i64", "running_from"), self.get("i64", "running_to"), PLAIN_LOOP):
+                flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1)}")
+                with self.only_if(self.assign(f"icmp ne i8 {flag}, 0")):
+                    yield
 
     @contextmanager
-    def counting(self, start: str, end: str, hints: str = NO_UNROLLING) -> Iterator[str]:
+    def row_by_row(self, hints: str) -> Iterator[None]:
+        """In the inner loop x counts up and y and z stand still, as the vectoriser needs."""
+        with self.counting("0", self.rows) as row:
+            z, y = self.divide(row, 1)
+            width = self.wide("block_size.0")
+            first = self.assign(f"mul nuw nsw i64 {row}, {width}")
+            with self.counting("0", width, hints) as x:
+                self.place_thread(self.assign(f"add nuw nsw i64 {first}, {x}"), x, y, z)
+                yield
+
+    @contextmanager
+    def one_by_one(self, start: str, end: str, hints: str) -> Iterator[None]:
+        with self.counting(start, end, hints) as thread:
+            row, x = self.divide(thread, 0)
+            z, y = self.divide(row, 1)
+            self.place_thread(thread, x, y, z)
+            yield
+
+    def place_thread(self, thread: str, *indices: str) -> None:
+        self.context["thread"] = thread
+        self.context.update({f"thread_index.{axis}": self.narrow(index) for axis, index in enumerate(indices)})
+
+    def divide(self, number: str, axis: int) -> tuple[str, str]:
+        """The quotient and remainder of a thread's or row's number over the block's size along an axis."""
+        product = self.assign(f"mul nuw nsw i64 {number}, {self.reciprocals[axis]}")
+        quotient = self.assign(f"lshr i64 {product}, {RECIPROCAL_BITS}")
+        whole = self.assign(f"mul nuw nsw i64 {quotient}, {self.wide(f'block_size.{axis}')}")
+        return quotient, self.assign(f"sub nuw nsw i64 {number}, {whole}")
+
+    @contextmanager
+    def counting(self, start: str, end: str, hints: str = PLAIN_LOOP) -> Iterator[str]:
         """A loop over a range of i64 values, which is not empty."""
         before, head, latch, after = (self.label() for _ in range(4))
         self.write(f"br label %{before}")
@@ -247,6 +280,12 @@ class CpuEmitter(ThreadEmitter):
             self.write(f"store {state}, ptr {self.following}")
         else:
             self.write(f"store {state}, ptr {self.element(OFFSETS['state'], 4)}{self.independence}")
+
+    def emit_jump(self, jump: ir.Jump) -> None:
+        """LLVM vectorises only innermost loops, so a short one inside a loop over threads had better go."""
+        if self.independence and jump in self.plan.cuts.unrollable:
+            jump = ir.Jump("void", [], jump.where, jump.targets, unroll=0)
+        super().emit_jump(jump)
 
     # Warps. The operation begins the region, and its lanes published their operands in the one before.
 

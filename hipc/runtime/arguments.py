@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from hipc.runtime.device import Argument
+from hipc.runtime.device import Argument, Array
 from hipc.runtime.device_arrays import device_array
 from hipc.runtime.layouts import describe, dtype_of, fits, is_const, is_small_float
 from hipc.signatures import Layout
@@ -37,36 +37,37 @@ def converter(layout: Layout, memory: tuple[int, int] | None) -> Callable[[Any],
     def convert(value: Any) -> Argument:
         if value is None:
             return NULL
-        if not isinstance(value, np.ndarray) and (array := device_array(value)):
-            if not memory or array.memory not in (None, memory):
-                raise Mismatch("was given an array that is on another device than the kernel")
-            value, contiguous, writeable = array, array.contiguous, array.writeable
+        array = value if isinstance(value, np.ndarray) else device_array(value) or host_array(value)
+        if array is None:
+            raise Mismatch(f"needs an array or None, not {_kind(value)}")
+        if isinstance(array, np.ndarray):
+            contiguous, writeable = array.flags.c_contiguous, array.flags.writeable
+        elif memory and array.memory in (None, memory):
+            contiguous, writeable = array.contiguous, array.writeable
         else:
-            value = value if isinstance(value, np.ndarray) else _host_array(value)
-            contiguous, writeable = value.flags.c_contiguous, value.flags.writeable
-        if not accepts(value.dtype):
+            raise Mismatch("was given an array that is on another device than the kernel")
+        if not accepts(array.dtype):
             wanted = "numbers" if element.kind == "void" else describe(element)
-            raise Mismatch(f"needs an array of {wanted}, not of {value.dtype}")
+            raise Mismatch(f"needs an array of {wanted}, not of {array.dtype}")
         if not contiguous:
             raise Mismatch("needs a C-contiguous array; numpy.ascontiguousarray makes a copy that is")
         if not writeable and not const:
             raise Mismatch("is not a pointer to const, so it needs a writable array, not a read-only one")
-        return value  # type: ignore[no-any-return]
+        return array
 
     return convert
 
 
-def _host_array(value: Any) -> Any:
-    """A view, never a copy: the kernel's results would be lost in one."""
+def host_array(value: Any) -> Array | None:
+    """A view of anything that exports memory. Never a copy: the kernel's results would be lost in one."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value if isinstance(value, np.ndarray) else None
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     try:
-        view = None if isinstance(value, np.generic) else memoryview(value)
+        return np.asarray(memoryview(value))
     except TypeError:
-        view = None
-    if view is None:
-        raise Mismatch(f"needs an array or None, not {_kind(value)}")
-    return np.asarray(view)
+        return None
 
 
 def pack(layout: Layout, value: Any) -> bytes:

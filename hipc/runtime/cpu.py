@@ -15,6 +15,7 @@ import struct
 import sys
 import threading
 import time
+from _thread import start_new_thread
 from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +92,8 @@ class Run:
         self.launch = launch
         self.polls = polls
         self.arguments = arguments  # kept alive for as long as any thread runs
-        self.helpers: list[threading.Thread] = []
+        self.recruited = 0
+        self.helpers: list[threading.Lock] = []  # each is held until its helper has finished
         self.tickets = itertools.count(1)  # for helpers
         self.progress = -1, 0.0  # the next block, and since when
         self.faults: dict[int, KernelFault] = {}  # by block
@@ -101,17 +103,21 @@ class Run:
     def perform(self) -> None:
         try:
             self.work(FIRST_FUEL)
-            for helper in self.helpers:  # which may grow meanwhile
-                helper.join()
+            self.wait()
         except BaseException as error:
             self.abandon(error)
-            for helper in self.helpers:
-                helper.join()
+            self.wait()
         try:
             if self.error or self.faults:
                 raise self.error or self.faults[min(self.faults)]
         finally:
             self.error, self.faults = None, {}  # their tracebacks lead back here
+
+    def wait(self) -> None:
+        """A helper that has yet to start will find no block left. `Thread.join` would not survive Ctrl-C."""
+        for helper in self.helpers:
+            with helper:
+                pass
 
     def abandon(self, error: BaseException) -> None:
         self.error = self.error or error
@@ -134,10 +140,14 @@ class Run:
         self.device.entries[self.symbol](ctypes.addressof(header), ctypes.addressof(self.launch))
 
     def help(self) -> None:
-        try:
-            self.work(FIRST_FUEL)
-        except BaseException as error:
-            self.abandon(error)
+        helper = threading.Lock()
+        with helper:
+            self.helpers.append(helper)
+            try:
+                if self.launch.next < self.launch.limit:
+                    self.work(FIRST_FUEL)
+            except BaseException as error:
+                self.abandon(error)
 
     def serve(self, request: int, header: abi.Worker) -> None:
         {abi.TICK: self.tick, abi.PRINT: self.print, abi.LOCATE: self.locate}[request](header)
@@ -155,9 +165,8 @@ class Run:
 
     def recruit(self) -> None:
         if self.launch.next < self.launch.limit:
-            helper = threading.Thread(target=self.help, name="hipc", daemon=True)
-            helper.start()
-            self.helpers.append(helper)
+            self.recruited += 1
+            start_new_thread(self.help, ())
 
     def watch_progress(self) -> None:
         """If no block has finished for a while, they may be waiting for ones that have not started."""
@@ -166,9 +175,9 @@ class Run:
             self.progress = self.launch.next, now
         elif now - self.progress[1] > STALL_SECONDS:
             self.progress = self.launch.next, now
-            for _ in range(min(len(self.helpers) + 1, MAX_RESIDENT_BLOCKS - 1 - len(self.helpers))):
+            for _ in range(min(self.recruited + 1, MAX_RESIDENT_BLOCKS - 1 - self.recruited)):
                 self.recruit()
-        if len(self.helpers) >= self.device.cores:
+        if self.recruited >= self.device.cores:
             self.pause()
 
     def pause(self) -> None:

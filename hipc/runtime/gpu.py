@@ -11,7 +11,7 @@ from ctypes import byref, c_size_t, c_void_p
 import numpy as np
 
 from hipc.binary import Binary
-from hipc.runtime.device import Argument, Array
+from hipc.runtime.device import Argument, Array, overlapping_spans
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.drivers import Driver
 from hipc.runtime.errors import Index
@@ -63,17 +63,9 @@ class GpuDevice:
     @contextmanager
     def copies(self, arrays: list[Array]) -> Iterator[dict[int, int]]:
         """The GPU's address for each array, by `id`. Arrays that overlap here overlap there."""
-        arrays = sorted((array for array in arrays if array.nbytes), key=lambda array: array.ctypes.data)
-        spans: list[tuple[int, int, list[Array]]] = []
-        for array in arrays:
-            start, end, members = array.ctypes.data, array.ctypes.data + array.nbytes, [array]
-            if spans and start < spans[-1][1]:
-                start, previous_end, previous = spans.pop()
-                end, members = max(end, previous_end), [*previous, array]
-            spans.append((start, end, members))
         addresses = {}
         with ExitStack() as allocations:
-            for start, end, members in spans:
+            for start, end, members in overlapping_spans(arrays):
                 skew = start % ALIGNMENT  # each array keeps the alignment that it has here
                 allocation = self.driver.get("allocate", skew + end - start)
                 allocations.callback(self.driver.functions["free"], allocation)
@@ -81,7 +73,7 @@ class GpuDevice:
                 addresses.update({id(array): allocation + skew + array.ctypes.data - start for array in members})
             yield addresses
             for array in arrays:
-                if array.flags.writeable:
+                if array.flags.writeable and array.nbytes:
                     self.driver.call("copy_out", array.ctypes.data, addresses[id(array)], array.nbytes)
 
     def read(self, symbol: str, size: int) -> bytes:

@@ -40,6 +40,11 @@ def is_const(layout: Layout) -> bool:
     return layout.const or (layout.kind == "array" and layout.element is not None and is_const(layout.element))
 
 
+def holds_pointer(layout: Layout) -> bool:
+    parts = [layout.element] if layout.element else [field.layout for field in layout.fields]
+    return layout.kind == "pointer" or any(map(holds_pointer, parts))
+
+
 def is_small_float(layout: Layout) -> bool:
     return layout.kind == "record" and bool(SMALL_FLOATS.match(layout.spelling.removeprefix("const ")))
 

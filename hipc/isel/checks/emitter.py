@@ -14,10 +14,8 @@ from hipc.isel.cpu_thread import support
 from hipc.isel.simt.cutting import implicit_source
 from hipc.isel.simt.instructions import (
     DIVISIONS,
-    Burn,
     duplicate,
     instructions,
-    is_atomic,
     is_collective,
     is_primitive,
     length,
@@ -252,11 +250,15 @@ class BasicEmitter(CpuEmitter):
                 super().run_region(region)
         return None
 
+    def is_vectorizable(self, region: Region) -> bool:
+        checked = not self.unchecked and any(isinstance(i, Check) for i in instructions(region.blocks))
+        return not checked and super().is_vectorizable(region)
+
     def prove_checks(self, region: Region) -> str | None:
         """An i1 that holds if no check will fail. None where that cannot be told, or LLVM would gain nothing."""
         code = [(instruction, block) for block in region.blocks for instruction in block.instructions]
         checks = [(check, block) for check, block in code if isinstance(check, Check) and not check.certain]
-        if not checks or region.alone or any(isinstance(i, Burn | ir.Print) or is_atomic(i) for i, _ in code):
+        if not checks or region.alone or not super().is_vectorizable(region):
             return None
         start = len(self.lines)
         prover = Prover(self, region)

@@ -63,6 +63,7 @@ class Cuts:
             self.varying.update(kernel.slots)
 
         self._added: dict[ir.Block, list[ir.Block]] = {}
+        self.unrollable: set[ir.Terminator] = set()  # the backward jumps of loops that are short in all
         self._work: dict[ir.Block, int] = {}
         for loop in loops:
             self._cut_loop(loop, loop in polling)
@@ -128,11 +129,10 @@ class Cuts:
         elif not counter:
             loop.make_interruptible()
         else:
-            # For the same reason a short loop had better go.
             work = (length(loop.blocks) + sum(self._work.pop(block, 0) for block in loop.blocks)) * len(counter.values)
             self._work[header] = work
-            if isinstance(jump := terminator(latch), ir.Jump) and jump.unroll is None and work <= MAX_UNROLLED_LENGTH:
-                jump.unroll = 0
+            if work <= MAX_UNROLLED_LENGTH:
+                self.unrollable.add(terminator(latch))
 
     def _detach_jump(self, loop: Loop, kind: int) -> ir.Block:
         header, latch = loop.blocks[0], loop.blocks[-1]

@@ -23,10 +23,14 @@ from hipc.isel.cpu_abi import DONE, Arena
 from hipc.isel.simt.cutting import Cuts
 from hipc.isel.simt.flow import Dominators, reverse
 from hipc.isel.simt.instructions import (
+    Burn,
+    Fail,
     Private,
     Yield,
     duplicate,
     instructions,
+    is_atomic,
+    is_primitive,
     is_pure,
     load,
     root_of,
@@ -58,6 +62,15 @@ class Region:
     # Pairs of uniform slots. Every thread reads the first and writes the second, which then replaces the first.
     commits: list[tuple[ir.Slot, ir.Slot]] = field(default_factory=list)
     inputs: dict[ir.Value, ir.Slot] = field(default_factory=dict)  # the uniform source of each slot that is only read
+
+    def is_straight(self) -> bool:
+        """Whether it has no long loop, and nothing else that threads have to do one at a time."""
+        return not any(
+            isinstance(instruction, Burn | Fail | ir.Print | ir.Call)
+            or is_atomic(instruction)
+            or is_primitive(instruction, "ballot", "any", "all", "active_mask", "assert_fail", "trap", "fence")
+            for instruction in instructions(self.blocks)
+        )
 
 
 class Plan:

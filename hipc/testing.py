@@ -1,0 +1,108 @@
+"""Helpers for testing kernels without a GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import hipc
+from hipc.runtime.arguments import host_array
+from hipc.runtime.device import Array, overlapping_spans
+from hipc.runtime.layouts import holds_pointer
+from hipc.runtime.module import Shape
+
+MAX_REPORTED = 5  # for each output
+
+
+class Difference(NamedTuple):
+    name: str  # of a parameter or a variable, with the member's for a struct
+    position: tuple[int, ...]
+    at_32: Any
+    at_64: Any
+
+
+class WarpSizeMismatch(AssertionError):
+    """`differences` has the first few of each output."""
+
+    def __init__(self, message: str, differences: Sequence[Difference] = ()) -> None:
+        super().__init__(message)
+        self.differences = list(differences)
+
+
+def compare_warp_sizes(
+    source: str,
+    kernel: str,
+    grid: Shape,
+    block: Shape,
+    args: Sequence[Any] = (),
+    shared_mem: int = 0,
+    *,
+    rtol: float = 1e-4,
+    atol: float = 1e-6,
+    **options: Any,
+) -> None:
+    """Run a kernel on the CPU with warps of 32 and of 64 lanes, and raise `WarpSizeMismatch` if the results differ.
+
+    Each run gets its own copy of the arrays, so those given are left alone. Floats may differ within `rtol` and `atol`,
+    because a wider warp adds them up in another order. `options` go to `hipc.compile`.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller
+    narrow, wide = (_outputs(source, kernel, grid, block, args, shared_mem, size, options) for size in (32, 64))
+    lines, differences = [], []
+    for (name, first), (_, second) in zip(narrow, wide, strict=True):
+        if first.shape != second.shape:  # a variable that has an element for each lane
+            continue
+        same = np.isclose(first, second, rtol, atol, equal_nan=True) if first.dtype.kind in "fc" else first == second
+        places = [tuple(map(int, place)) for place in np.argwhere(~same)[:MAX_REPORTED]]
+        if places:
+            lines.append(f"  {name}: {np.count_nonzero(~same)} of {first.size} differ")
+        for place in places:
+            differences.append(Difference(name, place, first[place], second[place]))
+            lines.append(f"    {name}{list(place) or ''} is {first[place]} with 32 lanes and {second[place]} with 64")
+    if differences:
+        raise WarpSizeMismatch("\n".join([f"the results of {kernel} depend on the warp size", *lines]), differences)
+
+
+def _outputs(
+    source: str, kernel: str, grid: Shape, block: Shape, args: Sequence[Any], shared_mem: int, size: int, options: Any
+) -> list[tuple[str, Array]]:
+    try:
+        module = hipc.load(hipc.compile(source, arch="cpu", warp_size=size, **options))
+        parameters = module[kernel].kernel.parameters
+        pointers = [index for index, (_, _, layout) in enumerate(parameters[: len(args)]) if layout.kind == "pointer"]
+        arrays = _copies({index: array for index in pointers if (array := host_array(args[index])) is not None})
+        module[kernel](grid, block, [arrays.get(index, value) for index, value in enumerate(args)], shared_mem)
+    except (hipc.CompileError, hipc.KernelFault) as error:
+        error.add_note(f"with warps of {size} lanes")
+        raise
+    outputs = [(parameters[index].name or f"argument {index + 1}", array) for index, array in arrays.items()]
+    outputs += [
+        (name, np.asarray(module.read(symbol)))
+        for name, symbol, layout in module.binary.variables
+        if not holds_pointer(layout)
+    ]
+    return [member for name, array in outputs for member in _members(name, array)]
+
+
+def _copies(arrays: dict[int, Array]) -> dict[int, Array]:
+    """Arrays that overlap still do. One that no kernel would take is passed on, for the launch to refuse."""
+    copies = {}
+    usable = [array for array in arrays.values() if array.flags.c_contiguous and not array.dtype.hasobject]
+    for start, end, members in overlapping_spans(usable):
+        skew = start % 16
+        memory = np.empty(skew + end - start, np.uint8)
+        for array in members:
+            copy = np.ndarray(array.shape, array.dtype, memory, skew + array.ctypes.data - start)
+            copy[...] = array
+            copy.flags.writeable = array.flags.writeable
+            copies[id(array)] = copy
+    return {index: copies.get(id(array), array) for index, array in arrays.items()}
+
+
+def _members(name: str, array: Array) -> Iterator[tuple[str, Array]]:
+    if not array.dtype.names:
+        yield name, array
+    for member in array.dtype.names or ():
+        yield from _members(f"{name}.{member}", array[member])

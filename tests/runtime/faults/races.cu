@@ -1,0 +1,136 @@
+// As in memory.cu. Only checks="all" finds these.
+#define KERNEL(name) __global__ void name(const int* in, int* out)
+#define I (blockIdx.x * blockDim.x + threadIdx.x)
+
+KERNEL(read_before_barrier) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = in[I];  // race: index 32 of __shared__ variable 'tile'
+    if (MENDED) __syncthreads();
+    out[I] = tile[threadIdx.x ^ 32];
+}
+
+KERNEL(overwritten_too_soon) {
+    __shared__ int tile[64];
+    for (int round = 0; round < 2; round++) {
+        tile[threadIdx.x] = in[I] + round;  // race: races with another thread's read
+        __syncthreads();
+        out[I] += tile[63 - threadIdx.x];
+        if (MENDED) __syncthreads();
+    }
+}
+
+KERNEL(between_lanes) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = in[I];  // race: __syncwarp
+    if (MENDED) __syncwarp();
+    out[I] = tile[threadIdx.x ^ 1];
+}
+
+KERNEL(warp_barrier_between_warps) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = in[I];
+    MENDED ? __syncthreads() : __syncwarp();
+    out[I] = tile[threadIdx.x ^ 32];  // race: thread (32, 0, 0)
+}
+
+KERNEL(half_warps) {
+    __shared__ int tile[64];
+    tile[threadIdx.x] = in[I];
+    __syncwarp(0xFFFFu << (threadIdx.x & 16));
+    out[I] = tile[threadIdx.x ^ (MENDED ? 8 : 16)];  // race: thread (16, 0, 0)
+}
+
+KERNEL(lost_update) {
+    if (MENDED) atomicAdd(out, 1); else *out += 1;  // race: index 0 of parameter 'out'
+}
+
+KERNEL(between_blocks) {
+    out[MENDED ? I : threadIdx.x] = I;  // race: is by block (0, 0, 0), thread (0, 0, 0)
+}
+
+KERNEL(barrier_between_blocks) {
+    if (blockIdx.x == 0) out[threadIdx.x] = 1;
+    __syncthreads();
+    if (blockIdx.x == !MENDED) out[64 + threadIdx.x] = out[63 - threadIdx.x];  // race: block (1, 0, 0)
+}
+
+KERNEL(only_the_last_reader_writes) {
+    int seen = out[blockIdx.x];
+    if (MENDED) __syncthreads();
+    if (threadIdx.x == 63) out[blockIdx.x] = seen + 1;  // race: another thread's read
+}
+
+KERNEL(different_flags) {
+    if (in[I] % 3) *out = MENDED ? 1 : in[I] % 3;  // race: another thread's write
+}
+
+KERNEL(neighbouring_bytes) {
+    ((char*)out)[I / (2 - MENDED)] = I;  // race: parameter 'out'
+}
+
+KERNEL(atomic_beside_plain_read) {
+    __shared__ int total;
+    if (threadIdx.x == 0) total = 0;
+    __syncthreads();
+    atomicAdd(&total, in[I]);
+    if (MENDED) __syncthreads();
+    if (threadIdx.x == 63) out[I] = total;  // race: atomic update
+}
+
+KERNEL(block_scoped_atomic) {
+    MENDED ? atomicAdd(out, 1) : atomicAdd_block(out, 1);  // race: block (1, 0, 0)
+}
+
+__device__ unsigned tickets;
+
+KERNEL(last_block_without_fence) {
+    __shared__ bool is_last;
+    out[I] = in[I];
+    if (MENDED) __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) is_last = atomicInc(&tickets, gridDim.x - 1) == gridDim.x - 1;
+    __syncthreads();
+    if (is_last) out[threadIdx.x] += out[64 + threadIdx.x];  // race: no atomic or fence
+}
+
+__device__ int ready;
+
+KERNEL(fence_of_too_small_a_scope) {
+    if (I == 0) {
+        out[0] = 5;
+        MENDED ? __threadfence() : __threadfence_block();
+        atomicExch(&ready, 1);
+    } else if (I == 64) {
+        while (!atomicExch(&ready, 0)) {}
+        out[1] = out[0];  // race: index 0 of parameter 'out'
+    }
+}
+
+__device__ int mutex;
+
+KERNEL(lock_without_fence) {
+    while (atomicCAS(&mutex, 0, 1)) {}
+    *out += 1;  // race: parameter 'out'
+    if (MENDED) __threadfence();
+    atomicExch(&mutex, 0);
+}
+
+KERNEL(never_written) {
+    __shared__ int tile[64];
+    if (threadIdx.x < 60 || MENDED) tile[threadIdx.x] = in[I];
+    __syncthreads();
+    out[I] = tile[63 - threadIdx.x];  // uninitialized: index 63 of __shared__ variable 'tile'
+}
+
+KERNEL(written_by_an_earlier_block) {
+    extern __shared__ int scratch[];
+    if (blockIdx.x == 0 || MENDED) scratch[threadIdx.x] = 1;
+    out[I] = scratch[threadIdx.x];  // uninitialized: block (1, 0, 0)
+}
+
+KERNEL(counter_not_cleared) {
+    __shared__ int counter;
+    if (threadIdx.x == 0 && MENDED) counter = 0;
+    __syncthreads();
+    out[I] = atomicAdd(&counter, 1);  // uninitialized: __shared__ variable 'counter'
+}

@@ -1,0 +1,117 @@
+/* Stands in for libcuda.so.1, or with -DHIP for libamdhip64.so. Its device memory is the heap, seen through a shifted
+   address so that a host address in a device's place is caught. Its one kernel is
+   step(char c, const int* in, int* out, double d), which sets out[i] = in[i] + c + d + counter in order of i.
+
+   With -DVENDOR_HEADER it includes the vendor's header, so that the compiler checks each definition against it. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef HIP
+#define NAME(cuda, hip) hip
+#define END ((void*)3)
+#else
+#define NAME(cuda, hip) cuda
+#define END ((void*)0)
+#endif
+
+#if defined(VENDOR_HEADER) && defined(HIP)
+#include <hip/hip_runtime_api.h>
+typedef hipError_t Status;
+typedef hipModule_t Module;
+typedef hipFunction_t Function;
+typedef hipStream_t Stream;
+typedef hipDeviceptr_t Address;
+#elif defined(VENDOR_HEADER)
+#include <cuda.h>
+typedef CUresult Status;
+typedef CUmodule Module;
+typedef CUfunction Function;
+typedef CUstream Stream;
+typedef CUdeviceptr Address;
+#else
+typedef int Status, CUdevice, CUdevice_attribute, CUfunction_attribute;
+typedef void *Module, *Function, *Stream, *Address, *CUcontext;
+#endif
+
+enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+#define SHIFT (1ull << 60)
+#define HOST(address) ((void*)((uintptr_t)(address) - SHIFT))
+#define DEVICE(pointer) ((Address)((uintptr_t)(pointer) + SHIFT))
+#define ON_DEVICE(address) ((uintptr_t)(address) >= SHIFT)
+
+int devices = 1, allocations, modules, counter, fault, contexts = NAME(0, 1), shared_allowed = 48 << 10;
+unsigned shape[7];
+
+Status NAME(cuInit, hipInit)(unsigned flags) { return flags ? INVALID_VALUE : devices ? 0 : NO_DEVICE; }
+Status NAME(cuDeviceGetCount, hipGetDeviceCount)(int* count) { return *count = devices, 0; }
+Status NAME(cuCtxSynchronize, hipDeviceSynchronize)(void) { return fault; }
+Status NAME(cuModuleUnload, hipModuleUnload)(Module module) { return modules--, 0; }
+Status NAME(cuMemFree_v2, hipFree)(Address address) { return free(HOST(address)), allocations--, 0; }
+
+Status NAME(cuModuleLoadData, hipModuleLoadData)(Module* module, const void* image) {
+    if (!contexts) return INVALID_CONTEXT;
+    if (NAME(!strstr(image, ".entry step"), memcmp(image, "\177ELF", 4))) return INVALID_VALUE;
+    return *module = (Module)DEVICE(&modules), modules++, 0;
+}
+
+Status NAME(cuModuleGetFunction, hipModuleGetFunction)(Function* function, Module module, const char* name) {
+    return *function = (Function)DEVICE(shape), HOST(module) == &modules && !strcmp(name, "step") ? 0 : NOT_FOUND;
+}
+
+Status NAME(cuModuleGetGlobal_v2, hipModuleGetGlobal)(Address* address, size_t* size, Module module, const char* name) {
+    return *address = DEVICE(&counter), *size = sizeof counter, strcmp(name, "counter") ? NOT_FOUND : 0;
+}
+
+Status NAME(cuMemAlloc_v2, hipMalloc)(Address* address, size_t size) {
+    if (!contexts || !size) return INVALID_VALUE;
+    return *address = DEVICE(aligned_alloc(256, (size + 255) & ~255)), allocations++, 0;
+}
+
+Status NAME(cuMemcpyHtoD_v2, hipMemcpyHtoD)(Address to, NAME(const void*, void*) from, size_t size) {
+    return ON_DEVICE(to) && !ON_DEVICE(from) ? memcpy(HOST(to), from, size), 0 : INVALID_VALUE;
+}
+
+Status NAME(cuMemcpyDtoH_v2, hipMemcpyDtoH)(void* to, Address from, size_t size) {
+    return ON_DEVICE(from) && !ON_DEVICE(to) ? memcpy(to, HOST(from), size), 0 : INVALID_VALUE;
+}
+
+Status NAME(cuLaunchKernel, hipModuleLaunchKernel)(Function function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+        unsigned by, unsigned bz, unsigned shared, Stream stream, void** parameters, void** extra) {
+    struct { char c; int *in, *out; double d; } arguments;
+    if (HOST(function) != shape || stream || parameters || !contexts || NAME(shared > shared_allowed, 0)) return INVALID_VALUE;
+    if (extra[0] != (void*)1 || extra[2] != (void*)2 || extra[4] != END) return INVALID_VALUE;
+    if (*(size_t*)extra[3] != sizeof arguments) return INVALID_VALUE;
+    memcpy(&arguments, extra[1], sizeof arguments);
+    memcpy(shape, (unsigned[]){gx, gy, gz, bx, by, bz, shared}, sizeof shape);
+    if (!ON_DEVICE(arguments.in) || !ON_DEVICE(arguments.out)) return fault = ILLEGAL_ADDRESS, 0;
+    for (unsigned i = 0; i < bx; i++)
+        ((int*)HOST(arguments.out))[i] = ((int*)HOST(arguments.in))[i] + arguments.c + arguments.d + counter;
+    return 0;
+}
+
+#ifdef HIP
+Status hipGetDevice(int* device) { return *device = 0, 0; }
+Status hipSetDevice(int device) { return device ? INVALID_VALUE : 0; }
+const char* hipGetErrorName(Status status) { return status == NO_DEVICE ? "hipErrorNoDevice" : "hipErrorOther"; }
+#else
+Status cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, 0; }
+Status cuCtxGetDevice(CUdevice* device) { return *device = 0, contexts ? 0 : INVALID_CONTEXT; }
+Status cuCtxGetCurrent(CUcontext* context) { return *context = contexts ? (CUcontext)DEVICE(&contexts) : 0, 0; }
+Status cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return *context = (CUcontext)DEVICE(&contexts), 0; }
+Status cuCtxPushCurrent_v2(CUcontext context) { return HOST(context) == &contexts ? contexts++, 0 : INVALID_CONTEXT; }
+Status cuCtxPopCurrent_v2(CUcontext* context) { return contexts--, 0; }
+
+Status cuGetErrorName(Status status, const char** name) {
+    return *name = status == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_OTHER", 0;
+}
+
+Status cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+    *value = attribute == 75 ? 8 : attribute == 76 ? 8 : attribute == 97 ? 99 << 10 : -1;
+    return *value < 0 ? INVALID_VALUE : 0;
+}
+
+Status cuFuncSetAttribute(Function function, CUfunction_attribute attribute, int value) {
+    return attribute == 8 ? shared_allowed = value, 0 : INVALID_VALUE;
+}
+#endif

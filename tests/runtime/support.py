@@ -1,0 +1,34 @@
+"""What the runtime's tests share."""
+
+import subprocess
+import sys
+import textwrap
+from functools import cache
+from pathlib import Path
+
+import hipc
+
+DIRECTORY = Path(__file__).parent
+
+
+@cache
+def compiled(source, filename="k.cu", arch="cpu", **options):
+    return hipc.compile(source, arch=arch, filename=filename, **options)
+
+
+def load(source, **options):
+    return hipc.load(compiled(source, **options))
+
+
+def load_file(path, **options):
+    return load((DIRECTORY / path).read_text(), filename=path, **options)
+
+
+def python(script, folder, **keywords):
+    """What a script prints, in a process of its own."""
+    (folder / "script.py").write_text(textwrap.dedent(script))
+    result = subprocess.run(
+        [sys.executable, "script.py"], cwd=folder, capture_output=True, text=True, timeout=120, **keywords
+    )
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout

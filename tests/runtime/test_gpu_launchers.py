@@ -1,0 +1,133 @@
+"""The ROCm and CUDA launchers, against a mock of each vendor's library."""
+
+import ctypes
+import gc
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import hipc
+from hipc.runtime import detection, drivers
+from hipc.runtime.device_arrays import CUDA, ROCM
+from tests.runtime.support import DIRECTORY, compiled, load
+
+SOURCE = """
+__device__ int counter;
+extern "C" __global__ void step(char c, const int* in, int* out, double d) {
+    out[threadIdx.x] = in[threadIdx.x] + c + d + counter;
+}"""
+VENDORS = {"sm_80": (drivers.CudaDriver, [], CUDA), "gfx942": (drivers.HipDriver, ["-DHIP"], ROCM)}
+DEVICE_SHIFT = 1 << 60
+
+
+@pytest.fixture(params=VENDORS)
+def gpu(request, tmp_path, monkeypatch):
+    if not shutil.which("gcc"):
+        pytest.skip("needs gcc to build the mock driver")
+    driver, flags, memory = VENDORS[request.param]
+    path = str(tmp_path / "mock.so")
+    subprocess.run(["gcc", "-shared", "-fPIC", *flags, DIRECTORY / "mock_driver.c", "-o", path], check=True)
+    monkeypatch.setattr(driver, "path", lambda _: path)
+    library = ctypes.CDLL(path)
+    return SimpleNamespace(
+        arch=request.param,
+        memory=memory,
+        library=library,
+        load=lambda: load(SOURCE, arch=request.param),
+        state=lambda name: ctypes.c_int.in_dll(library, name),
+    )
+
+
+class Exported:
+    """An array that claims through DLPack to be on a GPU."""
+
+    def __init__(self, array, device):
+        self.array, self.device = array, device
+
+    def __dlpack_device__(self):
+        return self.device
+
+    def __dlpack__(self):
+        capsule = self.array.__dlpack__()
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        ctypes.c_uint64.from_address(tensor).value += DEVICE_SHIFT
+        return capsule
+
+
+def with_interface(array):
+    interface = {**array.__array_interface__, "data": (array.ctypes.data + DEVICE_SHIFT, not array.flags.writeable)}
+    return SimpleNamespace(__cuda_array_interface__=interface)
+
+
+def test_arrays_are_copied_in_and_out(gpu):
+    module, out = gpu.load(), np.full(5, -1, np.int32)
+    module.write("counter", 100)
+    module["step"]((2, 3, 4), (4, 5, 6), (1, np.arange(4, dtype=np.int32), out, 10), shared_mem=60_000)
+    assert (out.tolist(), module.read("counter")) == ([111, 112, 113, 114, -1], 100)
+    assert list((ctypes.c_uint * 7).in_dll(gpu.library, "shape")) == [2, 3, 4, 4, 5, 6, 60_000]
+    del module
+    gc.collect()
+    assert (gpu.state("allocations").value, gpu.state("modules").value) == (0, 0)
+    assert gpu.state("contexts").value == (gpu.memory == ROCM)
+
+
+def test_arrays_that_overlap_still_do(gpu):
+    memory = np.zeros(5, np.int32)
+    gpu.load()["step"](1, 4, (1, memory[:4], memory[1:], 0))
+    assert memory.tolist() == [0, 1, 2, 3, 4]
+
+
+def test_device_arrays_are_not_copied(gpu):
+    source, out = np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
+    gpu.load()["step"](1, 4, (1, with_interface(source), Exported(out, (gpu.memory, 0)), 0))
+    assert out.tolist() == [1, 2, 3, 4]
+
+
+def test_device_arrays_are_checked_too(gpu):
+    good, step = np.zeros(8, np.int32), gpu.load()["step"]
+    for wrong, words in [
+        (with_interface(good[::2]), "contiguous"),
+        (Exported(good[::2], (gpu.memory, 0)), "contiguous"),
+        (Exported(good.view(np.float32), (gpu.memory, 0)), "not of float32"),
+        (with_interface(np.frombuffer(bytes(16), np.int32)), "read-only"),
+        (Exported(good, (gpu.memory, 1)), "another device"),
+    ]:
+        with pytest.raises(hipc.LaunchError, match=f"parameter 'out' .*{words}"):
+            step(1, 4, (0, good, wrong, 0))
+    with pytest.raises(hipc.LaunchError, match="another device"):
+        load(SOURCE)["step"](1, 4, (0, with_interface(good), good, 0))
+
+
+def test_the_drivers_fault_is_a_kernel_fault(gpu):
+    with pytest.raises(hipc.KernelFault) as caught:
+        gpu.load()["step"](1, 1, (0, None, np.zeros(1, np.int32), 0))
+    assert (caught.value.kind, gpu.state("allocations").value) == ("out-of-bounds", 0)
+
+
+def test_no_device_is_one_sentence(gpu):
+    gpu.state("devices").value = 0
+    with pytest.raises(hipc.LaunchError, match=r"^[^\n]* finds no (AMD|NVIDIA) GPU \(\w+\)$"):
+        gpu.load()
+
+
+@pytest.mark.parametrize("arch", VENDORS)
+def test_no_driver_is_one_sentence(arch, tmp_path, monkeypatch):
+    monkeypatch.setattr(VENDORS[arch][0], "path", lambda _: str(tmp_path / "missing.so"))
+    with pytest.raises(hipc.LaunchError, match=r"^[^\n]* is not installed, so no (AMD|NVIDIA) GPU can be used$"):
+        hipc.load(compiled(SOURCE, arch=arch))
+
+
+@pytest.mark.parametrize("gpu", ["sm_80"], indirect=True)
+def test_native_is_the_local_gpu_or_else_the_cpu(gpu, tmp_path, monkeypatch):
+    monkeypatch.setattr(detection, "KFD_NODES", str(tmp_path / "nodes"))
+    assert detection.native_arch() == "sm_87"  # the mock has 8.8
+    gpu.state("devices").value = 0
+    assert detection.native_arch() == "cpu"
+    for node, version in [(0, 0), (1, 80003), (2, 90010), (10, 110000)]:
+        (tmp_path / f"nodes/{node}").mkdir(parents=True)
+        (tmp_path / f"nodes/{node}/properties").write_text(f"simd_count 4\ngfx_target_version {version}\n")
+    assert detection.native_arch() == "gfx90a"
