@@ -1,8 +1,8 @@
 """Random programs that are free of undefined behaviour, for comparison with g++.
 
-    python -m tests.random_programs FIRST_SEED COUNT
+    python -m tests.random_programs FIRST_SEED COUNT [--device NAME]
 
-compares that many programs on the CPU target and prints each difference. With a COUNT of 0 it prints the program.
+compares that many programs and prints each difference. With a COUNT of 0 it prints the program.
 
 An operation that could be undefined is made safe where it is written: signed arithmetic gets small operands, a divisor
 is made positive, a shift count and an index are masked, and a float is clamped before it becomes an integer.
@@ -15,6 +15,7 @@ import random
 from typing import NamedTuple
 
 import hipc
+from tests.devices import DEVICES
 from tests.oracles import gxx
 
 
@@ -337,22 +338,18 @@ def difference(device, seed):
     return gxx.first_difference(source, filename, gxx.observe_on(device, source, filename), gxx.observe(source))
 
 
-class _Cpu:
-    def load(self, source, **options):
-        return hipc.load(hipc.compile(source, arch="cpu", **options))
-
-
 def main():
     parser = argparse.ArgumentParser(description="Compares hipc with g++ on random programs.")
     parser.add_argument("first_seed", type=int)
     parser.add_argument("count", type=int, help="how many programs; 0 prints the first seed's")
+    parser.add_argument("--device", choices=DEVICES, default="cpu32")
     arguments = parser.parse_args()
     if arguments.count == 0:
         print(generate(arguments.first_seed), end="")
     failures = 0
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
         try:
-            message = difference(_Cpu(), seed)
+            message = difference(DEVICES[arguments.device], seed)
         except (hipc.CompileError, hipc.KernelFault) as error:
             message = f"seed {seed}: {error}"
         if message:

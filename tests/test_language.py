@@ -9,9 +9,10 @@ PROGRAMS = sorted(gxx.INCLUDE_DIRECTORY.glob("*.cu"))
 
 @pytest.mark.skipif(not gxx.available(), reason="g++ is not installed")
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_program_agrees_with_gxx(path, device):
+def test_program_agrees_with_gxx(path, family_device):
     source = path.read_text()
-    expected = gxx.observe(source)
+    expected = gxx.observe(source, ("-std=c++20" if path.stem == "cxx20" else "-std=c++17",))
     assert expected
-    if difference := gxx.first_difference(source, path.name, gxx.observe_on(device, source, path.name), expected):
+    actual = gxx.observe_on(family_device, source, path.name)
+    if difference := gxx.first_difference(source, path.name, actual, expected):
         pytest.fail(difference, pytrace=False)

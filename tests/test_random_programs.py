@@ -13,8 +13,8 @@ def test_on_the_cpu(cpu, seed):
     assert random_programs.difference(cpu, seed) is None
 
 
-def test_on_every_device(device):
-    assert random_programs.difference(device, 0) is None
+def test_on_every_device(family_device):
+    assert random_programs.difference(family_device, 0) is None
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -39,6 +39,8 @@ template <class T, size_t N> struct array {
     constexpr void swap(array &other) { std::swap(__elements, other.__elements); }
 };
 
+template <class T, class... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
+
 template <class T, size_t N> constexpr bool operator==(const array<T, N> &left, const array<T, N> &right) {
     return std::equal(left.begin(), left.end(), right.begin());
 }
@@ -56,6 +58,13 @@ template <class C> constexpr auto begin(C &container) -> decltype(container.begi
 template <class C> constexpr auto end(C &container) -> decltype(container.end()) { return container.end(); }
 template <class C> constexpr auto data(C &container) -> decltype(container.data()) { return container.data(); }
 template <class C> constexpr auto size(const C &container) -> decltype(container.size()) { return container.size(); }
+
+namespace ranges {
+using std::begin;
+using std::data;
+using std::end;
+using std::size;
+}  // namespace ranges
 
 }  // namespace std
 
@@ -133,6 +142,9 @@ template <class... T> struct tuple : __hipc::tuple_slots<index_sequence_for<T...
     template <class A, class B>
     constexpr tuple &operator=(const pair<A, B> &other) { return *this = tuple<A, B>(other); }
 };
+
+template <class... T> tuple(T...) -> tuple<T...>;
+template <class A, class B> tuple(pair<A, B>) -> tuple<A, B>;
 
 template <class... T, class... U> constexpr bool operator==(const tuple<T...> &left, const tuple<U...> &right) {
     static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");

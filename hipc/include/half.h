@@ -72,26 +72,21 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
     return __builtin_bit_cast(H, (unsigned short)(__builtin_bit_cast(unsigned short, nearest) + step));
 }
 
-template <class T> T clamp_integer(int value) {
-    constexpr int count = 1 << 8 * sizeof(T), least = T(-1) < 0 ? -count / 2 : 0;
-    return __hipc_minimum(__hipc_maximum(value, least), least + count - 1);
-}
-
 }  // namespace __hipc
 
-// Conversions of a narrow float to every integer type. They truncate, and saturate as NVIDIA's do.
-#define NARROW_TO_INTEGERS(specifier, value)                                                                           \
-    specifier operator char() const { return __hipc::clamp_integer<char>(__float2int_rz(value)); }                     \
-    specifier operator signed char() const { return __hipc::clamp_integer<signed char>(__float2int_rz(value)); }       \
-    specifier operator unsigned char() const { return __hipc::clamp_integer<unsigned char>(__float2int_rz(value)); }   \
-    specifier operator short() const { return __hipc::clamp_integer<short>(__float2int_rz(value)); }                   \
-    specifier operator unsigned short() const { return __hipc::clamp_integer<unsigned short>(__float2int_rz(value)); } \
-    specifier operator int() const { return __float2int_rz(value); }                                                   \
-    specifier operator unsigned() const { return __float2uint_rz(value); }                                             \
-    specifier operator long() const { return __float2ll_rz(value); }                                                   \
-    specifier operator unsigned long() const { return __float2ull_rz(value); }                                         \
-    specifier operator long long() const { return __float2ll_rz(value); }                                              \
-    specifier operator unsigned long long() const { return __float2ull_rz(value); }                                    \
+// Conversions of a narrow float to every integer type. They truncate and saturate, as any cast does in hipc.
+#define NARROW_TO_INTEGERS(specifier, value)                        \
+    specifier operator char() const { return value; }               \
+    specifier operator signed char() const { return value; }        \
+    specifier operator unsigned char() const { return value; }      \
+    specifier operator short() const { return value; }              \
+    specifier operator unsigned short() const { return value; }     \
+    specifier operator int() const { return value; }                \
+    specifier operator unsigned() const { return value; }           \
+    specifier operator long() const { return value; }               \
+    specifier operator unsigned long() const { return value; }      \
+    specifier operator long long() const { return value; }          \
+    specifier operator unsigned long long() const { return value; } \
     specifier operator bool() const { return value != 0; }
 
 // The implicit conversions are the vendors', one for one, so that the same calls are ambiguous and the same overloads
@@ -109,7 +104,7 @@ template <class T> T clamp_integer(int value) {
     H &operator=(const Raw &raw) { return *this = H(raw); }                              \
     void operator=(const Raw &raw) volatile { data = __builtin_bit_cast(Storage, raw); } \
     operator Raw() const { return __builtin_bit_cast(Raw, data); }                       \
-    operator Raw() const volatile { return __builtin_bit_cast(Raw, Storage(data)); }     \
+    operator Raw() const volatile { return __builtin_bit_cast(Raw, (Storage)data); }     \
     constexpr operator float() const { return __value(); }                               \
     NARROW_TO_INTEGERS(, float(__value()))
 

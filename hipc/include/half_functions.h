@@ -124,32 +124,31 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
 NARROW_OPERATIONS(__half, __half2)
 NARROW_OPERATIONS(__nv_bfloat16, __nv_bfloat162)
 
-// Conversions from every type in one direction of rounding, and to every integer type. `convert` narrows `value`.
-#define NARROW_ROUNDED(H, name, mode, convert)                                                                   \
-    H __float2##name##_##mode(float value) { return convert; }                                                   \
-    H __short2##name##_##mode(short value) { return convert; }                                                   \
-    H __ushort2##name##_##mode(unsigned short value) { return convert; }                                         \
-    H __int2##name##_##mode(int value) { return convert; }                                                       \
-    H __uint2##name##_##mode(unsigned value) { return convert; }                                                 \
-    H __ll2##name##_##mode(long long value) { return convert; }                                                  \
-    H __ull2##name##_##mode(unsigned long long value) { return convert; }                                        \
-    short __##name##2short_##mode(H a) { return __hipc::clamp_integer<short>(__float2int_##mode(a.__value())); } \
-    unsigned short __##name##2ushort_##mode(H a) {                                                               \
-        return __hipc::clamp_integer<unsigned short>(__float2int_##mode(a.__value()));                           \
-    }                                                                                                            \
-    int __##name##2int_##mode(H a) { return __float2int_##mode(a.__value()); }                                   \
-    unsigned __##name##2uint_##mode(H a) { return __float2uint_##mode(a.__value()); }                            \
-    long long __##name##2ll_##mode(H a) { return __float2ll_##mode(a.__value()); }                               \
-    unsigned long long __##name##2ull_##mode(H a) { return __float2ull_##mode(a.__value()); }
+// Conversions from every type and to every integer type, in one direction of rounding. `convert` narrows `value`, and
+// `whole` rounds a float to a whole number.
+#define NARROW_ROUNDED(H, name, mode, whole, convert)                                  \
+    H __float2##name##_##mode(float value) { return convert; }                         \
+    H __short2##name##_##mode(short value) { return convert; }                         \
+    H __ushort2##name##_##mode(unsigned short value) { return convert; }               \
+    H __int2##name##_##mode(int value) { return convert; }                             \
+    H __uint2##name##_##mode(unsigned value) { return convert; }                       \
+    H __ll2##name##_##mode(long long value) { return convert; }                        \
+    H __ull2##name##_##mode(unsigned long long value) { return convert; }              \
+    short __##name##2short_##mode(H a) { return whole(float(a.__value())); }           \
+    unsigned short __##name##2ushort_##mode(H a) { return whole(float(a.__value())); } \
+    int __##name##2int_##mode(H a) { return whole(float(a.__value())); }               \
+    unsigned __##name##2uint_##mode(H a) { return whole(float(a.__value())); }         \
+    long long __##name##2ll_##mode(H a) { return whole(float(a.__value())); }          \
+    unsigned long long __##name##2ull_##mode(H a) { return whole(float(a.__value())); }
 
-#define NARROW_DIRECTED(H, name, mode, direction) \
-    NARROW_ROUNDED(H, name, mode, __hipc::round_directed<H>(__hipc::round_to_odd(value), direction))
+#define NARROW_DIRECTED(H, name, mode, whole, direction) \
+    NARROW_ROUNDED(H, name, mode, whole, __hipc::round_directed<H>(__hipc::round_to_odd(value), direction))
 
 #define NARROW_CONVERSIONS(H, Pair, name)                                                      \
-    NARROW_ROUNDED(H, name, rn, value)                                                         \
-    NARROW_DIRECTED(H, name, rz, cudaRoundZero)                                                \
-    NARROW_DIRECTED(H, name, ru, cudaRoundPosInf)                                              \
-    NARROW_DIRECTED(H, name, rd, cudaRoundMinInf)                                              \
+    NARROW_ROUNDED(H, name, rn, __hipc_round_even, value)                                      \
+    NARROW_DIRECTED(H, name, rz, , cudaRoundZero)                                              \
+    NARROW_DIRECTED(H, name, ru, __hipc_ceil, cudaRoundPosInf)                                 \
+    NARROW_DIRECTED(H, name, rd, __hipc_floor, cudaRoundMinInf)                                \
     H __float2##name(float value) { return value; }                                            \
     H __double2##name(double value) { return value; }                                          \
     float __##name##2float(H a) { return a.__value(); }                                        \

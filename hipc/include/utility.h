@@ -90,6 +90,8 @@ template <class T, class U> struct pair {
     constexpr void swap(pair &other) { std::swap(*this, other); }
 };
 
+template <class T, class U> pair(T, U) -> pair<T, U>;
+
 template <class T, class U> constexpr pair<T, U> make_pair(T first, U second) {
     return pair<T, U>(static_cast<T &&>(first), static_cast<U &&>(second));
 }

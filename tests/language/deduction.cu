@@ -1,4 +1,4 @@
-// Deduction of template arguments, `auto` and `decltype`.
+// Deduction of template arguments, `auto`, `decltype`, and the arguments of class templates.
 #include "see.h"
 
 template <class T> struct Is {};
@@ -24,6 +24,10 @@ template <class T> __device__ decltype(auto) element(T &array) { return array[0]
 __device__ auto factorial(int n) { if (n < 2) return 1L; long r = 1; while (n) r *= n--; return r; }
 __device__ float function(char) { return 0; }
 
+template <class A, class B> struct Pair { A a; B b; __device__ Pair(A a, B b) : a(a), b(b) {} };
+template <class T> struct Guided { T value; };
+template <class T> __device__ Guided(T) -> Guided<T>;
+
 __global__ void test(long long *out, int one) {
     int n = 0, array[3] = {}; const int fixed = 0; int &alias = n;
     SEE_TYPE(by_value(fixed), Is<int>); SEE_TYPE(by_value(alias), Is<int>); SEE_TYPE(by_value(array), Is<int *>);
@@ -44,4 +48,7 @@ __global__ void test(long long *out, int one) {
     const Derived derived = {}; SEE_TYPE(derived.items, short[3]); SEE_TYPE((derived.items), const short (&)[3]);
     decltype(auto) same = (n); same = 4; element(array) = 5; SEE(n); SEE(array[0]);
     SEE_TYPE(copy_of(fixed), int); SEE(factorial(5 * one));
+
+    Pair pair(1, 2.5f); Pair copy = pair; Guided guided{'g'}; SEE(Pair{'a', 2L}.b);
+    SEE_TYPE(pair, Pair<int, float>); SEE_TYPE(copy, Pair<int, float>); SEE_TYPE(guided, Guided<char>); SEE(copy.a);
 }

@@ -78,10 +78,10 @@ def fused(a, b, c):
 
 
 def to_integer(value, bits, signed, mode="rz"):
-    """A saturating conversion as NVIDIA's, in which a NaN gives 0, or the top bit of a 64-bit result."""
+    """A saturating conversion, in which a NaN gives 0."""
     low, high = (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
     if value != value:
-        return 0 if bits < 64 else low or 1 << 63
+        return 0
     return {"rn": round, "rz": math.trunc, "ru": math.ceil, "rd": math.floor}[mode](min(max(value, low), high))
 
 

@@ -138,5 +138,5 @@ def test_every_conversion(cpu, vendor, name):
     check_format(cpu, vendor, name, rows_of(vendor, name), 1)
 
 
-def test_a_class_on_every_device(device):
-    check_format(device, "nv", "e4m3", list(class_rows("nv", "e4m3")), 14)
+def test_a_class_on_every_device(family_device):
+    check_format(family_device, "nv", "e4m3", list(class_rows("nv", "e4m3")), 14)

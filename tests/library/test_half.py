@@ -170,7 +170,9 @@ def widening_rows(narrow):
     name, scalar, pair, form = narrow
 
     def integer(expression, kind, bits, signed, mode):
-        return Row(expression, kind, lambda a: to_integer(a, bits, signed, mode))
+        # NVIDIA's 64-bit conversions give the top bit for a NaN.
+        guarded = f"__hisnan(a) ? 0 : {expression}" if bits == 64 else expression
+        return Row(guarded, kind, lambda a: to_integer(a, bits, signed, mode))
 
     for (short, target), mode in itertools.product(NAMED_INTEGERS.items(), MODES):
         yield integer(f"__{name}2{short}_{mode}(a)", *target, mode)
@@ -296,14 +298,14 @@ def size(device):
 
 
 @each_format
-def test_operations(device, narrow):
+def test_operations(family_device, narrow):
     rows = [row for table in TABLES for row in table(narrow)]
-    check(device, rows, operands(narrow, size(device)), PAIRS.format(narrow.pair, narrow.scalar))
+    check(family_device, rows, operands(narrow, size(family_device)), PAIRS.format(narrow.pair, narrow.scalar))
 
 
 @each_format
-def test_conversions_round_once_in_every_direction(device, narrow):
-    check(device, list(narrowing_rows(narrow)), sources(narrow, 2 * size(device)))
+def test_conversions_round_once_in_every_direction(family_device, narrow):
+    check(family_device, list(narrowing_rows(narrow)), sources(narrow, 2 * size(family_device)))
 
 
 @each_format

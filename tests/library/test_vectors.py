@@ -113,7 +113,7 @@ def test_dim3(cpu, dialect):
     assert observe(cpu, body, f"k.{dialect}") == [1, 7, 1, 6, 1, 3, 1]
 
 
-def test_hip_operators(device):
+def test_hip_operators(family_device):
     symbols = {"+": "add", "-": "sub", "*": "mul", "/": "floordiv", "%": "mod", "&": "and_", "|": "or_", "^": "xor"}
     symbols |= {"<<": "lshift", ">>": "rshift"}
     a, b = np.array([70, 21, 300]), np.array([2, 5, 3])
@@ -127,7 +127,7 @@ def test_hip_operators(device):
     body += "".join(f"t = a; v = {expression}; SEE(v.x); SEE(v.y); SEE(v[2]);\n" for expression in cases)
     tests = {"a == a": 1, "a == b": 0, "a != t": 1, "int2(3) == 3": 1, "2 == b": 0, "b != 2": 1, "1 != int1(1)": 0}
     body += "".join(f"SEE({expression});" for expression in tests)
-    assert observe(device, body, "k.hip") == [*np.concatenate(list(cases.values())).tolist(), *tests.values()]
+    assert observe(family_device, body, "k.hip") == [*np.concatenate(list(cases.values())).tolist(), *tests.values()]
 
 
 @pytest.mark.parametrize("dialect", ["cu", "hip"])
@@ -139,7 +139,7 @@ def test_a_programs_own_operators_win(cpu, dialect):
     assert observe(cpu, body, f"k.{dialect}", declarations) == [3, 7]
 
 
-def test_clangs_vectors(device):
+def test_clangs_vectors(family_device):
     declarations = "template <class T, int N> using Vector = T __attribute__((ext_vector_type(N)));"
     body = """
         SEE(sizeof(Vector<float, 3>)); SEE(alignof(Vector<float, 3>)); SEE(alignof(Vector<short, 16>));
@@ -147,4 +147,4 @@ def test_clangs_vectors(device):
         Vector<float, 4> v = {1, 2, 3, 4}; v.z += one; v = v * v - 0.5; SEE(2 * v.x); SEE(2 * v.z); SEE(2 * v[3 * one]);
         Vector<int, 8> wide = {0, 1, 2, 3, 4, 5, 6, 7}; SEE(wide.w);
         SEE((wide << 1)[6 + one]); wide = 9; SEE(wide[5]);"""
-    assert observe(device, body, "k.hip", declarations) == [16, 16, 32, 8, 2, 1, 31, 31, 3, 14, 9]
+    assert observe(family_device, body, "k.hip", declarations) == [16, 16, 32, 8, 2, 1, 31, 31, 3, 14, 9]

@@ -36,6 +36,11 @@ __global__ void test(long long *out, int one) {
     SEE(std::tuple_size_v<const decltype(t)>); SEE(std::tuple_size<decltype(a)>::value);
     SEE(sizeof(std::tuple_element_t<2, decltype(t)>)); SEE(sizeof(std::tuple_element<1, std::pair<char, long>>::type));
 
+    std::array deduced{1.5f, 2.5f}; SEE_TYPE(deduced, std::array<float, 2>); SEE(std::ranges::size(deduced));
+    std::pair both(one, "a"); SEE_TYPE(both, std::pair<int, const char *>); SEE(std::ranges::data(plain)[one]);
+    std::tuple three{1, 'c', 2.0}, copied = three; SEE_TYPE(copied, std::tuple<int, char, double>);
+    SEE(std::ranges::end(plain) - std::ranges::begin(plain));
+
     auto [i, f, k] = several(4); SEE(i + k); SEE_REAL(f);
     auto &[first, second, third] = b; second = 30; SEE(b[1]);
     const auto [key, value] = std::make_pair(7, 'v'); SEE(key + value);

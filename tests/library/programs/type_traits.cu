@@ -9,7 +9,14 @@ struct Empty {};
 struct Plain { int n; };
 struct Derived : Plain { int m; };
 struct Managed { __device__ Managed(int); __device__ Managed(const Managed &); __device__ ~Managed(); };
-struct Unique { Unique() = default; Unique(Unique &&) = default; Unique &operator=(Unique &&) = default; };
+class Unique {
+    int n;
+
+public:
+    Unique() = default;
+    Unique(Unique &&) = default;
+    Unique &operator=(Unique &&) = default;
+};
 struct Callable { __device__ short operator()(int) const; };
 union Either { int a; float b; };
 enum Loose { loose };
