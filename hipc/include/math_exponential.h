@@ -55,7 +55,7 @@ double exp10(double x) { return exponential(Pair<double>{ln_10<double>, ln_10_lo
 template <class T> T expm1(T x) {
     Exponential<T> e = exponential(Pair<T>{x, 0});
     Pair<T> sum = ordered_sum(1 - power_of_two<T>(clamp(-e.octaves, -64, 64)), e.head);
-    return x == 0 ? x : e.octaves < -precision<T> - 1 ? -1 : scale(sum.high + (sum.low + e.tail), e.octaves);
+    return x == 0 ? x : x < T(-40) ? -1 : scale(sum.high + (sum.low + e.tail), e.octaves);
 }
 
 // log(1 + t) for 1 + t within half an octave of 1, as a leading term and the rest.

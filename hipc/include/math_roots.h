@@ -8,20 +8,25 @@ float rsqrt(float x) {
     else return __hipc_native_rsqrt(x < 0x1p-126f ? x * 0x1p24f : x) * (x < 0x1p-126f ? 0x1p12f : 1.0f);
 }
 
-// 1 / sqrt(x) for x near 1, by three terms of the series for (1 - error)^(-1/2).
-template <class T> T rsqrt_near_one(Pair<T> x) {
-    T estimate = __hipc_native_rsqrt(float(x.high));
+// Triples the good bits of an estimate of 1 / sqrt(x), by three terms of the series for (1 - error)^(-1/2).
+template <class T> T refine_rsqrt(Pair<T> x, T estimate) {
     Pair<T> root = x * estimate;
     T error = __hipc_fma(-root.low, estimate, __hipc_fma(-root.high, estimate, 1));
     return __hipc_fma(estimate * error, __hipc_fma(error, 0.375, 0.5), estimate);
 }
 
+double amd_rsqrt(double) asm("llvm.amdgcn.rsq.f64");
+double nvidia_rsqrt(double) asm("llvm.nvvm.rsqrt.approx.d");
+
 double rsqrt(double x) {
-    int exponent;
-    double mantissa = split(x, 1.0, exponent);
-    double root = rsqrt_near_one(Pair<double>{exponent & 1 ? 2 * mantissa : mantissa, 0});
-    if (x > 0 && x < infinity<double>) return root * power_of_two<double>(-(exponent >> 1));
-    return x == 0 ? __hipc_copy_sign(infinity<double>, x) : x > 0 ? 0 : not_a_number<double>;
+    if constexpr (__hipc_amd) {
+        double estimate = amd_rsqrt(x), refined = refine_rsqrt(Pair<double>{x, 0}, estimate);
+        return refined == refined ? refined : estimate;
+    } else if constexpr (__hipc_nvidia) {
+        return nvidia_rsqrt(x);  // PTX refines this one itself
+    } else {
+        return 1 / __hipc_sqrt(x);
+    }
 }
 
 // |x|^(-1/3) is nearly inverse * 2^-thirds, and |x| is mantissa * 8^thirds.
@@ -72,8 +77,12 @@ template <bool inverse, class T> T length(int count, const T* coordinates) {
         if constexpr (inverse) sum = sum + exact_product(scaled, scaled);
         else sum.high = __hipc_fma(scaled, scaled, sum.high);
     }
-    if constexpr (inverse) return sum.high == 0 ? infinity<T> : scale(rsqrt_near_one(sum), -exponent);
-    else return scale(__hipc_sqrt(sum.high), exponent);
+    if constexpr (inverse) {
+        T root = refine_rsqrt(sum, T(__hipc_native_rsqrt(float(sum.high))));
+        return sum.high == 0 ? infinity<T> : scale(root, -exponent);
+    } else {
+        return scale(__hipc_sqrt(sum.high), exponent);
+    }
 }
 
 template <bool inverse, class T, class... Rest> T length_of(T first, Rest... rest) {

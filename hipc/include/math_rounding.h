@@ -121,7 +121,7 @@ float __fmaf_ieee_ru(float x, float y, float z) { return __fmaf_ru(x, y, z); }
 float __fmaf_ieee_rd(float x, float y, float z) { return __fmaf_rd(x, y, z); }
 
 // No float's reciprocal root lies so near a midpoint that rounding twice goes wrong.
-float __frsqrt_rn(float x) { return float(__hipc::math::rsqrt(double(x))); }
+float __frsqrt_rn(float x) { return float(1 / __hipc_sqrt(double(x))); }
 
 #define MATH_DIRECTED_CONVERSION(suffix, direction, mode, T, name, From, types, R, from_register)               \
     MATH_DIRECTED(T, name##suffix, (From x), directed_convert<T>(direction, x), "cvt" mode types " %0, %1;", R, \
@@ -141,7 +141,7 @@ MATH_TO_FLOAT(double, __ull2double, unsigned long long, ".f64.u64", "d", "l")
 double __int2double_rn(int x) { return x; }
 double __uint2double_rn(unsigned x) { return x; }
 
-// These saturate, and give 0 for NaN, as a cast does.
+// These saturate, as a cast does.
 #define MATH_TO_INTEGER(Integer, name, T)                   \
     Integer name##_rn(T x) { return __hipc_round_even(x); } \
     Integer name##_rz(T x) { return x; }                    \
