@@ -25,8 +25,8 @@ def compile(
 ) -> Binary:
     """Compile CUDA or HIP source text. Raises `CompileError` if the text is at fault, and `ValueError` for an option.
 
-    `filename` appears in diagnostics, its suffix picks the dialect, and quoted includes are sought beside it. `arch` may
-    be "native" for the local GPU, else the CPU. `defines` maps macros to values, or lists `NAME` and `NAME=value`.
+    `filename` appears in diagnostics, its suffix picks the dialect, and quoted includes are sought beside it. `arch`
+    may be "native" for the local GPU, else the CPU. `defines` maps macros to values, or lists `NAME` and `NAME=value`.
     `instantiate` names instances of kernel templates, as in `"scale<float, 4>"`. On the CPU, `checks` is "basic" unless
     it is given.
     """

@@ -53,8 +53,8 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
     if name not in TARGETS:
         raise UsageError(f"unknown architecture {name!r}; 'hipc --list-archs' lists them")
     target = TARGETS[name]
-    if features and (target.family != "amdgpu" or not _FEATURES.issuperset(features)):
-        raise UsageError(f"{options.arch!r} has an unknown feature; AMD's are xnack and sramecc, each with + or -")
+    if features and ((target.family, target.generation) != ("amdgpu", 9) or not _FEATURES.issuperset(features)):
+        raise UsageError(f"{options.arch!r} has an unknown feature; gfx9xx has xnack and sramecc, each with + or -")
     warp_size = options.warp_size or (target.wave_size if dialect == "hip" else 32)
     if warp_size not in target.warp_sizes:
         raise UsageError(
@@ -64,8 +64,8 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
     if checks not in ("none", "basic", "all") or (checks != "none" and target.family != "cpu"):
         raise UsageError("checks must be 'none', 'basic' or 'all', and only the CPU target has them")
     return Configuration(
-        target, dialect, warp_size, options.fast_math, options.contract, options.unsafe_fp_atomics, options.optimization,
-        options.max_registers, options.line_tables, tuple(features), checks,
+        target, dialect, warp_size, options.fast_math, options.contract, options.unsafe_fp_atomics,
+        options.optimization, options.max_registers, options.line_tables, tuple(features), checks,
     )  # fmt: skip
 
 
@@ -169,6 +169,7 @@ class Compilation:
         program.where, self.configuration = self._start, program.unit.configuration
         lowered = lower.lower(program)
         self.warnings += program.unit.warnings
+        program.close()
         if program.errors:
             raise self._failure(program.errors)
         return lowered
@@ -179,7 +180,7 @@ class Compilation:
 
 @cache
 def _race_detector() -> bytes:
-    """The detector is written in CUDA C++. The emitter that all targets share makes plain C functions of its kernels."""
+    """The detector is CUDA C++. The emitter that all targets share makes plain C functions of its kernels."""
     source = preprocessor.read_source(os.path.join(os.path.dirname(isel.__file__), "checks", "detector.cu"))
     compilation = Compilation(source, Options("cpu", checks="none"))
     with compilation._reporting():

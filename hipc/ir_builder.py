@@ -17,12 +17,12 @@ _FLOATS: dict[int, ir.Type] = {
     4: "f32",
     8: "f64",
     16: "f64",
-}  # both vendors compute a long double as a double
+}  # a long double is computed as a double
 
 # By operator: for signed integers, for unsigned ones and pointers, and for floats.
 _OPERATORS = {
-    "+": ("add", "add", "fadd"), "-": ("sub", "sub", "fsub"), "*": ("mul", "mul", "fmul"), "/": ("sdiv", "udiv", "fdiv"),
-    "%": ("srem", "urem"), "&": ("and", "and"), "|": ("or", "or"), "^": ("xor", "xor"),
+    "+": ("add", "add", "fadd"), "-": ("sub", "sub", "fsub"), "*": ("mul", "mul", "fmul"),
+    "/": ("sdiv", "udiv", "fdiv"), "%": ("srem", "urem"), "&": ("and", "and"), "|": ("or", "or"), "^": ("xor", "xor"),
     "<<": ("shl", "shl"), ">>": ("ashr", "lshr"),
 }  # fmt: skip
 _PREDICATES = {
@@ -229,9 +229,8 @@ class Builder:
         self, symbol: str, left: ir.Value, right: ir.Value, type: Pointer, where: Token
     ) -> ir.Value:
         if right.type == "ptr":
-            distance = self.operate(
-                "sub", *(self.convert(each, type, types.LONG, where) for each in (left, right)), where
-            )  # type: ignore[call-arg]
+            left, right = (self.convert(each, type, types.LONG, where) for each in (left, right))
+            distance = self.operate("sub", left, right, where)
             size = type.target.size
             if size & (size - 1):
                 return self.operate("sdiv", distance, integer("i64", size), where)

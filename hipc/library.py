@@ -10,7 +10,7 @@ import marshal
 import os
 import zlib
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -41,6 +41,14 @@ class Library:
         self.files = [SourceFile(name, text, None, in_library=True) for name, text in files]
         self.root = Index(*root)
         self._unpacked: dict[int, Declaration] = {}
+
+    @cached_property
+    def names(self) -> set[str]:
+        """All that it declares, in any namespace."""
+        indexes = [self.root]
+        for index in indexes:
+            indexes += [Index(*child) for child in index.children.values()]
+        return {name for index in indexes for name in index.names}
 
     def declaration(self, number: int) -> Declaration:
         if number not in self._unpacked:

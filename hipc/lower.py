@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import NoReturn
 
 from hipc import abi, ir, tree, types
 from hipc.cxx import evaluator, functions
@@ -154,7 +154,7 @@ class ModuleLowering:
 
 
 class FunctionLowering(FlowBuilder):
-    """An expression is lowered to its `place` if it is a glvalue, its `value` if it is a scalar, or else `into` a place."""
+    """A glvalue is lowered to its `place`, a scalar to its `value`, and any other prvalue `into` a place."""
 
     def __init__(self, module: ModuleLowering, source: Function) -> None:
         super().__init__(module.functions[source], module.configuration.dialect)
@@ -189,9 +189,9 @@ class FunctionLowering(FlowBuilder):
 
     def declare(self, variable: Variable) -> None:
         type, value, where = variable.type, variable.initializer, variable.where
-        if type.qualifiers == CONST and type.size >= _TABLE_SIZE and isinstance(value, tree.Aggregate):
-            if evaluator.storage_of(variable).data is not None:
-                return
+        is_table = type.qualifiers == CONST and type.size >= _TABLE_SIZE and isinstance(value, tree.Aggregate)
+        if is_table and evaluator.storage_of(variable).data is not None:
+            return
         place = self._allocate(variable)
         if value is None and type.is_scalar:
             self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
@@ -212,10 +212,10 @@ class FunctionLowering(FlowBuilder):
     # ---- Glvalues
 
     def place(self, node: tree.Expression) -> Place:
-        place: Place = _PLACES.get(type(node), FunctionLowering._unevaluable)(self, node)
+        place = _PLACES[type(node)](self, node)
         return place._replace(volatile=True) if node.type.qualifiers & VOLATILE else place
 
-    def _unevaluable(self, node: tree.Expression, *_: object) -> Any:
+    def _unevaluable(self, node: tree.Expression) -> NoReturn:
         raise SourceError(node.where, f"'{node.where.text}' needs an object here")
 
     def _named(self, node: tree.Named) -> Place:
@@ -251,7 +251,7 @@ class FunctionLowering(FlowBuilder):
     def _assign(self, node: tree.Assign) -> tuple[Place, ir.Value]:
         if not node.type.is_scalar:
             source, place = self.place(node.value), self.place(node.target)
-            self.copy(place, source, tree.assigned_size(node), node.where)
+            self.copy(place, source, node.type.data_size, node.where)
             return place, _NOTHING
         value, place = self.value(node.value), self.place(node.target)
         self.store(place, value, node.where)
@@ -275,7 +275,7 @@ class FunctionLowering(FlowBuilder):
     # ---- Scalars
 
     def value(self, node: tree.Expression) -> ir.Value:
-        return _VALUES.get(type(node), FunctionLowering._unevaluable)(self, node)  # type: ignore[no-any-return]
+        return _VALUES[type(node)](self, node)
 
     def discard(self, node: tree.Expression) -> None:
         if node.category:
@@ -342,7 +342,7 @@ class FunctionLowering(FlowBuilder):
         return self.emit(ir.Primitive(scalar_type(node.type), arguments, node.where, node.row, signed))
 
     def _implicit_mask(self, node: tree.ImplicitMask) -> ir.Value:
-        """`__shfl(v, 0)` becomes `__shfl_sync(0xFFFFFFFF, v, 0)`, marked as meaning every lane that reaches the call."""
+        """`__shfl(v, 0)` becomes `__shfl_sync(0xFFFFFFFF, v, 0)`, where that means every lane that gets here."""
         mask = self.emit(ir.Primitive("i64", [integer("i32", IMPLICIT_MASK)], node.where, PRIMITIVES["implicit_mask"]))
         return self.resize(mask, scalar_type(node.type), False, node.where)
 
@@ -373,7 +373,7 @@ class FunctionLowering(FlowBuilder):
         if node.type.is_scalar:
             self.store(place, self.value(node), where)
             return
-        size = getattr(node.type.bare, "data_size", node.type.size)  # a base's tail padding may hold other members
+        size = node.type.data_size
         match node:
             case tree.Load():
                 self.copy(place, self.place(node.source), size, where)
@@ -403,7 +403,7 @@ class FunctionLowering(FlowBuilder):
                 self._unevaluable(node)
 
 
-_PLACES: dict[type, Callable[[FunctionLowering, Any], Any]] = {
+_PLACES: dict[type, Callable[..., Place]] = {
     tree.Named: FunctionLowering._named,
     tree.Dereference: FunctionLowering._dereference,
     tree.Member: FunctionLowering._member,
@@ -416,7 +416,8 @@ _PLACES: dict[type, Callable[[FunctionLowering, Any], Any]] = {
     tree.String: lambda self, node: Place(self.module.statics.string(node), node.type.alignment),
     tree.NamedFunction: lambda self, node: Place(self._reached(node.function, node.where), 1),
 }
-_VALUES: dict[type, Callable[[FunctionLowering, Any], Any]] = {
+_VALUES: dict[type, Callable[..., ir.Value]] = {
+    tree.Expression: FunctionLowering._unevaluable,
     tree.Load: FunctionLowering._load,
     tree.Unary: FunctionLowering._unary,
     tree.Binary: FunctionLowering._binary,

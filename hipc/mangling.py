@@ -13,13 +13,10 @@ from hipc.symbols import ClassScope, Function, Namespace, Scope, Template, Varia
 from hipc.tree import Constant
 from hipc.types import Argument, Pack, Type, Value
 
-_INFIX = dict(
-    zip(
-        "+ - * / % & | ^ << >> == != < > <= >= && ||".split(),
-        "pl mi ml dv rm an or eo ls rs eq ne lt gt le ge aa oo".split(),
-        strict=True,
-    )
-)
+_INFIX = {
+    "+": "pl", "-": "mi", "*": "ml", "/": "dv", "%": "rm", "&": "an", "|": "or", "^": "eo", "<<": "ls", ">>": "rs",
+    "==": "eq", "!=": "ne", "<": "lt", ">": "gt", "<=": "le", ">=": "ge", "&&": "aa", "||": "oo",
+}  # fmt: skip
 _PREFIX = {"-": "ng", "+": "ps", "!": "nt", "~": "co", "*": "de", "&": "ad", "sizeof": "sz"}
 
 Entity = Function | Variable | Template | types.Tag | Namespace
@@ -44,7 +41,13 @@ def _parent(entity: Entity) -> Namespace | types.Class | None:
     )
     while scope and not isinstance(scope, Namespace | ClassScope):
         scope = scope.parent
-    return scope.owner if isinstance(scope, ClassScope) else scope if scope and scope.parent else None
+    return (
+        scope.owner
+        if isinstance(scope, ClassScope)
+        else scope
+        if isinstance(scope, Namespace) and scope.parent
+        else None
+    )
 
 
 class _Mangler:
@@ -186,8 +189,8 @@ class _Mangler:
 
     def _closure(self, closure: types.Class) -> str:
         """Lambdas of one function that take the same parameters are numbered as hipc meets them."""
-        function, (_, call) = closure.home.function, classes.members_of(closure).entries["operator()"][0]
-        call = call.pattern if isinstance(call, Template) else call
+        function, (_, member) = closure.home.function, classes.members_of(closure).entries["operator()"][0]
+        call = member.pattern if isinstance(member, Template) else member
         assert isinstance(call, Function)
         alike = closure.home.unit.closures.setdefault((function, call.type.parameters), {})
         number = alike.setdefault(closure, len(alike))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hipc import library, primitives, tree, types
+from hipc import library, primitives, reuse, tree, types
 from hipc.cxx import (
     calls,
     classes,
@@ -69,8 +69,8 @@ _PRIMITIVE_TYPES = {
 class Program:
     """A file's kernels and exported variables, and the errors found so far."""
 
-    def __init__(self, unit: Unit, where: Token) -> None:
-        self.unit, self.where = unit, where
+    def __init__(self, unit: Unit, pendings: list[Pending], where: Token) -> None:
+        self.unit, self.pendings, self.where = unit, pendings, where
         self.variables: list[Variable] = []
         self.errors: list[SourceError] = []
 
@@ -88,16 +88,24 @@ class Program:
             raise SourceError(where, f"'{function}' is not defined in this file, and hipc does not link files", note)
         return body
 
+    def close(self) -> None:
+        """Call when the program has been lowered."""
+        if not self.errors and not reuse.affects_library(self.pendings, self.unit):
+            reuse.give_back(self.unit)
+
 
 def analyze(tokens: list[Token], configuration: Configuration, instantiate: Sequence[list[Token]] = ()) -> Program:
     run = Run(tokens)
     if run.forbids_contraction:
         configuration = configuration._replace(contract=False)
-    unit = Unit(configuration, library.load(configuration.dialect))
-    namespaces.open_library(unit.root)
-    _enter_builtins(unit)
-    program = Program(unit, tokens[0])
-    pendings = list(namespaces.enter(run.whole, unit.root))
+    unit = reuse.take(configuration)
+    pendings = list(namespaces.enter(run.whole, unit.root)) if unit else []
+    if unit is None or reuse.affects_library(pendings, unit):
+        unit = Unit(configuration, library.load(configuration.dialect))
+        namespaces.open_library(unit.root)
+        _enter_builtins(unit)
+        pendings = list(namespaces.enter(run.whole, unit.root))
+    program = Program(unit, pendings, tokens[0])
     for pending in pendings:
         try:
             _take_root(pending, program)

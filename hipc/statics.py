@@ -56,8 +56,8 @@ class Statics:
         if is_named and not is_copy and space != "shared":
             made.exported = abi.variable(variable)
             made.symbol = made.exported.symbol
-        else:
-            made.read_only = evaluator.storage_of(variable).data is not None
+        # A host may fill a `__constant__ const` all the same.
+        made.read_only = space != "constant" and evaluator.storage_of(variable).data is not None
         self._fill(made, storage)
         return made
 

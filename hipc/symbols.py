@@ -32,16 +32,22 @@ DEVICE_WORDS = frozenset({"__device__", "__global__", "constexpr", "consteval"})
 
 
 class Unit:
-    """The state of one compilation."""
+    """The state of one compilation. What it knows of the library may be passed on to the next."""
 
     def __init__(self, configuration: Configuration, library: Library) -> None:
         self.configuration = configuration
         self.library = library
         self.library_declarations: dict[int, Pending] = {}
         self.root = Namespace(self, None, "", library.root)
-        self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
-        self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.call_checks: dict[str, CallCheck] = {}  # for users' calls of the library functions with these names
+        self.sought_by_library: set[str] = set()  # the names that its templates have looked up by argument
+        self.start_file()
+
+    def start_file(self) -> None:
+        self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
+        self.adoptions: list[tuple[Table, Pending]] = []  # where those have been tried
+        self.instances: list[tuple[Template, tuple[Argument, ...]]] = []
+        self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
         self.warnings: dict[Diagnostic, None] = {}
         self.depth = 0
@@ -250,6 +256,10 @@ class Template:
     partials: list[tuple[tuple[Argument, ...], Template]] = field(default_factory=list)
     guides: list[Template] = field(default_factory=list)
     instances: dict[tuple[Argument, ...], Any] = field(default_factory=dict)
+
+    def remember(self, arguments: tuple[Argument, ...], instance: object) -> None:
+        self.instances[arguments] = instance
+        self.scope.unit.instances.append((self, arguments))
 
 
 @record

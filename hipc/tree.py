@@ -401,8 +401,3 @@ def bit_field(expression: Expression) -> Field | None:
     while isinstance(expression, Assign | Update):
         expression = expression.target
     return expression.field if isinstance(expression, Member) and expression.field.width else None
-
-
-def assigned_size(assignment: Assign) -> int:
-    """How many bytes assigning a class copies: not its tail padding, in which a derived class may keep members."""
-    return getattr(assignment.type.bare, "data_size", assignment.type.size)

@@ -7,7 +7,7 @@ end occur only in the patterns of templates, which are matched against and mangl
 from __future__ import annotations
 
 from dataclasses import field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
 from hipc.records import record
@@ -35,6 +35,11 @@ class Type:
 
     def __str__(self) -> str:
         return spell(self)
+
+    @property
+    def data_size(self) -> int:
+        """The size without any tail padding in which a derived class may keep members. 0 for an empty class."""
+        return self.bare.unpadded_size if isinstance(self.bare, Class) else self.size
 
     def qualified(self, qualifiers: int) -> Type:
         qualifiers |= self.qualifiers
@@ -84,8 +89,8 @@ class Qualified(Type):
         self.bare, self.qualifiers, self.dependent = bare, qualifiers, bare.dependent
         self.is_integer, self.is_float, self.is_scalar = bare.is_integer, bare.is_float, bare.is_scalar
 
-    size = property(lambda self: self.bare.size)  # type: ignore[assignment]
-    alignment = property(lambda self: self.bare.alignment)  # type: ignore[assignment]
+    size = property(lambda self: self.bare.size)
+    alignment = property(lambda self: self.bare.alignment)
 
 
 class Fundamental(Type):
@@ -156,14 +161,14 @@ class Array(Type):
         self.dependent = element.dependent or isinstance(length, Type)
         self.count = length if isinstance(length, int) else 0
 
-    size = property(lambda self: self.element.size * self.count)  # type: ignore[assignment]
-    alignment = property(lambda self: self.element.alignment)  # type: ignore[assignment]
+    size = property(lambda self: self.element.size * self.count)
+    alignment = property(lambda self: self.element.alignment)
 
 
 class FunctionType(Type):
     """`this_qualifiers` and `this_reference` ("", "&" or "&&") are what trails a member function's parameters."""
 
-    _interned: WeakValueDictionary[object, FunctionType] = WeakValueDictionary()
+    _interned: ClassVar[WeakValueDictionary[object, FunctionType]] = WeakValueDictionary()
 
     result: Type
     parameters: tuple[Type, ...]
@@ -217,7 +222,7 @@ class Class(Tag):
     is_union = False
     definition: tuple[syntax.TagSpecifier, Scope] | None = None  # its text, and the scope to read that in
     members: ClassScope | None = None  # set when the definition is first looked into
-    data_size = 0  # without the tail padding that a derived class may reuse; 0 for an empty class
+    unpadded_size = 0
     is_closure = False
 
 
@@ -369,7 +374,9 @@ def spell(argument: Argument, declarator: str = "", by_position: bool = False) -
             return inner(argument.result, f"{declarator}({parameters}){trailer}{argument.this_reference}")
         case Tag():
             name = (
-                argument.home.prefix + (argument.name or "(unnamed)") + listed(argument.template and argument.arguments)
+                argument.home.prefix
+                + (argument.name or "(unnamed)")
+                + listed(argument.arguments if argument.template else None)
             )
         case TemplateParameter():
             name = f"${argument.level}.{argument.position}" if by_position and argument is not AUTO else argument.name

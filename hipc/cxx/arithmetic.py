@@ -55,7 +55,11 @@ def convert(value: Number, type: Type) -> Number:
     if type is BOOL:
         return int(value != 0)
     if type.is_float:
-        return _narrow(value, type) if isinstance(value, float) or abs(value) < 1 << 53 else round_ratio(value, 1, type)
+        return (
+            _narrow(float(value), type)
+            if isinstance(value, float) or abs(value) < 1 << 53
+            else round_ratio(value, 1, type)
+        )
     if isinstance(value, float):
         least, greatest = limits(type)
         return 0 if math.isnan(value) else int(max(least, min(greatest, value)))
@@ -108,7 +112,7 @@ def _bits(value: int, type: Type) -> str:
 
 
 def _extreme(choose: Callable[[list[Any]], Any]) -> Callable[..., Number]:
-    return lambda _, *values: choose([each for each in values if each == each] or [math.nan])  # type: ignore[no-any-return]
+    return lambda _, *values: choose([each for each in values if each == each] or [math.nan])
 
 
 # The primitives that constant expressions may use. Each takes its row's T, then the operands.

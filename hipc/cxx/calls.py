@@ -66,7 +66,7 @@ def _named_call(name: syntax.Name, candidates: list[Candidate], node: syntax.Cal
     if not candidates:
         error = lookup.undeclared(name, scope)
         # In a template another argument might have found a function, so this is only a substitution failure.
-        raise SourceError(where, error.message) if values and templates.is_instantiated(scope) else error
+        raise SourceError(where, error.message) if values and scope.probing else error
     return resolve(Overloads(str(name), candidates), object, values, where, scope, _explicit_arguments(name, scope))
 
 

@@ -1,8 +1,8 @@
 """Classes [class]: their definitions, bases and members.
 
-A class is looked into in two steps. Naming a member *opens* it: its bases are resolved and its body is outlined. Needing
-its size *completes* it: the data members are read and `layout` places them. A member function is read only when its name
-is looked up, so a struct that the host and the device share may have methods that only the host could compile.
+A class is looked into in two steps. Naming a member *opens* it: its bases are resolved and its body is outlined.
+Needing its size *completes* it: the data members are read and `layout` places them. A member function is read only when
+its name is looked up, so a struct that the host and the device share may have methods that only the host could compile.
 """
 
 from __future__ import annotations
@@ -76,7 +76,7 @@ def declare_field(parser: Parser, typed: syntax.TypeId, type: Type, scope: Scope
     field.alignment = declarators.requested_alignment(attributes, scope)
     field.packed = has_attribute(attributes, "packed")
     node, direct = variables.read_initializer(parser)
-    field.default = node and (node, direct)
+    field.default = (node, direct) if node else None
     members.facts.setdefault("fields", {})[parser.at] = field
     if typed.name:
         members.add(typed.name, field, scope.horizon)

@@ -8,6 +8,7 @@ from hipc import tree, types
 from hipc.cxx import arithmetic, calls, classes, constants, deduction, initializers, lambdas, overloads, special
 from hipc.diagnostics import SourceError
 from hipc.parsing.outline import CONVERSION
+from hipc.source import Token
 from hipc.symbols import Function, Scope, Variable
 from hipc.types import (
     BOOL,
@@ -220,7 +221,7 @@ def rvalue(value: tree.Expression) -> tree.Expression:
 
 
 def choose(
-    condition: tree.Expression, if_true: tree.Expression, if_false: tree.Expression, where: tree.Token
+    condition: tree.Expression, if_true: tree.Expression, if_false: tree.Expression, where: Token
 ) -> tree.Expression:
     """A conditional prvalue."""
     if isinstance(condition, tree.Constant):
@@ -268,7 +269,7 @@ def to_base(object: tree.Expression, base: Type) -> tree.Expression:
     return object
 
 
-def base_offset(derived: Type, base: Type, where: tree.Token) -> int:
+def base_offset(derived: Type, base: Type, where: Token) -> int:
     path = classes.base_path(derived, base)
     return sum(field.offset for field in path) if path and classes.complete(derived, where) else 0
 

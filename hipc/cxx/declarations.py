@@ -57,6 +57,7 @@ def _read_tolerantly(declaration: Declaration, scope: Scope, start: int, table: 
     on_host = is_function and scope.horizon != LIBRARY and DEVICE_WORDS.isdisjoint(declaration.words)
     scope.lenient |= on_host
     before = {name: len(table.entries.get(name, ())) for name in declaration.names}
+    scope.unit.deepen(declaration.span.where)
     try:
         declare(declaration, scope, start)
     except SourceError as error:
@@ -65,6 +66,8 @@ def _read_tolerantly(declaration: Declaration, scope: Scope, start: int, table: 
         for name, count in before.items():
             if len(table.entries.get(name, ())) == count:
                 table.add(name, Broken(error, is_function, on_host or foreign), scope.horizon)
+    finally:
+        scope.unit.depth -= 1
 
 
 def force_everywhere(home: Scope, name: str) -> None:
@@ -74,6 +77,7 @@ def force_everywhere(home: Scope, name: str) -> None:
     lookup.own(home, name)
     outside = [pending for pending in namespaces.out_of_line(home.unit.root, name) if pending not in home.adopted]
     home.adopted.update(outside)
+    home.unit.adoptions += [(home, pending) for pending in outside]
     # An explicit specialization comes last, and replaces the general definition.
     for pending in sorted(outside, key=lambda pending: pending.declaration.span.texts[:3] == ["template", "<", ">"]):
         with suppress(SourceError):  # an owner that cannot be understood is not this one
@@ -251,6 +255,8 @@ def simple(parser: Parser, first: syntax.TypeId, scope: Scope, declaration: Decl
     untyped = first.name in (CONSTRUCTOR, DESTRUCTOR, CONVERSION) or _is_constructor(first, scope)
     base = VOID if untyped else declarators.specified(first.specifiers, scope)
     typed, first_name_at = first, next((at for at in range(parser.at, 0, -1) if parser.tokens[at] is first.where), 0)
+    if declaration and declaration.is_function and not first.signature and (declaration.body or parser.unknown):
+        raise parser.expected("a list of parameters")
     while True:
         if "typedef" in first.specifiers.words:
             declare_typedef(typed, declarators.derive(base, typed, scope), scope)
@@ -358,7 +364,11 @@ def declare_function(function: Function, scope: Scope) -> None:
         add(function.name, same, function.where, scope)
         return
     for earlier in earlier_declarations(function.name, scope):
-        if isinstance(earlier, Function) and earlier.home is function.home and _redeclares(function, earlier):
+        is_own = isinstance(earlier, Function) and (earlier.home, earlier.in_library) == (
+            function.home,
+            function.in_library,
+        )
+        if isinstance(earlier, Function) and is_own and _redeclares(function, earlier):
             if earlier.text and function.text and earlier.scope.home is scope.home and function.owner is None:
                 earlier.errors = [_redefinition(function.where, earlier)]
             merge(earlier, function)

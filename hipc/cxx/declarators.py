@@ -147,7 +147,7 @@ def apply(type: Type, derivation: syntax.PointerTo | syntax.ArrayOf | syntax.Fun
     if isinstance(derivation, syntax.ArrayOf):
         if type.bare is VOID or isinstance(type, Reference | FunctionType):
             raise SourceError(where, f"an array cannot hold elements of type '{type}'")
-        return type.array(derivation.length and _length(derivation.length, scope))
+        return type.array(_length(derivation.length, scope) if derivation.length else None)
     if where.text == "*":
         if isinstance(type, Reference):
             raise SourceError(where, f"there are no pointers to the reference type '{type}'")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from hipc import tree
 from hipc.cxx import classes, declarators, functions, initializers, lookup, templates
@@ -97,7 +98,7 @@ class Deducer:
                 return False
         return len(patterns) == len(arguments)
 
-    def _match_pack(self, pattern, arguments, match) -> bool:  # type: ignore[no-untyped-def]
+    def _match_pack(self, pattern: Argument, arguments: Sequence[object], match: Callable[..., bool]) -> bool:
         packs = [parameter for parameter in dict.fromkeys(self.deducible(pattern)) if parameter.pack]
         before = {pack: self.bindings.pop(pack, None) for pack in packs}
         items: dict[TemplateParameter, list[Argument]] = {pack: [] for pack in packs}
@@ -303,7 +304,7 @@ def is_more_specialized(one: Template, pattern: Sequence[Argument], other: Templ
 
 
 def prefers(one: Function, other: Function, count: int | None) -> bool:
-    """Whether one instance is of a more specialized template than another [temp.func.order], given `count` arguments."""
+    """Whether one is of a more specialized template than the other [temp.func.order], given `count` arguments."""
     if not (one.template and other.template and one.template.pattern and other.template.pattern):
         return False
     first, second = (list(each.type.parameters) for each in (one.template.pattern, other.template.pattern))
@@ -314,11 +315,11 @@ def prefers(one: Function, other: Function, count: int | None) -> bool:
         for each in (first, second)
     )
 
-    def plain(types: list[Type]) -> list[Argument]:
+    def plain(types: Sequence[Any]) -> list[Argument]:
         return [
             Expansion(plain([each.pattern])[0]) if isinstance(each, Expansion) else each.referent().bare
             for each in types
-        ]  # type: ignore[list-item]
+        ]
 
     forward = match_arguments(other.template.parameters, plain(second), plain(first)) is not None
     if not forward or match_arguments(one.template.parameters, plain(first), plain(second)) is None:

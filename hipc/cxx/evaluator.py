@@ -181,7 +181,7 @@ class Evaluator:
         source = self.evaluate(node.source)
         if target is None:
             return self.read(source, node.type, node.where, tree.bit_field(node.source))
-        if getattr(node.type.bare, "data_size", 1):
+        if node.type.data_size:
             self._copy(source, target, node.type.size, node.where)
         return None
 
@@ -191,7 +191,7 @@ class Evaluator:
             self.write(address, node.type.bare, value, node.where, tree.bit_field(node.target))
         else:
             source, address = self.evaluate(node.value), self.evaluate(node.target)
-            self._copy(source, address, tree.assigned_size(node), node.where)
+            self._copy(source, address, node.type.data_size, node.where)
         return address
 
     def _Update(self, node: tree.Update, _: None) -> Any:
@@ -304,7 +304,7 @@ class Evaluator:
                 return self._run_all(node.statements)
             case tree.If():
                 taken = node.if_true if self.evaluate(node.condition) else node.if_false
-                return taken and self._run(taken)
+                return self._run(taken) if taken else None
             case tree.Return():
                 self.result = node.value and self.evaluate(node.value, self.result)
                 return "return"

@@ -30,7 +30,7 @@ from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing import syntax
 from hipc.source import CHARACTER, NUMBER, STRING, Token, encode
 from hipc.symbols import Binding, Builtin, Captured, Function, Overloads, Scope, Symbol, Template, Variable
-from hipc.types import CONST, UNRESOLVED, Class, Field, Pack, Pointer, Reference, Type, Value
+from hipc.types import CONST, UNRESOLVED, Array, Class, Field, Pack, Pointer, Reference, Type, Value
 
 _INTEGER_TYPES = (types.INT, types.UNSIGNED, types.LONG, types.UNSIGNED_LONG, types.LONG_LONG, types.UNSIGNED_LONG_LONG)
 _REAL_TYPES = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE, "f16": types.HALF}
@@ -160,7 +160,7 @@ def refer(symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
 
 def variable(symbol: Variable, where: Token) -> tree.Expression:
     type = symbol.type
-    if symbol.source and (type.qualifiers & CONST or type.dependent or not type.size):
+    if symbol.source and (type.dependent or (isinstance(type, Array) and type.length is None)):
         variables.settle(symbol)
         type = symbol.type
     if type.dependent:

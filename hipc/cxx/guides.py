@@ -1,7 +1,7 @@
 """Class template argument deduction [over.match.class.deduct].
 
-The guides are tried by kind: a copy, then the written guides, then those that constructors imply. Within a kind they must
-agree, so where the standard would rank them and hipc does not, the result is an error and never another type.
+The guides are tried by kind: a copy, then the written guides, then those that constructors imply. Within a kind they
+must agree, so where the standard would rank them and hipc does not, the result is an error and never another type.
 """
 
 from __future__ import annotations
@@ -11,10 +11,10 @@ from contextlib import suppress
 
 from hipc import tree
 from hipc.cxx import declarations, declarators, deduction, initializers, lookup, templates
-from hipc.diagnostics import SourceError
+from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing import outline, syntax
 from hipc.source import Token
-from hipc.symbols import Scope, Template
+from hipc.symbols import Broken, Function, Scope, Table, Template
 from hipc.types import VOID, Class, Expansion, Symbolic, TemplateParameter, Type, flatten
 
 
@@ -39,12 +39,10 @@ def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: S
         found = []
         for candidate in dict.fromkeys(candidates):
             with suppress(SourceError):
-                initializers.from_arguments(
-                    candidate,
-                    [whole] if whole and initializers.is_aggregate(candidate, where) else values,
-                    where,
-                    scope,
-                )
+                if whole:
+                    initializers.initialize(candidate, whole, scope, direct=True)
+                else:
+                    initializers.from_arguments(candidate, values, where, scope)
                 found.append(candidate)
         if len(found) > 1:
             raise SourceError(where, f"this could be '{found[0]}' or '{found[1]}'; write the template arguments")
@@ -54,6 +52,10 @@ def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: S
 
 
 def _written(template: Template, values: Sequence[tree.Expression], where: Token) -> Iterator[Type]:
+    home = template.scope.home
+    for _, symbol in lookup.own(home, template.name) if isinstance(home, Table) else ():
+        if isinstance(symbol, Function | Broken):  # a guide that is not a template, or that could not be read
+            raise unsupported(where, f"deducing the arguments of '{template.name}' with such a deduction guide")
     for guide in template.guides:
         with suppress(SourceError):
             type = deduction.for_call(guide, None, values, where).type

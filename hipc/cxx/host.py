@@ -2,8 +2,9 @@
 
 Host code is never checked. A name *leads* to a kernel if it is a kernel template's, or that of a template whose text
 holds a name that leads to one. Every ordinary function that holds such a name is walked: its local declarations are
-indexed, to be read on demand as a namespace's are, and only the calls of leading names are resolved, by the same rules as
-device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any parameter and reveals nothing.
+indexed, to be read on demand as a namespace's are, and only the calls of leading names are resolved, by the same rules
+as device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any parameter and reveals
+nothing.
 """
 
 from __future__ import annotations
@@ -35,7 +36,6 @@ from hipc.types import UNKNOWN, Class
 
 MAX_DEPTH = 200
 _CALL = "operator()"
-_IN_TYPES = keywords.STARTS_TYPE | keywords.TYPE_OPERATORS | {"::", "*", "&", "&&", "(", "using"}
 
 
 def find_instantiations(unit: Unit, pendings: list[Pending]) -> None:
@@ -219,7 +219,7 @@ class _Walker:
         span = cursor.until(";")
         cursor.at += 1
         found = outline.scan(span.run, span.start)
-        if _is_declaration(found):
+        if outline.is_declaration(found):
             found.is_function, found.name_at = False, -1
             namespaces.postpone(found, table, table.horizon)
         self._expressions(span, table)
@@ -266,7 +266,8 @@ class _Walker:
                 arguments = _after_launch(run, arguments)
             elif arguments != end:
                 arguments = end
-            self._call(Span(run, start, end), run.inside(arguments) if run.texts[arguments] == "(" else None, scope)
+            given = run.inside(arguments) if run.texts[arguments] == "(" else None
+            lookup.expand(lambda inner: self._call(Span(run, start, end), given, inner), scope)  # it may be in a fold
         except SourceError as error:
             if where.text in self.kernels or run.texts[end] == "(":
                 self._unresolved(where, error.message)
@@ -274,9 +275,10 @@ class _Walker:
 
     def _unresolved(self, where: Token, reason: str) -> None:
         name = where.text if where.text in self.kernels else "kernel"
+        advice = f"name each with --instantiate '{name}<...>'"
         self.unit.warn(
             where,
-            f"cannot tell which kernels this '{where.text}' instantiates ({reason}); name each with --instantiate '{name}<...>'",
+            f"cannot tell which kernels this '{where.text}' instantiates ({reason}); {advice}",
         )
 
     def _value(self, span: Span, scope: Scope) -> tree.Expression:
@@ -352,18 +354,6 @@ class _Walker:
                 return [deduction.for_call(generic[0], explicit, values, where)]
             resolution.best(found.name)
         return [each.function for each in resolution.undominated()]
-
-
-def _is_declaration(found: Declaration) -> bool:
-    """Whether a statement starts with what can only be a type."""
-    run, at = found.span.run, found.span.start
-    if "using" in found.words or run.texts[at] in keywords.CLASS_KEYS | {"typedef"}:
-        return True
-    if found.name_at <= at or run.texts[at] in ("*", "&", "("):
-        return False
-    while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
-        at = (run.texts[at] == "<" and run.after_angles(at)) or run.after(at)
-    return at == found.name_at
 
 
 def _after_launch(run: Run, at: int) -> int:

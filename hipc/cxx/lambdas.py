@@ -1,7 +1,7 @@
 """Lambdas [expr.prim.lambda], as classes with a call operator.
 
-What a default captures is found from the body's tokens: every name there that means a variable of an enclosing function.
-That settles the closure's layout at once, though a generic lambda's body is checked only when it is called.
+What a default captures is found from the body's tokens: every name there that means a variable of an enclosing
+function. That settles the closure's layout at once, though a generic lambda's body is checked only when it is called.
 """
 
 from __future__ import annotations
@@ -93,7 +93,7 @@ def _captures(node: syntax.Lambda, scope: Scope) -> Iterator[syntax.Capture]:
     if default is None:
         return
     parameters = node.signature.parameters if isinstance(node.signature, syntax.FunctionOf) else []
-    named = {each.name for each in (*node.captures, *parameters)}
+    named = {each.name for each in node.captures} | {each.name for each in parameters}
     run, uses_members = node.body.run, False
     owner = expressions.implicit_object(node.where, scope)
     for at in range(node.body.start, node.body.end):

@@ -35,19 +35,19 @@ def lay_out(cls: Class, members: ClassScope) -> None:
             end = _place_bits(field, field.width, start, may_straddle=tight or packing > 0)
             needed = needed if field.name else 1
         else:
-            is_empty_base = field.is_base and isinstance(type, Class) and not type.data_size
+            is_empty_base = field.is_base and not type.data_size
             field.offset = 0 if is_empty_base else align(align(start, 8) // 8, needed)
             # Two subobjects of one type may not share an address.
             while not cls.is_union and not empties.isdisjoint(_empty_subobjects(type, field.offset)):
                 field.offset = max(field.offset + needed, align(align(start, 8) // 8, needed))
             empties.update(_empty_subobjects(type, field.offset))
-            occupied = type.data_size if field.is_base and isinstance(type, Class) else type.size
+            occupied = type.data_size if field.is_base else type.size
             end = start if is_empty_base else 8 * (field.offset + occupied)
             size = max(size, field.offset + type.size * is_empty_base)
         bits, alignment = max(bits, end), max(alignment, needed)
     data_size = align(bits, 8) // 8
     cls.size, cls.alignment = align(max(size, data_size, 1), alignment), alignment
-    cls.data_size = cls.size if data_size and _is_plain_old_data(cls) else data_size
+    cls.unpadded_size = cls.size if data_size and _is_plain_old_data(cls) else data_size
 
 
 def _place_bits(field: Field, width: int, start: int, may_straddle: bool) -> int:

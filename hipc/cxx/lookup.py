@@ -49,6 +49,7 @@ from hipc.types import (
     flatten,
 )
 
+MAX_TRAIL = 12
 T = TypeVar("T")
 Entries = list[tuple[int, Symbol]]
 
@@ -277,7 +278,7 @@ def callables(entries: Entries) -> list[Candidate]:
 
 def blame(error: SourceError, where: Token, note: str) -> SourceError:
     """A copy of a stored error, with one more note."""
-    copy = type(error)(error.where, error.message, [*error.notes, (where, note)])
+    copy = type(error)(error.where, error.message, [*error.notes[: MAX_TRAIL - 1], (where, note)])
     copy.__dict__ = {**error.__dict__, "notes": copy.notes}
     return copy
 
@@ -291,6 +292,8 @@ def by_argument(name: str, arguments: Iterable[tree.Expression], scope: Scope) -
         if not argument.type.is_integer and not argument.type.is_float:
             tables.update(dict.fromkeys(_associated(argument.type)))
     horizon = EVERYTHING if tables and templates.is_instantiated(scope) else scope.horizon
+    if horizon != scope.horizon == LIBRARY:
+        scope.unit.sought_by_library.add(name)
     return callables([entry for table in tables for entry in own(table, name, horizon)])
 
 
@@ -308,7 +311,7 @@ def _associated(argument: object) -> Iterator[Table]:
                 yield home.friends
             while home and not (isinstance(home, Namespace) and not namespaces.is_inlined(home)):
                 home = home.parent
-            if home:
+            if isinstance(home, Namespace):
                 yield home
             if isinstance(argument, Class) and (members := classes.open_members(argument)):
                 yield members.friends
@@ -415,9 +418,10 @@ def undeclared(name: syntax.Name, scope: Scope, qualifies: bool = False) -> Sour
     if isinstance(owner, Type):
         return no_member(owner, name.text, name.where)
     for end in [at + 1 for at, character in enumerate(name.text) if character == "_"]:
-        member(
-            owner or scope.unit.root, name.text[:end], name.where, scope.at(LIBRARY)
-        )  # the library refuses by prefix
+        # The library refuses whole families by a prefix, such as `curand_`.
+        family = member(owner or scope.unit.root, name.text[:end], name.where, scope.at(LIBRARY))
+        if isinstance(family, Overloads) and isinstance(refusal := family.candidates[0], Broken):
+            return FatalError(name.where, refusal.error.message)
     error = Undeclared(name.where, f"use of undeclared name '{name}'")
     error.qualified = qualifies or owner is not None
     error.message += "" if scope.horizon == LIBRARY else suggestion(name.text, _visible(owner or scope, not owner))

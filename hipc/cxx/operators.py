@@ -94,7 +94,7 @@ def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scop
     if not resolution.viable and (built_in or symbol in (",", "&")):
         return None
     if built_in:
-        # A built-in operator wins only if it is better outright. Where the vendors see an ambiguity, the user's is taken.
+        # A built-in operator wins only if it is better outright. Where it is ambiguous, the user's is taken.
         for viable in resolution.viable:
             orders = [
                 conversions.compare(mine, theirs)
@@ -220,8 +220,9 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
         return expressions.after(left, right)
     if symbol in _EMPTY_FOLDS:
         condition, rest = conversions.condition(left, scope), conversions.condition(right, scope)
-        arms = (rest, tree.Constant(where, BOOL, 0)) if symbol == "&&" else (tree.Constant(where, BOOL, 1), rest)
-        return conversions.choose(condition, *arms, where)
+        if symbol == "&&":
+            return conversions.choose(condition, rest, tree.Constant(where, BOOL, 0), where)
+        return conversions.choose(condition, tree.Constant(where, BOOL, 1), rest, where)
     if _assigns(symbol):
         return _update(symbol[:-1], left, right, where, scope)
     left, right = conversions.scalar_operand(left, scope, second), conversions.scalar_operand(right, scope, first)
@@ -257,9 +258,11 @@ def _operands(
         if _is_index(second):
             classes.complete(first.target, where)
             return left, conversions.change(right, LONG)
-        if symbol == "-" and isinstance(second, Pointer) and first.target.without() is second.target.without():
-            if classes.complete(first.target, where).size:
-                return left, right
+        is_distance = (
+            symbol == "-" and isinstance(second, Pointer) and first.target.without() is second.target.without()
+        )
+        if is_distance and classes.complete(first.target, where).size:
+            return left, right
     raise _invalid(symbol, where, left, right)
 
 
@@ -283,7 +286,7 @@ def subscript(array: tree.Expression, index: tree.Expression, where: Token, scop
     index = conversions.scalar_operand(index, scope)
     if _is_index(index.type):
         if isinstance(array.type, Array):
-            array, element = conversions.materialize(array), classes.complete(array.type.element, where)
+            element, array = classes.complete(array.type.element, where), conversions.materialize(array)
             return tree.Element(where, element, array, conversions.change(index, LONG), array.category)
         pointer = conversions.scalar_operand(array, scope)
         if isinstance(pointer.type, Pointer):
@@ -362,4 +365,5 @@ def _conditional(
         type = conversions.common_type(one, other) if both_numbers else _composite_pointer(one, other)
     if type is None or type is types.UNRESOLVED:
         raise _invalid("?:", where, one, other)
-    return conversions.choose(condition, *(initializers.initialize(type, each, scope) for each in (one, other)), where)  # type: ignore[call-arg]
+    one, other = (initializers.initialize(type, each, scope) for each in (one, other))
+    return conversions.choose(condition, one, other, where)

@@ -199,7 +199,7 @@ def is_explicit(candidate: Candidate) -> bool:
 def user_conversion(
     value: tree.Expression, target: Type, scope: Scope, explicit: bool = False
 ) -> conversions.Conversion | None:
-    """By a constructor or a conversion function [over.match.copy, over.match.conv]. An ambiguous one has no function."""
+    """By a constructor or a conversion function [over.match.copy, over.match.conv]. Ambiguous, it has none."""
     where, source = value.where, value.type.bare
     resolution = Resolution([value], where, scope, user_conversions=False)
     if isinstance(target, Class) and classes.open_members(target) and classes.declares(target, CONSTRUCTOR):

@@ -1,4 +1,4 @@
-"""Range-based `for` [stmt.ranged] and structured bindings [dcl.struct.bind], written out as the standard defines them."""
+"""Range-based `for` [stmt.ranged] and structured bindings [dcl.struct.bind], in terms of plainer things."""
 
 from __future__ import annotations
 

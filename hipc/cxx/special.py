@@ -39,7 +39,7 @@ def is_plain(type: Type, where: Token) -> bool:
         heads = [
             each.span.run.texts[each.name_at : (each.body.start if each.body else each.span.end)] for each in declared
         ]
-        suspect = any(head[-2] != "default" and ("&" in head or "&&" in head or "operator" in head) for head in heads)
+        suspect = any("&&" in head or (head[-2] != "default" and ("&" in head or "operator" in head)) for head in heads)
         facts["plain"] = not suspect and all(is_plain(field.type, where) for field in classes.subobjects(cls))
     return facts["plain"]  # type: ignore[no-any-return]
 

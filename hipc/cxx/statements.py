@@ -1,4 +1,4 @@
-"""Statements [stmt.stmt]. Each is parsed and checked before the next is looked at, so names always mean what they should."""
+"""Statements [stmt.stmt]. Each is parsed and checked before the next is looked at, so the parser knows every name."""
 
 from __future__ import annotations
 
@@ -100,8 +100,14 @@ class Checker:
                 errors.append(error)
             parser.at = start
             found = outline.scan(parser.run, start)
-            for name in found.names if found.name_at > start else ():
-                self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
+            for name in found.names if outline.is_declaration(found) else ():
+                declared = self.scope.names.get(name)
+                if (
+                    not isinstance(declared, Variable)
+                    or declared.type.dependent
+                    or isinstance(declared.object, SourceError)
+                ):
+                    self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
             parser.skip_statement()
             parser.at = max(parser.at, start + 1)
             return []
@@ -150,10 +156,10 @@ class Checker:
         if parser.peek() in _ONLY_DECLARES:
             return parser.typed()
         head = parser.attempt(parser.typed)
-        if head and (head.name or head.declarator.bindings):
-            # Only a name in parentheses leaves doubt: `T(x).f()` is an expression.
-            if parser.peek() in followers or parser.texts[parser.at - 1] not in (")", "]"):
-                return head
+        # Only a name in parentheses leaves doubt: `T(x).f()` is an expression.
+        is_certain = parser.peek() in followers or parser.texts[parser.at - 1] not in (")", "]")
+        if head and (head.name or head.declarator.bindings) and is_certain:
+            return head
         parser.at = start
         return None
 
@@ -355,7 +361,7 @@ class Checker:
         if (type.bare is VOID) != (value.type.bare is VOID):
             raise SourceError(where, f"'{function}' must return {'nothing' if type.bare is VOID else 'a value'}")
         if type.bare is VOID:
-            return [tree.Return(where, node and value)]
+            return [tree.Return(where, value if node else None)]
         if isinstance(value, tree.Named) and value.variable.storage == "local" and isinstance(type.bare, Class):
             moved = casts.cast("static_cast", value.type.reference(rvalue=True), value, where, scope)
             if not special.is_plain(value.type, where) and conversions.implicit(moved, type, scope):

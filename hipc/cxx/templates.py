@@ -138,16 +138,14 @@ def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
     is_extern = parser.accept("extern")
     if parser.peek(1) != "<":
         parser.take()
-        typed = parser.typed("declaration")
-        if typed.signature and not is_extern:
-            _emit_if_kernel(named_instance(declarations.build_function(typed, scope), typed, scope), typed.where)
+        head = parser.typed("declaration")
+        if head.signature and not is_extern:
+            _emit_if_kernel(named_instance(declarations.build_function(head, scope), head, scope), head.where)
         return
     parameters, inner = header(parser, scope)
-    typed = declarations.alias_declaration(parser) if parser.accept("using") else None
-    kind = "alias"
-    if typed is None:
-        typed = parser.typed("declaration")
-        kind = "function" if typed.signature else "variable" if typed.name else "class"
+    alias = declarations.alias_declaration(parser) if parser.accept("using") else None
+    typed = alias or parser.typed("declaration")
+    kind = "alias" if alias else "function" if typed.signature else "variable" if typed.name else "class"
     tag = typed.specifiers.type
     name = tag.name if kind == "class" and isinstance(tag, syntax.TagSpecifier) else typed.declarator.name
     if name is None:
@@ -397,7 +395,7 @@ def specialize_type(template: Template, written: Sequence[object], where: Token)
     else:
         type = Class(template.name, template.where, template.scope.home)
         type.template, type.arguments = template, arguments
-    template.instances[arguments] = type
+    template.remember(arguments, type)
     return type
 
 
@@ -465,7 +463,7 @@ def specialize_variable(template: Template, written: Sequence[object], where: To
         variable = variables.build(chosen.head, declarators.type_of(chosen.head, scope), scope)
         variable.template, variable.arguments = template, arguments
         variable.source = *variables.read_initializer(_rest(chosen, scope)), scope
-        template.instances[arguments] = variable
+        template.remember(arguments, variable)
     return template.instances[arguments]  # type: ignore[no-any-return]
 
 
@@ -491,7 +489,7 @@ def specialize_function(template: Template, arguments: tuple[Argument, ...]) -> 
         for again in template.redeclarations:
             if again.pattern and again.pattern.defaults:
                 function.defaults |= _function(again, bind(again, arguments)).defaults
-        template.instances[arguments] = function
+        template.remember(arguments, function)
     return template.instances[arguments]  # type: ignore[no-any-return]
 
 

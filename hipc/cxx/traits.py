@@ -117,7 +117,7 @@ def _is_standard_layout(type: Type, where: Token) -> bool:
     if not isinstance(cls, Class):
         return not isinstance(cls, Reference)
     parts = classes.subobjects(classes.complete(cls, where))
-    holders = {field.is_base and field for field in parts if not field.is_base or getattr(field.type, "data_size", 0)}
+    holders = {field.is_base and field for field in parts if not field.is_base or field.type.data_size}
     access = {
         each.declaration.public for each in classes.members_of(cls).declarations if classes.is_field(each.declaration)
     }

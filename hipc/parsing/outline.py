@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import field
 
-from hipc.parsing.keywords import ATTRIBUTE_SPECIFIERS, ATTRIBUTES, CLASS_KEYS, SPECIFIERS, TYPE_OPERATORS
+from hipc.parsing.keywords import ATTRIBUTE_SPECIFIERS, ATTRIBUTES, CLASS_KEYS, SPECIFIERS, STARTS_TYPE, TYPE_OPERATORS
 from hipc.parsing.spans import Run, Span
 from hipc.records import record
 from hipc.source import STRING
@@ -21,6 +21,7 @@ CONVERSION = "(conversion)"
 
 _FLAGS = SPECIFIERS | {"using", "static_assert", "template", "namespace"}
 _TAKES_PARENTHESES = ATTRIBUTES | TYPE_OPERATORS | {"asm", "noexcept", "throw", "static_assert"}
+_IN_TYPES = STARTS_TYPE | TYPE_OPERATORS | {"::", "*", "&", "&&", "(", "using"}
 _ENDS_NAME = frozenset("([{=:,;")
 
 
@@ -65,7 +66,7 @@ def outline(span: Span, class_name: str | None = None, public: bool = True) -> I
             at = run.after(brace)
         elif linkage and texts[at + 2] == "{":
             for item in outline(run.inside(at + 2)):
-                if isinstance(item, Declaration) and "extern" != texts[item.span.start - 2]:
+                if isinstance(item, Declaration) and texts[item.span.start - 2] != "extern":
                     item.c_linkage |= texts[at + 1] == '"C"'
                 yield item
             at = run.after(at + 2)
@@ -91,6 +92,18 @@ def _namespace_path(run: Run, at: int, brace: int) -> list[str]:
 def scan(run: Run, start: int, class_name: str | None = None) -> Declaration:
     """The declaration that starts here."""
     return _Scanner(run, start, class_name).scan()
+
+
+def is_declaration(found: Declaration) -> bool:
+    """Whether a statement that has been scanned starts with what can only be a type."""
+    run, at = found.span.run, found.span.start
+    if "using" in found.words or run.texts[at] in CLASS_KEYS | {"typedef"}:
+        return True
+    if found.name_at <= at or run.texts[at] in ("*", "&", "("):
+        return False
+    while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
+        at = (run.texts[at] == "<" and run.after_angles(at)) or run.after(at)
+    return at == found.name_at
 
 
 def operator_name(texts: list[str], at: int) -> tuple[str, int]:

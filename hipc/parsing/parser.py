@@ -144,7 +144,7 @@ class Parser(Cursor):
 
     def arguments(self, closer: str) -> list[syntax.Argument]:
         """The rest of a list of types and expressions whose opening bracket has been taken."""
-        found = []
+        found: list[syntax.Argument] = []
         while not self.accept(closer):
             if found:
                 self.expect("," if self.peek() == "," else closer)
@@ -292,7 +292,7 @@ class Parser(Cursor):
             self.at += 1
             if self.accept("..."):
                 text = "sizeof..."
-            elif self.peek() == "(" and self.starts_type(1) and self.attempt(self._parenthesized_type):
+            elif self.peek() == "(" and self.starts_type(1) and self.attempt(self._parenthesized_type) is not None:
                 self.at = start + 1
             else:
                 self.at = start
@@ -463,7 +463,8 @@ class Parser(Cursor):
         return syntax.TagSpecifier(where, key.text, name, scoped, attributes, bases, body, self.peek() == ";")
 
     def _lambda(self) -> syntax.Lambda:
-        where, captures = self.take(), []
+        where = self.take()
+        captures: list[syntax.Capture] = []
         while not self.accept("]"):
             if captures:
                 self.expect("," if self.peek() == "," else "]")

@@ -1,0 +1,19 @@
+struct Shape { virtual __device__ int sides() { return 0; } };  // error: hipc does not support virtual functions
+struct Plain { int x; };
+__global__ void child() {}
+__device__ int sum(int count, ...) { return count; }            // error: hipc does not support C's variadic functions
+
+__global__ void kernel(int *out, const char *format) {
+    throw 1;                            // error: hipc does not support exceptions
+    try { } catch (...) { }             // error: hipc does not support exceptions
+    out[0] = typeid(int) == typeid(long);  // error: hipc does not support run-time type information
+    int *heap = new int;                // error: hipc does not support the device heap
+    delete out;                         // error: hipc does not support the device heap
+    int Plain::*member;                 // error: hipc does not support pointers to members
+    child<<<1, 1>>>();                  // error: hipc does not support device-side launches
+    printf(format);                     // error: hipc does not support printf with a format that is not a constant
+    thread_local int mine;              // error: hipc does not support thread_local variables
+    Shape shape;
+}
+
+__global__ void variadic(int *out) { out[0] = sum(1, 2); }

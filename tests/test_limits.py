@@ -1,0 +1,69 @@
+"""Large inputs below the stated limits work, and those past them get a located error."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import hipc
+
+N = 5000
+
+
+def run(cpu, body, before="", x=3):
+    out = np.zeros(1, np.int64)
+    cpu.load(f"{before}\n__global__ void k(long long *out, int x) {{ {body} }}")["k"](1, 1, (out, x))
+    return out[0]
+
+
+def test_an_expression_of_5000_terms(cpu):
+    assert run(cpu, "*out = " + " + ".join(f"(x ^ {i})" for i in range(N)) + ";") == sum(3 ^ i for i in range(N))
+
+
+def test_a_chain_of_1000_branches(cpu):
+    assert run(cpu, " else ".join(f"if (x == {i}) *out = {i * i};" for i in range(1000)), x=987) == 987 * 987
+
+
+def test_a_table_of_100000_elements(cpu):
+    table = ", ".join(str(i * 7 % 1009) for i in range(100_000))
+    assert run(cpu, "*out = table[x];", f"__device__ const int table[] = {{{table}}};", 99_998) == 99_998 * 7 % 1009
+
+
+def test_a_file_of_50000_lines(cpu):
+    functions = "\n".join(
+        f"__device__ int f{i}(int x)\n{{\n    int y = x + {i};\n    return y;\n}}" for i in range(10_000)
+    )
+    assert run(cpu, "*out = f0(x) + f9999(x);", functions) == 3 + 10_002
+
+
+def test_deep_templates_and_constant_recursion(cpu):
+    before = """template <int N> struct Sum { static constexpr int value = N + Sum<N - 1>::value; };
+        template <> struct Sum<0> { static constexpr int value = 0; };
+        constexpr int sum(int n) { return n ? n + sum(n - 1) : 0; }"""
+    assert run(cpu, "constexpr int deep = sum(500); *out = Sum<800>::value + deep;", before) == 320_400 + 125_250
+
+
+def test_brackets_nested_250_deep(cpu):
+    assert run(cpu, f"*out = {'(int(' * 125}x{'))' * 125};") == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (f"*out = {'(' * 300}1{')' * 300};", "nested more than 256 deep"),
+        (f"{'Box<' * 300}int{'>' * 300} box;", "nested more than 256 deep"),
+        ("if (*out) " * 20_000 + ";", "nested more than 10,000 deep"),
+        ("*out = " + "-" * 300_000 + "*out;", "nested too deeply"),
+        ("char big[1ll << 40];", "larger than the limit of 4 GiB"),
+        ("double big[1 << 20][1 << 20];", "larger than the limit of 4 GiB"),
+        ("constexpr int never = down(0);", "nests calls more than 512 deep"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_past_a_limit_there_is_a_clear_error(body, words):
+    before = "template <class T> struct Box {};\nconstexpr int down(int n) { return down(n + 1); }\n"
+    limit = sys.getrecursionlimit()
+    with pytest.raises(hipc.CompileError) as caught:
+        hipc.compile(f"{before}__global__ void k(int *out) {{ {body.replace('--', '-~')} }}")
+    assert words in caught.value.diagnostics[0].message
+    assert sys.getrecursionlimit() == limit
