@@ -233,6 +233,9 @@ class CpuEmitter(ThreadEmitter):
             row, x = self.divide(thread, 0)
             z, y = self.divide(row, 1)
             self.place_thread(thread, x, y, z)
+            if not self.independence:
+                # Or LLVM hoists each check that is the same for all threads, at a cost that is cubic in their number.
+                self.call("void", "llvm.sideeffect")
             yield
 
     def place_thread(self, thread: str, *indices: str) -> None:

@@ -294,6 +294,9 @@ class BasicEmitter(CpuEmitter):
             if "mask" in self.region.published:
                 self.compare_masks(primitive, self.assign(f"and i64 {mask}, {active}"), active)
         if self.can_hang() and primitive.row.name not in ("active_mask", "implicit_mask"):
+            if self.configuration.warp_size == 64:  # only AMD runs those, and takes a full mask to mean whoever comes
+                full = self.assign(f"icmp eq i64 {self.operand(primitive, 'mask')}, -1")
+                mask = self.assign(f"select i1 {full}, i64 {active}, i64 {mask}")
             operands = (self.context["thread"], mask, active)
             self.call(
                 "void",
