@@ -35,7 +35,7 @@ COMMANDS = {
     "nvcc": [ptxas.find("nvcc"), "-ptx", f"-arch={NVIDIA}", "-o", "kernel.ptx", "kernel.cu"],
 }
 SCALED = ("saxpy", "softmax", "sgemm", "nbody")  # repeated, to make ever larger files
-COPIES = (1, 4, 16, 64)
+COPIES = (1, 4, 16)
 
 
 def warm(sources, repeats):
