@@ -52,8 +52,8 @@ def test_brackets_nested_250_deep(cpu):
     [
         (f"*out = {'(' * 300}1{')' * 300};", "nested more than 256 deep"),
         (f"{'Box<' * 300}int{'>' * 300} box;", "nested more than 256 deep"),
-        ("if (*out) " * 20_000 + ";", "nested more than 10,000 deep"),
-        ("*out = " + "-" * 300_000 + "*out;", "nested too deeply"),
+        ("if (*out) " * 6000 + ";", "nested more than 5,000 deep"),
+        ("*out = " + "-" * 100_000 + "*out;", "nested too deeply"),
         ("char big[1ll << 40];", "larger than the limit of 4 GiB"),
         ("double big[1 << 20][1 << 20];", "larger than the limit of 4 GiB"),
         ("constexpr int never = down(0);", "nests calls more than 512 deep"),

@@ -75,14 +75,26 @@ def test_a_wrong_instance_is_an_error(name):
     "launch",
     [
         "scale<float, library::WIDTH><<<1, 1>>>(nullptr);",
-        "scale<cufftComplex, 2><<<1, 1>>>(nullptr);",
+        "scale<TheirComplex, 2><<<1, 1>>>(nullptr);",
         "library::visit([](auto n) { scale<float, n><<<1, 1>>>(nullptr); });",
     ],
 )
 def test_a_launch_that_cannot_be_followed_names_the_flag(launch):
-    (warning,) = hipc.compile(f"{SCALE}int main() {{ {launch} }}".replace("cufft", "Their")).warnings
+    (warning,) = hipc.compile(f"{SCALE}int main() {{ {launch} }}").warnings
     assert warning.line == 3
     assert "--instantiate 'scale<...>'" in warning.message
+
+
+def test_hips_launch_macro_instantiates():
+    launches = """void run(float *x, long *y) {
+        hipLaunchKernelGGL(scale<float, 2>, dim3(1), dim3(1), 0, 0, x);
+        hipLaunchKernelGGL((scale<float, 3>), 1, 1, 0, hipStreamDefault, x);
+        hipLaunchKernelGGL(HIP_KERNEL_NAME(scale<long, 4>), 1, 1, 0, 0, y);
+        hipLaunchKernelGGL(deduced, 1, 1, 0, 0, y);
+    }"""
+    binary = hipc.compile(SCALE + "template <class T> __global__ void deduced(T *) {}\n" + launches, filename="k.hip")
+    expected = ["other", "scale<float, 2>", "scale<float, 3>", "scale<long, 4>", "deduced<long>"]
+    assert [kernel.name for kernel in binary.kernels] == expected
 
 
 def test_a_device_lambda_of_host_code_is_a_kernel_argument(cpu):

@@ -205,7 +205,7 @@ def _read_bases(span: Span, members: ClassScope, scope: Scope) -> None:
 
 def complete(type: T, where: Token) -> T:
     """Require that objects of this type can exist."""
-    if type.size:
+    if 0 < type.size <= declarators.MAX_OBJECT_SIZE:
         return type
     bare = type.bare
     if isinstance(bare, Class):

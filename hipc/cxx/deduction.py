@@ -115,6 +115,8 @@ class Deducer:
 
     def _bind(self, parameter: TemplateParameter, argument: Argument) -> bool:
         known = self.bindings.setdefault(parameter, argument)
+        if known is UNKNOWN:
+            known = self.bindings[parameter] = argument
         if not _same(known, argument):
             self.conflict = f"'{parameter.name}' would be both '{spell(known)}' and '{spell(argument)}'"
         return _same(known, argument)
@@ -129,7 +131,10 @@ class Deducer:
                 self.match(pattern.length, Value(SIZE, len(value.items)))
             element = pattern.element if isinstance(pattern, Array) else initializers.list_element(pattern)
             return element is None or all(self.match_value(element.bare, item) for item in value.items)
-        if value.type in (UNRESOLVED, UNKNOWN):
+        if value.type.bare is UNKNOWN:
+            unknown = [each for each in self.deducible(pattern) if each.kind == "type"]
+            self.bindings.update({each: UNKNOWN for each in unknown if each not in self.bindings})
+        if value.type.bare in (UNRESOLVED, UNKNOWN):
             return True
         argument = value.type if is_reference else value.type.decayed()
         forwards = isinstance(declared, Reference) and declared.rvalue and isinstance(pattern, TemplateParameter)

@@ -36,6 +36,7 @@ from hipc.types import UNKNOWN, Class
 
 MAX_DEPTH = 200
 _CALL = "operator()"
+_LAUNCHERS = {"hipLaunchKernelGGL": 4, "hipExtLaunchKernelGGL": 7}  # with how many arguments precede the kernel's
 
 
 def find_instantiations(unit: Unit, pendings: list[Pending]) -> None:
@@ -245,7 +246,7 @@ class _Walker:
                 self._mention(at, run, scope)
             elif text == "(" and self.follows_objects and (start := _operand_start(run, at)) < at:
                 with suppress(SourceError):
-                    self._call(Span(run, start, at), run.inside(at), scope)
+                    self._call(Span(run, start, at), self._values(run.inside(at), scope), scope)
             at = following
 
     def _mention(self, at: int, run: Run, scope: Scope) -> None:
@@ -259,19 +260,24 @@ class _Walker:
                 if kind == "type":
                     return self._members(declarators.as_type(lookup.require(name, scope), name, scope), every=False)
                 end = parser.at
-            arguments = end
-            while run.texts[arguments] == ")":  # hipLaunchKernelGGL((kernel<T>), ...)
-                arguments += 1
-            if run.texts[arguments] == "<<":
-                arguments = _after_launch(run, arguments)
-            elif arguments != end:
-                arguments = end
-            given = run.inside(arguments) if run.texts[arguments] == "(" else None
-            lookup.expand(lambda inner: self._call(Span(run, start, end), given, inner), scope)  # it may be in a fold
+            lookup.expand(lambda inner: self._use(Span(run, start, end), inner), scope)  # it may be in a fold
         except SourceError as error:
             if where.text in self.kernels or run.texts[end] == "(":
                 self._unresolved(where, error.message)
         return None
+
+    def _use(self, callee: Span, scope: Scope) -> None:
+        """A function's name, which may be launched, called, or only have its address taken."""
+        run, before, after = callee.run, callee.start - 1, callee.end
+        while run.texts[before] == "(" and run.partners[before] == after:
+            before, after = before - 1, after + 1
+        if run.texts[before] == "(" and run.texts[before - 1] in _LAUNCHERS:
+            values = self._values(Span(run, after + 1, run.partners[before]), scope)
+            self._call(callee, values[_LAUNCHERS[run.texts[before - 1]] :], scope)
+            return
+        after = _after_launch(run, after) if run.texts[after] == "<<" else after
+        is_called = run.texts[after] == "(" and (after == callee.end or not run.is_identifier(before))
+        self._call(callee, self._values(run.inside(after), scope) if is_called else None, scope)
 
     def _unresolved(self, where: Token, reason: str) -> None:
         name = where.text if where.text in self.kernels else "kernel"
@@ -304,7 +310,7 @@ class _Walker:
             cursor.at += 1
         return values
 
-    def _call(self, callee: Span, arguments: Span | None, scope: Scope) -> None:
+    def _call(self, callee: Span, values: list[tree.Expression] | None, scope: Scope) -> None:
         parser = lookup.parser(callee, scope)
         node, object = parser.expression(), None
         name = node.name if isinstance(node, syntax.Member) else node if isinstance(node, syntax.Name) else None
@@ -315,7 +321,7 @@ class _Walker:
             symbol = lookup.require(name, scope) if name else Overloads("", [])
         if not isinstance(symbol, Overloads) or not name:
             object, name = expressions.check(node, scope), syntax.Name(node.where, _CALL)
-            if not isinstance(object.type.bare, Class) or arguments is None:
+            if not isinstance(object.type.bare, Class) or values is None:
                 return
             symbol = expressions.member_symbol(object, name, scope)
         if not isinstance(symbol, Overloads) or all(
@@ -324,7 +330,7 @@ class _Walker:
         ):
             return
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
-        for function in self._chosen(symbol, explicit, object, arguments, name.where, scope):
+        for function in self._chosen(symbol, explicit, object, values, name.where, scope):
             if "__global__" not in function.words:
                 self._function(function)
             elif UNKNOWN.name in str(function) or any(map(types.is_dependent, function.arguments)):
@@ -337,16 +343,15 @@ class _Walker:
         found: Overloads,
         explicit: list[object] | None,
         object: tree.Expression | None,
-        arguments: Span | None,
+        values: list[tree.Expression] | None,
         where: Token,
         scope: Scope,
     ) -> Iterable[Function]:
-        if arguments is None:
+        if values is None:
             function = deduction.function_of_type(found, explicit, None, where)
             if function is None:
                 raise SourceError(where, "its template arguments are not all given")
             return [function]
-        values = self._values(arguments, scope)
         resolution = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates)
         if not resolution.viable:
             generic = [each for each in found.candidates if isinstance(each, Template)]

@@ -32,7 +32,7 @@ from hipc.symbols import Broken, Function, Scope, Variable
 from hipc.types import VOID, Class, Enum, Reference
 
 MAX_ERRORS = 20
-MAX_NESTING = 10_000
+MAX_NESTING = 5000
 
 Statements = list[tree.Statement]
 
@@ -70,6 +70,8 @@ class Checker:
             raise FatalError(where, f"statements are nested more than {MAX_NESTING:,} deep")
         outer = self.scope, self.parser.scope
         self.scope = Scope(self.scope, block=True)
+        if self.blocks and not outer[0].names and not outer[0].directives:
+            self.scope.parent = outer[0].parent  # a lookup need not walk through blocks that declare nothing
         self.parser.scope = lookup.Names(self.scope)
         self.blocks.append(tree.Block(where, []))
         try:

@@ -11,9 +11,9 @@
 #define HIP_SYMBOL(name) name
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define HIP_DYNAMIC_SHARED_ATTRIBUTE
-#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
-#define hipExtLaunchKernelGGL(kernel, grid, block, shared, stream, start, stop, flags, ...) \
-    kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
+// Left whole, because the commas of `kernel<A, B>` would split it as a macro's argument.
+#define hipLaunchKernelGGL hipLaunchKernelGGL
+#define hipExtLaunchKernelGGL hipExtLaunchKernelGGL
 
 #define hipThreadIdx_x (threadIdx.x)
 #define hipThreadIdx_y (threadIdx.y)
