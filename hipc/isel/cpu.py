@@ -24,7 +24,7 @@ MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each th
 RECIPROCAL_BITS = 20  # enough to divide exactly any two numbers up to the size of a block
 
 # Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
-PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}, !{!"llvm.loop.unswitch.nontrivial.disable"}'
+PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}'
 VECTORIZING = '!{!"llvm.loop.unroll.disable"}, !{!"llvm.loop.interleave.count", i32 1}'
 
 
@@ -234,8 +234,8 @@ class CpuEmitter(ThreadEmitter):
             z, y = self.divide(row, 1)
             self.place_thread(thread, x, y, z)
             if not self.independence:
-                # Or LLVM hoists each check that is the same for all threads, at a cost that is cubic in their number.
-                self.call("void", "llvm.sideeffect")
+                # Or LLVM copies the loop for each check that is the same for all threads, and those around it too.
+                self.write("call void @llvm.sideeffect() convergent")
             yield
 
     def place_thread(self, thread: str, *indices: str) -> None:

@@ -21,12 +21,12 @@ define internal void @fault(ptr %worker, i32 %site, i64 %thread, i64 %first, i64
   ret void
 }
 
-; Whether the kernel may go on.
-define internal i1 @ask(ptr %worker, i32 %request) cold noinline {
+; Whether the kernel may go on. `convergent` stops LLVM from copying a loop that calls this for each branch in it.
+define internal i1 @ask(ptr %worker, i32 %request) convergent cold noinline {
   %halted.at = getelementptr i8, ptr %worker, i64 $halted
   store i32 1, ptr %halted.at
   %host = load ptr, ptr %worker
-  call void %host(i32 %request)
+  call void %host(i32 %request) convergent
   %halted = load i32, ptr %halted.at
   %proceed = icmp eq i32 %halted, 0
   ret i1 %proceed
