@@ -280,16 +280,19 @@ def test_conversions_saturate(gpu, source_type):
 @pytest.mark.parametrize(
     ("expression", "model"),
     [
-        ("s | (t > 5 ? -3L : -8L)", lambda x, s, t: s | (-3 if t > 5 else -8)),
-        ("(x & 0xffffff) * 0xffff + s", lambda x, s, t: (x & 0xFFFFFF) * 0xFFFF + s),
+        ("s | (x & 1 ? -3L : -8L)", lambda x, y, s: s | (-3 if x & 1 else -8)),
+        ("(x & 0xffffff) * 0xffff + s", lambda x, y, s: (x & 0xFFFFFF) * 0xFFFF + s),
+        ("y + unsigned(x) + (y + unsigned(x) < y) * 5", lambda x, y, s: y + x % 2**32 + (y + x % 2**32 >> 64) * 5),
+        ("((unsigned __int128)y + unsigned(x)) >> 64", lambda x, y, s: y + x % 2**32 >> 64),
+        ("(s != 0) | s", lambda x, y, s: 1 | s),
     ],
 )
 def test_faults_of_llvm_are_avoided(gpu, expression, model):
-    given = np.arange(8, dtype=np.int64) * 0x123456789
+    given = np.random.default_rng(2).integers(0, 2**64, (2, 32), np.uint64)
     out = given.copy()
-    source = kernel(f"long x = out[t]; out[t] = {expression};", parameters="long* out, long s")
-    gpu.load(source)["k"]((1,), (8,), (out, 2**40))
-    assert out.tolist() == [model(int(x), 2**40, t) for t, x in enumerate(given)]
+    body = f"size_t x = out[t], y = x * out[t + 32]; out[t] = {expression};"
+    gpu.load(kernel(body, parameters="size_t* out, size_t s"))["k"]((1,), (32,), (out, 2**40))
+    assert out[0].tolist() == [model(x, x * factor % 2**64, 2**40) % 2**64 for x, factor in given.T.tolist()]
 
 
 def test_code_after_a_trap_on_gfx11():

@@ -1,32 +1,61 @@
 """Rewrites of optimised IR that steer LLVM 22's AMDGPU code generator round its faults.
 
-Each has a test in tests/test_codegen.py. Faults that an option avoids are in `hipc.backend.worker`.
+Two faults give wrong values once a wide integer is split into halves. Both are avoided by hiding its origin:
+
+- `x | -1` is folded to `x`, if one half of an operand of `or` turns out to be all ones.
+- In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out. Such an addition
+  is made from a test for overflow.
+
+Each fault has a test in tests/test_codegen.py. Those that an option avoids are noted where it is set.
 """
 
 from __future__ import annotations
 
 import re
+from itertools import count
 
 _FINAL_TRAP = re.compile(r"call void @llvm\.trap\(\).*\n(?=  unreachable)")
-_WIDE_OR = re.compile(r"\n  (%(\S+)) = or (i64|i128) (%\S+), (%[^\s,]+)")
-_AS_FLOATS = {"i64": "double", "i128": "<2 x double>"}
+_WIDE = re.compile(
+    r"\n  (?P<result>%\S+) = (?P<operation>or|add|sub|icmp|(?:tail )?call [^@\n]*@llvm\.u(?:add|sub)\.)"
+    r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+).*"
+)
+_OPAQUE_TYPES = {"i64": "i64", "i128": "<4 x i32>"}
 
 
 def apply(llvm_ir: str) -> str:
     # On gfx11 a block that ends with a trap leaves the rest of its function unexpanded. This marker emits no code.
     llvm_ir = _FINAL_TRAP.sub(r"\g<0>  call void @llvm.amdgcn.wave.barrier()\n", llvm_ir)
-    return _WIDE_OR.sub(_hide_operands, llvm_ir)
+    return "\ndefine ".join(map(_protect, llvm_ir.split("\ndefine ")))
 
 
-def _hide_operands(match: re.Match[str]) -> str:
-    """A wide `or` is split into halves late, and then `x | -1` is folded to `x`. A fence hides such a constant half."""
-    result, name, type, *operands = match.groups()
-    floats, lines = _AS_FLOATS[type], [""]
-    for side, operand in enumerate(operands):
-        hidden = f"%or.{name}.{side}"
-        lines += [
-            f"  {hidden}.float = bitcast {type} {operand} to {floats}",
-            f"  {hidden}.fenced = call {floats} @llvm.arithmetic.fence({floats} {hidden}.float)",
-            f"  {hidden} = bitcast {floats} {hidden}.fenced to {type}",
-        ]
-    return "\n".join([*lines, f"  {result} = or {type} %or.{name}.0, %or.{name}.1"])
+def _protect(function: str) -> str:
+    matches = list(_WIDE.finditer(function))
+    compared = {frozenset(match.group("left", "right")) for match in matches if match["operation"].startswith("icmp")}
+    pieces, position, names = [], 0, count()
+    for match in matches:
+        if _is_at_risk(match, compared):
+            pieces.append(function[position : match.start()])
+            type, opaque, line, position = match["type"], _OPAQUE_TYPES[match["type"]], "", match.start()
+            for side in ("left", "right"):
+                if match[side].startswith("%"):
+                    # Outside a pixel shader `softwqm` is a copy, which nothing looks through.
+                    name = f"%hidden{next(names)}"
+                    pieces += [
+                        f"\n  {name}.in = bitcast {type} {match[side]} to {opaque}",
+                        f"\n  {name}.out = call {opaque} @llvm.amdgcn.softwqm({opaque} {name}.in)",
+                        f"\n  {name} = bitcast {opaque} {name}.out to {type}",
+                    ]
+                    line, position = line + function[position : match.start(side)] + name, match.end(side)
+            pieces.append(line)
+    return "".join(pieces) + function[position:]
+
+
+def _is_at_risk(match: re.Match[str], compared: set[frozenset[str]]) -> bool:
+    result, operation, left, right = match.group("result", "operation", "left", "right")
+    if operation == "or":
+        return right.startswith("%") and "disjoint" not in match[0]
+    if operation in ("add", "sub"):
+        # Is the result compared with an operand? For `x + 1`, the optimiser compares `x` with -1 instead.
+        tests = [{result, left}, {result, right}, *([{left, "-1"}, {result, "0"}] if right == "1" else [])]
+        return not compared.isdisjoint(map(frozenset, tests))
+    return not operation.startswith("icmp")

@@ -107,7 +107,10 @@ class Emitter(Portable):
             alignment = max(16, *(other.alignment for other in self.module.globals if other.dynamic))
             self.declare(f"{DYNAMIC_SHARED} = external {space} global [0 x i8], align {alignment}")
             return
+        alignment = variable.alignment
         if variable.space == "shared":
+            if variable.size % 16 == 0:
+                alignment = max(alignment, 16)  # so that neighbouring elements can be read in one access
             definition = f"internal {space} global [{max(variable.size, 1)} x i8] undef"
         else:
             # The host may write a variable that it can find, so its first value must not be folded into the code.
@@ -118,7 +121,7 @@ class Emitter(Portable):
             fields = ", ".join(map(" ".join, zip(types, values, strict=True)))
             contents = fields if len(types) == 1 else f"<{{{', '.join(types)}}}> <{{{fields}}}>"
             definition = f"{linkage}{space} {written}{kind} {contents}"
-        self.declare(f"{self.symbol(variable)} = {definition}, align {variable.alignment}")
+        self.declare(f"{self.symbol(variable)} = {definition}, align {alignment}")
 
     def initializer(self, variable: ir.Global) -> Iterator[tuple[str, str]]:
         """The type and value of each run of bytes and each pointer in a variable."""
