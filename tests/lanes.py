@@ -19,6 +19,7 @@ from tests.oracles import hiprtc, nvrtc, ptxas
 
 KERNELS = Path(__file__).parent / "kernels"
 SUFFIXES = {"cuda": ".cu", "hip": ".hip"}
+ROWS_PER_KERNEL = 8  # LLVM is quicker with several small kernels than with one large one
 UNTOUCHED = 0x5EED5EED5EED5EED  # what `out` holds where a thread wrote nothing
 ANY = object()  # a model's word for a value that the rules leave unspecified
 
@@ -111,19 +112,21 @@ def check(device, source, kernel, model, block=None, dialect="cuda", values=None
     )
 
 
-def table_source(rows, prelude=""):
-    """A row is an expression, or statements that assign to `result`."""
-    lines = (f"{{ u64& result = out[{n}]; {row if ';' in row else f'result = {row};'} }}" for n, row in enumerate(rows))
-    return '#include "lanes.h"\n' + prelude + "\nKERNEL(table) {\n" + "\n".join(lines) + "\n}\n"
-
-
 def check_table(device, rows, prelude="", **options):
-    """`rows` maps each piece of C++ to the model of its one value."""
+    """`rows` maps an expression, or statements that assign to `result`, to the model of that one value."""
+    groups = [list(rows)[start : start + ROWS_PER_KERNEL] for start in range(0, len(rows), ROWS_PER_KERNEL)]
+    source = f'#include "lanes.h"\n{prelude}\n'
+    for number, group in enumerate(groups):
+        statements = [row if ";" in row else f"result = {row};" for row in group]
+        blocks = [f"{{ u64& result = out[{column}]; {text} }}\n" for column, text in enumerate(statements)]
+        source += f"KERNEL(rows{number}) {{\n{''.join(blocks)}}}\n"
+    for number, group in enumerate(groups):
+        model = functools.partial(_apply, [rows[row] for row in group])
+        check(device, source, f"rows{number}", model, labels=group, **options)
 
-    def model(thread):
-        return [row(thread) for row in rows.values()]
 
-    check(device, table_source(rows, prelude), "table", model, labels=list(rows), **options)
+def _apply(models, thread):
+    return [model(thread) for model in models]
 
 
 class Vendor:

@@ -265,7 +265,8 @@ private:
     }
 };
 
-#define CUB_REFUSED(name) struct [[hipc::unsupported("cub::" #name)]] name {};
+#define CUB_SPELLING(name) #name
+#define CUB_REFUSED(name) struct [[hipc::unsupported(CUB_SPELLING(cub::name))]] name {};
 
 CUB_REFUSED(BlockAdjacentDifference)
 CUB_REFUSED(BlockDiscontinuity)

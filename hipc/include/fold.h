@@ -1,8 +1,8 @@
 // The one reduction and scan, behind `__reduce_*_sync`, hipc::subgroup, cooperative groups and CUB.
 //
-// A fold combines the lanes' values in lane order, so its operator must be associative but need not commute. In a
-// tile with every lane present, runs of 1, 2, 4... lanes merge with their neighbours by butterfly shuffles, which AMD
-// hardware does without its LDS unit. In a tile with holes, each lane is visited in turn.
+// A fold combines the lanes' values in lane order, so its operator must be associative but need not commute. Runs of
+// 1, 2, 4... lanes merge with their neighbours, and every lane of a run keeps the run's total. AMD hardware does that
+// without its LDS unit only if no lane is missing, so there a tile with holes is read one lane at a time.
 #pragma once
 
 namespace __hipc {
@@ -55,13 +55,22 @@ template <int width> void check_tile_width() {
                   "the width of a tile must be a power of two, and at most the warp's size");
 }
 
-// Folds each aligned run of `span` lanes, all of which are present.
-template <bool scan, int span, class T, class Op> void fold_runs(Folded<T>& folded, lanes_t mask, Op op) {
+// Folds each aligned run of `span` lanes. Unless the runs are `whole`, only the lanes in `present` count.
+template <bool scan, int span, bool whole, class T, class Op>
+void fold_runs(Folded<T>& folded, lanes_t present, Op op) {
+    int lane = __hipc_lane_id();
 #pragma unroll
     for (int step = 1; step < span; step *= 2) {
-        T lower = folded.total, upper = folded.total;
-        T other = shuffle<Shuffle::butterfly>(mask, folded.total, step);
-        if (__hipc_lane_id() & step) {
+        T lower = folded.total, upper = folded.total, other = folded.total;
+        if constexpr (whole) {
+            // Any lane of the neighbouring run will do. DPP on gfx9 can mirror eight lanes, but not swap their halves.
+            other = shuffle<Shuffle::butterfly>(present, other, step == 4 ? 7 : step);
+        } else {
+            lanes_t neighbours = present & tile_lanes(2 * step) & ~tile_lanes(step);
+            other = shuffle<Shuffle::index>(present, other, neighbours ? lowest_lane(neighbours) : lane);
+            if (!neighbours) continue;
+        }
+        if (lane & step) {
             lower = other;
             if constexpr (scan) folded.prepend(other, op);
         } else {
@@ -71,16 +80,21 @@ template <bool scan, int span, class T, class Op> void fold_runs(Folded<T>& fold
     }
 }
 
-// Joins folded runs. `heads` has the first lane of each, and `own` is the caller's. The loop goes over `visited`,
-// which holds at least the heads.
+using wave_t = unsigned_of_size<__hipc_wave_size / 8>;
+
+wave_t amdgcn_ballot(bool predicate) asm("llvm.amdgcn.ballot");
+unsigned amdgcn_count_below_high(unsigned mask, unsigned addend) asm("llvm.amdgcn.mbcnt.hi");
+unsigned amdgcn_count_below_low(unsigned mask, unsigned addend) asm("llvm.amdgcn.mbcnt.lo");
+
+// On AMD, joins folded runs one after another. `heads` has the first lane of each, and `own` is the caller's. A read
+// serves the whole wave, so `visited` holds the heads of every group that is folding.
 template <bool scan, class T, class Op>
-void join_runs(Folded<T>& folded, lanes_t mask, lanes_t heads, lanes_t visited, int own, Op op) {
-    constexpr Shuffle read = __hipc_amd ? Shuffle::uniform : Shuffle::index;
+void join_runs(Folded<T>& folded, wave_t heads, wave_t visited, int own, Op op) {
     T total = folded.total, earlier = folded.total;
-    int first = lowest_lane(heads);
+    int first = __hipc_trailing_zeros(heads);
     for (; visited; visited &= visited - 1) {
-        int head = lowest_lane(visited);
-        T run = shuffle<read>(mask, folded.total, head);
+        int head = __hipc_trailing_zeros(visited);
+        T run = shuffle<Shuffle::wave>(all_lanes, folded.total, head);
         if (head == own) earlier = total;
         if (head == first) total = run;
         else if (heads >> head & 1) total = op(total, run);
@@ -96,10 +110,10 @@ template <bool scan, int width, class T, class Op> void fold_tile(Folded<T>& fol
     if constexpr (__hipc_amd && width == 64) {
         // DPP reaches across a row of 16 lanes. The totals of the four rows are read into scalar registers.
         constexpr lanes_t rows = 0x0001000100010001;
-        fold_runs<scan, 16>(folded, all_lanes, op);
-        join_runs<scan>(folded, all_lanes, rows, rows, __hipc_lane_id() & -16, op);
+        fold_runs<scan, 16, true>(folded, all_lanes, op);
+        join_runs<scan>(folded, rows, rows, __hipc_lane_id() & -16, op);
     } else {
-        fold_runs<scan, width>(folded, tile_lanes(width), op);
+        fold_runs<scan, width, true>(folded, tile_lanes(width), op);
     }
 }
 
@@ -138,13 +152,16 @@ Folded<T> fold(lanes_t mask, T value, Op op) {
     }
     if constexpr (whole) {
         fold_tile<scan, width>(folded, op);
+    } else if constexpr (__hipc_cpu || __hipc_spirv) {
+        fold_runs<scan, width, false>(folded, present_lanes(mask) & tile, op);  // a butterfly is no cheaper here
     } else if (lanes_t present = present_lanes(mask) & tile; present == tile) {
         fold_tile<scan, width>(folded, op);
+    } else if constexpr (__hipc_amd) {
+        int own = __hipc_lane_id();
+        if constexpr (__hipc_wave_size == 64) own = amdgcn_count_below_high(~0u, amdgcn_count_below_low(~0u, 0));
+        join_runs<scan>(folded, wave_t(present) << (own & -__hipc_warp_size), amdgcn_ballot(true), own, op);
     } else {
-        // AMD's cheap read needs one source for the whole warp, so there each group visits the others' lanes too.
-        lanes_t visited = present;
-        if constexpr (__hipc_amd) visited = __hipc_active_mask();
-        join_runs<scan>(folded, visited, present, visited, __hipc_lane_id(), op);
+        fold_runs<scan, width, false>(folded, present, op);
     }
     return folded;
 }

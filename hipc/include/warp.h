@@ -41,26 +41,37 @@ unsigned rank_in_block() {
     return row * __hipc_block_size(0) + __hipc_thread_index(0);
 }
 
-enum class Shuffle { index, up, down, butterfly, uniform };
+// The last two read one lane for all callers. `wave` is AMD's alone, and numbers the lanes of the whole wave.
+enum class Shuffle { index, up, down, butterfly, uniform, wave };
 
-// Moves any value between lanes, bit for bit, a word at a time.
+unsigned amdgcn_read_lane(unsigned value, int lane) asm("llvm.amdgcn.readlane.i32");
+
+template <Shuffle kind> unsigned shuffle_word(lanes_t mask, unsigned word, int operand, int width) {
+    if constexpr (kind == Shuffle::index) return __hipc_shuffle_index(mask, word, operand, width);
+    else if constexpr (kind == Shuffle::up) return __hipc_shuffle_up(mask, word, operand, width);
+    else if constexpr (kind == Shuffle::down) return __hipc_shuffle_down(mask, word, operand, width);
+    else if constexpr (kind == Shuffle::butterfly) return __hipc_shuffle_xor(mask, word, operand, width);
+    else if constexpr (kind == Shuffle::uniform) return __hipc_broadcast(mask, word, operand);
+    else return amdgcn_read_lane(word, operand);
+}
+
+// Moves any value between lanes, bit for bit. The usual sizes avoid the loop, which is slow to compile for the CPU.
 template <Shuffle kind, class T> T shuffle(lanes_t mask, T value, int operand, int width = __hipc_warp_size) {
     static_assert(__is_trivially_copyable(T), "only a trivially copyable type can move between lanes");
-    constexpr int count = (sizeof(T) + 3) / 4;
-    union {
-        T whole;
-        unsigned words[count];
-    } bits = {value};
+    if constexpr (sizeof(T) == 4) {
+        return __builtin_bit_cast(T, shuffle_word<kind>(mask, __builtin_bit_cast(unsigned, value), operand, width));
+    } else if constexpr (sizeof(T) == 8) {
+        uint64_t bits = __builtin_bit_cast(uint64_t, value), low = shuffle_word<kind>(mask, bits, operand, width);
+        return __builtin_bit_cast(T, uint64_t(shuffle_word<kind>(mask, bits >> 32, operand, width)) << 32 | low);
+    } else {
+        union {
+            T whole;
+            unsigned words[(sizeof(T) + 3) / 4];
+        } bits = {value};
 #pragma unroll
-    for (int i = 0; i < count; ++i) {
-        unsigned& word = bits.words[i];
-        if constexpr (kind == Shuffle::index) word = __hipc_shuffle_index(mask, word, operand, width);
-        if constexpr (kind == Shuffle::up) word = __hipc_shuffle_up(mask, word, operand, width);
-        if constexpr (kind == Shuffle::down) word = __hipc_shuffle_down(mask, word, operand, width);
-        if constexpr (kind == Shuffle::butterfly) word = __hipc_shuffle_xor(mask, word, operand, width);
-        if constexpr (kind == Shuffle::uniform) word = __hipc_broadcast(mask, word, operand);
+        for (unsigned& word : bits.words) word = shuffle_word<kind>(mask, word, operand, width);
+        return bits.whole;
     }
-    return bits.whole;
 }
 
 template <class T, bool = __is_class(T)> struct IfClass {};
