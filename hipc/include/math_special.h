@@ -3,26 +3,29 @@
 
 namespace __hipc::math {
 
-// e^(x^2) erfc(x) for x >= 0. It falls like 1 / x, so (1 + 2x) times it is nearly flat over the whole half line.
+// e^(x^2) erfc(x) for 0 <= x <= 1 / tiny. It falls like 1 / x, so (1 + 2x) times it is nearly flat.
 template <class T> T positive_erfcx(T x) {
-    if (x > 1 / tiny<T>) return 1 / root_pi<T> / x;
-    T t = (exact_sum(x, T(-3)) / exact_sum(x, T(3))).value();
-    return (ordered_sum(T(1), erfcx_polynomial(t)) / exact_sum(T(1), 2 * x)).value();
+    T shifted = x + 3, divisor = __hipc_fma(x, 2, 1), both = reciprocal(shifted * divisor), inverse = shifted * both;
+    T excess = erfcx_polynomial(__hipc_fma(2 * x, divisor * both, -1));
+    T quotient = __hipc_fma(excess, inverse, inverse);
+    return __hipc_fma(__hipc_fma(-quotient, 2 * x, 1 - quotient) + excess, inverse, quotient);
 }
 
 template <class T> T erfcx(T x) {
-    T mirrored = positive_erfcx(__hipc_absolute(x));
+    T size = __hipc_absolute(x), mirrored = size > 1 / tiny<T> ? 1 / root_pi<T> / size : positive_erfcx(size);
     return x < 0 ? exponential(exact_product(x, x)).times(2, 0) - mirrored : mirrored;
 }
 
-// weight * erfc(x). The square comes separately because erfc is far more sensitive to it than to x.
-template <class T> T weighted_erfc(T x, Pair<T> square, T weight) {
-    T tail = exponential(-square).times(weight * positive_erfcx(__hipc_absolute(x)), 0);
+// weight * erfc(root * x), where root is sqrt(weight). The exponent must be exact, so it does without the root.
+template <class T> T weighted_erfc(T x, T weight, T root) {
+    T size = __hipc_absolute(x) > 40 ? 40 : __hipc_absolute(x), square = __hipc_multiply_rounded(size, weight * size);
+    T factor = weight * positive_erfcx(root * size);
+    T tail = __hipc_fma(factor, __hipc_fma(size, -weight * size, square), factor) * exp(-square);
     return x < 0 ? 2 * weight - tail : tail;
 }
 
-template <class T> T erfc(T x) { return weighted_erfc(x, exact_product(x, x), T(1)); }
-template <class T> T normcdf(T x) { return weighted_erfc(x * -root_half<T>, exact_product(x, x / 2), T(0.5)); }
+template <class T> T erfc(T x) { return weighted_erfc<T>(x, 1, 1); }
+template <class T> T normcdf(T x) { return weighted_erfc<T>(-x, 0.5, root_half<T>); }
 
 template <class T> T erf(T x) {
     T size = __hipc_absolute(x);
