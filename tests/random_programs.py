@@ -191,7 +191,7 @@ class Generator:
             lambda: f"{self.real(depth - 1)} {self.choice('+-')} {self.number(depth - 1)}",
             lambda: f"settle({self.number(depth - 1)} {product} {self.real(depth - 1)})",
             lambda: f"-{self.real(depth - 1)}",
-            lambda: f"{self.choice(('float', 'double'))}({self.number(depth - 1)})",
+            lambda: f"static_cast<{self.choice(('float', 'double'))}>({self.number(depth - 1)})",
             lambda: f"{self.number(depth - 1)} ? {self.real(depth - 1)} : {self.number(depth - 1)}",
             lambda: self.call(lambda kind: kind in (FLOAT, DOUBLE), depth - 1) or self.real(0),
         )

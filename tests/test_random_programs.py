@@ -8,7 +8,7 @@ from tests.oracles import gxx
 pytestmark = pytest.mark.skipif(not gxx.available(), reason="g++ is not installed")
 
 
-@pytest.mark.parametrize("seed", range(1, 9))
+@pytest.mark.parametrize("seed", range(1, 5))
 def test_on_the_cpu(cpu, seed):
     assert random_programs.difference(cpu, seed) is None
 

@@ -84,9 +84,10 @@ template <size_t... Index, class... T>
 struct tuple_slots<std::index_sequence<Index...>, T...> : tuple_slot<Index, T>... {
     constexpr tuple_slots() {}
     template <class... U>
-    constexpr tuple_slots(int, U &&...values) : tuple_slot<Index, T>(0, static_cast<U &&>(values))... {}
+    constexpr tuple_slots(int, U &&...values) : __hipc::tuple_slot<Index, T>(0, static_cast<U &&>(values))... {}
     template <class Other>
-    constexpr tuple_slots(std::true_type, const Other &other) : tuple_slot<Index, T>(0, slot_value<Index>(other))... {}
+    constexpr tuple_slots(std::true_type, const Other &other)
+        : __hipc::tuple_slot<Index, T>(0, slot_value<Index>(other))... {}
 
     template <class Other> constexpr void __assign(const Other &other) {
         ((slot_value<Index>(*this) = slot_value<Index>(other)), ...);

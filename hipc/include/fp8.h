@@ -9,6 +9,8 @@ enum __hip_fp8_interpretation_t { __HIP_E4M3, __HIP_E5M2, __HIP_E4M3_FNUZ, __HIP
 
 namespace __hipc {
 
+constexpr bool has_fp8_instructions = __hipc_nvidia && __hipc_generation >= 89;
+
 // The facts of a format, from its number in either vendor's enumeration.
 struct fp8_format {
     bool fnuz;
@@ -21,6 +23,14 @@ struct fp8_format {
     float smallest() const { return __builtin_bit_cast(float, (128 - bias - fraction_bits) << 23); }
 
     unsigned char encode(float value, bool saturate) const {
+        if constexpr (has_fp8_instructions) {
+            if (saturate && !fnuz) {
+                unsigned short codes;
+                if (fraction_bits == 3) asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(codes) : "f"(value));
+                else asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %1;" : "=h"(codes) : "f"(value));
+                return codes;
+            }
+        }
         if (value != value) return fnuz ? 0x80 : 0x7f;
         unsigned bits = __builtin_bit_cast(unsigned, value), sign = bits >> 24 & 0x80, code;
         int dropped = 23 - fraction_bits, rebiased = (bits & 0x7fffffff) - ((127 - bias) << 23);
@@ -32,6 +42,15 @@ struct fp8_format {
     }
 
     float decode(unsigned char byte) const {
+        if constexpr (has_fp8_instructions) {
+            if (!fnuz) {
+                unsigned short codes = byte;
+                unsigned halves;
+                if (fraction_bits == 3) asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(halves) : "h"(codes));
+                else halves = codes << 8;
+                return __builtin_bit_cast(_Float16, (unsigned short)halves);
+            }
+        }
         unsigned code = byte & 0x7f, bits = (code << (23 - fraction_bits)) + ((127 - bias) << 23);
         if (code >> fraction_bits == 0) bits = __builtin_bit_cast(unsigned, code * smallest());
         if (fnuz ? byte == 0x80 : code > largest) bits = code == 0x7c ? 0x7f800000 : 0x7fffffff;

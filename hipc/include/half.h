@@ -51,8 +51,10 @@ template <class T> constexpr float round_to_odd(T value) {
     }
 }
 
+constexpr bool has_bfloat_instructions = __hipc_nvidia && __hipc_generation >= 80;
+
 constexpr unsigned short bfloat_bits(float value) {
-    if constexpr (__hipc_nvidia && __hipc_generation >= 80)
+    if constexpr (has_bfloat_instructions)
         if (!__builtin_is_constant_evaluated() && !__hipc_is_constant(value)) return bfloat_bits_in_hardware(value);
     unsigned bits = __builtin_bit_cast(unsigned, value);
     return (value != value ? 0x7fff0000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
@@ -190,10 +192,10 @@ using narrow = std::enable_if_t<is_one_of<T, __half, __half2, NARROW_BFLOAT, NAR
 
 }  // namespace __hipc
 
-#define NARROW_ARITHMETIC(op)                                                      \
+#define NARROW_ARITHMETIC(op, name)                                                \
     template <class H> H operator op(H a, __hipc::narrow<H> b) {                   \
         if constexpr (__hipc::is_narrow_pair<H>) return H(a.x op b.x, a.y op b.y); \
-        else return H(a.__value() op b.__value());                                 \
+        else return H(__hipc::narrow_##name(a.__value(), b.__value()));            \
     }                                                                              \
     template <class H> H &operator op##=(H &a, __hipc::narrow<H> b) { return a = a op b; }
 
@@ -215,10 +217,10 @@ using narrow = std::enable_if_t<is_one_of<T, __half, __half2, NARROW_BFLOAT, NAR
         else return a.__value() op b.__value();                                      \
     }
 
-NARROW_ARITHMETIC(+)
-NARROW_ARITHMETIC(-)
-NARROW_ARITHMETIC(*)
-NARROW_ARITHMETIC(/)
+NARROW_ARITHMETIC(+, add)
+NARROW_ARITHMETIC(-, sub)
+NARROW_ARITHMETIC(*, mul)
+NARROW_ARITHMETIC(/, div)
 NARROW_STEP(+)
 NARROW_STEP(-)
 NARROW_COMPARISON(==)

@@ -8,7 +8,7 @@ _Float16 narrow_fma(_Float16 a, _Float16 b, _Float16 c) { return __hipc_fma(a, b
 // A fused result in float can land exactly between two bfloat16 values, and rounding it again would go by parity
 // instead of by what the first rounding lost. That loss is exact in float, and decides the tie.
 __nv_bfloat16 narrow_fma(float a, float b, float c) {
-    if constexpr (__hipc_nvidia && __hipc_generation >= 80) {
+    if constexpr (has_bfloat_instructions) {
         unsigned short x = __builtin_bit_cast(unsigned, a) >> 16, y = __builtin_bit_cast(unsigned, b) >> 16;
         unsigned short z = __builtin_bit_cast(unsigned, c) >> 16, bits;
         asm("fma.rn.bf16 %0, %1, %2, %3;" : "=h"(bits) : "h"(x), "h"(y), "h"(z));
@@ -20,6 +20,29 @@ __nv_bfloat16 narrow_fma(float a, float b, float c) {
         unsigned bits = __builtin_bit_cast(unsigned, sum);
         if ((bits & 0xffff) == 0x8000 && lost != 0) bits += (lost < 0) == (sum < 0) ? 1 : -1;
         return __builtin_bit_cast(float, bits);
+    }
+}
+
+// Each operation on the values of two __half, and of two bfloat16, for which sm_80 has only the fused instruction.
+#define NARROW_OPERATION(name, op, ...)                                        \
+    _Float16 narrow_##name(_Float16 a, _Float16 b) { return a op b; }          \
+    __nv_bfloat16 narrow_##name(float a, float b) {                            \
+        if constexpr (has_bfloat_instructions) return narrow_fma(__VA_ARGS__); \
+        else return a op b;                                                    \
+    }
+NARROW_OPERATION(add, +, a, 1.0f, b)
+NARROW_OPERATION(sub, -, b, -1.0f, a)
+NARROW_OPERATION(mul, *, a, b, -0.0f)
+
+__nv_bfloat16 narrow_div(float a, float b) { return a / b; }
+_Float16 narrow_div(_Float16 a, _Float16 b) {
+    if constexpr (__hipc_nvidia) {
+        // A full division of floats is over a hundred instructions, and one step of Newton's method is exact enough.
+        float reciprocal = __hipc_native_reciprocal(b), quotient = __hipc_multiply_rounded(float(a), reciprocal);
+        float remainder = __hipc_fma(-float(b), quotient, float(a));
+        return __hipc_absolute(remainder) > 0 ? __hipc_fma(remainder, reciprocal, quotient) : quotient;
+    } else {
+        return a / b;
     }
 }
 
@@ -51,9 +74,9 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     }                                                                                                          \
     bool __hb##name##2(Pair a, Pair b) { return __h##name(a.x, b.x) & __h##name(a.y, b.y); }
 
-#define NARROW_ARITHMETIC_FAMILY(H, Pair, name, op, rounded)                    \
-    NARROW_BINARY(H, Pair, __h##name, __h##name##2, a.__value() op b.__value()) \
-    NARROW_BINARY(H, Pair, __h##name##_rn, __h##name##2_rn, rounded)            \
+#define NARROW_ARITHMETIC_FAMILY(H, Pair, name, rounded)                                             \
+    NARROW_BINARY(H, Pair, __h##name, __h##name##2, __hipc::narrow_##name(a.__value(), b.__value())) \
+    NARROW_BINARY(H, Pair, __h##name##_rn, __h##name##2_rn, rounded)                                 \
     NARROW_BINARY(H, Pair, __h##name##_sat, __h##name##2_sat, __hipc::narrow_saturate(__h##name(a, b)))
 
 #define NARROW_EXTREME(H, Pair, name, primitive)                                         \
@@ -62,11 +85,21 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
 
 #define NARROW_MATH(H, Pair, name, ...) NARROW_UNARY(H, Pair, h##name, h2##name, __VA_ARGS__)
 
+// The hardware's approximations are far more exact than a __half, and its range keeps clear of the denormal floats that
+// they flush. bfloat16 has float's range, so it takes the full function.
+#define NARROW_APPROXIMATED(H, Pair, name, native)         \
+    H h##name(H a) {                                       \
+        float x = a.__value();                             \
+        if constexpr (__is_same(H, __half)) return native; \
+        else return name##f(x);                            \
+    }                                                      \
+    Pair h2##name(Pair a) { return Pair(h##name(a.x), h##name(a.y)); }
+
 #define NARROW_OPERATIONS(H, Pair)                                                                         \
-    NARROW_ARITHMETIC_FAMILY(H, Pair, add, +, __hipc_add_rounded(a.__value(), b.__value()))                \
-    NARROW_ARITHMETIC_FAMILY(H, Pair, sub, -, __hipc_add_rounded(a.__value(), -b.__value()))               \
-    NARROW_ARITHMETIC_FAMILY(H, Pair, mul, *, __hipc_multiply_rounded(a.__value(), b.__value()))           \
-    NARROW_BINARY(H, Pair, __hdiv, __h2div, a.__value() / b.__value())                                     \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, add, __hipc_add_rounded(a.__value(), b.__value()))                   \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, sub, __hipc_add_rounded(a.__value(), -b.__value()))                  \
+    NARROW_ARITHMETIC_FAMILY(H, Pair, mul, __hipc_multiply_rounded(a.__value(), b.__value()))              \
+    NARROW_BINARY(H, Pair, __hdiv, __h2div, __hipc::narrow_div(a.__value(), b.__value()))                  \
     NARROW_UNARY(H, Pair, __hneg, __hneg2, -a)                                                             \
     NARROW_UNARY(H, Pair, __habs, __habs2, __hipc_absolute(a.__value()))                                   \
     NARROW_EXTREME(H, Pair, max, __hipc_maximum)                                                           \
@@ -97,14 +130,14 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     NARROW_MATH(H, Pair, floor, __hipc_floor(a.__value()))                                                 \
     NARROW_MATH(H, Pair, rint, __hipc_round_even(a.__value()))                                             \
     NARROW_MATH(H, Pair, sqrt, __hipc_sqrt(a.__value()))                                                   \
-    NARROW_MATH(H, Pair, rcp, 1 / a.__value())                                                             \
-    NARROW_MATH(H, Pair, rsqrt, rsqrtf(a.__value()))                                                       \
-    NARROW_MATH(H, Pair, exp, expf(a.__value()))                                                           \
-    NARROW_MATH(H, Pair, exp2, exp2f(a.__value()))                                                         \
-    NARROW_MATH(H, Pair, exp10, exp10f(a.__value()))                                                       \
-    NARROW_MATH(H, Pair, log, logf(a.__value()))                                                           \
-    NARROW_MATH(H, Pair, log2, log2f(a.__value()))                                                         \
-    NARROW_MATH(H, Pair, log10, log10f(a.__value()))                                                       \
+    NARROW_MATH(H, Pair, rcp, __hipc::narrow_div(H(1.0f).__value(), a.__value()))                          \
+    NARROW_APPROXIMATED(H, Pair, rsqrt, __hipc_native_rsqrt(x))                                            \
+    NARROW_APPROXIMATED(H, Pair, exp, __hipc_native_exp2(x * 1.44269504f))                                 \
+    NARROW_APPROXIMATED(H, Pair, exp2, __hipc_native_exp2(x))                                              \
+    NARROW_APPROXIMATED(H, Pair, exp10, __hipc_native_exp2(x * 3.32192809f))                               \
+    NARROW_APPROXIMATED(H, Pair, log, __hipc_native_log2(x) * 0.693147181f)                                \
+    NARROW_APPROXIMATED(H, Pair, log2, __hipc_native_log2(x))                                              \
+    NARROW_APPROXIMATED(H, Pair, log10, __hipc_native_log2(x) * 0.301029996f)                              \
     NARROW_MATH(H, Pair, sin, sinf(a.__value()))                                                           \
     NARROW_MATH(H, Pair, cos, cosf(a.__value()))                                                           \
     NARROW_MATH(H, Pair, tanh, tanhf(a.__value()))                                                         \

@@ -18,6 +18,11 @@ struct Composite : Noisy {
     __device__ ~Composite() { SEE(13); if (id) return; SEE(14); }
 };
 struct Aggregate { Noisy a, b; };
+struct Stepwise {
+    int first;
+    Noisy second;
+    __device__ Stepwise(long long *&out) : first(Noisy(out, 17).id), second(out, 18) {}
+};
 struct Resets { int &target; __device__ ~Resets() { target = 0; } };
 
 __device__ int leave(long long *&out, int early) {
@@ -35,6 +40,7 @@ __global__ void test(long long *out, int one) {
     { Noisy array[] = {{out, 5}, {out, 6}, {out, 7}}; }
     { Composite composite(out); }
     { Aggregate aggregate = {{out, 15}, make(out, 16)}; }
+    { Stepwise stepwise(out); }
     int n = leave(out, one); SEE(n); n = leave(out, 0); SEE(n); SEE(result_is_taken_first());
 
     for (Noisy loop(out, 30); loop.id < 33; ++loop.id) {

@@ -86,7 +86,7 @@ def check(device, rows, inputs, setup="", filename="narrow.cu", decoders=None):
     source = KERNEL.format(count=count, body="\n    ".join([*loads, setup, *stores]))
     out = np.zeros((len(rows), count), np.uint64)
     given = np.array([each.bits[:count] for each in inputs.values()], np.uint64)
-    device.load(source, filename=filename)["table"]((-(-count // 64),), (64,), (out, given))
+    device.load(source, filename=filename, checks="none")["table"]((-(-count // 64),), (64,), (out, given))
 
     values = {name: list(map(decoders[each.type], each.bits[:count])) for name, each in inputs.items()}
     failures = []

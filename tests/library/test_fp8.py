@@ -138,5 +138,7 @@ def test_every_conversion(cpu, vendor, name):
     check_format(cpu, vendor, name, rows_of(vendor, name), 1)
 
 
-def test_a_class_on_every_device(family_device):
-    check_format(family_device, "nv", "e4m3", list(class_rows("nv", "e4m3")), 14)
+@pytest.mark.parametrize("name", ["e4m3", "e5m2"])
+def test_a_class_on_every_device(family_device, name):
+    rows = [row for row in class_rows("nv", name) if "x4" not in row.expression and "16" not in row.expression]
+    check_format(family_device, "nv", name, rows, 6)

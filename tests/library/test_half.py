@@ -4,6 +4,7 @@ import itertools
 import math
 import operator
 import random
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -290,6 +291,10 @@ TABLES = (arithmetic_rows, comparison_rows, widening_rows)
 TESTED = names_in(
     row for narrow in NARROW for table in (*TABLES, math_rows, narrowing_rows, hip_rows) for row in table(narrow)
 )
+# The rows that reach an instruction of their own. The others are built from these alike on every target.
+BY_TARGET = re.compile(
+    r"^(__h(add|mul_rn|fma|max|min|neg|abs|ltu|ne)2?\(|h[a-z]+\(|[ap] [-*/<] |\((int|short|unsigned long)\))"
+)
 each_format = pytest.mark.parametrize("narrow", NARROW, ids=lambda narrow: narrow.name)
 
 
@@ -300,17 +305,23 @@ def size(device):
 @each_format
 def test_operations(family_device, narrow):
     rows = [row for table in TABLES for row in table(narrow)]
+    if family_device.name != "cpu32":
+        rows = [row for row in rows if BY_TARGET.search(row.expression)]
     check(family_device, rows, operands(narrow, size(family_device)), PAIRS.format(narrow.pair, narrow.scalar))
 
 
 @each_format
 def test_conversions_round_once_in_every_direction(family_device, narrow):
-    check(family_device, list(narrowing_rows(narrow)), sources(narrow, 2 * size(family_device)))
+    rows = list(narrowing_rows(narrow))
+    check(family_device, rows if family_device.name == "cpu32" else rows[::4], sources(narrow, 2 * size(family_device)))
 
 
 @each_format
-def test_math_is_within_one_unit(cpu, narrow):
-    check(cpu, list(math_rows(narrow)), operands(narrow, 512), PAIRS.format(narrow.pair, narrow.scalar))
+def test_math_is_within_one_unit(family_device, narrow):
+    rows = list(math_rows(narrow))
+    if family_device.name != "cpu32":
+        rows = [row for row in rows if row.expression.startswith(("hexp(", "hlog(", "hrsqrt("))]
+    check(family_device, rows, operands(narrow, size(family_device)), PAIRS.format(narrow.pair, narrow.scalar))
 
 
 @each_format

@@ -2,6 +2,7 @@
 #include "see.h"
 
 #include <array>
+#include <iterator>
 #include <tuple>
 
 __device__ std::tuple<int, float, char> several(int n) { return {n, 0.5f, 'c'}; }
