@@ -7,6 +7,7 @@ state that it waits in, and the scheduler in `cpu_support.ll` picks which of the
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,9 +23,11 @@ from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
 MAX_LOCAL_MEMORY = 512 * KIB  # a thread's, as on NVIDIA
 MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each thread
 RECIPROCAL_BITS = 20  # enough to divide exactly any two numbers up to the size of a block
+COUNT = f"i64 range(i64 1, {MAX_BLOCK_THREADS + 1})"
 
 # Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
 PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}'
+NO_REMAINDER = '!{!"llvm.loop.vectorize.predicate.enable", i1 true}'
 VECTORIZING = '!{!"llvm.loop.unroll.disable"}, !{!"llvm.loop.interleave.count", i32 1}'
 
 
@@ -35,6 +38,8 @@ class CpuEmitter(ThreadEmitter):
     entrances: dict[int, str]  # the label of each state
     threads: str  # in a block, as an i64
     rows: str
+    warps: str
+    shared_values: dict[str, str]  # with their types
     reciprocals: list[str]  # of the block's width and height
     following: str  # the address of the state that all threads go on in
 
@@ -50,12 +55,12 @@ class CpuEmitter(ThreadEmitter):
             raise SourceError(function.where, f"'{function.name}' needs {size} bytes of local memory, and {limit}")
         self.function = function
         self.plan = plan = Plan(function, Arena(self.arena.end))
-        self.homes = plan.homes
+        self.homes, self.shared_values = plan.homes, {}
         self.entrances = {region.state: self.label() for region in plan.regions} | {DONE: "finished"}
         barriers = {
             str(region.state): self.site("", "", region.collective.where)
             for region in plan.regions
-            if region.collective and is_primitive(region.collective, "block_barrier")
+            if region.collective and region.follows_barrier
         }
         self.tables["kernels"][function.kernel.symbol] = KernelFacts(polls=plan.cuts.polls, barriers=barriers)
         self.tables["worker_size"] = max(self.tables["worker_size"], plan.arena.end)
@@ -71,7 +76,7 @@ class CpuEmitter(ThreadEmitter):
                 self.emit_scheduler()
             self.start("finished")
             self.end_block()
-        self.end_function()
+        self.end_function("void")
         return None
 
     def is_scheduled(self) -> bool:
@@ -84,33 +89,42 @@ class CpuEmitter(ThreadEmitter):
     # The launch and its blocks
 
     def begin_launch(self) -> None:
-        slots = [*self.plan.slots, *dict.fromkeys(slot for region in self.plan.regions for slot in region.slots)]
-        self.allocate_slots(slots)
-        self.following = self.allocate(4, 4)
-        for slot in slots:
-            if slot.size > MAX_CLEARED_SIZE or slot in self.plan.slots:
-                self.clear(slot)
-        self.address_shared_memory(self.function.blocks)
+        self.allocate_slots(self.plan.slots)
+        for slot in self.plan.slots:
+            self.clear(slot)
+            self.share(f"ptr noalias dereferenceable({slot.size})", self.value(slot))
         self.context = {"thread": "0"}
         for axis in range(3):
             for row, name, limit in (("grid_size", "grid", 2**31), ("block_size", "shape", MAX_BLOCK_THREADS + 1)):
-                address = self.at("%launch", OFFSETS[name] + 4 * axis)
-                self.context[f"{row}.{axis}"] = self.assign(f"load i32, ptr {address}, !range !{{i32 1, i32 {limit}}}")
+                size = self.assign(f"load i32, ptr {self.at('%launch', OFFSETS[name] + 4 * axis)}")
+                self.context[f"{row}.{axis}"] = self.share(f"i32 range(i32 1, {limit})", size)
         width, height, depth = (self.wide(f"block_size.{axis}") for axis in range(3))
-        self.rows = self.assign(f"mul nuw nsw i64 {height}, {depth}")
-        self.threads = self.assign(f"mul nuw nsw i64 {self.rows}, {width}")
+        self.rows = self.share(COUNT, self.assign(f"mul i64 {height}, {depth}"))
+        self.threads = self.share(COUNT, self.assign(f"mul i64 {self.rows}, {width}"))
+        warp_size = self.configuration.warp_size
+        self.warps = self.share(COUNT, self.rounded_up_quotient(self.threads, str(warp_size)))
         self.reciprocals = [
-            self.assign(f"add i64 {self.assign(f'udiv i64 {2**RECIPROCAL_BITS - 1}, {size}')}, 1")
-            for size in (width, height)
+            self.share("i64", self.rounded_up_quotient(str(2**RECIPROCAL_BITS), size)) for size in (width, height)
         ]
         assert self.function.kernel
         for parameter, offset in zip(self.function.parameters, argument_offsets(self.function.kernel), strict=True):
-            self.values[parameter] = self.receive(parameter, self.at("%launch", offset))
+            value = self.receive(parameter, self.at("%launch", offset))
+            own = f" noalias dereferenceable({parameter.by_value[0]})" if parameter.by_value else ""
+            self.values[parameter] = self.share(TYPES[parameter.type] + own, value)
         if any(region.collective for region in self.plan.regions):
             self.fill(self.field("present"), 0, str(MAX_BLOCK_THREADS))
             self.fill(self.field("present"), 1, self.threads)
         if self.is_scheduled():
             self.fill(self.field("state"), DONE % 256, str(4 * MAX_BLOCK_THREADS))
+
+    def share(self, type: str, value: str) -> str:
+        """Let the functions of the kernel's regions use one of its values, under the same name."""
+        self.shared_values[value] = type
+        return value
+
+    def rounded_up_quotient(self, dividend: str, divisor: str) -> str:
+        quotient = self.assign(f"udiv i64 {self.assign(f'sub i64 {dividend}, 1')}, {divisor}")
+        return self.assign(f"add i64 {quotient}, 1")
 
     def receive(self, parameter: ir.Parameter, address: str) -> str:
         if parameter.by_value:
@@ -134,7 +148,9 @@ class CpuEmitter(ThreadEmitter):
             self.put("i64", "block", block)
             for axis in range(3):
                 size = self.wide(f"grid_size.{axis}")
-                self.context[f"block_index.{axis}"] = self.narrow(self.assign(f"urem i64 {block}, {size}"))
+                self.context[f"block_index.{axis}"] = self.share(
+                    "i32", self.narrow(self.assign(f"urem i64 {block}, {size}"))
+                )
                 block = self.assign(f"udiv i64 {block}, {size}")
             yield
         self.write("br label %claim")
@@ -149,34 +165,55 @@ class CpuEmitter(ThreadEmitter):
 
     def emit_scheduler(self) -> None:
         self.start("schedule")
-        size = self.configuration.warp_size
-        warps = self.assign(f"udiv i64 {self.assign(f'add i64 {self.threads}, {size - 1}')}, {size}")
-        state = self.call("i32", "schedule", "ptr %worker", f"i64 {warps}")
+        state = self.call("i32", "schedule", "ptr %worker", f"i64 {self.warps}")
         # The first region is never entered again.
-        self.go_to(state, [DEADLOCK, *list(self.entrances)[1:]], self.entrances | {DEADLOCK: "deadlock"})
+        self.go_to(state, dict([*self.entrances.items(), (DEADLOCK, "deadlock")][1:]))
         self.start("deadlock")
         self.fail(self.site("barrier", "", self.function.where))
         self.write("unreachable")
 
-    def go_to(self, state: str, states: list[int], labels: dict[int, str]) -> None:
-        cases = " ".join(f"i32 {case}, label %{labels[case]}" for case in states[1:])
-        self.write(f"switch i32 {state}, label %{labels[states[0]] if states else 'halt'} [{cases}]")
+    def go_to(self, state: str, labels: dict[int, str]) -> None:
+        cases = " ".join(f"i32 {case}, label %{label}" for case, label in labels.items())
+        self.write(f"switch i32 {state}, label %halt [{cases}]")
 
     # Regions
 
     def emit_region(self, region: Region) -> None:
-        self.region = region
         self.start(self.entrances[region.state])
         cost = 1 + length(region.blocks) // 32
         self.burn(str(cost) if region.alone else self.assign(f"mul i64 {self.threads}, {cost}"))
-        self.run_region(region)
-        self.context["thread"] = "0"
+        state = self.assign(f"call i32 {self.define_region(region)}")
         for current, following in region.commits:
             self.emit_copy(ir.Copy("void", [current, following], self.function.where, current.size, 1))
-        if self.agrees(region):
-            self.go_to(self.assign(f"load i32, ptr {self.following}"), region.successors, self.entrances)
-        else:
-            self.write("br label %schedule")
+        self.go_to(
+            state, {s: self.entrances[s] for s in region.successors} if self.agrees(region) else {DONE: "schedule"}
+        )
+
+    def define_region(self, region: Region) -> str:
+        """Each is a function, or LLVM's time would grow with the square of their number. Returns the text of a call.
+
+        Its result is the state that its threads agree on, DONE if they need not, or 0 if one has halted.
+        """
+        self.region = region
+        kernel_lines, self.lines = self.lines, []
+        self.allocate_slots(region.slots)
+        self.following = self.allocate(4, 4)
+        self.write(f"store i32 {DONE}, ptr {self.following}")
+        for slot in region.slots:
+            if slot.size > MAX_CLEARED_SIZE:
+                self.clear(slot)
+        self.address_shared_memory(region.blocks)
+        self.run_region(region)
+        self.write(f"ret i32 {self.assign(f'load i32, ptr {self.following}')}")
+        self.end_function("i32")
+        self.context["thread"] = "0"
+
+        body, self.lines = "\n".join(self.lines), kernel_lines
+        used = set(re.findall(r"%v\d+", body))
+        parameters = ["ptr %worker", *(f"{type} {name}" for name, type in self.shared_values.items() if name in used)]
+        call = f"@region.{self.label()}({', '.join(parameters)})"
+        self.declare(f"define internal i32 {call} nounwind {'alwaysinline' if region.alone else 'noinline'} {{\n{body}")
+        return call
 
     def run_region(self, region: Region) -> None:
         with self.each_thread(region):
@@ -204,7 +241,7 @@ class CpuEmitter(ThreadEmitter):
             self.independence = f", !llvm.access.group {group}"
             hints = f'{VECTORIZING}, !{{!"llvm.loop.parallel_accesses", {group}}}'
             has_rows = any(is_primitive(i, "thread_index") for i in instructions(region.blocks))
-            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, hints):
+            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, f"{hints}, {NO_REMAINDER}"):
                 yield
             self.independence = ""
         elif region.together:

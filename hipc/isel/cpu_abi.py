@@ -39,7 +39,7 @@ TAGS = 1 << 16
 FIRST_TAG = 16  # the extents from 1 up to this are for memory that a kernel was only given the address of
 
 # The race detector's functions.
-SERVICES = ("begin_block", "barrier", "converge", "fence", "access")
+SERVICES = ("begin_block", "barrier", "converge", "fence", "access", "is_written")
 
 
 class Use(IntFlag):

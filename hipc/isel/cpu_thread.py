@@ -104,11 +104,10 @@ class ThreadEmitter(Emitter):
         self.homes = {}
         super().define_function(function)
         self.lines.pop()
-        self.end_function()
+        self.end_function(function.result)
 
-    def end_function(self) -> None:
+    def end_function(self, result: ir.Type) -> None:
         self.start("halt")
-        result = self.function.result
         self.write("ret void" if result == "void" else f"ret {TYPES[result]} zeroinitializer")
         self.lines.append("}")
 

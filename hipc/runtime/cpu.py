@@ -134,7 +134,7 @@ class Run:
             self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header)
         elif header.halted and header.block < self.launch.limit:
             self.abandon(KeyboardInterrupt())  # it struck while another was being handled
-        worker.release()
+        worker.release(self.device.cores)
 
     def call(self, header: abi.Worker) -> None:
         self.device.entries[self.symbol](ctypes.addressof(header), ctypes.addressof(self.launch))
@@ -215,7 +215,7 @@ class WatchedRun(Run):
 
     def serve(self, request: int, header: abi.Worker) -> None:
         if request == abi.ALLOCATE:
-            header.values[1] = self.shadow.allocate(header.values[0])
+            header.values[1] = self.shadow.allocate(header.values[0], dense=True)
         else:
             super().serve(request, header)
 
@@ -247,9 +247,9 @@ class Worker:
         except IndexError:
             return cls(size)
 
-    def release(self) -> None:
+    def release(self, cores: int) -> None:
         self.run = None
-        if not self.header.halted and len(self.memory) == self.MIN_SIZE and len(self.idle) < core_count():
+        if not self.header.halted and len(self.memory) == self.MIN_SIZE and len(self.idle) < cores:
             self.idle.append(self)
         else:
             self.server.close()

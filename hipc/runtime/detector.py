@@ -6,7 +6,7 @@ import ctypes
 import math
 import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ctypes import c_uint64
 from functools import cache
 
@@ -16,6 +16,7 @@ from hipc.runtime.program import Library, Program
 # The detector asserts that its two structures are no larger.
 SHADOW_SIZE = 129 << 20
 DETECTOR_SIZE = 1 << 20
+HUGE_PAGE_THREADS = 1 << 16  # from here on, page faults would cost more than clearing whole huge pages
 
 
 class Finding(ctypes.Structure):
@@ -45,12 +46,16 @@ class Shadow:
     def __init__(self, program: Program, launch: abi.Launch) -> None:
         self.program = program
         self.launch = launch
+        self.is_large = launch.limit * math.prod(launch.shape) >= HUGE_PAGE_THREADS
         self.maps: list[mmap.mmap] = []
         self.address = self.allocate(SHADOW_SIZE)
 
-    def allocate(self, size: int) -> int:
-        self.maps.append(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
-        return ctypes.addressof(ctypes.c_char.from_buffer(self.maps[-1]))
+    def allocate(self, size: int, dense: bool = False) -> int:
+        self.maps.append(memory := mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+        if dense and self.is_large and hasattr(mmap, "MADV_HUGEPAGE"):
+            with suppress(OSError):  # the kernel may have none
+                memory.madvise(mmap.MADV_HUGEPAGE)
+        return ctypes.addressof(ctypes.c_char.from_buffer(memory))
 
     @contextmanager
     def watching(self, worker: abi.Worker) -> Iterator[None]:

@@ -82,8 +82,8 @@ class Prover:
     def require(self, predicate: str, left: str | int, right: str | int) -> None:
         self.conditions.append(self.compute(f"icmp {predicate}", left, right))
 
-    def prove(self, check: Check, block: ir.Block, limit: str, alignment: int, base_is_aligned: bool) -> None:
-        address, origin, size = check.operands
+    def prove(self, check: Check, block: ir.Block, limit: str, alignment: int, base_is_aligned: bool) -> Range:
+        address, origin, size = check.operands[:3]
         if not isinstance(size, ir.Constant):
             raise Unprovable
         root = root_of(address)
@@ -103,7 +103,9 @@ class Prover:
             high = self.compute("add", high, self.compute("mul", index.high, address.stride))
             address = address.operands[0]
         self.require("sge", low, 0)
-        self.require("sle", self.compute("add", high, int(size.value)), limit)
+        high = self.compute("add", high, int(size.value) - 1)
+        self.require("slt", high, limit)
+        return Range(low, high)
 
     def uniform(self, value: ir.Value) -> str:
         """A value that all threads share, before any of them has run."""

@@ -137,16 +137,28 @@ struct Detector {
         return false;
     }
 
+    __device__ __forceinline__ Stamp now(u64 thread, u64 use) {
+        use &= (1 << USE_BITS) - 1;
+        return Stamp{block << BLOCK_SHIFT | thread << (CLOCK_BITS + USE_BITS) | use << CLOCK_BITS | clock};
+    }
+
+    __device__ __forceinline__ void record(Cell& cell, int place, u32 thread, u32 use, u16 site) {
+        cell.stamps[place] = now(thread, use);
+        cell.sites[place] = site;
+    }
+
+    // The commonest cases of is_ordered.
+    __device__ __forceinline__ bool is_settled(Stamp earlier, u32 thread) {
+        return !earlier.bits || (earlier.block() == block && (earlier.clock() < barrier || earlier.thread() == thread));
+    }
+
     // Whether an access, or none, happens before what the thread does now. A clock that has run out orders everything.
     __device__ __forceinline__ bool is_ordered(Stamp earlier, u32 thread) {
         u32 other = earlier.thread(), time = earlier.clock(), warp = thread >> lane_bits;
-        if (!earlier.bits || time == LAST_CLOCK) return true;
-        if (earlier.block() == block) {
-            if (time < barrier || other == thread) return true;
-            if (other >> lane_bits == warp) {
-                if (time < warp_barriers[warp] || (!(earlier.use() & WRITE) && time < exchanges[warp])) return true;
-                if (has_pairs && time < pairs[thread][other - (warp << lane_bits)]) return true;
-            }
+        if (is_settled(earlier, thread) || time == LAST_CLOCK) return true;
+        if (earlier.block() == block && other >> lane_bits == warp) {
+            if (time < warp_barriers[warp] || (!(earlier.use() & WRITE) && time < exchanges[warp])) return true;
+            if (has_pairs && time < pairs[thread][other - (warp << lane_bits)]) return true;
         }
         return has_horizons && horizons[thread].incoming && was_released(earlier, thread);
     }
@@ -158,17 +170,16 @@ struct Detector {
     }
 
     // Keep the access in place of one that it supersedes, or else so that the two kept are as far apart as can be.
-    __device__ __forceinline__ void remember(Cell& cell, Stamp stamp, u32 site) {
-        Stamp first = cell.stamps[1], second = cell.stamps[2];
+    __device__ __forceinline__ void remember(Cell& cell, u32 thread, u32 use, u32 site) {
+        Stamp stamp = now(thread, use), first = cell.stamps[1], second = cell.stamps[2];
         int place = 1;
-        if (first.bits && !(first.use() == stamp.use() && is_ordered(first, stamp.thread()))) {
+        if (first.bits && !(first.use() == stamp.use() && is_ordered(first, thread))) {
             bool is_new_use = stamp.use() != first.use() && stamp.use() != second.use();
             bool is_nearer = second.block() != first.block() && stamp.block() == first.block();
             if (second.bits && !is_new_use && is_nearer) return;
             place = 2;
         }
-        cell.stamps[place] = stamp;
-        cell.sites[place] = site;
+        record(cell, place, thread, use, site);
     }
 
     // `stored` is what a plain write is about to put in the cell's `size` bytes. Returns whether they had been written.
@@ -176,8 +187,6 @@ struct Detector {
         bool is_shared = address - shared_start < shared_size;
         if (is_shared && cell.stamps[cell.stamps[0].bits ? 0 : 1].block() != block) cell = Cell{};
         bool written = cell.stamps[0].bits != 0;
-        u64 kept_use = use & ((1 << USE_BITS) - 1);
-        Stamp stamp{block << BLOCK_SHIFT | u64(thread) << (CLOCK_BITS + USE_BITS) | kept_use << CLOCK_BITS | clock};
         for (int i = 0; i < 3; i++) {
             Stamp earlier = cell.stamps[i];
             if (!conflicts(earlier, use) || is_ordered(earlier, thread)) continue;
@@ -191,12 +200,10 @@ struct Detector {
             if (!*halted) finding = Finding{address, site, thread, cell.sites[i], earlier.thread(), earlier.block()};
             *halted = 1;
         }
-        if ((use & WRITE) && (!(use & ATOMIC) || (is_shared && !written && !(use & READ)))) {
-            cell.stamps[0] = stamp;
-            cell.sites[0] = site;
-        } else {
-            remember(cell, stamp, site);
-        }
+        if ((use & WRITE) && (!(use & ATOMIC) || (is_shared && !written && !(use & READ))))
+            record(cell, 0, thread, use, site);
+        else
+            remember(cell, thread, use, site);
         return written;
     }
 
@@ -309,7 +316,7 @@ extern "C" __global__ void fence(Detector* d, u64 thread, int in_block) {
     d->release(all.threads[thread], d->clock, in_block);
 }
 
-extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
+__device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
     u32 use = use_and_site >> 16, site = use_and_site & 0xFFFF;
     if ((use & ATOMIC) && d->shadow->releases) d->pass_horizon(start, thread, use);
     bool all_written = true, any_written = false;
@@ -331,4 +338,37 @@ extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, 
     bool reads_shared = (use & READ) && size && start - d->shared_start < d->shared_size;
     if (reads_shared && !(use & PADDED ? any_written : all_written) && !d->unwritten.site)
         d->unwritten = Finding{start, site, thread};
+}
+
+// Most accesses are to one word, and plainly come after all that its cell remembers. Those are settled here.
+extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
+    u32 use = use_and_site >> 16 & ~PADDED;
+    Cell* cell = d->shadow->leaves[start >> LEAF_BITS];
+    if (cell && size == 4 && start % 4 == 0 && (use == READ || use == WRITE)) {
+        cell += (start & ((1 << LEAF_BITS) - 1)) >> 2;
+        Stamp write = cell->stamps[0], first = cell->stamps[1], second = cell->stamps[2];
+        bool is_shared = start - d->shared_start < d->shared_size;
+        if (!cell->split && is_shared && use == WRITE && (write.bits ? write : first).block() != d->block) {
+            *cell = Cell{};
+            return d->record(*cell, 0, thread, use, use_and_site);
+        }
+        if (!cell->split && (write.bits || !is_shared) && d->is_settled(write, thread) && d->is_settled(first, thread) &&
+            d->is_settled(second, thread))
+            return d->record(*cell, use == READ, thread, use, use_and_site);
+    }
+    inspect(d, thread, start, size, use_and_site, stored);
+}
+
+// Whether this block has written all the shared memory between two addresses, both included.
+extern "C" __global__ void is_written(Detector* d, u64 first, u64 last, bool* answer) {
+    *answer = false;
+    if (first - d->shared_start >= d->shared_size || last - d->shared_start >= d->shared_size) return;
+    for (u64 address = first; address <= last;) {
+        const Cell* word = d->find(address);
+        if (!word) return;
+        const Cell& cell = word->split ? ((Cell*)word->stamps[0].bits)[address % 4] : *word;
+        if (cell.stamps[0].block() != d->block) return;
+        address = word->split ? address + 1 : (address | 3) + 1;
+    }
+    *answer = true;
 }

@@ -6,7 +6,7 @@ from functools import reduce
 
 from hipc import ir
 from hipc.diagnostics import unsupported
-from hipc.isel.checks.bounds import Prover, Unprovable, known_factor
+from hipc.isel.checks.bounds import Prover, Range, Unprovable, known_factor
 from hipc.isel.checks.instrument import Check, Tag, Untag, instrument, is_constant, is_shareable, static_size
 from hipc.isel.cpu import CpuEmitter
 from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, MAX_WARPS, OFFSETS, TAG_SHIFT, TAGS, Object, Use
@@ -91,7 +91,7 @@ class BasicEmitter(CpuEmitter):
     def receive(self, parameter: ir.Parameter, address: str) -> str:
         if parameter.type == "ptr" and not parameter.by_value:
             readable, writable = (self.assign(f"load i64, ptr {self.at(address, at)}, align 1") for at in (8, 16))
-            self.sizes[parameter] = readable, writable
+            self.sizes[parameter] = self.share("i64", readable), self.share("i64", writable)
         return super().receive(parameter, address)
 
     def describe(self, origin: ir.Value, base: str, stride: int = 0) -> None:
@@ -230,12 +230,9 @@ class BasicEmitter(CpuEmitter):
             self.fill(self.field(name), 0, str(8 * MAX_WARPS))
 
     def run_region(self, region: Region) -> None:
-        if region.collective and is_primitive(region.collective, "block_barrier") and self.can_hang():
-            size = self.configuration.warp_size
-            with self.counting(
-                "0", self.assign(f"udiv i64 {self.assign(f'add i64 {self.threads}, {size - 1}')}, {size}")
-            ) as warp:
-                self.context["thread"] = self.assign(f"mul i64 {warp}, {size}")
+        if region.collective and region.follows_barrier and self.can_hang():
+            with self.counting("0", self.warps) as warp:
+                self.context["thread"] = self.assign(f"mul i64 {warp}, {self.configuration.warp_size}")
                 awaited = self.assign(f"load i64, ptr {self.element(OFFSETS['awaited'], 8, warp)}")
                 stuck = self.assign(f"and i64 {awaited}, {self.active()}")
                 site = self.site("rendezvous", "", region.collective.where)
@@ -256,24 +253,27 @@ class BasicEmitter(CpuEmitter):
 
     def prove_checks(self, region: Region) -> str | None:
         """An i1 that holds if no check will fail. None where that cannot be told, or LLVM would gain nothing."""
-        code = [(instruction, block) for block in region.blocks for instruction in block.instructions]
-        checks = [(check, block) for check, block in code if isinstance(check, Check) and not check.certain]
+        checks = [(check, block) for block in region.blocks for check in block.instructions if isinstance(check, Check)]
         if not checks or region.alone or not super().is_vectorizable(region):
             return None
         start = len(self.lines)
         prover = Prover(self, region)
         try:
             for check, block in checks:
-                if check.type != "void":
-                    raise Unprovable
-                origin, alignment = check.operands[1], min(check.alignment, MAX_CHECKED_ALIGNMENT)
-                prover.prove(
-                    check, block, self.size(origin)[Use.WRITE in check.use], alignment, origin not in self.sizes
-                )
+                self.prove(prover, check, block)
         except Unprovable:
             del self.lines[start:]
             return None
         return reduce(lambda left, right: self.assign(f"and i1 {left}, {right}"), prover.conditions)
+
+    def prove(self, prover: Prover, check: Check, block: ir.Block) -> Range:
+        """Returns the offsets that the check's accesses may touch."""
+        if check.type != "void":
+            raise Unprovable
+        origin, alignment = check.operands[1], min(check.alignment, MAX_CHECKED_ALIGNMENT)
+        return prover.prove(
+            check, block, self.size(origin)[Use.WRITE in check.use], alignment, origin not in self.sizes
+        )
 
     def primitive(self, primitive: ir.Primitive) -> str | None:
         if is_collective(primitive) and primitive is self.region.collective and primitive.row.name != "block_barrier":

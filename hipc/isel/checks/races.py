@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.diagnostics import unsupported
+from hipc.isel.checks.bounds import Prover, Range, Unprovable
 from hipc.isel.checks.emitter import BasicEmitter
 from hipc.isel.checks.instrument import Check, Tag, is_block_scoped, is_shareable
 from hipc.isel.cpu_abi import OFFSETS, SERVICES, Use
@@ -55,7 +56,7 @@ class RaceEmitter(BasicEmitter):
                 before = self.assign(f"icmp ult {self.typed(array)}, {ends[other]}")
                 after = self.assign(f"icmp ult {self.typed(other)}, {ends[array]}")
                 overlaps = self.assign(f"or i1 {overlaps}, {self.assign(f'and i1 {before}, {after}')}")
-            self.watched[array] = overlaps
+            self.watched[array] = self.share("i1", overlaps)
 
     def begin_block(self) -> None:
         super().begin_block()
@@ -65,12 +66,39 @@ class RaceEmitter(BasicEmitter):
         self.serve("barrier")
 
     def run_region(self, region: Region) -> None:
-        if region.collective and is_primitive(region.collective, "block_barrier"):
+        if region.follows_barrier:
             self.serve("barrier")
         super().run_region(region)
 
-    def prove_checks(self, region: Region) -> None:
-        """Calls to the detector would stop LLVM anyway."""
+    def prove(self, prover: Prover, check: Check, block: ir.Block) -> Range:
+        """Reads need no watching if nothing can write their memory between the barriers around them."""
+        origin = check.operands[1]
+        offsets = super().prove(prover, check, block)
+        if not is_shareable(origin):
+            return offsets
+        if Use.WRITE in check.use or Use.ATOMIC in check.use:
+            raise Unprovable
+        if origin in self.watched:
+            prover.conditions.append(self.assign(f"xor i1 {self.watched[origin]}, true"))
+        elif origin in self.shared and not self.may_write_shared(self.plan.phase(self.region), self.shared[origin]):
+            bounds = (f"ptr {self.at(self.value(origin), offset)}" for offset in offsets)
+            self.serve("is_written", *bounds, f"ptr {self.field('values')}")
+            prover.conditions.append(self.assign(f"icmp ne i8 {self.get('i8', 'values')}, 0"))
+        else:
+            raise Unprovable
+        return offsets
+
+    def may_write_shared(self, regions: list[Region], start: int) -> bool:
+        return any(
+            isinstance(user, ir.Call)
+            or (
+                isinstance(user, Check)
+                and Use.WRITE in user.use
+                and (user.type == "ptr" or self.shared.get(user.operands[1]) == start)
+            )
+            for region in regions
+            for user in instructions(region.blocks)
+        )
 
     def watch(self, check: Check, address: str, extent: str | None) -> None:
         if extent:

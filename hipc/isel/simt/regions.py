@@ -21,7 +21,7 @@ from dataclasses import field
 from hipc import ir
 from hipc.isel.cpu_abi import DONE, Arena
 from hipc.isel.simt.cutting import Cuts
-from hipc.isel.simt.flow import Dominators, reverse
+from hipc.isel.simt.flow import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import (
     Burn,
     Fail,
@@ -63,6 +63,10 @@ class Region:
     commits: list[tuple[ir.Slot, ir.Slot]] = field(default_factory=list)
     inputs: dict[ir.Value, ir.Slot] = field(default_factory=dict)  # the uniform source of each slot that is only read
 
+    @property
+    def follows_barrier(self) -> bool:
+        return self.collective is not None and is_primitive(self.collective, "block_barrier")
+
     def is_straight(self) -> bool:
         """Whether it has no long loop, and nothing else that threads have to do one at a time."""
         return not any(
@@ -102,6 +106,13 @@ class Plan:
         self._house_slots()
         for region in self.regions:
             self._close(region)
+
+    def phase(self, region: Region) -> list[Region]:
+        """The regions that other threads may be in, between the barriers before and after this one."""
+        free = {other.state: other for other in self.regions if not other.follows_barrier}
+        onward = {other: [free[state] for state in other.successors if state in free] for other in self.regions}
+        backward = reverse(self.regions, onward.__getitem__)
+        return postorder([region], lambda other: onward[other] + backward[other])
 
     def array(self, size: int, alignment: int) -> Private:
         stride = -(-size // alignment) * alignment
