@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -112,9 +113,9 @@ class Scope:
         """A copy that will not see what the enclosing blocks declare later."""
         if isinstance(self, Table) or self.parent is None or self.function is None:
             return self
-        copy = Scope(self, dict(self.names))
-        copy.parent, copy.directives = self.parent.frozen(), self.directives
-        return copy
+        frozen = copy(self)
+        frozen.parent, frozen.names = self.parent.frozen(), dict(self.names)
+        return frozen
 
 
 @record

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from hipc import tree
-from hipc.cxx import constants, conversions, declarations, expressions, ptx
+from hipc.cxx import constants, conversions, declarations, expressions, ptx, variables
 from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing.parser import Parser
 from hipc.source import Token, decode
@@ -39,10 +39,14 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         where, text, [], [], volatile or not written, any(each[1] == "memory" for each in clobbers)
     )
     updated = []
+    pinned: list[tree.Statement] = []  # an operand that is both read and written is evaluated once
     for number, (_, constraint, value) in enumerate(written):
         assert value
         if constraint[:1] not in ("=", "+") or value.category != tree.LVALUE or value.type.qualifiers & CONST:
             raise SourceError(value.where, "an output of 'asm' needs '=' or '+', and something that can be assigned to")
+        if constraint[0] == "+":
+            declare, value = variables.pin(value)
+            pinned.append(declare)
         statement.outputs.append((_checked(constraint.lstrip("=+&"), value), value))
         updated += [(str(number), conversions.rvalue(value))] * (constraint[0] == "+")
     for _, constraint, value in read:
@@ -55,10 +59,10 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         statement.inputs.append((constraint, value))
     if any(int(number) >= len(written + read) for number in re.findall(r"%(\d+)", text.replace("%%", ""))):
         raise SourceError(where, "this 'asm' names an operand that it does not have")
-    if scope.unit.configuration.target.family != "nvptx":
-        return ptx.translate(statement, scope)
     statement.inputs += updated
-    return [statement]
+    if scope.unit.configuration.target.family != "nvptx":
+        return pinned + ptx.translate(statement, scope)
+    return [*pinned, statement]
 
 
 def _operand(parser: Parser, scope: Scope, is_clobber: bool) -> tuple[str, str, tree.Expression | None]:

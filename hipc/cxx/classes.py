@@ -19,7 +19,7 @@ from hipc.parsing.outline import CONSTRUCTOR, Declaration, outline
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Span
 from hipc.source import Token
-from hipc.symbols import LIBRARY, Binding, Candidate, ClassScope, Function, Pending, Scope, Table, Variable
+from hipc.symbols import LIBRARY, Binding, Broken, Candidate, ClassScope, Function, Pending, Scope, Table, Variable
 from hipc.types import VOID, Array, Class, Field, FunctionType, Symbolic, Type
 
 T = TypeVar("T", bound=Type)
@@ -39,7 +39,8 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
     if name and not specifier.body:
         # `struct float4;` means the library's, but a definition makes the user's own.
         found = lookup.resolve(name, scope, types_only=True)
-        if found is not None and (not specifier.alone or (isinstance(found, Class) and found.home is scope.home)):
+        declares = specifier.alone and name.arguments is None
+        if found is not None and (not declares or (isinstance(found, Class) and found.home is scope.home)):
             return declarators.as_type(found, name, scope)
         while not specifier.alone and isinstance(scope.home, ClassScope) and scope.home.parent:
             scope = scope.home.parent  # a class that a member's type first mentions belongs outside
@@ -236,10 +237,11 @@ def _read_fields(members: ClassScope) -> None:
         declaration = pending.declaration
         if "virtual" in declaration.words:
             raise unsupported(declaration.span.where, "virtual functions")
-        if is_field(declaration):
+        if is_field(declaration) or _may_hide_a_field(declaration):
             declarations.read(pending)
-            for name in declaration.names:  # raises the error of a member that could not be read
-                lookup.member(members.owner, name, declaration.span.where, members)
+            for _, symbol in (entry for name in declaration.names for entry in members.entries.get(name, ())):
+                if isinstance(symbol, Broken):
+                    raise symbol.error
     members.fields = [field for _, field in sorted(members.facts.get("fields", {}).items())]
 
 
@@ -294,6 +296,15 @@ def enclosing_class(scope: Scope | None) -> Class | None:
 
 def is_field(declaration: Declaration) -> bool:
     return not declaration.is_function and _NOT_FIELDS.isdisjoint(declaration.words)
+
+
+def _may_hide_a_field(declaration: Declaration) -> bool:
+    """What only looks like a function: `int f(), x;`, `int (x)[2];`, or `UNKNOWN_MACRO(8) int x;`."""
+    if not declaration.is_function or not _NOT_FIELDS.isdisjoint(declaration.words):
+        return False
+    names, at, span = declaration.names, declaration.name_at, declaration.span
+    is_typeless = at == span.start and names[0].isidentifier()
+    return len(names) > 1 or is_typeless or span.run.texts[at - 1] == "("
 
 
 def has_field(field: Field, name: str) -> bool:

@@ -18,6 +18,8 @@ def value(expression: tree.Expression, purpose: str) -> Any:
         return expression.value
     try:
         return evaluator.Evaluator().evaluate(expression)
+    except evaluator.TooCostly:
+        raise
     except evaluator.NotConstant as error:
         notes = [(error.where, error.message), *error.notes]
         raise SourceError(expression.where, f"{purpose} must be a constant", notes) from None

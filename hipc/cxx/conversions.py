@@ -144,6 +144,8 @@ def standard(value: tree.Expression, target: Type) -> Conversion | None:
         return None
     if isinstance(value, tree.Overloaded):
         return IDENTITY if chosen_function(value, target.target) else None
+    if isinstance(value, tree.String) and target.target is value.type.innermost():
+        return Conversion(STANDARD)  # gone from the standard, but the vendors take it
     if not isinstance(source, Pointer) or source.target.qualifiers & ~target.target.qualifiers:
         return None
     added = (target.target.qualifiers & ~source.target.qualifiers).bit_count()

@@ -301,7 +301,8 @@ def declare_typedef(typed: syntax.TypeId, type: Type, scope: Scope) -> None:
 def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None) -> Function:
     """The function that a declarator describes. For a template, this runs again with each set of arguments."""
     name, signature, declared = typed.name, typed.signature, typed.declarator.name
-    assert signature and declared
+    if not (signature and declared):
+        raise SourceError(typed.where, "expected the declaration of a function")
     if _is_constructor(typed, scope):
         name = CONSTRUCTOR
     if isinstance(declared.operand, syntax.TypeId):
@@ -381,7 +382,8 @@ def _redefinition(where: Token, earlier: Function) -> SourceError:
 
 
 def _redeclares(function: Function, earlier: Function) -> bool:
-    if earlier.on_device != function.on_device and earlier.text and function.text:
+    is_apart = (earlier.text and function.text) or "__host__" in (function if earlier.on_device else earlier).words
+    if earlier.on_device != function.on_device and is_apart:
         return False  # HIP lets the host and the device each have their own
     return same_parameters(function.type, earlier.type) and (
         function.name != CONVERSION or function.type.result is earlier.type.result

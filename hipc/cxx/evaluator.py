@@ -26,6 +26,10 @@ class NotConstant(SourceError):
     pass
 
 
+class TooCostly(NotConstant, FatalError):
+    """An error where a constant is needed. Where one was only hoped for, the device does the work."""
+
+
 @record
 class Storage:
     """An object. With no `data`, its address is known but its value is not."""
@@ -76,7 +80,7 @@ class Evaluator:
     def _step(self, where: Token) -> None:
         self.steps += 1
         if self.steps > MAX_STEPS:
-            raise FatalError(where, f"this constant expression takes more than {MAX_STEPS:,} steps")
+            raise TooCostly(where, f"this constant expression takes more than {MAX_STEPS:,} steps")
 
     # ---- Memory
 
@@ -268,7 +272,7 @@ class Evaluator:
         if body is None:
             raise NotConstant(where, f"'{function}' has no definition to evaluate")
         if self.depth >= MAX_CALL_DEPTH:
-            raise FatalError(where, f"this constant expression nests calls more than {MAX_CALL_DEPTH} deep")
+            raise TooCostly(where, f"this constant expression nests calls more than {MAX_CALL_DEPTH} deep")
         outer = self.frame, self.result
         self.frame, self.result, self.depth = {}, target, self.depth + 1
         try:

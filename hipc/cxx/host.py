@@ -67,6 +67,12 @@ def _with_members(declaration: Declaration, in_template: bool = False) -> Iterat
                 yield from _with_members(member, in_template)
 
 
+def _names(declaration: Declaration) -> set[str]:
+    """What it declares, and for a member that is defined outside its class, the class."""
+    owner = [declaration.span.run.texts[declaration.name_at]] if declaration.owner_end >= 0 else []
+    return {*declaration.names, *owner}
+
+
 def _opens_generic_lambda(run: Run, at: int) -> bool:
     if run.texts[at] != "[" or run.is_identifier(at - 1) or run.texts[at - 1] in (")", "]"):
         return False
@@ -89,11 +95,9 @@ class _Walker:
         everything = [each for pending in self.pendings for each in _with_members(pending.declaration)]
         generic = [(each, set(each.span.texts)) for each, in_template in everything if in_template]
         while found := [
-            each
-            for each, words in generic
-            if not self.leading.isdisjoint(words) and not self.leading >= set(each.names)
+            each for each, words in generic if not self.leading.isdisjoint(words) and not self.leading >= _names(each)
         ]:
-            self.leading.update(name for each in found for name in each.names)
+            self.leading.update(name for each in found for name in _names(each))
         # A function object may be called under any name, so with one about, every call must be looked at.
         self.follows_objects = _CALL in self.leading or any(
             self._leads(each.span)

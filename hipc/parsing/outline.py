@@ -227,7 +227,7 @@ class _Scanner:
                 inner = scan(run, at + 1)
                 last = run.partners[at] - 1
                 self.candidate = (inner.names[0], inner.name_at, -1) if inner.names else (texts[last], last, -1)
-                found.is_function |= inner.is_function or texts[at + 2] == ")"
+                found.is_function |= inner.is_function or texts[at + 2 : at + 4] == [")", "("]
             elif text == "(" and self.candidate and found.name_at < 0:
                 found.is_function = True
                 if self.candidate[1] == found.span.start and self._is_bare_macro(self.candidate[0]):

@@ -119,7 +119,7 @@ class Parser(Cursor):
     def next_declarator(self, first: syntax.TypeId, first_name_at: int) -> syntax.TypeId:
         """What follows a comma in the declaration that began with `first`."""
         self._attributes = [attribute for attribute in first.attributes if attribute.index < first_name_at]
-        declarator: syntax.Declarator = self._parse("declarator")
+        declarator = syntax.Declarator() if self.peek() == ":" else self._parse("declarator")
         return syntax.TypeId((declarator.name or first).where, first.specifiers, declarator, self._attributes)
 
     def type_id(self) -> syntax.TypeId:
@@ -345,7 +345,7 @@ class Parser(Cursor):
         while True:
             is_template = self.accept("template")
             name = self._simple_name(qualifier)
-            if self.peek() == "<" and (is_template or self.scope.classify(name) in ("type", "template")):
+            if self.peek() == "<" and (is_template or self._is_template(name)):
                 name = self._with_arguments(name)
             if self.peek() != "::" or name.text == CONVERSION:
                 return name
@@ -353,6 +353,13 @@ class Parser(Cursor):
                 raise unsupported(self.token, "pointers to members")
             self.at += 1
             qualifier = name
+
+    def _is_template(self, name: syntax.Name) -> bool:
+        """An unknown name in `name<...>(` is a template's, for argument-dependent lookup to find [temp.names]."""
+        kind = self.scope.classify(name)
+        if kind == "unknown" and name.qualifier is None and not self.scope.lenient:
+            return self.texts[self.run.after_angles(self.at) or self.at] == "("
+        return kind in ("type", "template")
 
     def _simple_name(self, qualifier: syntax.Name | None) -> syntax.Name:
         where, text = self.token, self.peek()

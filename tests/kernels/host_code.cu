@@ -50,6 +50,10 @@ template <class T> struct Runner {
 };
 template <class T> void Runner<T>::run() { fill<T, 30><<<1, 1>>>(data); }
 
+template <class T> struct Whole { void operator()(T *data); };
+template <class T> void Whole<T>::operator()(T *__restrict__ data) { fill<T, 35><<<1, 1>>>(data); }
+template struct Whole<float>;
+
 template <class F> void dispatch(int size, F f) {
     if (size > 4) f(std::integral_constant<int, 50>{});
     else f(std::integral_constant<int, 51>{});
