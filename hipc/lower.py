@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 from hipc import abi, ir, tree, types
@@ -382,7 +383,8 @@ class FunctionLowering(FlowBuilder):
                 if node.this:
                     self.store(self._allocate(node.this), place.address, where)
                 for part in node.parts:
-                    self.into(part.value, self.offset(place, part.offset, where, part.bit_field))
+                    make = partial(self.into, place=self.offset(place, part.offset, where, part.bit_field))
+                    self.full(make, part.value) if node.by_constructor else make(part.value)
             case tree.Construct():
                 callee = self._reached(node.constructor, where)
                 self.emit(

@@ -232,6 +232,7 @@ class Aggregate(Expression):
     parts: list[Part]
     zeroed: bool = False
     this: Variable | None = None
+    by_constructor: bool = False  # which makes each part a full expression
 
 
 @record

@@ -137,6 +137,8 @@ def invoke(
         raise SourceError(where, f"'{function}' is deleted", [(function.where, "it is declared here")])
     if "__global__" in function.words:
         raise SourceError(where, f"the kernel '{function}' cannot be called as a function")
+    if isinstance(function.home, ClassScope):
+        classes.check_access(function.home.owner, function.name, where, scope, function.where)
     if function.owner:
         if object is None or classes.base_path(object.type, function.owner) is None:
             raise SourceError(where, f"'{function}' needs an object to be called on")
@@ -165,6 +167,7 @@ def construct(
     assert function.name == CONSTRUCTOR and function.owner
     if "delete" in function.words:
         raise SourceError(where, f"this constructor of '{cls}' is deleted", [(function.where, "it is declared here")])
+    classes.check_access(function.owner, CONSTRUCTOR, where, scope, function.where)
     if "default" not in function.words:
         made: tree.Expression = tree.Construct(
             where, function.owner, function, arguments(function, values, where, scope)

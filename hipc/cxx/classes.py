@@ -288,6 +288,26 @@ def base_path(derived: Type, base: Type) -> list[Field] | None:
     return None
 
 
+def check_access(cls: Class, name: str, where: Token, scope: Scope, declared_at: Token | None = None) -> None:
+    """Access is checked only where the answer could change a value: when `decltype` or a trait asks [class.access]."""
+    if not scope.probing or not cls.definition:
+        return
+    outlined = cls.definition[0].outline or []
+    named = [each for each in outlined if name in each.names and "friend" not in each.words]
+    this_one = [each for each in named if declared_at in each.span.run.tokens[each.span.start : each.span.end]]
+    if all(each.public for each in named) or any(each.public for each in this_one or named):
+        return
+    friends = {word for each in outlined if "friend" in each.words for word in each.span.texts}
+    asker: Scope | None = scope
+    while asker:
+        if asker.function and asker.function.name in friends:
+            return
+        if isinstance(asker, ClassScope) and (asker.owner.name in friends or base_path(asker.owner, cls) is not None):
+            return
+        asker = asker.parent
+    raise SourceError(where, f"this member of '{cls}' is not public")
+
+
 def enclosing_class(scope: Scope | None) -> Class | None:
     while scope and not isinstance(scope, Table):
         scope = scope.parent

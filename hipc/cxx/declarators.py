@@ -283,7 +283,8 @@ def requested_alignment(attributes: Sequence[syntax.Attribute], scope: Scope) ->
 def check_attributes(attributes: Sequence[syntax.Attribute]) -> None:
     for attribute in attributes:
         if attribute.name == "unsupported" and attribute.arguments:
-            units, _ = literals.string([attribute.arguments.where])
+            span = attribute.arguments
+            units, _ = literals.string(span.run.tokens[span.start : span.end])
             raise unsupported(attribute.where, bytes(units).decode())
         if attribute.name in _REFUSED_ATTRIBUTES:
             raise unsupported(attribute.where, f"the attribute '{attribute.where.text}'")

@@ -152,7 +152,10 @@ def is_aggregate(type: Type, where: Token) -> bool:
     if not isinstance(type, Class):
         return isinstance(type, Array)
     constructors = classes.declares(classes.complete(type, where), CONSTRUCTOR)
-    return not type.is_closure and all(each.span.texts[-2] in ("default", "delete") for each in constructors)
+    if type.is_closure or any(each.span.texts[-2] not in ("default", "delete") for each in constructors):
+        return False
+    declared = (each.declaration for each in classes.members_of(type).declarations)
+    return all(each.public for each in declared if each.names and classes.is_field(each))
 
 
 def _is_string_for(type: Array, value: tree.Expression) -> bool:
@@ -257,7 +260,7 @@ class _AggregateReader:
             return self._array(type)
         assert isinstance(type, Class)
         given = dict(self._fields(type, elided))
-        return special.construct_members(type, given, self.where, zeroed=True)
+        return special.construct_members(type, given, self.where, from_list=True)
 
     def _more(self) -> bool:
         return self.position < len(self.items) and not self.designators[self.position]

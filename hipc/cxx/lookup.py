@@ -260,6 +260,8 @@ def _merge(entries: Entries, name: str, where: Token, types_only: bool) -> Symbo
         symbols = list(dict.fromkeys(symbol for _, symbol in preferred))
         if len(symbols) > 1 and not all(map(is_callable, symbols)):
             symbols = [symbol for symbol in symbols if not isinstance(symbol, Broken)] or symbols[:1]
+            if len(shared := set(map(templates.template_of, symbols))) == 1 and (template := shared.pop()):
+                return template  # the names of several bases that are instances of one template [temp.local]
             if len(symbols) > 1 and not all(map(is_callable, symbols)):
                 raise SourceError(where, f"the name '{name}' is ambiguous")
         symbol = symbols[0]

@@ -96,12 +96,13 @@ def assignments(cls: Class, where: Token) -> list[Candidate]:
 
 
 def construct_members(
-    cls: Class, given: dict[Field, tree.Expression], where: Token, zeroed: bool = False
+    cls: Class, given: dict[Field, tree.Expression], where: Token, from_list: bool = False
 ) -> tree.Aggregate:
     """Initialize the bases and members: as `given`, else by their default initializers, else by default or zero."""
     members = classes.members_of(cls)
     fields = classes.subobjects(cls)
-    made = tree.Aggregate(where, cls, [], zeroed and (cls.is_union or len(given) < len(fields)))
+    zeroed = from_list and (cls.is_union or len(given) < len(fields))
+    made = tree.Aggregate(where, cls, [], zeroed, by_constructor=not from_list)
     if cls.is_union:
         fields = list(given)[:1] or [field for field in fields if field.default][:1]
     for field in fields:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from hipc import tree
@@ -33,6 +33,7 @@ from hipc.types import VOID, Class, Enum, Reference
 
 MAX_ERRORS = 20
 MAX_NESTING = 5000
+MAX_CASE_RANGE = 4096
 
 Statements = list[tree.Statement]
 
@@ -129,7 +130,7 @@ class Checker:
             parser.at = start
         if parser.peek(1) == ":" and parser.run.is_identifier(parser.at):
             parser.at += 2
-            return self._place(self._label(where), f"the label '{text}'", where)
+            return self._place(self._label(where), where)
         if declarations.declare_alias_or_assertion(parser, self.scope):
             return []
         if head := self._declaration_head(("=", "(", "{", ",", ";")):
@@ -231,20 +232,31 @@ class Checker:
         switch = next((each for each in reversed(self.enclosing) if isinstance(each, tree.Switch)), None)
         if switch is None:
             raise SourceError(where, f"this '{where.text}' is not in a switch")
-        key = None
+        keys: Sequence[int | None] = [None]
         if where.text == "case":
-            value = conversions.scalar_operand(expressions.check(self.parser.operand(), self.scope), self.scope)
-            constants.integer(value, self.scope, "a case")
-            key = constants.value(conversions.change(value, switch.value.type), "a case")
+            first = self._case_value(switch)
+            last = self._case_value(switch) if self.parser.accept("...") else first
+            if last - first >= MAX_CASE_RANGE:
+                raise FatalError(where, f"a range of cases can have at most {MAX_CASE_RANGE:,} values")
+            keys = range(first, last + 1)
         self.parser.expect(":")
-        return self._place(switch.cases.setdefault(key, tree.Label(where)), "this case", where)
+        if not switch.cases.keys().isdisjoint(keys):
+            raise SourceError(where, "this case appears twice")
+        label = tree.Label(where)
+        switch.cases.update(dict.fromkeys(keys, label))
+        return self._place(label, where)
+
+    def _case_value(self, switch: tree.Switch) -> int:
+        value = conversions.scalar_operand(expressions.check(self.parser.operand(), self.scope), self.scope)
+        constants.integer(value, self.scope, "a case")
+        return int(constants.value(conversions.change(value, switch.value.type), "a case"))
 
     def _label(self, name: Token) -> tree.Label:
         return self.labels.setdefault(name.text, tree.Label(name))
 
-    def _place(self, label: tree.Label, what: str, where: Token) -> Statements:
+    def _place(self, label: tree.Label, where: Token) -> Statements:
         if label.blocks is not None:
-            raise SourceError(where, f"{what} appears twice")
+            raise SourceError(where, f"the label '{where.text}' appears twice")
         label.blocks = tuple(self.blocks)
         return [label] if self.parser.peek() == "}" else [label, *self.statement()]
 

@@ -60,6 +60,8 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
         null = tree.Dereference(where, asked[0], tree.Constant(where, asked[0].pointer(), 0))
         address = operators.address_of(_designate(null, node.arguments[1].value, scope), where)
         return tree.Constant(where, SIZE, constants.value(address, "an offset"))
+    scope = Scope(scope)
+    scope.probing = True
     try:
         return tree.Constant(where, BOOL, int(bool(_PREDICATES[name](where, scope, *asked))))
     except FatalError:

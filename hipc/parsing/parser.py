@@ -279,6 +279,8 @@ class Parser(Cursor):
                 self.at += 1
             return Tagged("PRIMARY", syntax.Literal(token, self.tokens[start : self.at]))
         if text == "[":
+            if self.texts[self.run.after(start)] == "=":
+                raise unsupported(token, "designators of array elements")
             return Tagged("PRIMARY", self._lambda())
         if text == "new":
             return Tagged("PRIMARY", self._placement_new())

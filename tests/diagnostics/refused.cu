@@ -13,6 +13,7 @@ __global__ void kernel(int *out, const char *format) {
     child<<<1, 1>>>();                  // error: hipc does not support device-side launches
     printf(format);                     // error: hipc does not support printf with a format that is not a constant
     thread_local int mine;              // error: hipc does not support thread_local variables
+    int table[4] = {[2] = 1};           // error: hipc does not support designators of array elements
     Shape shape;
 }
 

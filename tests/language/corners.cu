@@ -44,5 +44,6 @@ __global__ void test(long long *out, int one) {
     for (int i = 0, j = 10; i < j; i++, j--) if (i == 2) continue; else state += i; SEE(state);
     do if (state > 100) break; else state *= 2; while (one); SEE(state);
     switch (one) default: if (!one) case 2: state = 0; else state = 1; SEE(state);
+    for (int i = 0; i < 8; i++) switch (i * one) { case 1 ... 3: SEE(1); case 5 ... 5: SEE(2); break; default: SEE(3); }
     SEE(({ int inner = one + 1; inner * inner; })); SEE(one ?: 9); SEE(((int[]){4, 5, 6})[one]);
 }
