@@ -10,14 +10,14 @@ rounding. The degree is the lowest that meets the row's tolerance.
 import functools
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import mpmath
 import numpy as np
 
 mp = mpmath.MPContext()
 mp.prec = 320
-Real = mp.mpf
+Real: TypeAlias = Any  # mpmath has no annotations
 
 PRECISIONS = {"float": 24, "double": 53}
 NODES = 96
@@ -125,7 +125,7 @@ CONSTANTS = {
     "log2_10": mp.ln10 / mp.ln2,
     "log10_e": 1 / mp.ln10,
     "log10_2": mp.ln2 / mp.ln10,
-    "twelfth": 1 / Real(12),
+    "twelfth": 1 / mp.mpf(12),
     "euler": mp.euler,
 }
 PARTS = {"half_pi": 3, "root_pi": 1, "root_half": 1}  # two for the others
@@ -164,8 +164,8 @@ def horner(highest_first: list[Real], t: Real) -> Real:
 
 
 def polynomials(fit: Fit) -> Iterator[str]:
-    middle, radius = (Real(fit.high) + fit.low) / 2, (Real(fit.high) - fit.low) / 2
-    nodes = [middle + radius * mp.cospi(Real(2 * index + 1) / (2 * NODES)) for index in range(NODES)]
+    middle, radius = (mp.mpf(fit.high) + fit.low) / 2, (mp.mpf(fit.high) - fit.low) / 2
+    nodes = [middle + radius * mp.cospi(mp.mpf(2 * index + 1) / (2 * NODES)) for index in range(NODES)]
     samples = [(t, fit.value(t), fit.factor(t)) for t in nodes]
     wanted = [(value - fit.base(t)) / factor for t, value, factor in samples]
     weights = [abs(factor / value) for _, value, factor in samples]

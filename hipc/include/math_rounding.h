@@ -10,6 +10,9 @@ enum Direction { toward_zero, upward, downward };
 
 // `excess` has the sign of the exact result less the nearest. It is 0 or NaN if the nearest is exact.
 template <class T, class Excess> T redirect(Direction direction, T nearest, Excess excess) {
+    if constexpr (__hipc_fast_math && sizeof(T) == 4) {
+        if (__hipc_absolute(nearest) < least_normal<T>) return __hipc_copy_sign(T(0), nearest);
+    }
     bool up = direction == toward_zero ? bits(nearest) < 0 : direction == upward;
     return (up ? excess > 0 : excess < 0) ? neighbour(nearest, up) : nearest;
 }
@@ -17,8 +20,10 @@ template <class T, class Excess> T redirect(Direction direction, T nearest, Exce
 // When terms cancel exactly, the zero is negative only in rounding down. Negating twice gives it that sign.
 template <class T> T directed_add(Direction direction, T x, T y) {
     bool ordered = __hipc_absolute(x) >= __hipc_absolute(y);
-    Pair<T> sum = ordered_sum(ordered ? x : y, ordered ? y : x);
-    return redirect(direction, direction == downward ? -__hipc_add_rounded(-x, -y) : sum.high, sum.low);
+    T large = ordered ? x : y, small = ordered ? y : x;
+    T factor = __hipc_fast_math && __hipc_absolute(large) < 1 ? huge<T> : 1;  // or a subnormal excess would be flushed
+    T nearest = direction == downward ? -__hipc_add_rounded(-x, -y) : __hipc_add_rounded(x, y);
+    return redirect(direction, nearest, ordered_sum(large * factor, small * factor).low);
 }
 
 // The other operations find the excess among mantissas, where it cannot underflow.

@@ -289,7 +289,7 @@ def measure(device, kind, count, every_spelling=False):
 
 def main():
     parser = argparse.ArgumentParser(description="Prints the largest error of each math function, as Markdown.")
-    parser.add_argument("--samples", type=int, default=20000)
+    parser.add_argument("--samples", type=int, default=4000)
     parser.add_argument("--device", choices=DEVICES, default="cpu32")
     options = parser.parse_args()
     single, double = (measure(DEVICES[options.device], kind, options.samples) for kind in FLOATS)

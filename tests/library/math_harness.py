@@ -2,7 +2,6 @@
 
 import ctypes
 import ctypes.util
-import itertools
 import re
 from typing import NamedTuple
 
@@ -24,10 +23,15 @@ FLOATS = ("float", "double")
 SUFFIXES = {"float": "f", "double": ""}
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 
-PRELUDE = """
+SOURCE = """
 template <class Wanted, class T> __device__ T exactly(T value) {
     static_assert(__is_same(T, Wanted), "the result has the wrong type");
     return value;
+}
+
+extern "C" __global__ void run(char* memory) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    CASES
 }
 """
 
@@ -41,34 +45,28 @@ class Case(NamedTuple):
     inputs: tuple[np.ndarray, ...]
 
 
-def kernel(index, case):
-    operands = list(zip(case.types, "xyzw", strict=False))
-    parameters = "".join(f", const {kind}* {name}s" for kind, name in operands)
-    loads = " ".join(f"{kind} {name} = {name}s[i];" for kind, name in operands)
-    stores = "\n    ".join(
-        f"out[{row} * count + i] = exactly<{case.result}>({expression});"
-        for row, expression in enumerate(case.expressions)
-    )
-    return f"""
-extern "C" __global__ void case{index}(int count, {case.result}* out{parameters}) {{
-    int i = blockIdx.x * blockDim.x + threadIdx.x, n;
-    if (i >= count) return;
-    {loads} {case.types[0]} a, b;
-    {stores}
-}}"""
-
-
 def evaluate(device, cases, filename="math.cu", **options):
-    """For each case, an array with a row for each expression."""
-    module = device.load(PRELUDE + "".join(itertools.starmap(kernel, enumerate(cases))), filename=filename, **options)
-    results = []
-    for index, case in enumerate(cases):
+    """For each case, an array with a row for each expression. One kernel runs them all, which compiles faster."""
+    memory, lines, outputs = bytearray(), [], []
+
+    def place(kind, values):
+        memory.extend(bytes(-len(memory) % 8))
+        offset = len(memory)
+        memory.extend(np.array(values, DTYPES[kind]).tobytes())
+        return f"(({kind}*)(memory + {offset}))[i]", offset
+
+    for case in cases:
         count = len(case.inputs[0])
-        out = np.zeros((len(case.expressions), count), DTYPES[case.result])
-        inputs = (np.array(values, DTYPES[kind]) for kind, values in zip(case.types, case.inputs, strict=True))
-        module[f"case{index}"]((-(-count // 64),), (64,), (np.int32(count), out, *inputs))
-        results.append(out)
-    return results
+        lines.append(f"if (i < {count}) {{ int n; {case.types[0]} a, b;")
+        for kind, values, name in zip(case.types, case.inputs, "xyzw", strict=False):
+            lines.append(f"{kind} {name} = {place(kind, values)[0]};")
+        targets, offsets = zip(*(place(case.result, np.zeros(count)) for _ in case.expressions), strict=True)
+        lines += [f"{to} = exactly<{case.result}>({text});" for to, text in zip(targets, case.expressions, strict=True)]
+        lines.append("}")
+        outputs.append((DTYPES[case.result], count, offsets))
+    module = device.load(SOURCE.replace("CASES", "\n".join(lines)), filename=filename, checks="none", **options)
+    module["run"]((-(-max(count for _, count, _ in outputs) // 64),), (64,), (np.frombuffer(memory, np.int8),))
+    return [np.array([np.frombuffer(memory, dtype, count, at) for at in offsets]) for dtype, count, offsets in outputs]
 
 
 def identical(got, wanted):

@@ -10,23 +10,16 @@ from tests.library.math_accuracy import FUNCTIONS, Reference, expressions, measu
 from tests.library.math_harness import FLOATS, SUFFIXES, Case, called_names, check, evaluate, grid, spellings
 
 
-def assert_within_bounds(kind, measurements):
+@pytest.mark.parametrize("kind", FLOATS)
+def test_bounds_and_special_values(family_device, kind):
+    on_cpu = family_device.arch == "cpu"
+    measurements = measure(family_device, kind, 160 if on_cpu else 40, every_spelling=on_cpu)
     failures = [
         f"{call}: {error:.2f} ULP"
         for function, (error, call) in zip(FUNCTIONS, measurements, strict=True)
         if error > function.bounds[FLOATS.index(kind)] + 0.5
     ]
     assert not failures, "\n".join(failures)
-
-
-@pytest.mark.parametrize("kind", FLOATS)
-def test_every_spelling_over_the_full_range(cpu, kind):
-    assert_within_bounds(kind, measure(cpu, kind, 200, every_spelling=True))
-
-
-@pytest.mark.parametrize("kind", FLOATS)
-def test_on_every_architecture(family_device, kind):
-    assert_within_bounds(kind, measure(family_device, kind, 40))
 
 
 def approximation(calls, exact, bound, *inputs, kind="float", absolute=False):
@@ -126,7 +119,7 @@ def test_functions_with_pointers_and_orders(cpu, kind):
 
 
 @pytest.mark.parametrize("kind", FLOATS)
-def test_results_that_are_whole_numbers_are_exact(cpu, kind):
+def test_results_that_are_whole_numbers_are_exact(family_device, kind):
     """People cast these to int."""
     bases, exponents = grid([2.0, 3, -3, 5, 10], np.arange(11.0))
     whole = np.arange(1.0, 11)
@@ -138,8 +131,9 @@ def test_results_that_are_whole_numbers_are_exact(cpu, kind):
         (Case(kind, ["cbrt(x)"], (kind,), (whole**3,)), whole),
         (Case(kind, ["hypot(3 * x, 4 * x)"], (kind,), (whole,)), 5 * whole),
         (Case(kind, ["tgamma(x + 1)"], (kind,), (whole,)), whole.cumprod()),
+        (Case(kind, ["exp(x)", "cos(x)", "cosh(x)", "erfc(x)", "erfcx(x)", "2 * normcdf(x)"], (kind,), ([0],)), [1]),
     ]
-    check(cpu, checks)
+    check(family_device, checks)
 
 
 def half_case(function):

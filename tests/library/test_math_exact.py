@@ -119,15 +119,12 @@ def checks(kind, count):
 
 
 @pytest.mark.parametrize("kind", FLOATS)
-def test_every_spelling(cpu, kind):
-    check(cpu, checks(kind, 500))
-
-
-@pytest.mark.parametrize("kind", FLOATS)
-def test_on_every_architecture(family_device, kind):
-    check(
-        family_device, [(case._replace(expressions=case.expressions[:1]), wanted) for case, wanted in checks(kind, 8)]
-    )
+def test_exact_functions(family_device, kind):
+    if family_device.arch == "cpu":
+        rows = checks(kind, 500)
+    else:
+        rows = [(case._replace(expressions=case.expressions[:1]), wanted) for case, wanted in checks(kind, 8)]
+    check(family_device, rows)
 
 
 def half_checks():

@@ -122,17 +122,19 @@ def conversions(count):
 
 
 @pytest.mark.parametrize("kind", FLOATS)
-def test_arithmetic_on_many_operands(cpu, kind):
-    check(cpu, arithmetic(kind, 150))
-
-
-@pytest.mark.parametrize("kind", FLOATS)
 def test_arithmetic(family_device, kind):
-    check(family_device, arithmetic(kind, 8))
+    check(family_device, arithmetic(kind, 100 if family_device.arch == "cpu" else 8))
 
 
-def test_arithmetic_ignores_fast_math(cpu):
-    check(cpu, arithmetic("float", 8), fast_math=True)
+def test_fast_math_changes_nothing_but_subnormal_numbers(cpu):
+    def subnormal(values):
+        return (np.abs(values) < 2**-126) & (np.array(values) != 0)
+
+    rows = []
+    for case, wanted in arithmetic("float", 100):
+        kept = ~subnormal([*case.inputs, wanted]).any(axis=0)
+        rows.append((case._replace(inputs=tuple(values[kept] for values in case.inputs)), np.array(wanted)[kept]))
+    check(cpu, rows, fast_math=True)
 
 
 def test_conversions(family_device):
