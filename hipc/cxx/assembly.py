@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from hipc import tree
-from hipc.cxx import constants, conversions, declarations, expressions, ptx, variables
+from hipc.cxx import constants, conversions, declarations, expressions, variables
 from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing.parser import Parser
 from hipc.source import Token, decode
@@ -26,8 +26,7 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         sections += [[] for _ in parser.take().text]
         while parser.peek() not in (":", "::", ")"):
             sections[-1].append(_operand(parser, scope, is_clobber=len(sections) > 2))
-            if not parser.accept(","):
-                break
+            parser.accept(",")  # nvcc does without it
     parser.expect(")")
     parser.expect(";")
     written, read, clobbers = [*sections, [], [], []][:3]
@@ -44,6 +43,8 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         assert value
         if constraint[:1] not in ("=", "+") or value.category != tree.LVALUE or value.type.qualifiers & CONST:
             raise SourceError(value.where, "an output of 'asm' needs '=' or '+', and something that can be assigned to")
+        if tree.bit_field(value):
+            raise unsupported(value.where, "a bit-field as an output of 'asm'")
         if constraint[0] == "+":
             declare, value = variables.pin(value)
             pinned.append(declare)
@@ -54,13 +55,17 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         value = conversions.rvalue(value)
         if constraint in ("n", "i"):
             constraint, value = "n", tree.Constant(value.where, value.type, constants.value(value, "an 'n' operand"))
-        elif not (constraint.isdigit() and int(constraint) < len(written)):
-            _checked(constraint, value := conversions.promote(value) if constraint == "r" else value)
+        else:
+            is_tied = constraint.isdecimal() and int(constraint) < len(written)
+            register = statement.outputs[int(constraint)][0] if is_tied else constraint
+            _checked(register, value := conversions.promote(value) if register == "r" else value)
         statement.inputs.append((constraint, value))
     if any(int(number) >= len(written + read) for number in re.findall(r"%(\d+)", text.replace("%%", ""))):
         raise SourceError(where, "this 'asm' names an operand that it does not have")
     statement.inputs += updated
     if scope.unit.configuration.target.family != "nvptx":
+        from hipc.cxx import ptx
+
         return pinned + ptx.translate(statement, scope)
     return [*pinned, statement]
 

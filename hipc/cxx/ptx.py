@@ -1,15 +1,302 @@
-"""Inline PTX on the targets that are not NVIDIA's."""
+"""Inline PTX on the targets that are not NVIDIA's.
+
+Every register, the statement's operands included, becomes a variable of an unsigned type. Every instruction becomes
+the C++ expression of its row in `hipc.cxx.ptx_table`, with reads and writes of those variables put around it.
+"""
 
 from __future__ import annotations
 
-from hipc import tree
-from hipc.diagnostics import unsupported
-from hipc.symbols import Scope
+import re
+
+from hipc import lexer, tree, types
+from hipc.cxx import conversions, expressions, lookup, variables
+from hipc.cxx.ptx_table import CHOICES, ROWS, SPECIAL_REGISTERS, TYPE, WARP_OPCODES, Row, choices, width_of
+from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing.spans import Run
+from hipc.source import SourceFile
+from hipc.symbols import LIBRARY, Binding, Namespace, Scope, Symbol
+
+_REGISTER_TYPES = {
+    1: types.BOOL, 8: types.UNSIGNED_CHAR, 16: types.UNSIGNED_SHORT, 32: types.UNSIGNED, 64: types.UNSIGNED_LONG,
+    128: types.UNSIGNED_INT128,
+}  # fmt: skip
+_CARRY = "the carry flag"
+_MAX_REGISTERS = 4096  # in one declaration
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_STATEMENT = re.compile(r"[{}]|[^\s;][^;]*")
+_INSTRUCTION = re.compile(r"(?:@\s*(!?\s*[%$\w]+)\s+)?([%$\w.:]*)(.*)", re.DOTALL)
+_OPERAND = re.compile(r"\{[^}]*\}|[^,\s][^,]*")
+_NAME = re.compile(r"[%$A-Za-z_][\w$.]*")
+_DECLARATOR = re.compile(r"([%$A-Za-z_][\w$]*)\s*(?:<\s*(\d{1,9})\s*>)?")
+_INTEGER = re.compile(r"\b(0[xX][\da-fA-F]+|0[bB][01]+|\d+)(U?)\b")
+_DECIMAL = re.compile(r"-?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
+_FLOAT_BITS = re.compile(r"(-?)0(?:[fF]([\da-fA-F]{8})|[dD]([\da-fA-F]{16}))")
 
 
 def translate(statement: tree.Assembly, scope: Scope) -> list[tree.Statement]:
-    if words := statement.text.replace("{", " ").replace("}", " ").replace(";", " ").split():
-        raise unsupported(
-            statement.where, f"the inline assembly instruction '{words[0]}' on {scope.unit.configuration.target.name}"
-        )
-    return []
+    return _Translator(statement, scope).run()
+
+
+def _is_float(kind: str) -> bool:
+    return "f" in kind
+
+
+class _Translator:
+    def __init__(self, statement: tree.Assembly, scope: Scope) -> None:
+        self.statement, self.where = statement, statement.where
+        self.outer = self.scope = scope  # registers are named in C++'s scopes, so a later statement sees them
+        self.operands: dict[str, tree.Expression] = {}
+        self.output: list[tree.Statement] = []
+        self.bound: dict[str, Symbol] = {}  # the registers that generated text may name
+        # Of the instruction that is being translated.
+        self.mnemonic = ""
+        self.opcode = ""
+
+    def run(self) -> list[tree.Statement]:
+        text, results = self.load_operands()
+        for part in _STATEMENT.findall(text):
+            if part == "{":
+                self.scope = Scope(self.scope, block=True)
+            elif part == "}":
+                if self.scope is self.outer or not self.scope.parent:
+                    raise self.refusal("a block of PTX that spans several 'asm' statements")
+                self.scope = self.scope.parent
+            elif re.match(r"\.reg\b", part):
+                self.declare(part)
+            else:
+                self.instruction(part)
+        if self.scope is not self.outer:
+            raise self.refusal("a block of PTX that spans several 'asm' statements")
+        if self.statement.clobbers_memory and not text.strip():  # which is how one writes a barrier to the optimiser
+            self.output.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
+        return self.output + results
+
+    def refusal(self, feature: str) -> FatalError:
+        return unsupported(self.where, f"{feature} on {self.scope.unit.configuration.target.name}")
+
+    def misuse(self, operand: str, problem: str) -> SourceError:
+        return FatalError(self.where, f"the operand '{operand}' of '{self.mnemonic}' {problem}")
+
+    def require_32_lanes(self, name: str) -> None:
+        if self.scope.unit.configuration.warp_size != 32:
+            raise FatalError(self.where, f"PTX's '{name}' is for a warp of 32 lanes; compile with --warp-size 32")
+
+    # ---- Registers
+
+    def new_register(self, width: int, value: tree.Expression | None = None) -> tree.Expression:
+        type = _REGISTER_TYPES[width]
+        declare, _ = variables.hidden("", _as(value, type) if value else tree.Constant(self.where, type, 0))
+        self.output.append(declare)
+        return tree.Named(self.where, type, declare.variable)
+
+    def load_operands(self) -> tuple[str, list[tree.Statement]]:
+        """The text with its constants filled in, and the statements that store the outputs."""
+        where, results, constants = self.where, list[tree.Statement](), {"%%": "%", "%=": ""}
+        for number, (_, place) in enumerate(self.statement.outputs):
+            declare, place = variables.pin(place)
+            self.output.append(declare)
+            register = self.operands[f"%{number}"] = self.new_register(8 * place.type.size)
+            value = _as(conversions.rvalue(register), place.type.bare)
+            results.append(tree.Evaluate(where, tree.Assign(where, place.type, place, value)))
+        for number, (constraint, value) in enumerate(self.statement.inputs, len(results)):
+            if isinstance(value, tree.Constant) and constraint == "n":
+                constants[f"%{number}"] = repr(value.value + 0)
+            elif constraint.isdigit():
+                register = self.operands[f"%{number}"] = self.operands[f"%{int(constraint)}"]
+                assignment = tree.Assign(where, register.type, register, _as(value, register.type))
+                self.output.append(tree.Evaluate(where, assignment))
+            else:
+                self.operands[f"%{number}"] = self.new_register(8 * value.type.size, value)
+        text = re.sub(r"%\d+|%[%=]", lambda match: constants.get(match[0], match[0]), self.statement.text)
+        return _COMMENT.sub(" ", text), results
+
+    def key(self, name: str) -> str:
+        """No C++ name is spelled so, and a lambda does not see the registers of the function around it."""
+        return f"{name} in {id(self.scope.function)}"
+
+    def declare(self, text: str) -> None:
+        found = re.fullmatch(r"\.reg\s*\.(\w+)\s(.*)", text, re.DOTALL)
+        declarators = [_DECLARATOR.fullmatch(each.strip()) for each in found[2].split(",")] if found else []
+        for declarator in declarators or [None]:
+            if not (found and declarator and TYPE.fullmatch(found[1])) or int(declarator[2] or 0) > _MAX_REGISTERS:
+                raise self.refusal(f"the PTX declaration '{' '.join(text.split())}'")
+            name, count = declarator.groups()
+            for each in [f"{name}{index}" for index in range(int(count))] if count else [name]:
+                register = self.new_register(width_of(found[1]))
+                self.scope.names[self.key(each)] = Binding(register, register.type)
+
+    def find(self, name: str) -> tree.Expression | None:
+        declared = self.scope.local(self.key(name))
+        return declared.expression if isinstance(declared, Binding) else self.operands.get(name)
+
+    def bind(self, register: tree.Expression) -> str:
+        name = f"register{len(self.bound)}"
+        self.bound[name] = Binding(register, register.type)
+        return name
+
+    def register(self, name: str, width: int | None) -> str:
+        """Its name in C++."""
+        register = self.find(name)
+        if register is None:
+            raise self.refusal(f"'{name}' in inline PTX, where it is not an operand or a declared register,")
+        actual = 1 if register.type is types.BOOL else 8 * register.type.size
+        may_be_wider = self.opcode in ("ld", "ldu", "st", "cvt")
+        if width and actual != width and not (may_be_wider and actual > width > 1):
+            raise self.misuse(name, f"has {actual} bits, not {width}")
+        return self.bind(register)
+
+    def carry(self) -> str:
+        if not self.find(_CARRY):
+            if self.opcode.endswith("c"):
+                raise self.refusal(f"'{self.mnemonic}' without an earlier '.cc' in the same block or one around it")
+            self.outer.names[self.key(_CARRY)] = Binding(self.new_register(1), types.BOOL)
+        return self.register(_CARRY, 1)
+
+    # ---- Operands, as C++
+
+    def source(self, text: str, kind: str) -> str:
+        """An operand's value, of a type that is not packed."""
+        if text.startswith("!") and kind == "pred":
+            return "!" + self.source(text[1:].strip(), kind)
+        if text in SPECIAL_REGISTERS:
+            if text.startswith("%lanemask"):
+                self.require_32_lanes(text)
+            return f"{kind}({SPECIAL_REGISTERS[text]})"
+        if _NAME.fullmatch(text):
+            return f"from_bits<{kind}>({self.register(text, width_of(kind))})"
+        if bits := _FLOAT_BITS.fullmatch(text):
+            written = "f32" if bits[2] else "f64"
+            value = f"{bits[1]}from_bits<{written}>(0x{bits[2] or bits[3]})"
+            if kind == written or kind == f"b{width_of(written)}" or (written, kind) == ("f64", "f32"):
+                return f"{kind}({value})" if _is_float(kind) else f"to_bits({value})"
+        elif kind in ("f32", "f64") and _DECIMAL.fullmatch(text):
+            return f"{kind}({text})"
+        if _is_float(kind):
+            raise self.misuse(text, f"is not a constant of the type '{kind}'")
+        return f"{kind}({self.integer(text)})"
+
+    def integer(self, text: str) -> str:
+        """A constant expression, which PTX computes in 64 bits by the rules of C."""
+        if not re.fullmatch(r"[-+*/&|^~<>()\s]*(?:0[-+*/&|^~<>()\s]*)+", _INTEGER.sub("0", text)):
+            raise self.misuse(text, "is not understood")
+        return _INTEGER.sub(r"\1\2LL", text)
+
+    def address(self, text: str, pointee: str, space: str) -> str:
+        found = re.fullmatch(rf"\[\s*({_NAME.pattern})\s*([-+].*)?\]", text, re.DOTALL)
+        if not found:
+            raise self.misuse(text, "is not a register in brackets, with or without an offset")
+        offset = f"({self.integer(found[2] or '0')})"
+        if space.startswith("shared"):
+            return f"(({pointee}*)((char*)__cvta_shared_to_generic({self.register(found[1], None)}) + {offset}))"
+        return f"(({pointee}*)((char*){self.register(found[1], 64)} + {offset}))"
+
+    def elements(self, text: str, kind: str, count: int) -> tuple[list[str], str]:
+        """What a list in braces holds, and the type of each. In `mov` they share the type's bits between them."""
+        names = [name.strip() for name in text[1:-1].split(",")]
+        if self.opcode == "mov" and kind[0] == "b" and len(names) in (2, 4) and width_of(kind) >= 8 * len(names):
+            return names, f"b{width_of(kind) // len(names)}"
+        if len(names) != count or not text.endswith("}") or kind == "pred" or kind.endswith("x2"):
+            raise self.misuse(text, "has the wrong number of elements")
+        return names, kind
+
+    def read(self, text: str, kind: str, count: int, half: int) -> str:
+        if text.startswith("{") or count > 1:
+            names, element = self.elements(text, kind, count)
+            values = ", ".join(self.source(name, element) for name in names)
+            return f"pack<{_whole(kind, count)}, {element}>({values})"
+        if kind.endswith("x2"):
+            width = width_of(kind)
+            return f"from_bits<{kind[:-2]}>({self.source(text, f'b{width}')} >> {half * width // 2})"
+        return self.source(text, kind)
+
+    def destination(self, name: str, kind: str) -> str:
+        return self.bind(self.new_register(1)) if name == "_" else self.register(name, width_of(kind))
+
+    def write(self, text: str, kind: str, count: int, value: str) -> str:
+        if kind.endswith("|p"):
+            first, _, second = (name.strip() for name in text.partition("|"))
+            return f"{value}.store({self.destination(first, kind[:-2])}, {self.destination(second or '_', 'pred')})"
+        if text.startswith("{") or count > 1:
+            names, element = self.elements(text, kind, count)
+            return f"unpack<{element}>({value}, {', '.join(self.destination(name, element) for name in names)})"
+        return f"{self.destination(text, kind)} = to_bits({value})"
+
+    # ---- Instructions
+
+    def instruction(self, text: str) -> None:
+        found = _INSTRUCTION.fullmatch(text)
+        assert found
+        guard, self.mnemonic, rest = found[1], found[2] or text.split()[0], found[3]
+        self.opcode = self.mnemonic.partition(".")[0]
+        operands = [operand.strip() for operand in _OPERAND.findall(rest)]
+        for row in ROWS:
+            if (made := row.match(self.mnemonic)) is not None:
+                break
+        else:
+            what = "label" if self.mnemonic.endswith(":") else "instruction"
+            raise self.refusal(f"the inline assembly {what} '{self.mnemonic}'")
+        if len(operands) != len(row.operands.removeprefix("-").split()):
+            raise self.refusal(f"the inline assembly instruction '{self.mnemonic}' with {len(operands)} operands")
+        if self.mnemonic.startswith(WARP_OPCODES):
+            self.require_32_lanes(self.mnemonic)
+        action = self.evaluate(self.expression(row, made, operands))
+        if guard:
+            action = tree.If(self.where, self.check(self.source(guard, "pred")), action, None)
+        self.output.append(action)
+
+    def expression(self, row: Row, made: dict[str, str], operands: list[str]) -> str:
+        result, *kinds = row.types(made)
+        count, first = int(made.get("VECTOR", "v1")[1:]), made.get("T", "")
+        element = result.removesuffix("x2")
+        words = {name: made.get(name) or choices(name)[0] for name in CHOICES} | {"T": first.removesuffix("x2")}
+        if "CARRY" in row.meaning:
+            words |= {"CARRY": self.carry(), "SINK": self.destination("_", "pred")}
+
+        def value(half: int) -> str:
+            words["HALF"] = str(half)
+            for letter, kind, text in zip("abcd", kinds, operands[result != "-" :], strict=False):
+                if kind.startswith("["):
+                    pointee = _whole(kind[1:-1].removesuffix("x2"), count)
+                    words[letter] = self.address(text, pointee, made.get("SPACE", ""))
+                else:
+                    words[letter] = self.modified(self.read(text, kind, count, half), kind, ["ftz"])
+            computed = re.sub(r"\w+", lambda word: words.get(word[0], word[0]), row.meaning)
+            if result == "-" or result.endswith("|p") or count > 1:
+                return f"({computed})"
+            return self.modified(f"{element}({computed})", element, ["ftz", "sat", "relu", "satfinite"])
+
+        values = ", ".join(map(value, range(1 + first.endswith("x2"))))
+        if result == "-":
+            return values
+        packed = values if element == result else f"pack<b{width_of(result)}, {element}>({values})"
+        return self.write(operands[0], result, count, packed)
+
+    def modified(self, value: str, kind: str, modifiers: list[str]) -> str:
+        """Each of these modifiers is a function of `ptx.h`. A conversion flushes only its f32."""
+        for name in modifiers if _is_float(kind) else ():
+            if name in self.mnemonic.split(".") and (name != "ftz" or self.opcode != "cvt" or kind == "f32"):
+                value = f"{name}({value})"
+        return value
+
+    def check(self, text: str) -> tree.Expression:
+        """The meaning of C++ that sees the library and the bound registers, and is located at the statement."""
+        namespace = lookup.in_library("__hipc::ptx", self.scope, self.where)
+        assert isinstance(namespace, Namespace)
+        scope = Scope(namespace, self.bound).at(LIBRARY)
+        tokens = [self.where.respelled(token.kind, token.text) for token in lexer.tokenize(SourceFile("", text))]
+        return expressions.check(lookup.parser(Run(tokens).whole, scope).expression(), scope)
+
+    def evaluate(self, text: str) -> tree.Statement:
+        return tree.Evaluate(self.where, conversions.discard(self.check(text)))
+
+
+def _whole(kind: str, count: int) -> str:
+    return kind if count == 1 else f"Vector<{kind}, {count}>"
+
+
+def _as(value: tree.Expression, type: types.Type) -> tree.Expression:
+    """The same bits as another scalar type of their size."""
+    if value.type.is_float or type.is_float:
+        return tree.BitCast(value.where, type, value)
+    return conversions.change(value, type)

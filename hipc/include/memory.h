@@ -131,24 +131,44 @@ void* __builtin_assume_aligned(const void* address, size_t alignment, size_t off
     return const_cast<void*>(address);
 }
 
-// An address within one space means something only to PTX.
-#define ADDRESS_SPACE_ON_NVIDIA(statement)  \
-    if constexpr (__hipc_nvidia) statement; \
-    else __hipc_unsupported("NVIDIA's address spaces on this target")
-#define ADDRESS_SPACE(name, Name, ptx)                                                                           \
-    unsigned __is##Name(const void* address) { ADDRESS_SPACE_ON_NVIDIA(return __hipc::nvvm_is_##ptx(address)); } \
-    size_t __cvta_generic_to_##name(const void* address) {                                                       \
-        size_t result;                                                                                           \
-        ADDRESS_SPACE_ON_NVIDIA(asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)));              \
-        return result;                                                                                           \
-    }                                                                                                            \
-    void* __cvta_##name##_to_generic(size_t address) {                                                           \
-        void* result;                                                                                            \
-        ADDRESS_SPACE_ON_NVIDIA(asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)));                 \
-        return result;                                                                                           \
+namespace __hipc {
+
+// Off NVIDIA, an address in shared memory is the low word of the pointer. Any other place in shared memory gives back
+// the rest. The sum is of integers, or the optimiser would take the result to point into that place.
+void* shared_pointer(unsigned address) {
+    size_t known;
+    if constexpr (__hipc_spirv) {
+        __shared__ char place;
+        known = reinterpret_cast<size_t>(&place);
+    } else {
+        extern __shared__ char place[];  // which takes no room
+        known = reinterpret_cast<size_t>(place);
+    }
+    return reinterpret_cast<void*>(known + int(address - unsigned(known)));
+}
+
+}  // namespace __hipc
+
+#define NO_ADDRESS_SPACE __hipc_unsupported("NVIDIA's address spaces on this target")
+#define ADDRESS_SPACE(name, Name, ptx, portable_to, portable_from)                                          \
+    unsigned __is##Name(const void* address) {                                                              \
+        if constexpr (__hipc_nvidia) return __hipc::nvvm_is_##ptx(address);                                 \
+        else NO_ADDRESS_SPACE;                                                                              \
+    }                                                                                                       \
+    size_t __cvta_generic_to_##name(const void* address) {                                                  \
+        size_t result;                                                                                      \
+        if constexpr (__hipc_nvidia) asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address));     \
+        else portable_to;                                                                                   \
+        return result;                                                                                      \
+    }                                                                                                       \
+    void* __cvta_##name##_to_generic(size_t address) {                                                      \
+        void* result;                                                                                       \
+        if constexpr (__hipc_nvidia) asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address));        \
+        else portable_from;                                                                                 \
+        return result;                                                                                      \
     }
 
-ADDRESS_SPACE(global, Global, global)
-ADDRESS_SPACE(shared, Shared, shared)
-ADDRESS_SPACE(constant, Constant, const)
-ADDRESS_SPACE(local, Local, local)
+ADDRESS_SPACE(global, Global, global, result = size_t(address), result = (void*)address)
+ADDRESS_SPACE(shared, Shared, shared, result = unsigned(size_t(address)), result = __hipc::shared_pointer(address))
+ADDRESS_SPACE(constant, Constant, const, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)
+ADDRESS_SPACE(local, Local, local, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)

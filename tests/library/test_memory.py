@@ -117,12 +117,11 @@ def test_address_spaces(family_device):
     for n, space in enumerate(SPACES):
         rows[f"PLACE({n}); result = {tests};"] = lambda t, n=n: 1 << n
         rows[f"PLACE({n}); result = __cvta_{space}_to_generic(__cvta_generic_to_{space}(p)) == p;"] = lambda t: 1
-    check = (family_device, rows, prelude)
-    if family_device.arch.startswith("sm_"):
-        lanes.check_table(*check, block=1)
-    else:
-        with pytest.raises(hipc.CompileError, match="does not support NVIDIA's address spaces"):
-            lanes.check_table(*check, block=1)
+    if not family_device.arch.startswith("sm_"):
+        for row in [row for row in rows if not re.search("cvta_(global|shared)", row)]:
+            with pytest.raises(hipc.CompileError, match="does not support NVIDIA's address spaces"):
+                lanes.check_table(family_device, {row: rows.pop(row)}, prelude, block=1)
+    lanes.check_table(family_device, rows, prelude, block=1)
 
 
 @pytest.mark.skipif(not ptxas.available(), reason="ptxas is not installed")

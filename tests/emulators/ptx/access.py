@@ -14,7 +14,8 @@ OPCODES = Opcodes()
 _SPACES = {**{space: space for space in WINDOWS}, "shared::cta": "shared", "param": "local"}
 _ORDERS = ("volatile", "relaxed", "acquire", "release", "acq_rel", "sc")
 _SCOPES = ("cta", "cluster", "gpu", "sys")
-_HINTS = ("ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::evict_first", "L1::evict_last", "L1::no_allocate")
+_HINTS = ("ca", "cg", "cs", "lu", "cv", "wb", "wt")
+_EVICTIONS = ("L1::no_allocate", *(f"L1::evict_{when}" for when in ("normal", "unchanged", "first", "last")))
 _ATOMICS = {
     "add": np.add,
     "and": np.bitwise_and,
@@ -82,7 +83,8 @@ def store(threads, space, addresses, bits):
 def _qualifiers(decoder):
     """The state space, and whether the access may communicate with another thread."""
     decoder.accept("weak", *_SCOPES)
-    decoder.accept(*_HINTS)
+    for hints in (_HINTS, _EVICTIONS, ("L2::64B", "L2::128B", "L2::256B")):
+        decoder.accept(*hints)
     return _SPACES.get(decoder.accept(*_SPACES)), bool(decoder.accept(*_ORDERS))
 
 
@@ -197,6 +199,13 @@ def is_in_space(decoder):
 def fence(decoder):
     decoder.accept(*_ORDERS)
     decoder.expect("gl", *_SCOPES)
+    return lambda threads: None
+
+
+@OPCODES("prefetch", "prefetchu")
+def prefetch(decoder):
+    decoder.expect("L1", "L2", "L2::evict_last", "L2::evict_normal")
+    _address(decoder, decoder.accept("global"))
     return lambda threads: None
 
 

@@ -1,0 +1,202 @@
+"""Inline PTX gives the same values on every target, or is refused by name. On NVIDIA it is passed through."""
+
+import re
+
+import pytest
+
+import hipc
+from tests import lanes
+from tests.devices import DEVICES, parameters
+from tests.lanes import signed, unsigned
+from tests.library import ptx_forms
+from tests.oracles import ptxas
+
+needs_ptxas = pytest.mark.skipif(not ptxas.available(), reason="ptxas is not installed")
+
+
+@needs_ptxas
+@pytest.mark.parametrize("device", parameters(lambda device: device.warp_size == 32 and device.name != "ptx"))
+def test_every_row_of_the_table_agrees_with_the_interpreter(device):
+    rows = ptx_forms.forms_by_row()
+    assert all(rows), "ptxas accepts no form of some row"
+    if device.arch != "cpu":  # these repeat the comparisons of a plain `setp`
+        rows = [forms for forms in rows if not re.match(r"set\.|setp.*\.(and|or|xor)", forms[0].mnemonic)]
+    assert not list(ptx_forms.differences(device, tuple(forms[0] for forms in rows)))
+
+
+def word(text, *inputs, constraint="r"):
+    """A row in which %0 is the result, and the inputs follow."""
+    type = {"r": "unsigned", "l": "u64", "f": "float", "d": "double"}[constraint]
+    return f'{type} x; asm volatile("{text}" : "={constraint}"(x) : {", ".join(inputs)}); result = bits_of(x);'
+
+
+V, HIGH, WIDE = '"r"(v)', '"r"(high)', '"l"(wide)'
+PRELUDE = """
+template <int table> __device__ unsigned lop3(unsigned a, unsigned b, unsigned c) {
+    unsigned d;
+    asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(d) : "r"(a), "r"(b), "r"(c), "n"(table));
+    return d;
+}
+__device__ __align__(32) u64 memory[64][4];
+"""
+
+# The interpreter does not compute these.
+CONSTANT_EXPRESSIONS = {
+    word("add.s32 %0, %1, -(0x10 << 2) + 010 + 0b11 + 2U;", V): lambda t: unsigned(t.v - 51),
+}
+
+SYNTAX = {
+    "lop3<(0xF0 & 0xCC) | 0xAA>(v, 0xF000F, 0x64006400)": lambda t: t.v & 0xF000F | 0x64006400,
+    word("add.s64 %0, %1, %2;", WIDE, '"n"(-5000000000)', constraint="l"): lambda t: t.wide - 5000000000,
+    word("add.f32 %0, 0f3F800000, -2.5e-1;", constraint="f"): lambda t: 0x3F400000,
+    word("mul.f64 %0, 0d4000000000000000, 1.5;", constraint="d"): lambda t: 0x4008000000000000,
+    word("mov.b32 %0, 0f3F800000; // one\\n /* ; } */"): lambda t: 0x3F800000,
+    word("mov.b64 %0, {%2, %1};", V, HIGH, constraint="l"): lambda t: t.v << 32 | t.high,
+    word("mov.b64 {_, %0}, %1;", WIDE): lambda t: t.high,
+    word("{.reg .b16 h<4>; mov.b64 {h0,h1,h2,h3}, %1; mov.b32 %0, {h3,h0};}", WIDE): (
+        lambda t: unsigned(t.v << 16) | t.high >> 16
+    ),
+    word("{.reg .u32 t; mov.u32 t, %1; {.reg .u32 t; mov.u32 t, 5;} add.u32 %0, t, 1;}", V): lambda t: unsigned(
+        t.v + 1
+    ),
+    word("{.reg .pred %%p; setp.lt.u32 %%p, %1, %2; @%%p mov.u32 %0, 1; @!%%p mov.u32 %0, 2;}", V, HIGH): (
+        lambda t: 1 if t.v < t.high else 2
+    ),
+    word("{.reg .pred p, q; setp.lt.s32 q, %1, 0; setp.lt.and.s32 p, %2, 0, !q; selp.u32 %0, 1, 0, p;}", V, HIGH): (
+        lambda t: signed(t.high) < 0 <= signed(t.v)
+    ),
+    word("cvt.s8.s32 %0, %1;", V): lambda t: unsigned(signed(t.v, 8)),
+    word("cvt.u32.u16 %0, %1;", WIDE): lambda t: t.v & 0xFFFF,
+    'unsigned x = v; asm("sub.u32 %0, %0, %1;" : "+r"(x) : "r"(high)); result = x;': lambda t: unsigned(t.v - t.high),
+    word("sub.u32 %0, %2, %1;", HIGH, '"0"(v)'): lambda t: unsigned(t.v - t.high),
+    'asm("not.b64 %[to], %[from];" : [to] "=l"(result) : [from] "l"(wide));': lambda t: ~t.wide,
+    'int n = 0; u64 x[2] = {wide, 1}; asm("add.u64 %0, %0, 1;" : "+l"(x[n++])); result = x[0] + n;': lambda t: (
+        t.wide + 2
+    ),
+    'result = wide; asm volatile("" : "+l"(result) : : "memory");': lambda t: t.wide,
+    'asm(".reg .u64 kept; mov.u64 kept, %0;" : : "l"(wide)); asm volatile("add.u64 %0, kept, 1;" : "=l"(result));': (
+        lambda t: t.wide + 1
+    ),
+    """unsigned x[2] = {v, high};
+    asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(x[0]) : "r"(high));
+    if (rank >= 0) { asm volatile("addc.u32 %0, %0, %1;" : "+r"(x[1]) : "r"(v)); }
+    result = u64(x[1]) << 32 | x[0];""": lambda t: t.wide + (t.v << 32 | t.high),
+}
+
+REGISTERS = {
+    word("mov.u32 %0, %%laneid;"): lambda t: t.lane,
+    word("mov.u32 %0, %warpid;"): lambda t: t.rank // 32,
+    word("mov.u32 %0, WARP_SZ;"): lambda t: 32,
+    word("mov.u32 %0, %%lanemask_eq;"): lambda t: 1 << t.lane,
+    word("mov.u32 %0, %%lanemask_lt;"): lambda t: t.ballot(lambda other: other.lane < t.lane),
+    word("mov.u32 %0, %%lanemask_le;"): lambda t: t.ballot(lambda other: other.lane <= t.lane),
+    word("mov.u32 %0, %%lanemask_gt;"): lambda t: t.ballot(lambda other: other.lane > t.lane),
+    word("mov.u32 %0, %%lanemask_ge;"): lambda t: t.ballot(lambda other: other.lane >= t.lane),
+    word("mov.u32 %0, %%tid.x;"): lambda t: t.rank % 8,
+    word("mov.u32 %0, %%tid.y;"): lambda t: t.rank // 8 % 4,
+    word("mov.u32 %0, %%ntid.z;"): lambda t: 2,
+    word("mov.u32 %0, %%ctaid.x;"): lambda t: 0,
+    word("mov.u32 %0, %%nctaid.y;"): lambda t: 1,
+    'u64 a, b; asm volatile("mov.u64 %0, %%clock64; mov.u64 %1, %%clock64;" : "=l"(a), "=l"(b)); result = a <= b;': (
+        lambda t: 1
+    ),
+    word("{.reg .pred p; shfl.sync.up.b32 %0|p, %1, 2, 0x1800, -1; @p add.u32 %0, %0, %1;}", V): (
+        lambda t: unsigned(t.v + t.warp[t.lane - 2].v * (t.lane % 8 >= 2))
+    ),
+}
+
+SHARED = "__shared__ __align__(16) unsigned s[64][4]; unsigned a = __cvta_generic_to_shared(s[rank]);"
+MEMORY = {
+    """u64* p = memory[rank]; unsigned x[4];
+    asm volatile("st.global.v2.u64 [%0+16], {%1, 7};" : : "l"(p) "l"(wide) : "memory");
+    asm volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4 + -16];"
+                 : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3]) : "l"(p + 4) : "memory");
+    result = u64(x[0] + x[3]) << 32 | x[1] ^ x[2];""": lambda t: t.v << 32 | t.high ^ 7,
+    """u64* p = memory[rank]; int x, y;
+    asm volatile("st.cs.v4.u8 [%0+%3], {%1, %2, 3, 4};" : : "l"(p), "r"(v), "r"(high), "n"(4) : "memory");
+    asm volatile("ld.relaxed.gpu.v2.s8 {%0, %1}, [%2+4];" : "=r"(x), "=r"(y) : "l"(p) : "memory");
+    result = x * 1000 + y;""": lambda t: signed(t.v, 8) * 1000 + signed(t.high, 8),
+    f"""{SHARED}
+    asm volatile("st.shared.v4.b32 [%0], {{%1, %2, 0, %1}}; bar.sync 0;" : : "r"(a), "r"(v), "r"(high) : "memory");
+    result = u64(s[rank ^ 33][1]) << 32 | s[rank ^ 33][3];""": lambda t: t.block[t.rank ^ 33].wide,
+    f"""{SHARED} s[rank][2] = v; s[rank][3] = high; __syncthreads();
+    asm volatile("ld.shared.b64 %0, [%1+8];" : "=l"(result) : "r"(a + (rank & 1 ? -16 : 16)) : "memory");""": (
+        lambda t: t.block[t.rank ^ 1].wide
+    ),
+    f"""{SHARED} s[rank][0] = v; __syncthreads();
+    asm volatile("{{ .reg .u64 a; cvta.to.shared.u64 a, %0; red.shared.add.u32 [a], 1; }}"
+                 : : "l"(s[rank & 3]) : "memory");
+    __syncthreads(); result = s[rank][0];""": lambda t: unsigned(t.v + 16 * (t.rank < 4)),
+    f"""{SHARED} s[rank][0] = v; unsigned* p;
+    asm("{{ .reg .u64 a; cvt.u64.u32 a, %1; cvta.shared.u64 %0, a; }}" : "=l"(p) : "r"(a));
+    *p += a % 16 + 1; result = s[rank][0];""": lambda t: unsigned(t.v + 1),
+    """u64* p = memory[rank]; *p = wide; asm("cvta.to.global.u64 %0, %0;" : "+l"(p));
+    asm volatile("ld.global.u64 %0, [%1];" : "=l"(result) : "l"(p) : "memory");""": lambda t: t.wide,
+}
+
+
+def test_what_people_write(family_device):
+    rows = SYNTAX | REGISTERS | MEMORY | ({} if family_device is DEVICES["ptx"] else CONSTANT_EXPRESSIONS)
+    lanes.check_table(family_device, rows, PRELUDE, block=(8, 4, 2))
+
+
+@needs_ptxas
+def test_ptxas_accepts_what_people_write():
+    rows = CONSTANT_EXPRESSIONS | SYNTAX | REGISTERS | MEMORY
+    body = "".join(f"{{ {row if ';' in row else f'result = {row};'} }}" for row in rows)
+    source = (
+        f'#include "lanes.h"\n{PRELUDE} KERNEL(k) {{ volatile u64& kept = *out; u64 result; {body} kept = result; }}'
+    )
+    assert ptxas.assemble(
+        hipc.compile(source, arch="sm_90", filename="k.cu", include_dirs=[str(lanes.KERNELS)]).data
+    ).cubin
+
+
+def compile_statement(statement, arch="gfx1100", filename="k.cu"):
+    return hipc.compile(f"__global__ void k(int* p, int n) {{\n{statement}\n}}", arch=arch, filename=filename)
+
+
+REFUSED = {
+    'asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%0}, {%0}, {%0}, {%0,%0};" : "+r"(n));': "'mma.sync.",
+    'asm("ldmatrix.sync.aligned.m8n8.x1.b16 {%0}, [%0];" : "+r"(n));': "'ldmatrix.sync.aligned.m8n8.x1.b16' on gfx1100",
+    'asm("add.u32 %0, %0, 1; cp.async.wait_all;" : "+r"(n));': "instruction 'cp.async.wait_all'",
+    'asm("ld.const.u32 %0, [%0];" : "+r"(n));': "instruction 'ld.const.u32'",
+    'asm("cvt.rna.tf32.f32 %0, %0;" : "+r"(n));': "instruction 'cvt.rna.tf32.f32'",
+    'asm("add.cc.sat.s32 %0, %0, 1;" : "+r"(n));': "instruction 'add.cc.sat.s32'",
+    'asm("bar.sync 1, 64;");': "'bar.sync' with 2 operands",
+    'asm("again: bra again;");': "label 'again:'",
+    'asm("s_waitcnt vmcnt(0)");': "instruction 's_waitcnt'",
+    'asm("v_mov_b32 %0, 1" : "=v"(n));': "the constraint 'v'",
+    'asm("mov.u32 %0, %%smid;" : "=r"(n));': "'%smid'",
+    'asm("addc.u32 %0, %0, 1;" : "+r"(n));': "'addc.u32' without an earlier '.cc'",
+    'asm("add.cc.u32 %0, %0, 1;" : "+r"(n)); [&] { asm("addc.u32 %0, %0, 1;" : "+r"(n)); }();': "without an earlier",
+    'asm("{ .reg .u32 t;"); asm("}");': "spans several 'asm' statements",
+    'asm(".reg .v2 .u32 t;");': "the PTX declaration '.reg .v2 .u32 t'",
+    'asm("add.u64 %0, %0, 1;" : "+r"(n));': "'%0' of 'add.u64' has 32 bits, not 64",
+    'asm("ld.u32 %0, [%0];" : "+r"(n));': "'%0' of 'ld.u32' has 32 bits, not 64",
+    'asm("add.f32 %0, %0, 1;" : "+r"(n));': "'1' of 'add.f32' is not a constant of the type 'f32'",
+    'asm("ld.v2.u32 %0, [%1];" : "=r"(n) : "l"(p));': "wrong number of elements",
+    'asm("add.u32 %0, %0, n + 1;" : "+r"(n));': "'n + 1' of 'add.u32' is not understood",
+    'asm("" : "=r"(n) : "0"(p));': "does not fit the constraint 'r'",
+    'struct { int bits : 3; } s; asm("mov.u32 %0, 1;" : "=r"(s.bits));': "a bit-field",
+}
+
+
+@pytest.mark.parametrize("statement", REFUSED)
+def test_the_rest_is_refused_by_name(statement):
+    with pytest.raises(hipc.CompileError, match=rf"^k\.cu:2:\d+: error: .*{re.escape(REFUSED[statement])}"):
+        compile_statement(statement)
+
+
+@pytest.mark.parametrize("text", ["mov.u32 %0, %%lanemask_lt;", "shfl.sync.idx.b32 %0, %0, 0, 31, -1;"])
+def test_a_warp_of_64_lanes_is_not_ptxs(text):
+    with pytest.raises(hipc.CompileError, match="--warp-size 32"):
+        compile_statement(f'asm("{text}" : "+r"(n));', "gfx942", "k.hip")
+
+
+def test_a_fault_is_reported_at_the_statement():
+    kernel = hipc.load(compile_statement('if (n) asm("trap;");', "cpu"))["k"]
+    kernel((1,), (1,), (None, 0))
+    with pytest.raises(hipc.KernelFault) as raised:
+        kernel((1,), (1,), (None, 1))
+    assert (raised.value.kind, raised.value.line) == ("trap", 2)
