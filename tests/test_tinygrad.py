@@ -7,7 +7,7 @@ import pytest
 from tinygrad import Tensor, dtypes
 from tinygrad.codegen import to_program
 from tinygrad.device import Compiler
-from tinygrad.helpers import Target
+from tinygrad.helpers import Context, Target
 from tinygrad.renderer.cstyle import CUDARenderer, HIPRenderer
 from tinygrad.uop.ops import Ops
 
@@ -75,6 +75,13 @@ def as_array(uop):
     """The memory of a buffer. NumPy has no bfloat16, so that is seen as its bits."""
     buffer = uop.buffer.ensure_allocated()
     return np.frombuffer(buffer.as_memoryview(force_zero_copy=True), buffer.dtype.fmt or np.uint16)
+
+
+@pytest.fixture(autouse=True)
+def python_device():
+    """Left to choose, tinygrad looks for a GPU or for clang."""
+    with Context(DEV="PYTHON"):
+        yield
 
 
 @pytest.mark.parametrize("dialect", RENDERERS)
