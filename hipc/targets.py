@@ -52,6 +52,7 @@ TARGETS = {
         *_nvidia(88, "103"),
         *_nvidia(90, "110"),
         *_nvidia(87, "120 120a"),
+        Target("spirv64", "spirv"),
         Target("cpu", "cpu", static_shared_limit=160 * KIB),
     )
 }

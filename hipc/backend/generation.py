@@ -57,6 +57,13 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
 
         optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
         llvm_ir, passes = workarounds.apply(amdgpu_late.rewrite(optimized, configuration)), []
+    elif configuration.target.family == "spirv":
+        from hipc.isel import spirv
+
+        def optimize(text: str, chosen: list[str]) -> str:
+            return pool.ask((machine, text, chosen, "llvm")).decode()
+
+        llvm_ir, passes = spirv.finish(llvm_ir, configuration, optimize), []
     return pool.ask((machine, llvm_ir, passes, form))
 
 
@@ -70,6 +77,8 @@ def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
         return "amdgcn-amd-amdhsa", target.name, ",".join(features), level
     if target.family == "nvptx":
         return "nvptx64-nvidia-cuda", target.name, f"+ptx{target.ptx_version}", level
+    if target.family == "spirv":
+        return "spirv64v1.4-unknown-unknown", "", "", 0
     return "", "", "", level
 
 

@@ -6,6 +6,7 @@ import marshal
 import os
 import select
 import sys
+import warnings
 from _thread import start_new_thread
 from functools import cache
 
@@ -13,9 +14,14 @@ sys.path += sys.argv[1:]
 
 from llvmlite import binding as llvm
 
+Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `serve`
+
 # These hold for the whole process, and so for every target.
 OPTIONS = [
     "-expand-fp-convert-bits=64",  # conversions of 128-bit integers, for which NVIDIA has no library
+    "-unroll-threshold-default=300",  # as at O3: register tiles need their loops unrolled in full
+    "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
+    "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
     "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
 ]
 
@@ -31,9 +37,12 @@ def target_machine(triple: str, processor: str, features: str, level: int) -> ll
 
 def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str]) -> None:
     """Run passes that are named as llvmlite's methods name them, or as `O0` to `O3` for LLVM's own pipelines."""
+    is_gpu = machine.triple != llvm.get_process_triple()
     for name in passes:
         options = llvm.create_pipeline_tuning_options(int(name[1]) if name[0] == "O" else 2)
-        options.slp_vectorization = True
+        # A GPU's vector is its warp, though AMD's also have instructions for pairs of floats.
+        options.loop_vectorization = options.loop_interleaving = not is_gpu
+        options.slp_vectorization = not machine.triple.startswith("nvptx")
         builder = llvm.create_pass_builder(machine, options)
         if name[0] == "O":
             manager = builder.getModulePassManager()
@@ -68,6 +77,26 @@ def leave_with_parent() -> None:
     os._exit(0)
 
 
+def answer(request: Request) -> None:
+    try:
+        reply: bytes | str = serve(*request)
+    except RuntimeError as error:
+        reply = str(error)
+    sys.stdout.buffer.write(b"\0" + marshal.dumps(reply))
+    sys.stdout.buffer.flush()
+
+
+def answer_apart(request: Request) -> None:
+    """In a copy of this process. The SPIR-V back end would give one module's labels and types to the next."""
+    warnings.simplefilter("ignore")  # of forking beside a thread, though that one only waits
+    if not (child := os.fork()):
+        start_new_thread(leave_with_parent, ())
+        answer(request)
+        os._exit(0)
+    if os.waitpid(child, 0)[1]:
+        os._exit(1)
+
+
 def main() -> None:
     start_new_thread(leave_with_parent, ())
     llvm.initialize_all_targets()
@@ -76,12 +105,8 @@ def main() -> None:
         llvm.set_option("hipc", option)
     while True:
         request = marshal.load(sys.stdin.buffer)
-        try:
-            reply: bytes | str = serve(*request)
-        except RuntimeError as error:
-            reply = str(error)
-        sys.stdout.buffer.write(b"\0" + marshal.dumps(reply))
-        sys.stdout.buffer.flush()
+        (triple, *_), _, _, output = request
+        (answer_apart if triple.startswith("spirv") and output != "llvm" else answer)(request)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,10 @@ from hipc.isel.emitter import Emitter
 from hipc.targets import Configuration
 
 # By the name of the module, which is the family's. A compilation imports only its own.
-EMITTERS = {"amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "cpu": "CpuEmitter", "checks": "CheckedEmitter"}
+EMITTERS = {
+    "amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "spirv": "SpirvEmitter",
+    "cpu": "CpuEmitter", "checks": "CheckedEmitter",
+}  # fmt: skip
 
 
 def select(module: ir.Module, configuration: Configuration) -> str:

@@ -95,11 +95,19 @@ class BufferedPrintf:
 
     def write(self, format: bytes, arguments: Sequence[ir.Value], to_error: bool = False) -> str:
         """Append a record. The result is 0, or -1 if the buffer is full."""
-        writer = self.writer
-        writer.declare(HELPERS)
         format = format.partition(b"\0")[0]
         key = self.keys.setdefault(format, len(self.keys) + 1)
-        conversions = b"".join(b"*" * flags.count(b"*") + letter for flags, letter in CONVERSION.findall(format))
+        return self.append(CONSTANT_FORMAT | TO_ERROR * to_error, key, format, arguments)
+
+    def reserve(self, size: str) -> str:
+        """The address of so many bytes of the buffer, or null."""
+        buffer = "ptr addrspace(1) " + hidden_argument(self.writer, "ptr addrspace(1)", BUFFER)
+        return self.writer.call("ptr addrspace(1)", "hipc.printf.reserve", buffer, f"i32 {size}")
+
+    def append(self, flags: int, key: int, format: bytes, arguments: Sequence[ir.Value]) -> str:
+        writer = self.writer
+        writer.declare(HELPERS)
+        conversions = b"".join(b"*" * middle.count(b"*") + letter for middle, letter in CONVERSION.findall(format))
 
         fields, size = [], str(HEADING)  # each field's offset, its typed value, and whether it is text
         for index, argument in enumerate(arguments):
@@ -115,11 +123,9 @@ class BufferedPrintf:
             fields.append((size, value, is_text))
             size = writer.assign(f"add i32 {size}, {width}")
 
-        buffer = "ptr addrspace(1) " + hidden_argument(writer, "ptr addrspace(1)", BUFFER)
-        record = "ptr addrspace(1) " + writer.call("ptr addrspace(1)", "hipc.printf.reserve", buffer, f"i32 {size}")
+        record = "ptr addrspace(1) " + self.reserve(size)
         reserved = writer.assign(f"icmp ne {record}, null")
         with writer.only_if(reserved):
-            flags = CONSTANT_FORMAT | TO_ERROR * to_error
             control = writer.assign(f"or i32 {writer.assign(f'shl i32 {size}, 2')}, {flags}")
             for offset, value, is_text in [("0", f"i32 {control}", False), ("4", f"i64 {key}", False), *fields]:
                 address = "ptr addrspace(1) " + writer.assign(f"getelementptr i8, {record}, i32 {offset}")

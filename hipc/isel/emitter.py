@@ -228,17 +228,24 @@ class Emitter(Portable):
         operand = self.typed(convert.operands[0])
         if convert.kind not in ("fptosi", "fptoui"):
             return self.assign(f"{convert.kind} {operand} to {TYPES[convert.type]}")
-        if convert.type != "i128":
-            return self.call(convert.type, f"llvm.{convert.kind}.sat", operand)
-        # At this width the intrinsic becomes a call into a library that GPUs lack.
-        if convert.operands[0].type != "f64":
-            operand = "double " + self.assign(f"fpext {operand} to double")
-        low, limit = (-(2**127), 2**127) if convert.kind == "fptosi" else (0, 2**128)
-        result = self.assign(f"{convert.kind} {operand} to i128")
+        if convert.type == "i128":  # for which the intrinsic becomes a call into a library that GPUs lack
+            return self.saturate(convert, "f64")
+        return self.call(convert.type, f"llvm.{convert.kind}.sat", operand)
+
+    def saturate(self, convert: ir.Convert, through: ir.Type) -> str:
+        """Convert to an integer by way of a type of float that can hold its limits."""
+        operand, type, bits = self.typed(convert.operands[0]), convert.type, 8 * ir.SIZES[convert.type]
+        if convert.operands[0].type != through:
+            operand = f"{TYPES[through]} " + self.assign(f"fpext {operand} to {TYPES[through]}")
+        low, limit = (-(2 ** (bits - 1)), 2 ** (bits - 1)) if convert.kind == "fptosi" else (0, 2**bits)
+        result = self.convert_in_range(convert, operand)
         for predicate, bound, value in (("olt", low, low), ("oge", limit, limit - 1), ("uno", 0, 0)):
             outside = self.assign(f"fcmp {predicate} {operand}, {constant('f64', bound)}")
-            result = self.assign(f"select i1 {outside}, i128 {value}, i128 {result}")
+            result = self.assign(f"select i1 {outside}, {type} {value}, {type} {result}")
         return result
+
+    def convert_in_range(self, convert: ir.Convert, operand: str) -> str:
+        return self.assign(f"{convert.kind} {operand} to {convert.type}")
 
     def emit_select(self, select: ir.Select) -> str:
         return self.assign(f"select {', '.join(map(self.typed, select.operands))}")

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from hipc.runtime.module import Module
 
 # The module and the class of each family's device.
-DEVICES = {"cpu": ("cpu", "CpuDevice"), "amdgpu": ("rocm", "RocmDevice"), "nvptx": ("cuda", "CudaDevice")}
+DEVICES = {
+    "cpu": ("cpu", "CpuDevice"),
+    "amdgpu": ("rocm", "RocmDevice"),
+    "nvptx": ("cuda", "CudaDevice"),
+    "spirv": ("opencl", "OpenclDevice"),
+}
 
 
 def load(binary: Binary) -> Module:

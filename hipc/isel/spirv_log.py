@@ -1,0 +1,59 @@
+"""The log, a buffer through which a SPIR-V kernel prints and reports a trap. `hipc.runtime.opencl` reads it.
+
+OpenCL's own `printf` takes only literals for `%s`, and OpenCL has no way to stop a kernel. The log opens with four
+u64: the bytes asked for, the room that there is, the bytes that fitted, and the threads that trapped. The records
+are those of `hipc.isel.amdgpu_printf`, with the text of the format as a first argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hipc import ir
+from hipc.isel.amdgpu_printf import TO_ERROR, BufferedPrintf
+from hipc.isel.spirv_builtins import ORDERS, SCOPES, Builtins
+from hipc.isel.writer import quote
+
+LOG = "ptr addrspace(1) %log"
+CLAIMED, ROOM, WRITTEN, TRAPPED, RECORDS = range(0, 40, 8)
+
+
+class Log(BufferedPrintf):
+    writer: Builtins
+
+    def given(self, type: ir.Type, value: str) -> ir.Value:
+        made = ir.Parameter(type, "")
+        self.writer.values[made] = value
+        return made
+
+    def text(self, text: bytes) -> ir.Value:
+        name = f"@hipc.text.{self.keys.setdefault(text, len(self.keys))}"
+        self.writer.declare(f"{name} = internal addrspace(1) constant [{len(text) + 1} x i8] c{quote(text + bytes(1))}")
+        return self.given("ptr", f"addrspacecast (ptr addrspace(1) {name} to ptr)")
+
+    def write(self, format: bytes, arguments: Sequence[ir.Value], to_error: bool = False) -> str:
+        format = format.partition(b"\0")[0]
+        return self.append(TO_ERROR * to_error, 0, b"%s" + format, [self.text(format), *arguments])
+
+    def at(self, offset: int | str) -> str:
+        return "ptr addrspace(1) " + self.writer.assign(f"getelementptr i8, {LOG}, i64 {offset}")
+
+    def add(self, offset: int, amount: str) -> str:
+        """Add to a word of the heading, and return what it was."""
+        address = "ptr " + self.writer.assign(f"addrspacecast {self.at(offset)} to ptr")
+        arguments = address, SCOPES["device"], ORDERS["relaxed"], f"i64 {amount}"
+        return self.writer.builtin("i64", "AtomicIAdd", *arguments, pointee="i64")
+
+    def reserve(self, size: str) -> str:
+        assign = self.writer.assign
+        size = assign(f"zext i32 {size} to i64")
+        start, room = self.add(CLAIMED, size), assign(f"load i64, {self.at(ROOM)}")
+        fits = assign(f"icmp ule i64 {assign(f'add i64 {start}, {size}')}, {room}")
+        self.add(WRITTEN, assign(f"select i1 {fits}, i64 {size}, i64 0"))
+        return assign(f"select i1 {fits}, {self.at(assign(f'add i64 {start}, {RECORDS}'))}, ptr addrspace(1) null")
+
+    def trap(self, message: ir.Value, file: ir.Value, line: ir.Value, position: list[str]) -> None:
+        """Only the first thread to trap says why. `position` is its block's index and its own."""
+        with self.writer.only_if(self.writer.assign(f"icmp eq i64 {self.add(TRAPPED, '1')}, 0")):
+            indices = [self.given("i32", index) for index in position]
+            self.write(b"%u %u %u %u %u %u %u\n%s\n%s", [*indices, line, file, message], to_error=True)

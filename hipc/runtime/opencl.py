@@ -1,0 +1,237 @@
+"""Launching SPIR-V on an OpenCL device, through pyopencl. docs/spirv.md has the convention that this follows."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import os
+import struct
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from hipc.binary import Binary
+from hipc.diagnostics import printable
+from hipc.isel.amdgpu_printf import HEADING, TO_ERROR
+from hipc.isel.spirv import ACCESSOR, INITIALIZER
+from hipc.runtime.device import Argument, overlapping_spans
+from hipc.runtime.errors import Index, KernelFault, LaunchError
+from hipc.runtime.formatting import format_text
+from hipc.targets import Configuration
+
+EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
+ALIGNMENT = 128  # the most that every device can give an allocation
+LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
+LOG_ROOM = 8 << 20
+EMPTY_LOG = LOG.pack(0, LOG_ROOM, 0, 0)
+
+
+@cache
+def opencl() -> Any:
+    # The file with which Intel's wheel registers its CPU runtime names a folder that does not exist.
+    if os.path.exists(wheel := os.path.join(sys.prefix, "lib", "libintelocl.so")):
+        os.environ.setdefault("OCL_ICD_FILENAMES", wheel)
+    try:
+        import pyopencl
+    except ImportError:
+        raise LaunchError("running SPIR-V needs pyopencl: pip install 'hipc[opencl]'") from None
+    return pyopencl
+
+
+def devices() -> list[Any]:
+    """GPUs come first."""
+    cl = opencl()
+    try:
+        found = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    except cl.Error:  # which is how the loader says that there is no platform
+        found = []
+    return sorted(found, key=lambda device: not device.type & cl.device_type.GPU)
+
+
+def objection(device: Any, configuration: Configuration) -> str | None:
+    """Why a device will not do, as far as can be told before it has built anything."""
+    cl = opencl()
+    if device.platform.name == "Portable Computing Language":
+        return "is PoCL's, whose ballots and shuffles are wrong under divergence"
+    if missing := [name for name in EXTENSIONS if name not in device.extensions.split()]:
+        return f"lacks {missing[0]}"
+    if "SPIR-V_1.4" not in device.il_version.split():
+        return "does not take SPIR-V 1.4"
+    if configuration.fast_math:
+        return None
+    if not device.single_fp_config & cl.device_fp_config.DENORM:
+        return "flushes denormals, which only fast math allows"
+    if not (_rounds_on_request(device) or device.type & cl.device_type.CPU):  # a CPU has only exact instructions
+        return "cannot round division correctly, which only fast math allows"
+    return None
+
+
+def _rounds_on_request(device: Any) -> bool:
+    return bool(device.single_fp_config & opencl().device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT)
+
+
+@cache
+def _context(device: Any) -> Any:
+    return opencl().Context([device])
+
+
+class OpenclDevice:
+    """On the first device that can build the binary with its subgroup size."""
+
+    memory: tuple[int, int] | None = None
+
+    def __init__(self, binary: Binary) -> None:
+        self.cl, self.binary, self.lock = opencl(), binary, Lock()
+        reasons = []
+        for device in devices():
+            if not (reason := objection(device, binary.configuration) or self.build(device)):
+                break
+            reasons.append(f"{device.name.strip()} {reason}")
+        else:
+            found = "; ".join(reasons) or "none is installed"
+            raise LaunchError(f"no OpenCL device can run SPIR-V with subgroups of {binary.warp_size}: {found}")
+        self.shared_limit: int = device.local_mem_size
+        self.queue = self.cl.CommandQueue(self.context)
+        self.log = self.allocate(LOG.size + LOG_ROOM)
+        self.upload(self.log.svm_ptr, EMPTY_LOG)
+        if INITIALIZER in self.kernels:
+            self.run(INITIALIZER, (1,), None, [])
+
+    def build(self, device: Any) -> str | None:
+        """None if that went well."""
+        cl, size = self.cl, self.binary.warp_size
+        self.context, exact = _context(device), not self.binary.configuration.fast_math
+        options = "-cl-std=CL2.0" + " -cl-fp32-correctly-rounded-divide-sqrt" * (exact and _rounds_on_request(device))
+        try:
+            with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+                program = cl.Program(self.context, self.binary.data).build(options)
+            self.kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+        except cl.Error as error:
+            return f"could not build it ({' '.join(str(error).split()[-60:])})"
+        query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+        for kernel in self.binary.kernels:
+            if (given := self.kernels[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
+                return f"gives {kernel.name} subgroups of {given}"
+        return None
+
+    # Memory is shared virtual memory, so that a pointer may lie inside an allocation, or be stored in one.
+
+    def allocate(self, size: int) -> Any:
+        return self.cl.SVMAllocation(self.context, size, ALIGNMENT, self.cl.svm_mem_flags.READ_WRITE)
+
+    def view(self, address: int, size: int = 1) -> Any:
+        return self.cl.SVM(np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(address)))
+
+    def upload(self, address: int, data: bytes) -> None:
+        source = ctypes.create_string_buffer(data)
+        self.copy(address, ctypes.addressof(source), len(data))
+
+    def download(self, address: int, size: int) -> bytes:
+        destination = ctypes.create_string_buffer(size)
+        self.copy(ctypes.addressof(destination), address, size)
+        return destination.raw
+
+    def copy(self, destination: int, source: int, size: int) -> None:
+        self.cl.enqueue_copy(self.queue, self.view(destination, size), self.view(source, size))
+
+    def run(self, symbol: str, size: Sequence[int], group: Sequence[int] | None, arguments: Sequence[Any]) -> None:
+        kernel = self.kernels[symbol]
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)
+        self.cl.enqueue_nd_range_kernel(self.queue, kernel, size, group).wait()
+
+    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+        kernel = next(kernel for kernel in self.binary.kernels if kernel.symbol == symbol)
+        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
+        threads, allocations, addresses = math.prod(block), [], dict[int, int]()
+        with self.lock:
+            try:
+                for start, end, members in overlapping_spans(arrays):
+                    skew = start % ALIGNMENT  # each array keeps the alignment that it has here
+                    allocations.append(self.allocate(skew + end - start + 3))  # a 16-bit atomic touches a whole word
+                    self.copy(allocations[-1].svm_ptr + skew, start, end - start)
+                    addresses |= {
+                        id(each): allocations[-1].svm_ptr + skew + each.ctypes.data - start for each in members
+                    }
+                values = [
+                    self.view(addresses[id(argument)]) if id(argument) in addresses
+                    else None if parameter.layout.kind == "pointer" else argument
+                    for argument, parameter in zip(arguments, kernel.parameters, strict=True)
+                ]  # fmt: skip
+                values += [self.log, self.cl.LocalMemory(max(shared_mem, 1)), *map(np.uint32, block)]
+                self.run(symbol, (grid[0] * threads, *grid[1:]), (threads, 1, 1), values)
+                for array in arrays:
+                    if array.flags.writeable and array.nbytes:
+                        self.copy(array.ctypes.data, addresses[id(array)], array.nbytes)
+                self.empty_log(kernel.name)
+            except self.cl.Error as error:
+                raise LaunchError(f"{kernel.name}: {error}") from None
+
+    def read(self, symbol: str, size: int) -> bytes:
+        staging = self.allocate(size)
+        with self.lock:
+            self.run(ACCESSOR + symbol, (size,), None, [staging, np.uint32(False)])
+            return self.download(staging.svm_ptr, size)
+
+    def write(self, symbol: str, data: bytes) -> None:
+        staging = self.allocate(len(data))
+        with self.lock:
+            self.upload(staging.svm_ptr, data)
+            self.run(ACCESSOR + symbol, (len(data),), None, [staging, np.uint32(True)])
+
+    def empty_log(self, name: str) -> None:
+        """Print what the kernel printed, and raise its trap."""
+        claimed, _, written, trapped = LOG.unpack(self.download(self.log.svm_ptr, LOG.size))
+        if not claimed:
+            return
+        data, fault = self.download(self.log.svm_ptr + LOG.size, written), KernelFault(f"{name}: trap")
+        self.upload(self.log.svm_ptr, EMPTY_LOG)
+        for is_trap, text in _records(data):
+            if is_trap:
+                fault = _fault(name, text.decode(errors="backslashreplace"))
+            else:
+                print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="")
+        sys.stdout.flush()
+        if claimed > LOG_ROOM:
+            warnings.warn(f"{name} printed more than the log's {LOG_ROOM} bytes, and the rest is lost", stacklevel=4)
+        if trapped:
+            raise fault
+
+
+def _records(data: bytes) -> Iterator[tuple[bool, bytes]]:
+    start = 0
+    while control := int.from_bytes(data[start : start + 4], "little"):
+        yield bool(control & TO_ERROR), _format(data[start + HEADING : start + (control >> 2)])
+        start += control >> 2
+
+
+def _format(record: bytes) -> bytes:
+    """A word that `format_text` takes for the address of a string is the start of the string itself."""
+    position = 0
+
+    def words() -> Iterator[int]:
+        nonlocal position
+        while (position := position + 8) < len(record):
+            yield int.from_bytes(record[position : position + 8], "little")
+
+    def string(_: int) -> bytes:
+        nonlocal position
+        text = record[position:].partition(b"\0")[0]
+        position += len(text) & -8
+        return text
+
+    return format_text(string(0), words(), string)
+
+
+def _fault(name: str, report: str) -> KernelFault:
+    numbers, file, condition = report.split("\n", 2)
+    x, y, z, thread_x, thread_y, thread_z, line = map(int, numbers.split())
+    block, thread = (x, y, z), (thread_x, thread_y, thread_z)
+    heading = f"{file}:{line}: trap: assertion failed: {condition}" if line else "trap: the kernel called __trap"
+    message = f"{printable(heading)}\n  in {name}, block {block}, thread {thread}"
+    return KernelFault(message, "trap", file or None, line or None, block, thread)
