@@ -33,15 +33,43 @@ PASSES = [
     "simplify_cfg", "lower_switch", "instruction_namer",
 ]  # fmt: skip
 
+MOVE = """define internal void @hipc.move(ptr %to, ptr %from, i64 %size) alwaysinline {
+start:
+  %to.bits = ptrtoint ptr %to to i64
+  %from.bits = ptrtoint ptr %from to i64
+  %forwards = icmp ult i64 %to.bits, %from.bits
+  br label %check
+check:
+  %count = phi i64 [0, %start], [%more, %move]
+  %finished = icmp eq i64 %count, %size
+  br i1 %finished, label %done, label %move
+move:
+  %more = add i64 %count, 1
+  %rest = sub i64 %size, %more
+  %index = select i1 %forwards, i64 %count, i64 %rest
+  %source = getelementptr i8, ptr %from, i64 %index
+  %destination = getelementptr i8, ptr %to, i64 %index
+  %byte = load i8, ptr %source
+  store i8 %byte, ptr %destination
+  br label %check
+done:
+  ret void
+}"""
+
 _STRING_OR_POINTER = re.compile(r'"[^"]*"|(?<![\w.%])ptr\b(?! addrspace\()')
-_HINT = re.compile(r"  call void @llvm\.(?:assume|lifetime)\b.*\n")
+_NO_EFFECT = re.compile(r"  call void @llvm\.(?:assume|lifetime|mem.*, i64 0, i1)\b.*\n")
+_TRUNCATION = re.compile(r"(%[\w.]+) = (trunc .* to) (i\d+)$", re.MULTILINE)
 _EXIT = re.compile(r"call void @hipc\.exit\(\).*\n  unreachable")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_barriers.Optimize) -> str:
     """The emitter's text, as LLVM's back end can take it."""
-    inlined = _HINT.sub("", _EXIT.sub("ret void", optimize(llvm_ir, PASSES)))
-    return spirv_integers.legalize(spirv_barriers.unify(inlined, optimize), configuration)
+    inlined = _NO_EFFECT.sub("", _EXIT.sub("ret void", optimize(llvm_ir, PASSES)))
+    unified = spirv_barriers.unify(inlined, optimize)
+    if (legal := spirv_integers.legalize(unified, configuration)) != unified:
+        legal = optimize(legal, ["sccp", "aggressive_dce"])
+    # The back end loses track of types when it merges a truncation with an extension. It does not look through this.
+    return _TRUNCATION.sub(r"\1.cut = \2 \3\n  \1 = freeze \3 \1.cut", legal)
 
 
 class SpirvEmitter(Builtins, Emitter):
@@ -175,6 +203,11 @@ class SpirvEmitter(Builtins, Emitter):
         """Never as a vector, which LLVM would cut into vectors of sizes that SPIR-V lacks."""
         destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
         self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
+
+    def primitive_move_bytes(self, primitive: ir.Primitive) -> None:
+        """The back end takes `llvm.memmove` for a plain copy."""
+        self.declare(MOVE)
+        self.call("void", "hipc.move", *map(self.typed, primitive.operands))
 
     # Threads and warps
 
