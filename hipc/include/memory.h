@@ -139,8 +139,7 @@ void* shared_pointer(unsigned address) {
     size_t known;
     if constexpr (__hipc_spirv) {
         __shared__ char place;
-        volatile size_t hidden = reinterpret_cast<size_t>(&place);  // Intel's driver follows even a sum of integers
-        known = hidden;
+        known = reinterpret_cast<size_t>(&place);
     } else {
         extern __shared__ char place[];  // which takes no room
         known = reinterpret_cast<size_t>(place);

@@ -68,6 +68,8 @@ def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_barriers.
     unified = spirv_barriers.unify(inlined, optimize)
     if (legal := spirv_integers.legalize(unified, configuration)) != unified:
         legal = optimize(legal, ["sccp", "aggressive_dce"])
+    # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
+    legal = legal.replace(" = internal addrspace(", " = addrspace(")
     # The back end loses track of types when it merges a truncation with an extension. It does not look through this.
     return _TRUNCATION.sub(r"\1.cut = \2 \3\n  \1 = freeze \3 \1.cut", legal)
 
