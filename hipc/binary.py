@@ -18,6 +18,7 @@ class Binary(NamedTuple):
     variables: tuple[Variable, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
     detector: bytes = b""  # with `checks="all"`, the host's object file for `hipc/isel/checks/detector.cu`
+    llvm_ir: str = ""  # with checks, `data` is not optimised, and the runtime compiles a busy kernel again from this
 
     @property
     def arch(self) -> str:

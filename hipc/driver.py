@@ -108,7 +108,8 @@ class Compilation:
                 return preprocessor.render(self._preprocess())
             module, functions = self._lower()
             if stage == "llvm" or stage == "asm":
-                return self._generate(module, stage).decode()
+                llvm_ir = isel.select(module, self.configuration)
+                return backend.generate(llvm_ir, self.configuration, module.where, stage).decode()
             from hipc import printing
 
             return printing.tree_text(functions) if stage == "ast" else printing.ir_text(module)
@@ -116,8 +117,10 @@ class Compilation:
     def binary(self) -> Binary:
         backend.warm_up()
         with self._reporting():
-            module = self._lower()[0]
-            data = self._generate(module, "binary")
+            module, configuration = self._lower()[0], self.configuration
+            llvm_ir, is_hurried = isel.select(module, configuration), configuration.checks != "none"
+            level = 0 if is_hurried else configuration.optimization
+            data = backend.generate(llvm_ir, configuration._replace(optimization=level), module.where)
         kernels = [function.kernel for function in module.functions if function.kernel]
         used = {kernel.symbol: Resources(shared_bytes=kernel.static_shared) for kernel in kernels}
         if self.configuration.target.family == "amdgpu":
@@ -127,7 +130,7 @@ class Compilation:
         measured = tuple(kernel._replace(resources=used[kernel.symbol]) for kernel in kernels)
         variables = tuple(each.exported for each in module.globals if each.exported)
         detector = _race_detector() if self.configuration.checks == "all" else b""
-        return Binary(data, self.configuration, measured, variables, tuple(self.warnings), detector)
+        return Binary(data, configuration, measured, variables, tuple(self.warnings), detector, llvm_ir * is_hurried)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -173,9 +176,6 @@ class Compilation:
         if program.errors:
             raise self._failure(program.errors)
         return lowered
-
-    def _generate(self, module: ir.Module, output: Literal["binary", "llvm", "asm"]) -> bytes:
-        return backend.generate(isel.select(module, self.configuration), self.configuration, module.where, output)
 
 
 @cache

@@ -79,7 +79,7 @@ def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
         return "nvptx64-nvidia-cuda", target.name, f"+ptx{target.ptx_version}", level
     if target.family == "spirv":
         return "spirv64v1.4-unknown-unknown", "", "", 0
-    return "", "", "", level
+    return "", "", "", configuration.optimization
 
 
 def _passes(configuration: Configuration) -> list[str]:

@@ -141,6 +141,11 @@ class CpuEmitter(ThreadEmitter):
         chunk = self.get("i64", "chunk", "%launch")
         self.write("br label %claim")
         self.start("claim")
+        successor = self.get("ptr", "successor", "%launch")
+        differs = (self.assign(f"icmp ne ptr {successor}, {other}") for other in ("null", self.value(self.function)))
+        with self.only_if(self.assign(f"and i1 {', '.join(differs)}")):
+            self.write(f"call void {successor}(ptr %worker, ptr %launch)")
+            self.halt()
         first = self.assign(f"atomicrmw add ptr {self.field('next', '%launch')}, i64 {chunk} monotonic")
         with self.counting(first, self.assign(f"add i64 {first}, {chunk}")) as block:
             limit = self.assign(f"load atomic i64, ptr {self.field('limit', '%launch')} monotonic, align 8")

@@ -61,6 +61,7 @@ class Launch(Structure):
         ("next", c_uint64),  # the first block that no worker has claimed
         ("limit", c_uint64),  # no block from this one on is started
         ("chunk", c_uint64),  # how many to claim at once
+        ("successor", c_void_p),  # if set, an optimised copy of the kernel, which takes over at the next claim
         ("shared_mem", c_uint64),
         ("grid", c_uint32 * 3),
         ("shape", c_uint32 * 3),

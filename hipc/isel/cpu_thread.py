@@ -19,6 +19,7 @@ from hipc.isel import cpu_abi
 from hipc.isel.cpu_abi import OFFSETS, PREFIX, PRINT, TABLES, Arena, Site, Tables
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS
+from hipc.isel.simt.contraction import contract
 from hipc.isel.simt.flatten import flatten, function_addresses
 from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, instructions, root_of
 from hipc.isel.simt.loops import find_loops
@@ -48,6 +49,9 @@ class ThreadEmitter(Emitter):
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(flatten(module), configuration._replace(line_tables=False))
+        self.contraction = ""
+        for function in self.module.functions if configuration.contract else ():
+            contract(function)
         self.values.update({function: self.value(number) for function, number in function_addresses(module).items()})
         self.handlers.update({Fail: self.emit_fail, Burn: self.emit_burn})
         for kind in (ir.Load, ir.Store, ir.Copy, ir.Zero):
@@ -82,6 +86,9 @@ class ThreadEmitter(Emitter):
             if variable.exported:  # the host writes it with plain stores
                 variable.space, variable.read_only = "global", False
             super().define_global(variable)
+            # An optimised copy of a kernel is linked to the variables of the first.
+            name, definition = self.declarations.popitem()[0].split('" = ', 1)
+            self.declare(f'{name}" = {definition.removeprefix("internal ")}')
 
     def finish(self) -> None:
         self.lines.append(support("cpu_support.ll", self.configuration.warp_size))

@@ -2,6 +2,9 @@
 
 The calling thread starts alone, so a small launch costs no hand-over. Running code uses up fuel, and calls back when
 it has none. That is when more threads are recruited, and when Python gets to run its signal handlers.
+
+With checks, a kernel starts as code that was compiled in a hurry, which is all that a small test needs. Once its
+launches have used up an allowance of fuel it is optimised, and the new code takes over between two blocks.
 """
 
 from __future__ import annotations
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 # A unit of fuel lasts a fraction of a nanosecond.
 FIRST_FUEL = 1 << 17
 FUEL = 1 << 24
+ALLOWANCE = 1 << 20  # which code that is not optimised uses up in about ten milliseconds
 POLLING_FUEL = 1 << 19
 CHUNKS_PER_CORE = 64
 MAX_RESIDENT_BLOCKS = 256  # that can wait for each other
@@ -45,7 +49,7 @@ PAUSE_SECONDS = 0.0001
 
 Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
-LAUNCH = struct.Struct("=4Q6I")
+LAUNCH = struct.Struct("=5Q6I")
 POINTER = struct.Struct("=3Q")
 
 
@@ -61,17 +65,25 @@ class CpuDevice(HostDevice):
         self.entries = {kernel.symbol: Entry(self.program.address(kernel.symbol)) for kernel in binary.kernels}
         self.pointers = {k.symbol: [p.layout.kind == "pointer" for p in k.parameters] for k in binary.kernels}
         self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
+        self.allowances = dict.fromkeys(self.entries if binary.llvm_ir else (), ALLOWANCE)
         self.detects_races = binary.configuration.checks == "all"
         self.cores = 1 if self.detects_races else core_count()
 
     def variable(self, symbol: str) -> Array:
         return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
 
+    def optimize(self, symbol: str) -> int:
+        self.entries[symbol] = Entry(address := self.program.optimize(symbol))
+        self.allowances.pop(symbol, None)
+        return address
+
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         blocks, polls = math.prod(grid), self.program.tables["kernels"][symbol]["polls"]
+        if symbol in self.allowances and self.allowances.get(symbol, 0) <= blocks * math.prod(block):
+            self.optimize(symbol)
         # A block that waits for the next one must not hold a claim to it.
         chunk = 1 if polls else blocks // (CHUNKS_PER_CORE * self.cores) or 1
-        data = bytearray(LAUNCH.pack(0, blocks, chunk, shared_mem, *grid, *block))
+        data = bytearray(LAUNCH.pack(0, blocks, chunk, 0, shared_mem, *grid, *block))
         for argument, is_pointer in zip(arguments, self.pointers[symbol], strict=True):
             if isinstance(argument, np.ndarray):
                 data += POINTER.pack(argument.ctypes.data, argument.nbytes, argument.nbytes * argument.flags.writeable)
@@ -92,6 +104,7 @@ class Run:
         self.launch = launch
         self.polls = polls
         self.arguments = arguments  # kept alive for as long as any thread runs
+        self.allowance = device.allowances.get(symbol)  # None once the kernel is optimised
         self.recruited = 0
         self.helpers: list[threading.Lock] = []  # each is held until its helper has finished
         self.tickets = itertools.count(1)  # for helpers
@@ -102,7 +115,7 @@ class Run:
 
     def perform(self) -> None:
         try:
-            self.work(FIRST_FUEL)
+            self.work(self.allowance or FIRST_FUEL)
             self.wait()
         except BaseException as error:
             self.abandon(error)
@@ -128,6 +141,8 @@ class Run:
         header = worker.header
         worker.run, header.fuel, header.caller = self, fuel, 0
         self.call(header)
+        if self.allowance is not None:
+            self.device.allowances[self.symbol] = header.fuel
         if header.site:
             # Earlier blocks go on, so that which fault is reported does not depend on timing.
             self.launch.limit = 0 if self.polls else min(self.launch.limit, header.block)
@@ -154,6 +169,8 @@ class Run:
 
     def tick(self, header: abi.Worker) -> None:
         header.fuel = POLLING_FUEL if self.polls else FUEL
+        if self.allowance is not None:
+            self.allowance, self.launch.successor = None, self.device.optimize(self.symbol)
         if self.launch.next >= self.launch.limit and not self.polls:
             return
         # Each tick recruits one thread, so their number doubles for as long as the work lasts.

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import ctypes
 import json
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from llvmlite import binding as llvm
 
+from hipc import backend
 from hipc.binary import Binary
+from hipc.diagnostics import SourceError
 from hipc.isel.cpu_abi import PREFIX, TABLES, Object, Site, Tables
 from hipc.runtime.errors import LaunchError
+from hipc.source import NAME, SourceFile, Token
+
+VARIABLE = re.compile(r'^@("[^"]*") = ', re.MULTILINE)
+KERNEL = re.compile(r'^define (?=void @("[^"]*"))', re.MULTILINE)
 
 
 @cache
@@ -26,9 +33,11 @@ def _initialize() -> None:
 class Library:
     """An object file for this machine. Its code stays mapped as long as this lives."""
 
-    def __init__(self, data: bytes, symbols: Sequence[str]) -> None:
+    def __init__(self, data: bytes, symbols: Sequence[str], imports: Mapping[str, int] | None = None) -> None:
         _initialize()
         builder = llvm.JITLibraryBuilder().add_object_img(data).add_current_process()
+        for symbol, address in (imports or {}).items():
+            builder.import_symbol(symbol, address)
         for symbol in symbols:
             builder.export_symbol(symbol)
         # A linker of its own, because one never forgets a library.
@@ -40,12 +49,31 @@ class Library:
         self.addresses: dict[str, int] = {symbol: self._library[symbol] for symbol in symbols}
 
 
+def _unquote(name: str) -> str:
+    """A symbol, from its spelling in LLVM IR."""
+    return re.sub(rb"\\(..)", lambda escape: bytes([int(escape[1], 16)]), name[1:-1].encode()).decode()
+
+
 class Program(Library):
     def __init__(self, binary: Binary) -> None:
-        symbols = [PREFIX + entity.symbol for entities in (binary.kernels, binary.variables) for entity in entities]
-        super().__init__(binary.data, [TABLES, *symbols])
+        defined = map(_unquote, VARIABLE.findall(binary.llvm_ir))
+        self.variables = [*{*(PREFIX + each.symbol for each in binary.variables), *defined}]
+        super().__init__(binary.data, [TABLES, *self.variables, *(PREFIX + each.symbol for each in binary.kernels)])
         self.binary = binary
         self.tables: Tables = json.loads(ctypes.string_at(self.addresses[TABLES]))
+        self._copies: list[Library] = []
+
+    def optimize(self, symbol: str) -> int:
+        """Compile one kernel again, for speed, and return the address of that copy. It shares the variables."""
+        name = PREFIX + symbol
+        text = VARIABLE.sub(r"\g<0>available_externally ", self.binary.llvm_ir)
+        text = KERNEL.sub(lambda found: "define " + "internal " * (_unquote(found[1]) != name), text)
+        try:
+            data = backend.generate(text, self.binary.configuration, Token(NAME, "", SourceFile("", ""), 0))
+        except SourceError:  # the first copy is slower, but it is right
+            return self.addresses[name]
+        self._copies.append(copy := Library(data, [name], {each: self.addresses[each] for each in self.variables}))
+        return copy.addresses[name]
 
     def address(self, symbol: str) -> int:
         return self.addresses[PREFIX + symbol]

@@ -16,8 +16,12 @@ def compiled(source, filename="k.cu", arch="cpu", **options):
     return hipc.compile(source, arch=arch, filename=filename, **options)
 
 
-def load(source, **options):
-    return hipc.load(compiled(source, **options))
+def load(source, optimized=False, **options):
+    """A small launch with checks runs code that is not optimised, unless it is told to."""
+    module = hipc.load(compiled(source, **options))
+    if optimized:
+        module.device.allowances = dict.fromkeys(module.device.allowances, 0)
+    return module
 
 
 def load_file(path, **options):

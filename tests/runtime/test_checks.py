@@ -24,9 +24,9 @@ def expectations():
 FAULTS = pytest.mark.parametrize(("file", "kernel", "line", "kind", "words"), list(expectations()))
 
 
-def module_of(file, checks, mended):
+def module_of(file, checks, mended, optimized=False):
     source = (DIRECTORY / "faults" / file).read_text().replace("MENDED", str(mended).lower())
-    return load(source, filename=file, checks=checks)
+    return load(source, optimized, filename=file, checks=checks)
 
 
 def run(module, kernel):
@@ -43,9 +43,9 @@ def run(module, kernel):
 
 @FAULTS
 def test_a_fault_is_found(file, kernel, line, kind, words):
-    for checks in {LEVELS[file], "all"}:
+    for checks, optimized in [(LEVELS[file], True), (LEVELS[file], False), ("all", False)]:
         with pytest.raises(hipc.KernelFault) as caught:
-            run(module_of(file, checks, mended=False), kernel)
+            run(module_of(file, checks, False, optimized), kernel)
         assert (caught.value.kind, caught.value.file, caught.value.line) == (kind, file, line)
         assert words in str(caught.value)
 

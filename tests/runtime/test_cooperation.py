@@ -11,10 +11,10 @@ BLOCKS, THREADS = 6, 128
 VALUES = np.random.default_rng(0).integers(0, 1000, BLOCKS * THREADS, np.int32)
 
 
-@pytest.fixture(params=[(32, "none"), (64, "basic"), (32, "all"), (64, "all")], ids=str)
+@pytest.fixture(params=[(32, "none", True), (64, "basic", False), (32, "all", True), (64, "all", False)], ids=str)
 def module(request):
-    warp_size, checks = request.param
-    return load_file("kernels/cooperation.cu", warp_size=warp_size, checks=checks)
+    warp_size, checks, optimized = request.param
+    return load_file("kernels/cooperation.cu", optimized=optimized, warp_size=warp_size, checks=checks)
 
 
 def zeros(size=1, dtype=np.int32):

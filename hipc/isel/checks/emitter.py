@@ -18,7 +18,6 @@ from hipc.isel.simt.instructions import (
     instructions,
     is_collective,
     is_primitive,
-    length,
     root_of,
 )
 from hipc.isel.simt.regions import Region
@@ -122,7 +121,8 @@ class BasicEmitter(CpuEmitter):
 
     def enter_function(self, function: ir.Function) -> None:
         """The stack is counted rather than measured, so that a fault does not depend on what LLVM inlines."""
-        frame = sum(slot.size + slot.alignment for slot in function.slots) + 128 + 2 * length(function.blocks)
+        spilled = sum(48 if isinstance(each, Check) else 4 for each in instructions(function.blocks))
+        frame = sum(slot.size + slot.alignment for slot in function.slots) + spilled + 256
         self.context["stack"] = self.assign(f"add i64 %stack, {frame}")
         self.context["free_tag"] = self.assign(f"add i64 %free_tag, {len(self.tagged[function])}")
         has_room = self.assign(f"icmp ule i64 {self.context['stack']}, {MAX_STACK}")

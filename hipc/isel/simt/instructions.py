@@ -66,7 +66,7 @@ def has_body(call: ir.Call) -> bool:
 def is_pure(value: ir.Value) -> bool:
     """Whether a thread can compute it again at any time, or not at all. A division may have to report a zero."""
     if isinstance(value, ir.Primitive):
-        return value.row.name in POSITIONS
+        return value.row.name in POSITIONS or value.row.name == "fma"
     return isinstance(value, ARITHMETIC) and not (isinstance(value, ir.Binary) and value.operator in DIVISIONS)
 
 

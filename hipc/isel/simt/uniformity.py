@@ -14,7 +14,7 @@ from hipc.isel.simt.instructions import ARITHMETIC, Observer, is_primitive
 from hipc.isel.simt.storage import Storage
 
 MAX_COPIED_SIZE = 64  # of a slot that each region loads on entry and stores on exit
-UNIFORM_PRIMITIVES = ("block_index", "block_size", "grid_size", "minimum", "maximum", "block_barrier")
+UNIFORM_PRIMITIVES = ("block_index", "block_size", "grid_size", "minimum", "maximum", "fma", "block_barrier")
 
 
 class Uniformity:
