@@ -26,8 +26,21 @@ template <class Hint, class T> void hinted_store(T* address, T whole) {
     }
 }
 
+// LLVM forgets that a wide load is read-only when it splits it into a vector's elements.
 struct ReadOnlyHint {
-    template <class Piece> static Piece load(Piece* address) { return __hipc_load_read_only(address); }
+    template <class Piece> static Piece load(Piece* address) {
+        if constexpr (__hipc_nvidia && sizeof(Piece) == 16) {
+            uint64_t low, high;
+            asm("ld.global.nc.v2.b64 {%0, %1}, [%2];" : "=l"(low), "=l"(high) : "l"(address));
+            return Piece(high) << 64 | low;
+        } else if constexpr (__hipc_nvidia && sizeof(Piece) == 8) {
+            uint64_t bits;
+            asm("ld.global.nc.b64 %0, [%1];" : "=l"(bits) : "l"(address));
+            return bits;
+        } else {
+            return __hipc_load_read_only(address);
+        }
+    }
 };
 
 bool nvvm_is_global(const void* address) asm("llvm.nvvm.isspacep.global");
@@ -139,7 +152,8 @@ void* shared_pointer(unsigned address) {
     size_t known;
     if constexpr (__hipc_spirv) {
         __shared__ char place;
-        known = reinterpret_cast<size_t>(&place);
+        volatile size_t hidden = reinterpret_cast<size_t>(&place);  // Intel's driver follows even a sum of integers
+        known = hidden;
     } else {
         extern __shared__ char place[];  // which takes no room
         known = reinterpret_cast<size_t>(place);
@@ -150,22 +164,22 @@ void* shared_pointer(unsigned address) {
 }  // namespace __hipc
 
 #define NO_ADDRESS_SPACE __hipc_unsupported("NVIDIA's address spaces on this target")
-#define ADDRESS_SPACE(name, Name, ptx, portable_to, portable_from)                                          \
-    unsigned __is##Name(const void* address) {                                                              \
-        if constexpr (__hipc_nvidia) return __hipc::nvvm_is_##ptx(address);                                 \
-        else NO_ADDRESS_SPACE;                                                                              \
-    }                                                                                                       \
-    size_t __cvta_generic_to_##name(const void* address) {                                                  \
-        size_t result;                                                                                      \
-        if constexpr (__hipc_nvidia) asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address));     \
-        else portable_to;                                                                                   \
-        return result;                                                                                      \
-    }                                                                                                       \
-    void* __cvta_##name##_to_generic(size_t address) {                                                      \
-        void* result;                                                                                       \
-        if constexpr (__hipc_nvidia) asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address));        \
-        else portable_from;                                                                                 \
-        return result;                                                                                      \
+#define ADDRESS_SPACE(name, Name, ptx, portable_to, portable_from)                                      \
+    unsigned __is##Name(const void* address) {                                                          \
+        if constexpr (__hipc_nvidia) return __hipc::nvvm_is_##ptx(address);                             \
+        else NO_ADDRESS_SPACE;                                                                          \
+    }                                                                                                   \
+    size_t __cvta_generic_to_##name(const void* address) {                                              \
+        size_t result;                                                                                  \
+        if constexpr (__hipc_nvidia) asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)); \
+        else portable_to;                                                                               \
+        return result;                                                                                  \
+    }                                                                                                   \
+    void* __cvta_##name##_to_generic(size_t address) {                                                  \
+        void* result;                                                                                   \
+        if constexpr (__hipc_nvidia) asm("cvta." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address));    \
+        else portable_from;                                                                             \
+        return result;                                                                                  \
     }
 
 ADDRESS_SPACE(global, Global, global, result = size_t(address), result = (void*)address)
