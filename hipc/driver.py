@@ -168,8 +168,8 @@ class Compilation:
         if not tokens:
             raise SourceError(self._start, "this file defines no __global__ function")
         sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]
-        program = sema.analyze(tokens, self.configuration, [lexer.tokenize(source) for source in sources])
-        program.where, self.configuration = self._start, program.unit.configuration
+        program = sema.analyze(tokens, self._start, self.configuration, [lexer.tokenize(source) for source in sources])
+        self.configuration = program.unit.configuration
         lowered = lower.lower(program)
         self.warnings += program.unit.warnings
         program.close()

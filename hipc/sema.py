@@ -94,7 +94,10 @@ class Program:
             reuse.give_back(self.unit)
 
 
-def analyze(tokens: list[Token], configuration: Configuration, instantiate: Sequence[list[Token]] = ()) -> Program:
+def analyze(
+    tokens: list[Token], start: Token, configuration: Configuration, instantiate: Sequence[list[Token]] = ()
+) -> Program:
+    """`start` is that of the main file."""
     run = Run(tokens)
     if run.forbids_contraction:
         configuration = configuration._replace(contract=False)
@@ -105,7 +108,7 @@ def analyze(tokens: list[Token], configuration: Configuration, instantiate: Sequ
         namespaces.open_library(unit.root)
         _enter_builtins(unit)
         pendings = list(namespaces.enter(run.whole, unit.root))
-    program = Program(unit, pendings, tokens[0])
+    program = Program(unit, pendings, start)
     for pending in pendings:
         try:
             _take_root(pending, program)
@@ -121,7 +124,7 @@ def analyze(tokens: list[Token], configuration: Configuration, instantiate: Sequ
         except SourceError as error:
             program.errors.append(error)
     if not unit.kernels and not program.errors:
-        program.errors.append(_no_kernels(pendings, tokens[0]))
+        program.errors.append(_no_kernels(pendings, start))
     return program
 
 

@@ -50,6 +50,7 @@ class Unit:
         self.instances: list[tuple[Template, tuple[Argument, ...]]] = []
         self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
+        self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
         self.warnings: dict[Diagnostic, None] = {}
         self.depth = 0
 

@@ -258,7 +258,14 @@ class Evaluator:
         callee = node.callee if isinstance(node.callee, Function) else self.evaluate(node.callee)
         if not isinstance(callee, Function):
             raise NotConstant(node.where, "this pointer does not point to a function")
-        return self._call(callee, tree.evaluate_arguments(node, self.evaluate), target, node.where)
+        arguments = tree.evaluate_arguments(node, self.evaluate)
+        if not node.type.is_integer or any(type(argument) is not int for argument in arguments):
+            return self._call(callee, arguments, target, node.where)
+        # Given no address, a call can change nothing outside itself.
+        results, key = callee.scope.unit.call_results, (callee, *arguments)
+        if key not in results:
+            results[key] = self._call(callee, arguments, target, node.where)
+        return results[key]
 
     def _bind(self, variable: Variable, value: Any) -> None:
         if variable.type.is_scalar or isinstance(variable.type, Reference):

@@ -84,6 +84,7 @@ class _Walker:
     def __init__(self, unit: Unit, kernels: set[str], pendings: list[Pending]) -> None:
         self.unit, self.kernels, self.leading = unit, kernels, set(kernels)
         self.walked: set[object] = set()
+        self.elsewhere: set[Function] = set()  # what `extern template` leaves to another file
         self.uncalled: dict[int, Token] = {}  # kernels' names in generic lambdas, by index
         self.mentioned: set[int] = set()
         self.depth = 0
@@ -120,16 +121,21 @@ class _Walker:
         declaration, scope = pending.declaration, pending.table.at(pending.position)
         scope.lenient = True
         texts, start = declaration.span.run.texts, declaration.span.start
-        if texts[start] == "extern" and "template" in declaration.words:
-            return
+        is_extern = texts[start : start + 2] == ["extern", "template"]
+        start += is_extern
         if texts[start] == "template" and texts[start + 1] != "<":
             parser = lookup.parser(
                 Span(declaration.span.run, start + 1, declaration.span.end), scope, declaration.name_at
             )
             typed = parser.typed("declaration")
             if typed.signature:
-                self._function(templates.named_instance(declarations.build_function(typed, scope), typed, scope))
-            else:
+                instance = templates.named_instance(declarations.build_function(typed, scope), typed, scope)
+                if is_extern:
+                    self.elsewhere.add(instance)
+                else:
+                    self.elsewhere.discard(instance)
+                    self._function(instance)
+            elif not is_extern:
                 self._members(declarators.type_of(typed, scope).bare, every=True)
         elif texts[start] != "template" or texts[start + 2] == ">":
             if declaration.owner_end >= 0 and isinstance(owner := declarations.owner_of(pending)[0], Class):
@@ -172,7 +178,8 @@ class _Walker:
                             self._function(function)
 
     def _function(self, function: Function) -> None:
-        if function not in self.walked and not function.in_library and self.depth < MAX_DEPTH:
+        is_here = not function.in_library and function not in self.elsewhere
+        if is_here and function not in self.walked and self.depth < MAX_DEPTH:
             self.walked.add(function)
             with suppress(SourceError):
                 declarations.find_definition(function)

@@ -63,6 +63,12 @@ template <size_t... I> void each(int *data, std::index_sequence<I...>) { (fill<i
 
 static void (*const table[])(float *) = {fill<float, 70>, &fill<float, 71>};
 
+template <int N> void launched_elsewhere(int *ints) { fill<int, N><<<1, 1>>>(ints); }
+extern template void launched_elsewhere<60>(int *);
+extern template void launched_elsewhere<61>(int *);
+void calls_both(int *ints) { launched_elsewhere<60>(ints), launched_elsewhere<61>(ints); }
+template void launched_elsewhere<61>(int *);
+
 int main(int argc, char **argv) {
     std::vector<double> host(10);
     dim3 gridDim(1), blockDim(32);
