@@ -9,11 +9,10 @@ import math
 from collections.abc import Mapping
 
 from hipc import ir
-from hipc.isel import flow
 from hipc.isel.amdgpu_late import SHUFFLE_CARRIERS, Wave
 from hipc.isel.amdgpu_printf import BufferedPrintf, hidden_argument
-from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS
+from hipc.isel.reconvergence import Reconverging
 from hipc.isel.writer import TYPES, constant
 from hipc.targets import MAX_BLOCK_THREADS, Configuration
 
@@ -25,11 +24,7 @@ MAX_SLEEP = 1_000_000  # nanoseconds, as in CUDA
 SLEEP_STEP = 32  # roughly the nanoseconds of `s_sleep 1`, which is 64 cycles
 
 
-def _sees_other_lanes(instruction: ir.Instruction) -> bool:
-    return type(instruction) is ir.Primitive and instruction.row.convergent and instruction.row.result != "void"
-
-
-class AmdgpuEmitter(Wave, Emitter):
+class AmdgpuEmitter(Wave, Reconverging):
     triple = "amdgcn-amd-amdhsa"
     spaces: Mapping[ir.Space, int] = {"global": 1, "shared": 3, "constant": 4}
     slot_space = 5
@@ -48,9 +43,6 @@ class AmdgpuEmitter(Wave, Emitter):
         super().__init__(module, configuration)
         self.module_flags.append('i32 1, !"amdhsa_code_object_version", i32 500')  # the next needs ROCm 6.3
         self.printf = BufferedPrintf(self)
-        self.cross_lane = flow.Reaching(module, _sees_other_lanes)
-        self.markers: dict[ir.Instruction, str] = {}  # the label before a loop's last jump
-        self.detours: dict[ir.Instruction, str] = {}  # the marker that a terminator pretends it may go to
 
     def finish(self) -> None:
         self.printf.finish()
@@ -92,36 +84,12 @@ class AmdgpuEmitter(Wave, Emitter):
                 self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
             elif parameter.type == "ptr":
                 self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
-        if function in self.cross_lane.functions:
-            self.plan_reconvergence(function)
 
-    def plan_reconvergence(self, function: ir.Function) -> None:
-        """Keep the lanes of a loop in step, iteration by iteration, where a cross-lane operation would show it.
+    def never(self) -> str:
+        return self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0")
 
-        Given several edges back to a loop's start, LLVM lets some lanes go round while others wait. So those edges are
-        gathered at a marker that it can neither drop nor copy. And to LLVM the ballot in `{ ballot(); break; }` comes
-        after the loop, where all lanes meet. So such a block gets an edge to the marker, which is never taken.
-        """
-        predecessors = flow.reverse(flow.successors(function))
-        for loop in flow.loops(function):
-            header, latch = loop[0], loop[-1]
-            repeating = flow.reachable(predecessors, [latch], avoiding=[header]) | {header}
-            leaving = [block for block in loop if block not in repeating and self.cross_lane.is_in([block])]
-            if leaving or (len(latch.instructions) == 1 and self.cross_lane.is_in(loop)):
-                self.markers[latch.instructions[-1]] = marker = self.label()
-                for block in leaving:
-                    self.detours.setdefault(block.instructions[-1], marker)
-
-    def emit_instruction(self, instruction: ir.Instruction) -> None:
-        if instruction in self.detours:
-            never, onward = self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0"), self.label()
-            self.write(f"br i1 {never}, label %{self.detours[instruction]}, label %{onward}")
-            self.start(onward)
-        if instruction in self.markers:
-            self.write(f"br label %{self.markers[instruction]}")
-            self.start(self.markers[instruction])
-            self.call("void", "llvm.amdgcn.wave.barrier")  # which emits no code
-        super().emit_instruction(instruction)
+    def mark(self) -> None:
+        self.call("void", "llvm.amdgcn.wave.barrier")  # which emits no code
 
     # Threads and warps
 

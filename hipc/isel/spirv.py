@@ -15,9 +15,9 @@ from copy import copy as duplicate
 
 from hipc import ir
 from hipc.diagnostics import SourceError
-from hipc.isel import flow, spirv_barriers, spirv_integers, spirv_limits
-from hipc.isel.emitter import Emitter
+from hipc.isel import flow, spirv_flow, spirv_integers, spirv_limits
 from hipc.isel.portable import INTRINSICS
+from hipc.isel.reconvergence import Reconverging
 from hipc.isel.spirv_builtins import SCOPES, Builtins
 from hipc.isel.spirv_log import LOG, Log
 from hipc.isel.writer import TYPES, pointer, quote
@@ -62,10 +62,10 @@ _TRUNCATION = re.compile(r"(%[\w.]+) = (trunc .* to) (i\d+)$", re.MULTILINE)
 _EXIT = re.compile(r"call void @hipc\.exit\(\).*\n  unreachable")
 
 
-def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_barriers.Optimize) -> str:
+def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
     """The emitter's text, as LLVM's back end can take it."""
     inlined = _NO_EFFECT.sub("", _EXIT.sub("ret void", optimize(llvm_ir, PASSES)))
-    unified = spirv_barriers.unify(inlined, optimize)
+    unified = spirv_flow.restructure(inlined, optimize)
     if (legal := spirv_integers.legalize(unified, configuration)) != unified:
         legal = optimize(legal, ["sccp", "aggressive_dce"])
     # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
@@ -74,10 +74,11 @@ def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_barriers.
     return _TRUNCATION.sub(r"\1.cut = \2 \3\n  \1 = freeze \3 \1.cut", legal)
 
 
-class SpirvEmitter(Builtins, Emitter):
+class SpirvEmitter(Builtins, Reconverging):
     triple = "spirv64-unknown-unknown"
     spaces: Mapping[ir.Space, int] = {"global": 1, "constant": 1, "shared": 3}  # no generic pointer reaches space 2
     kernel_convention = "spir_kernel "
+    unswitches = True  # Intel's driver does
     intrinsics: Mapping[str, str] = INTRINSICS | {
         # OpenCL's own native functions promise no accuracy at all.
         "native_exp2": "llvm.exp2",
@@ -244,13 +245,22 @@ class SpirvEmitter(Builtins, Emitter):
         value = self.typed(shuffle.operand("value"))
         return self.builtin("i32", "GroupNonUniformShuffle", SCOPES["warp"], value, f"i32 {lane}")
 
-    def ballot(self, vote: ir.Primitive, mask: str, predicate: str) -> str:
+    def lanes_where(self, predicate: str) -> str:
         words = self.builtin("<4 x i32>", "GroupNonUniformBallot", SCOPES["warp"], f"i1 {predicate}")
         lanes = "0"
         for index in range(self.configuration.warp_size // 32):
             word = self.assign(f"zext i32 {self.assign(f'extractelement <4 x i32> {words}, i32 {index}')} to i64")
             lanes = self.assign(f"or i64 {lanes}, {self.assign(f'shl i64 {word}, {32 * index}')}")
-        return self.assign(f"and i64 {lanes}, {mask}")
+        return lanes
+
+    def ballot(self, vote: ir.Primitive, mask: str, predicate: str) -> str:
+        return self.assign(f"and i64 {self.lanes_where(predicate)}, {mask}")
+
+    def never(self) -> str:
+        return self.assign(f"icmp ne i64 {self.lanes_where('false')}, 0")
+
+    def mark(self) -> None:
+        self.fence("warp", "acq_rel")
 
     def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
         self.barrier("block")

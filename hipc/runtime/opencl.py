@@ -109,8 +109,8 @@ class OpenclDevice:
         options = "-cl-std=CL2.0" + " -cl-fp32-correctly-rounded-divide-sqrt" * (exact and _rounds_on_request(device))
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-                program = cl.Program(self.context, self.binary.data).build(options)
-            self.kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+                self.program = cl.Program(self.context, self.binary.data).build(options)
+            self.kernels = {kernel.function_name: kernel for kernel in self.program.all_kernels()}
         except cl.Error as error:
             return f"could not build it ({' '.join(str(error).split()[-60:])})"
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
