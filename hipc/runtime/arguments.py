@@ -116,7 +116,7 @@ def _aggregate(layout: Layout, value: Any) -> bytes:
     if isinstance(value, np.ndarray | np.generic) and value.nbytes == layout.size and fits(value.dtype, layout):
         return value.tobytes()
     if is_small_float(layout) and layout.size == 2 and "fp8" not in layout.spelling and isinstance(value, numbers.Real):
-        return _bfloat16(float(value)) if "bfloat16" in layout.spelling else _float(layout, value)
+        return _bfloat16(float(value)) if "bfloat16" in layout.spelling.lower() else _float(layout, value)
     if isinstance(value, np.ndarray | np.void):
         raise Mismatch(f"needs {layout.size} bytes of {describe(layout)}, not {value.nbytes} of {value.dtype}")
     if isinstance(value, complex):

@@ -15,7 +15,7 @@ Leaf = tuple[int, int, str]  # a scalar's offset and size, and what it can be ex
 
 LETTERS = {"bool": "b", "int": "i", "uint": "u", "float": "f", "pointer": "u"}
 # The library's own floats, which hosts often hold as raw bits or in a dtype from another package.
-SMALL_FLOATS = re.compile(r"__half|(__nv|__hip|hip)_(bfloat16|fp8)")
+SMALL_FLOATS = re.compile(r"__half|c10::(Half|BFloat16)|(__nv|__hip|hip)_(bfloat16|fp8)")
 
 
 def dtype_of(layout: Layout) -> Dtype:
@@ -87,6 +87,7 @@ def _layout_leaves(layout: Layout, offset: int) -> Iterator[Leaf]:
             width = 1 if "fp8" in layout.spelling else 2
             for start in range(offset, offset + layout.size, width):
                 yield from ((start, width, "integer"), (start, width, "opaque"))
+            yield from [(offset, 2, "float")] * layout.spelling.endswith("c10::Half")  # whose one member is its bits
         for field in layout.fields:
             yield from _layout_leaves(field.layout, offset + field.offset)
     elif layout.size > 8:
