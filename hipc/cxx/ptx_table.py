@@ -55,7 +55,9 @@ SPECIAL_REGISTERS = {
         for name, variable in {"tid": "threadIdx", "ntid": "blockDim", "ctaid": "blockIdx", "nctaid": "gridDim"}.items()
         for axis in "xyz"
     },
-    **{f"%lanemask_{relation}": f"__lanemask_{relation}()" for relation in ("eq", "lt", "le", "gt", "ge")},
+    **{f"%lanemask_{relation}": f"__lanemask_{relation}()" for relation in ("eq", "le", "ge")},
+    "%lanemask_lt": "lower_lanes()",
+    "%lanemask_gt": "higher_lanes()",
     "%laneid": "__lane_id()",
     "%warpid": "rank_in_block() / warpSize",
     "%clock": "clock()",

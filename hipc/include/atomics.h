@@ -129,6 +129,7 @@ float4 atomicAdd(float4* address, float4 value) {
 
 // HIP's explicit choice between the hardware's float add, which fine-grained memory may lose, and one that is sure.
 ATOMIC_FLOATS(ATOMIC, unsafeAtomicAdd, __hipc_atomic_add_unsafe, device_scope)
+void atomicAddNoRet(float* address, float value) { atomicAdd(address, value); }
 ATOMIC_FLOATS(ATOMIC_LOOP, safeAtomicAdd, Add, device_scope)
 ATOMIC_FLOATS(ATOMIC_LOOP, unsafeAtomicMin, Least, device_scope)
 ATOMIC_FLOATS(ATOMIC_LOOP, safeAtomicMin, Least, device_scope)

@@ -45,6 +45,10 @@ typedef unsigned char uchar;
 typedef unsigned long long ullong;
 #endif
 
+namespace std {
+enum class byte : unsigned char {};
+}
+
 // libcu++ spells the standard library this way.
 namespace cuda {
 namespace std {

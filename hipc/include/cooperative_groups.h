@@ -324,7 +324,14 @@ void invoke_one(const Group& group, Function&& function, Arguments&&... argument
 template <class Group> void wait(const Group& group) { group.sync(); }
 template <unsigned stages, class Group> void wait_prior(const Group& group) { group.sync(); }
 template <class Group, class T> void memcpy_async(const Group& group, T* destination, const T* source, size_t bytes) {
-    for (size_t i = group.thread_rank(); i < bytes / sizeof(T); i += group.size()) destination[i] = source[i];
+    size_t whole = 0;
+    if constexpr (!__is_same(T, void)) {
+        for (size_t i = group.thread_rank(); i < bytes / sizeof(T); i += group.size()) destination[i] = source[i];
+        whole = bytes - bytes % sizeof(T);
+    }
+    for (size_t i = whole + group.thread_rank(); i < bytes; i += group.size()) {
+        ((char*)destination)[i] = ((const char*)source)[i];
+    }
 }
 
 struct [[hipc::unsupported("thread block clusters")]] cluster_group {};

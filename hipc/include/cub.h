@@ -1,6 +1,5 @@
-// CUB's and hipCUB's reductions and scans over a warp and a block. The rest of CUB is refused by name.
-//
-// The algorithm that a template argument asks for changes speed and not results, so it is ignored.
+// CUB's and hipCUB's reductions and scans over a warp and a block, and its block loads and stores. The rest of CUB is
+// refused by name. Where the algorithm that a template argument asks for changes speed and not results, it is ignored.
 #pragma once
 
 namespace __hipc {
@@ -16,7 +15,7 @@ template <int threads> struct LogicalWarp {
     // A segment starts at each `head`.
     template <class T, class Op> static T reduce_segment(T value, bool head, Op op) {
         lanes_t heads = __hipc_ballot(lanes(), head || rank() == 0);
-        lanes_t later = heads & ~lower_lanes() & ~own_lane();
+        lanes_t later = heads & higher_lanes();
         int start = __hipc_warp_size - 1 - __hipc_leading_zeros(lanes_t(heads ^ later));
         return fold<false, width>(lanes() & all_lanes << start & ((later & -later) - 1), value, op).total;
     }
@@ -265,6 +264,36 @@ private:
     }
 };
 
+// A thread's items are neighbours in memory, or with `STRIPED` lie a block apart. Only the first `valid` are moved.
+#define CUB_TRANSFER(Name, NAME, move, ...)                                                                      \
+    enum Block##Name##Algorithm {                                                                                \
+        BLOCK_##NAME##_DIRECT, BLOCK_##NAME##_STRIPED, BLOCK_##NAME##_VECTORIZE, BLOCK_##NAME##_TRANSPOSE,       \
+        BLOCK_##NAME##_WARP_TRANSPOSE, BLOCK_##NAME##_WARP_TRANSPOSE_TIMESLICED,                                 \
+    };                                                                                                           \
+    template <class T, int x, int count, Block##Name##Algorithm algorithm = BLOCK_##NAME##_DIRECT, int y = 1,    \
+              int z = 1, int = 0>                                                                                \
+    struct Block##Name {                                                                                         \
+        struct TempStorage {};                                                                                   \
+        Block##Name() {}                                                                                         \
+        Block##Name(TempStorage&) {}                                                                             \
+                                                                                                                 \
+        template <class Iterator> void Name(Iterator memory, T (&items)[count], int valid = x * y * z * count) { \
+            int rank = __hipc::LogicalBlock<T, x, y, z>::rank();                                                 \
+            _Pragma("unroll") for (int i = 0; i < count; ++i) {                                                  \
+                int at = algorithm == BLOCK_##NAME##_STRIPED ? i * x * y * z + rank : rank * count + i;          \
+                if (valid >= x * y * z * count || at < valid) move;                                              \
+            }                                                                                                    \
+        }                                                                                                        \
+        __VA_ARGS__                                                                                              \
+    };
+
+CUB_TRANSFER(Store, STORE, memory[at] = items[i])
+CUB_TRANSFER(Load, LOAD, items[i] = memory[at],
+    template <class Iterator, class Other> void Load(Iterator memory, T (&items)[count], int valid, Other beyond) {
+        for (T& item : items) item = beyond;
+        Load(memory, items, valid);
+    })
+
 #define CUB_SPELLING(name) #name
 #define CUB_REFUSED(name) struct [[hipc::unsupported(CUB_SPELLING(cub::name))]] name {};
 
@@ -272,13 +301,11 @@ CUB_REFUSED(BlockAdjacentDifference)
 CUB_REFUSED(BlockDiscontinuity)
 CUB_REFUSED(BlockExchange)
 CUB_REFUSED(BlockHistogram)
-CUB_REFUSED(BlockLoad)
 CUB_REFUSED(BlockMergeSort)
 CUB_REFUSED(BlockRadixRank)
 CUB_REFUSED(BlockRadixSort)
 CUB_REFUSED(BlockRunLengthDecode)
 CUB_REFUSED(BlockShuffle)
-CUB_REFUSED(BlockStore)
 CUB_REFUSED(WarpExchange)
 CUB_REFUSED(WarpLoad)
 CUB_REFUSED(WarpMergeSort)

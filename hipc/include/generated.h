@@ -1,4 +1,4 @@
-// What code generators call in place of HIP's own functions: ROCm's `__ockl_*` and clang's `__builtin_amdgcn_*`.
+// AMD's own functions, which code generators and tuned HIP call: `__ockl_*`, `__builtin_amdgcn_*`, and HIP's wrappers.
 // They work on every target. Where these names speak of a wavefront, they mean the warp.
 #pragma once
 
@@ -59,6 +59,17 @@ int __builtin_amdgcn_readlane(int value, int lane) { return hipc::subgroup::broa
 int __builtin_amdgcn_readfirstlane(int value) { return hipc::subgroup::broadcast_first(value); }
 int __builtin_amdgcn_ds_bpermute(int byte, int value) { return hipc::subgroup::shuffle(value, byte >> 2); }
 
+unsigned __builtin_amdgcn_ballot_w32(bool predicate) { return hipc::subgroup::ballot(predicate); }
+uint64_t __builtin_amdgcn_ballot_w64(bool predicate) { return hipc::subgroup::ballot(predicate); }
+unsigned long long __ballot64(int predicate) { return hipc::subgroup::ballot(predicate); }
+unsigned __hip_ds_bpermute(int byte, unsigned value) { return hipc::subgroup::shuffle(value, byte >> 2); }
+float __hip_ds_bpermutef(int byte, float value) { return hipc::subgroup::shuffle(value, byte >> 2); }
+
+// Advice on the order of instructions and the priority of waves, which changes no result.
+void __builtin_amdgcn_sched_barrier(int kinds) {}
+void __builtin_amdgcn_sched_group_barrier(int kinds, int count, int group) {}
+void __builtin_amdgcn_s_setprio(short priority) {}
+
 // The count of a mask's bits below the caller's lane, for the mask's low word and its high one.
 unsigned __builtin_amdgcn_mbcnt_lo(unsigned mask, unsigned addend) {
     return addend + __hipc_population_count(mask & unsigned(__hipc::lower_lanes()));
@@ -66,6 +77,9 @@ unsigned __builtin_amdgcn_mbcnt_lo(unsigned mask, unsigned addend) {
 unsigned __builtin_amdgcn_mbcnt_hi(unsigned mask, unsigned addend) {
     return addend + __hipc_population_count(mask & unsigned(uint64_t(__hipc::lower_lanes()) >> 32));
 }
+
+unsigned __mbcnt_lo(unsigned mask, unsigned addend) { return __builtin_amdgcn_mbcnt_lo(mask, addend); }
+unsigned __mbcnt_hi(unsigned mask, unsigned addend) { return __builtin_amdgcn_mbcnt_hi(mask, addend); }
 
 // Each byte of the selector picks a byte (0 to 7), the sign of a 16-bit half (8 to 11), zeros (12) or ones.
 unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selector) {
@@ -78,4 +92,45 @@ unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selector) {
             return choice < 12 ? -(bytes >> (16 * (choice - 8) + 15) & 1) : -(choice > 12);
         });
     }
+}
+
+// A field's start and length are taken modulo the width.
+#define AMDGCN_FIELDS(T, width)                                                                            \
+    T __bitextract_u##width(T word, unsigned start, unsigned length) {                                     \
+        return word >> start % width & ((T(1) << length % width) - 1);                                     \
+    }                                                                                                      \
+    T __bitinsert_u##width(T word, T field, unsigned start, unsigned length) {                             \
+        return word ^ ((word ^ field << start % width) & ((T(1) << length % width) - 1) << start % width); \
+    }
+
+AMDGCN_FIELDS(uint32_t, 32)
+AMDGCN_FIELDS(uint64_t, 64)
+unsigned __builtin_amdgcn_ubfe(unsigned word, unsigned start, unsigned length) {
+    return __bitextract_u32(word, start, length);
+}
+unsigned __builtin_amdgcn_alignbit(unsigned high, unsigned low, unsigned count) {
+    return __hipc_funnel_right(high, low, count);
+}
+unsigned __lastbit_u32_u64(uint64_t bits) { return __ffsll(bits) - 1; }
+
+// Dot products of bytes. With `clamp`, the sum saturates.
+int __builtin_amdgcn_sudot4(bool a_signed, int a, bool b_signed, int b, int addend, bool clamp) {
+    using namespace __hipc;
+    if (a_signed && b_signed && !clamp) return __dp4a(a, b, addend);
+    int dot = a_signed ? (b_signed ? __dp4a(a, b, 0) : packed_dot<int8_t, uint8_t>(a, b))
+                       : (b_signed ? packed_dot<uint8_t, int8_t>(a, b) : __dp4a(unsigned(a), unsigned(b), 0u));
+    return clamp ? ptx::clamped<int>(int64_t(dot) + addend) : unsigned(dot) + addend;
+}
+int __builtin_amdgcn_sdot4(int a, int b, int addend, bool clamp) {
+    return __builtin_amdgcn_sudot4(true, a, true, b, addend, clamp);
+}
+unsigned __builtin_amdgcn_udot4(unsigned a, unsigned b, unsigned addend, bool clamp) {
+    unsigned sum = __dp4a(a, b, addend);
+    return clamp && sum < addend ? ~0u : sum;
+}
+int amd_mixed_dot(char4 a, char4 b, int addend, bool clamp) {
+    return __builtin_amdgcn_sdot4(__builtin_bit_cast(int, a), __builtin_bit_cast(int, b), addend, clamp);
+}
+unsigned amd_mixed_dot(uchar4 a, uchar4 b, unsigned addend, bool clamp) {
+    return __builtin_amdgcn_udot4(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), addend, clamp);
 }

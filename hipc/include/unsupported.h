@@ -4,6 +4,7 @@
 #pragma once
 
 #define REFUSE(feature, name) [[hipc::unsupported(feature)]] void name();
+#define REFUSE_VALUE(feature, name) [[hipc::unsupported(feature)]] extern const int name;
 #define REFUSE_TYPE(feature, name) struct [[hipc::unsupported(feature)]] name {};
 #define REFUSE_NAMESPACE(feature, name) namespace [[hipc::unsupported(feature)]] name {}
 
@@ -21,6 +22,16 @@ REFUSE("textures", tex1Dfetch)
 REFUSE("textures", tex2Dgather)
 REFUSE_TYPE("textures", texture)
 REFUSE_TYPE("surfaces", surface)
+
+// An argument is looked up before the function that it is passed to, so these need refusals of their own.
+#define REFUSE_MODES(vendor)                              \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeZero)    \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeClamp)   \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeTrap)    \
+    REFUSE_VALUE("textures", vendor##ReadModeElementType) \
+    REFUSE_VALUE("textures", vendor##ReadModeNormalizedFloat)
+REFUSE_MODES(cuda)
+REFUSE_MODES(hip)
 
 REFUSE_NAMESPACE("matrix instructions (wmma)", nvcuda)
 REFUSE_NAMESPACE("matrix instructions (wmma)", wmma)
@@ -75,6 +86,14 @@ REFUSE("asynchronous copies", __pipeline_)
 REFUSE("asynchronous barriers", __mbarrier_)
 REFUSE_TYPE("tensor maps", CUtensorMap)
 
+#define REFUSE_CLUSTER(name) REFUSE("thread block clusters", __cluster##name)
+REFUSE_CLUSTER(_)
+REFUSE_CLUSTER(Dim)
+REFUSE_CLUSTER(Idx)
+REFUSE_CLUSTER(RelativeBlockIdx)
+REFUSE_CLUSTER(RelativeBlockRank)
+REFUSE_CLUSTER(SizeInBlocks)
+
 namespace cuda {
 REFUSE_TYPE("asynchronous barriers", barrier)
 REFUSE_TYPE("cuda::latch", latch)
@@ -95,6 +114,7 @@ REFUSE_TYPE("std::complex", complex)
 
 // Both vendors' runtimes, under the same names but for the prefix.
 #define RUNTIME_CALL(name) REFUSE("device-side launches and runtime calls", name)
+#define RUNTIME_VALUE(name) REFUSE_VALUE("device-side launches and runtime calls", name)
 #define RUNTIME_NAMES(vendor, Stream, Event, Graph, GraphExec, Array)     \
     typedef struct Stream *vendor##Stream_t;                              \
     typedef struct Event *vendor##Event_t;                                \
@@ -119,13 +139,23 @@ REFUSE_TYPE("std::complex", complex)
     RUNTIME_CALL(vendor##EventCreateWithFlags)                            \
     RUNTIME_CALL(vendor##EventRecord)                                     \
     RUNTIME_CALL(vendor##EventDestroy)                                    \
-    RUNTIME_CALL(vendor##GraphLaunch)
+    RUNTIME_CALL(vendor##GraphLaunch)                                     \
+    RUNTIME_VALUE(vendor##StreamDefault)                                  \
+    RUNTIME_VALUE(vendor##StreamNonBlocking)                              \
+    RUNTIME_VALUE(vendor##StreamPerThread)                                \
+    RUNTIME_VALUE(vendor##EventDisableTiming)                             \
+    RUNTIME_VALUE(vendor##MemcpyDeviceToDevice)                           \
+    RUNTIME_VALUE(vendor##MemcpyDefault)
 RUNTIME_NAMES(cuda, CUstream_st, CUevent_st, CUgraph_st, CUgraphExec_st, cudaArray)
 RUNTIME_NAMES(hip, ihipStream_t, ihipEvent_t, ihipGraph, hipGraphExec, hipArray)
 RUNTIME_CALL(cudaLaunchDevice)
 RUNTIME_CALL(cudaGetParameterBuffer)
 RUNTIME_CALL(cudaGetCurrentGraphExec)
 RUNTIME_CALL(cudaGraphSetConditional)
+RUNTIME_VALUE(cudaStreamTailLaunch)
+RUNTIME_VALUE(cudaStreamFireAndForget)
+RUNTIME_VALUE(cudaStreamGraphTailLaunch)
+RUNTIME_VALUE(cudaStreamGraphFireAndForget)
 
 enum cudaError : unsigned { cudaSuccess };
 enum hipError_t : unsigned { hipSuccess };

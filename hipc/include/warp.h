@@ -24,6 +24,7 @@ constexpr lanes_t all_lanes = ~lanes_t(0);
 
 lanes_t own_lane() { return lanes_t(1) << __hipc_lane_id(); }
 lanes_t lower_lanes() { return own_lane() - 1; }
+lanes_t higher_lanes() { return ~lower_lanes() ^ own_lane(); }
 int lowest_lane(lanes_t lanes) { return __hipc_trailing_zeros(lanes); }
 
 // Every lane that reaches the call, as the mask of a bare warp function.
@@ -182,10 +183,16 @@ template <class T> __hipc::mask_t __match_all_sync(__hipc::mask_t mask, T value,
 unsigned __lane_id() { return __hipc_lane_id(); }
 __hipc::mask_t __activemask() { return __hipc_active_mask(); }
 __hipc::mask_t __lanemask_eq() { return __hipc::own_lane(); }
-__hipc::mask_t __lanemask_lt() { return __hipc::lower_lanes(); }
 __hipc::mask_t __lanemask_le() { return __hipc::lower_lanes() | __hipc::own_lane(); }
 __hipc::mask_t __lanemask_ge() { return ~__hipc::lower_lanes(); }
-__hipc::mask_t __lanemask_gt() { return ~__hipc::lower_lanes() ^ __hipc::own_lane(); }
+#ifdef __HIP__
+// HIP's own two leave out the lanes that are not executing.
+__hipc::mask_t __lanemask_lt() { return __hipc::lower_lanes() & __hipc::present_lanes(__hipc::reaching_lanes()); }
+__hipc::mask_t __lanemask_gt() { return __hipc::higher_lanes() & __hipc::present_lanes(__hipc::reaching_lanes()); }
+#else
+__hipc::mask_t __lanemask_lt() { return __hipc::lower_lanes(); }
+__hipc::mask_t __lanemask_gt() { return __hipc::higher_lanes(); }
+#endif
 
 // Barriers. With no mask, CUDA's warp barrier waits for the whole warp and HIP's for the lanes that reach it.
 void __syncwarp(__hipc::mask_t mask) { __hipc_warp_barrier(mask); }

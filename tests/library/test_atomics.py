@@ -1,6 +1,7 @@
 """Each atomic function on a cell of its thread's own, and the main ones with a whole block contending."""
 
 import functools
+import itertools
 import operator
 import re
 
@@ -19,11 +20,11 @@ SCOPES = ("", "_block", "_system")
 # holds. The operands of a float are small integers, so that its sums are exact.
 PRELUDE = """
 template <class T> __device__ T operand(u64 bits) { return T(0.5) != T(0) ? T(short(bits)) : T(bits); }
-#define UPDATE(Type, call) \\
+#define UPDATE(Type, ...) \\
     typedef Type T; \\
     T a = operand<T>(wide), b = operand<T>(wide << 32 | high), *cell = (T*)&result; \\
     *cell = a; \\
-    T old = call; \\
+    T old = __VA_ARGS__; \\
     T now = *(volatile T*)cell; \\
     *(volatile u64*)cell = old != a ? 0xBAD : T(0.5) != T(0) ? (u64)(long long)now : (u64)now
 """
@@ -80,6 +81,7 @@ def hip_rows():
     yield from relaxed_rows(["long", "unsigned long"], "", ["sub", "min"])
     yield from relaxed_rows(FLOATS, "", ["sub", "min", "max"])
     yield swap_if("double", "atomicCAS(cell, expected, b)")
+    yield update("float", "(atomicAddNoRet(cell, b), a)", operator.add)
     for name in ("add", "min", "max"):
         yield update("float", f"unsafeAtomic{name.title()}(cell, b)", OPERATIONS[name])
         yield update("double", f"safeAtomic{name.title()}(cell, b)", OPERATIONS[name])
@@ -111,8 +113,33 @@ def ordered_rows():
         yield swap_if("int", f"([&] {{ T seen = expected; return {call} == (lane & 1) ? seen : ~a; }}())")
 
 
+def libcudacxx_rows():
+    scopes = itertools.cycle(f"cuda::thread_scope_{name}" for name in ("system", "device", "block", "thread"))
+    orders = itertools.cycle(("relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"))
+    for (name, function), scope, order in zip(OPERATIONS.items(), scopes, orders, strict=False):
+        member = "exchange" if name == "exch" else f"fetch_{name}"
+        yield update("int", f"cuda::atomic_ref<T, {scope}>(*cell).{member}(b, cuda::memory_order_{order})", function)
+    held = "(*(cuda::atomic<T, cuda::thread_scope(1)>*)cell)"
+    yield update("u64", f"({held} += b) - b", operator.add)
+    yield update("u64", f"({held} ^= b) ^ b", operator.xor)
+    yield update("unsigned", f"{held}++", lambda a, b: a + 1)
+    yield update("unsigned", f"--{held} + 1", lambda a, b: a - 1)
+    yield update("float", f"{held}.fetch_add(b)", operator.add)
+    yield update("float", f"({held} = b, a)", lambda a, b: b)
+    yield update("int", "cuda::std::atomic<T>(a)", lambda a, b: a)
+    yield update(
+        "int", "(cuda::std::atomic_ref<T>(*cell).store(b, cuda::std::memory_order_release), a)", lambda a, b: b
+    )
+    yield update("int", f"(cuda::atomic_thread_fence(cuda::memory_order(5)), {held}.load())", lambda a, b: a)
+    for call in ("strong(seen, b)", "weak(seen, b, cuda::memory_order_acq_rel, cuda::memory_order_relaxed)"):
+        yield swap_if(
+            "int", f"([&] {{ T seen = expected; return {held}.compare_exchange_{call} == (lane & 1) ? seen : ~a; }}())"
+        )
+
+
+LIBCUDACXX = dict(libcudacxx_rows())
 COMMON, HIP, ORDERED = dict(common_rows()), dict(hip_rows()), dict(ordered_rows())
-TESTED = set(re.findall(r"\w*[aA]tomic\w+", "".join(COMMON | HIP | ORDERED)))
+TESTED = set(re.findall(r"\w+", "".join(COMMON | HIP | ORDERED | LIBCUDACXX)))
 
 
 def test_relaxed_atomics(family_device):
@@ -120,11 +147,11 @@ def test_relaxed_atomics(family_device):
 
 
 def test_nvidia_agrees_with_the_models():
-    lanes.check_table(lanes.NVIDIA, COMMON, PRELUDE, block=8)
+    lanes.check_table(lanes.NVIDIA, COMMON | LIBCUDACXX, "#include <cuda/atomic>" + PRELUDE, block=8)
 
 
 def test_ordered_atomics(family_device):
-    lanes.check_table(family_device, ORDERED, PRELUDE, block=8, dialect="hip")
+    lanes.check_table(family_device, ORDERED | LIBCUDACXX, PRELUDE, block=8, dialect="hip")
 
 
 CONTENTION = """

@@ -2,7 +2,6 @@
 
 import pytest
 
-import hipc
 from tests import lanes
 from tests.lanes import ANY, compose, signed, total, unsigned, up_to
 
@@ -44,17 +43,27 @@ def block_scan(t):
     yield from (unsigned(7 + total(before)), unsigned(7 + total([*t.block, *before, t])))
 
 
-each_kernel = pytest.mark.parametrize("model", [warp_reduce, warp_scan, block_reduce, block_scan])
+def transfers(t):
+    numbers = [*(o.v for o in t.block), *(unsigned(~o.v) for o in t.block)]
+    loaded = numbers[:91] + [2] * 37
+    from_stripes = [loaded[index // 2 + index % 2 * 64] for index in range(128)]
+    for items in (loaded, loaded, loaded, numbers, from_stripes, loaded[::2] + loaded[1::2]):
+        stored = items[:101] + [1] * 27
+        yield stored[t.rank + 64] << 32 | stored[t.rank]
+
+
+BLOCKS = {warp_reduce: 80, warp_scan: 80, block_reduce: 80, block_scan: 80, transfers: 64}
+each_kernel = pytest.mark.parametrize("model", BLOCKS)
 
 
 @each_kernel
 def test_every_thread(device, model):
-    lanes.check(device, lanes.read("cub.cu"), model.__name__, model, block=80)
+    lanes.check(device, lanes.read("cub.cu"), model.__name__, model, block=BLOCKS[model])
 
 
 @each_kernel
 def test_nvidias_cub_agrees_with_the_models(model):
-    lanes.check(lanes.NVIDIA, lanes.read("cub.cu"), model.__name__, model, block=80)
+    lanes.check(lanes.NVIDIA, lanes.read("cub.cu"), model.__name__, model, block=BLOCKS[model])
 
 
 HIPCUB = """
@@ -82,9 +91,3 @@ def test_hipcub_in_a_block_of_whole_warps(device):
         yield min(t.warp, key=lambda o: o.v % 9).lane
 
     lanes.check(device, HIPCUB, "whole_warps", model, block=(16, 4, 2), dialect="hip")
-
-
-def test_the_rest_of_cub_is_refused_by_name():
-    source = "__global__ void k() { __shared__ cub::BlockRadixSort<int, 32, 4>::TempStorage storage; }"
-    with pytest.raises(hipc.CompileError, match="does not support cub::BlockRadixSort"):
-        hipc.compile(source, arch="gfx942", filename="k.cu")

@@ -7,7 +7,7 @@ import pytest
 
 import hipc
 from tests import lanes
-from tests.lanes import UNTOUCHED, compose, signed, total, up_to
+from tests.lanes import UNTOUCHED, compose, signed, total, unsigned, up_to
 
 
 def ranks(threads, predicate):
@@ -69,7 +69,8 @@ def alike(t, key, width=32):
 GROUPS = {
     **warp_group_rows("{ cg::thread_block_tile<8> g = TILE(8);", lambda t: t.tile(8)),
     **warp_group_rows(
-        "if (high % 3) { auto g = cg::coalesced_threads();", lambda t: t.high % 3 and t.lanes(lambda o: o.high % 3)
+        "if (high % 3) { cg::coalesced_group g = cg::coalesced_threads();",
+        lambda t: t.high % 3 and t.lanes(lambda o: o.high % 3),
     ),
     "BLOCK.thread_rank() + 1000 * BLOCK.size()": lambda t: t.rank + 128_000,
     "cg::thread_rank(BLOCK) + 1000 * cg::group_size(BLOCK)": lambda t: t.rank + 128_000,
@@ -96,11 +97,12 @@ GROUPS = {
     """__shared__ unsigned from[128], to[128];
     from[rank] = v; to[rank] = 0;
     cg::sync(BLOCK);
-    cg::memcpy_async(BLOCK, to, from, 508);
+    cg::memcpy_async(BLOCK, to, from, 400);
+    cg::memcpy_async(BLOCK, (void*)(to + 100), (const void*)(from + 100), 110);
     cg::wait(BLOCK);
     result = to[127 - rank];
     cg::wait_prior<0>(BLOCK);
-    BLOCK.sync();""": lambda t: t.block[127 - t.rank].v if t.rank else 0,
+    BLOCK.sync();""": lambda t: unsigned(t.block[127 - t.rank].v, 32 if t.rank else 16),
 }
 
 
@@ -158,7 +160,6 @@ def test_nvidias_groups_agree_with_the_models():
     [
         ("cg::this_grid().sync();", "does not support grid-wide synchronisation"),
         ("cg::sync(cg::this_grid());", "does not support grid-wide synchronisation"),
-        ("cg::this_cluster();", "does not support thread block clusters"),
         ("cg::tiled_partition<24>(cg::this_thread_block());", "power of two"),
         ("cg::tiled_partition<4>(cg::coalesced_threads());", "cut from a thread_block"),
     ],

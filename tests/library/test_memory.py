@@ -189,6 +189,28 @@ AMD_BUILTINS = {
     "__builtin_amdgcn_mbcnt_hi(high, __builtin_amdgcn_mbcnt_lo(v, 7))": lambda t: (
         7 + unsigned(t.wide, t.lane).bit_count()
     ),
+    "__mbcnt_hi(high, __mbcnt_lo(v, 7))": lambda t: 7 + unsigned(t.wide, t.lane).bit_count(),
+    "__ballot64(v & 256)": lambda t: t.ballot(lambda other: other.v & 256),
+    "\n#if __AMDGCN_WAVEFRONT_SIZE == 64\nresult = __builtin_amdgcn_ballot_w64(v & 2);\n"
+    "#else\nresult = __builtin_amdgcn_ballot_w32(v & 2);\n#endif\n": (lambda t: t.ballot(lambda other: other.v & 2)),
+    "result = 0; if (v & 1) result = __lanemask_lt();": lambda t: (
+        t.v % 2 * t.ballot(lambda o: o.v & 1 and o.lane < t.lane)
+    ),
+    # ROCm's `__lanemask_gt` never has lane 63.
+    "result = 0; if (lane % 3) result = __lanemask_gt();": (
+        lambda t: t.lane % 3 and t.ballot(lambda o: o.lane % 3 and o.lane > t.lane)
+    ),
+    "__hip_ds_bpermute(4 * (lane ^ 5), v)": lambda t: t.warp[t.lane ^ 5].v,
+    "__hip_ds_bpermutef(4 * (lane ^ 5), v % 99)": lambda t: t.warp[t.lane ^ 5].v % 99,
+    "__builtin_amdgcn_s_setprio(1); __builtin_amdgcn_sched_barrier(0); result = v;"
+    "__builtin_amdgcn_sched_group_barrier(2, 1, 0);": lambda t: t.v,
+    "__bitextract_u32(v, 32 + high % 16, high / 16 % 17)": lambda t: unsigned(t.v >> t.high % 16, t.high // 16 % 17),
+    "__bitextract_u64(wide, v % 32, 64 + high % 33)": lambda t: unsigned(t.wide >> t.v % 32, t.high % 33),
+    "__builtin_amdgcn_ubfe(v, high, high >> 8)": lambda t: unsigned(t.v >> t.high % 32, (t.high >> 8) % 32),
+    "__bitinsert_u32(v, high, 8, 32 + 12)": lambda t: t.v & 0xFFF000FF | unsigned(t.high, 12) << 8,
+    "__bitinsert_u64(wide, v, 64 + 28, 12)": lambda t: t.wide & ~(0xFFF << 28) | unsigned(t.v, 12) << 28,
+    "__builtin_amdgcn_alignbit(high, v, rank)": lambda t: unsigned(t.wide >> t.rank % 32),
+    "__lastbit_u32_u64(u64(lane != 3) << lane)": lambda t: 0xFFFFFFFF if t.lane == 3 else t.lane,
     "unsigned s = 0; for (int i = 0; i < 32; i += 8) s |= (v >> i & 255) % 15 << i;"
     "result = __builtin_amdgcn_perm(high, v, s);": permute,
     """__shared__ unsigned shared[128];
@@ -201,8 +223,29 @@ AMD_BUILTINS = {
 }
 
 
+def dot(t, left, right):
+    """Of the bytes of the thread's two words, each read by `signed` or `unsigned`."""
+    return sum(left(t.v >> shift, 8) * right(t.high >> shift, 8) for shift in range(0, 32, 8))
+
+
+# No one processor has all of these, so the vendor's compiler is not asked.
+DOT_PRODUCTS = {
+    "__builtin_amdgcn_sdot4(v, high, INT_MAX, false)": lambda t: signed(2**31 - 1 + dot(t, signed, signed)),
+    "__builtin_amdgcn_udot4(v, high, -60000, false)": lambda t: unsigned(dot(t, unsigned, unsigned) - 60000),
+    "amd_mixed_dot(from_bits<char4>(v), from_bits<char4>(high), INT_MIN, true)": (
+        lambda t: max(dot(t, signed, signed), 0) - 2**31
+    ),
+    "amd_mixed_dot(from_bits<uchar4>(v), from_bits<uchar4>(high), -60000u, true)": (
+        lambda t: 2**32 + min(dot(t, unsigned, unsigned) - 60000, -1)
+    ),
+    "__builtin_amdgcn_sudot4(lane & 1, v, lane & 2, high, 7, false)": (
+        lambda t: 7 + dot(t, *(signed if t.lane & bit else unsigned for bit in (1, 2)))
+    ),
+}
+
+
 def test_amd_builtins(device):
-    lanes.check_table(device, AMD_BUILTINS, dialect="hip")
+    lanes.check_table(device, AMD_BUILTINS | DOT_PRODUCTS, dialect="hip")
 
 
 @pytest.mark.parametrize("vendor", lanes.AMD, ids=lambda vendor: vendor.name)

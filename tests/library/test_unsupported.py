@@ -13,6 +13,15 @@ CALLS = ("Malloc", "Free", "MemcpyAsync", "MemsetAsync", "DeviceSynchronize", "G
 CALLS += ("PeekAtLastError", "GetErrorString", "StreamCreateWithFlags", "StreamDestroy", "StreamWaitEvent")
 CALLS += ("EventCreateWithFlags", "EventRecord", "EventDestroy", "GraphLaunch")
 CUDA_CALLS = ("LaunchDevice", "GetParameterBuffer", "GetCurrentGraphExec", "GraphSetConditional")
+FLAGS = ("StreamDefault", "StreamNonBlocking", "StreamPerThread", "EventDisableTiming")
+FLAGS += ("MemcpyDeviceToDevice", "MemcpyDefault")
+STREAMS = ("TailLaunch", "FireAndForget", "GraphTailLaunch", "GraphFireAndForget")
+VENDORS = ("cuda", "hip")
+GROUP_CALLS = ("invoke_one_broadcast", "reduce_store_async", "reduce_update_async")
+GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
+CUB_CLASSES = ("BlockAdjacentDifference", "BlockDiscontinuity", "BlockExchange", "BlockHistogram", "BlockMergeSort")
+CUB_CLASSES += ("BlockRadixRank", "BlockRadixSort", "BlockRunLengthDecode", "BlockShuffle")
+CUB_CLASSES += ("WarpExchange", "WarpLoad", "WarpMergeSort", "WarpStore")
 
 
 def random_numbers(prefix):
@@ -25,8 +34,13 @@ REFUSED = {
     "textures": [
         *(f"tex{shape}{form}<float>(0, 1)" for shape in SHAPES for form in ("", "Lod", "Grad")),
         *("tex1Dfetch<int>(0, 1)", "tex2Dgather<float4>(0, 1, 1)", "texture<float, 2> t"),
+        *(f"*p = {vendor}ReadMode{mode}" for vendor in VENDORS for mode in ("ElementType", "NormalizedFloat")),
     ],
-    "surfaces": [*(f"surf{shape}{form}(p, 0)" for shape in SHAPES for form in ("read", "write")), "surface<void, 2> s"],
+    "surfaces": [
+        *(f"surf{shape}{form}(p, 0)" for shape in SHAPES for form in ("read", "write")),
+        *(f"surf1Dwrite(1, 0, 0, {name}BoundaryMode{mode})" for name in VENDORS for mode in ("Zero", "Clamp", "Trap")),
+        "surface<void, 2> s",
+    ],
     "matrix instructions": [
         *("nvcuda::wmma::fill_fragment(p, 0)", "wmma::fragment<wmma::accumulator, 16, 16, 16, float> f"),
         *(
@@ -60,13 +74,24 @@ REFUSED = {
         *("cuda::pipeline<cuda::thread_scope_block> q", "cuda::pipeline_consumer_wait_prior<1>(p)"),
     ],
     "asynchronous barriers": ["__mbarrier_init(p, 1)", "__shared__ cuda::barrier<cuda::thread_scope_block> b"],
+    "thread block clusters": [
+        *(f"__cluster{name}()" for name in ("Dim", "Idx", "RelativeBlockIdx", "RelativeBlockRank", "SizeInBlocks")),
+        *("__cluster_barrier_wait()", "cooperative_groups::cluster_group g", "cooperative_groups::this_cluster()"),
+    ],
+    "groups that span several devices": [
+        f"cooperative_groups::{name}" for name in ("multi_grid_group g", "this_multi_grid()")
+    ],
+    **{f"cooperative_groups::{name}": [f"cooperative_groups::{name}(p)"] for name in GROUP_CALLS},
+    **{f"cub::{name}": [f"__shared__ hipcub::{name}<int, 32>::TempStorage x"] for name in CUB_CLASSES},
     "tensor maps": ["CUtensorMap map"],
     "cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
     "std::complex": ["std::complex<float> z"],
     **{f"cuda::{name}": [f"cuda::{name}<0> x"] for name in ("latch", "counting_semaphore", "binary_semaphore")},
     "cuda::annotated_ptr": ["cuda::annotated_ptr<int, int> x"],
     "device-side launches": [
-        *(f"{vendor}{name}(p)" for vendor in ("cuda", "hip") for name in CALLS),
+        *(f"{vendor}{name}(p)" for vendor in VENDORS for name in CALLS),
+        *(f"{vendor}EventRecord(p, {vendor}{name})" for vendor in VENDORS for name in FLAGS),
+        *(f"cudaGraphLaunch(p, cudaStream{name})" for name in STREAMS),
         *(f"cuda{name}(p)" for name in CUDA_CALLS),
     ],
 }

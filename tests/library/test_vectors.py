@@ -43,6 +43,10 @@ CUDA = BOTH | {
     "cudaPitchedPtr": (32, 8),
 }
 CUDA_HEADERS = "".join(f"#include <{name}.h>\n" for name in ("cuda_fp16", "cuda_bf16", "cuda_fp8", "cuComplex"))
+FACTS = {
+    "cu": "cudaRoundNearest == 0 && cudaRoundZero == 1 && cudaRoundPosInf == 2 && cudaRoundMinInf == 3",
+    "hip": "__is_same(float4, HIP_vector_type<float, 4>)",
+}
 TESTED = {prefix + name for name in (*VECTORS, *ALIGNED) for prefix in ("", "make_")} | {*CUDA}
 
 
@@ -62,7 +66,7 @@ def test_layouts_and_symbols_are_the_vendors(dialect, vendor):
     if not vendor.available():
         pytest.skip(f"{vendor.__name__} is not installed")
     table = shapes(dialect)
-    source = CUDA_HEADERS * (dialect == "cu")
+    source = CUDA_HEADERS * (dialect == "cu") + f'static_assert({FACTS[dialect]}, "");\n'
     for name, (size, alignment) in table.items():
         source += f'static_assert(sizeof({name}) == {size} && alignof({name}) == {alignment}, "{name}");\n'
     source += f"__global__ void kernel({', '.join(f'{name} *' for name in table)}) {{}}\n"
@@ -81,7 +85,7 @@ def test_the_symbols_of_types_that_the_run_time_compilers_lack():
         "hipArray_t": "P8hipArray",
         "hipTextureObject_t": "P13__hip_texture",
         "hipSurfaceObject_t": "P13__hip_surface",
-        "decltype(hipSuccess)": "10hipError_t",
+        "std::enable_if_t<hipSuccess == 0, hipError_t>": "10hipError_t",
         "decltype(cudaSuccess)": "9cudaError",
         "hipExtent": "9hipExtent",
         "hipPos": "6hipPos",

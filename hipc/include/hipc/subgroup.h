@@ -10,9 +10,9 @@ constexpr int size() { return __hipc_warp_size; }
 int lane_id() { return __hipc_lane_id(); }
 
 unsigned long long lane_mask_eq() { return __lanemask_eq(); }
-unsigned long long lane_mask_lt() { return __lanemask_lt(); }
+unsigned long long lane_mask_lt() { return __hipc::lower_lanes(); }
 unsigned long long lane_mask_le() { return __lanemask_le(); }
-unsigned long long lane_mask_gt() { return __lanemask_gt(); }
+unsigned long long lane_mask_gt() { return __hipc::higher_lanes(); }
 unsigned long long lane_mask_ge() { return __lanemask_ge(); }
 
 void barrier() { __hipc_warp_barrier(__hipc::reaching_lanes()); }

@@ -61,13 +61,13 @@ _CLASSES = {
 _LARGEST = {"e4m3": 448.0, "e5m2": 57344.0, "f16": 65504.0, "bf16": float.fromhex("0x1.fep127")}
 
 
-def _finish(decoder, function, kind, flushes_operands=True):
+def _finish(decoder, function, kind, flushes_operands=True, flushes_result=True):
     """Adds to `function`, whose result is a `kind`, the modifiers .ftz, .sat and .relu, and the hardware's one NaN."""
     flush, saturate, rectify = decoder.accept("ftz"), decoder.accept("sat"), decoder.accept("relu")
 
     def finished(*operands):
         result = function(*(map(numerics.flush, operands) if flush and flushes_operands else operands))
-        if flush:
+        if flush and flushes_result:
             result = numerics.flush(result)
         if saturate:
             result = np.where(result > 0, np.minimum(result, 1), 0)
@@ -174,7 +174,7 @@ def convert(decoder):
     if result not in FLOATS:
         return decoder.pure(_to_integer(decoder, result, source), result, source)
     element = result.removesuffix("x2")
-    function = _finish(decoder, _to_float(decoder, element, source), element, flushes_operands=source == "f32")
+    function = _finish(decoder, _to_float(decoder, element, source), element, source == "f32", element == "f32")
     if element == result or source.endswith("x2"):
         return decoder.pure(function, result, source)
     return decoder.pure(lambda high, low: function(np.stack([low, high], 1)), result, source, source)
