@@ -1,6 +1,9 @@
 """Every device that the execution tests run on."""
 
 import functools
+import importlib.util
+import os
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +12,7 @@ import hipc
 from hipc.runtime import detection
 from hipc.runtime.device import HostDevice
 from hipc.runtime.module import Module
+from tests.oracles import spirv_tools
 
 
 class Emulated(HostDevice):
@@ -28,7 +32,12 @@ def _on_ptx_interpreter(binary):
     return Module(binary, Emulated(ptx.Module(binary.data)))
 
 
-@dataclass(frozen=True)
+def _validated(binary):
+    spirv_tools.validate(binary.data)
+    return hipc.load(binary)
+
+
+@dataclass(frozen=True, eq=False)
 class Device:
     name: str
     arch: str | None
@@ -52,6 +61,17 @@ def _hardware(name, prefix, vendor):
     return Device(name, _local(prefix), 32, marks=(getattr(pytest.mark, name), absent))
 
 
+def _opencl(warp_size):
+    found = {
+        "pyopencl": importlib.util.find_spec("pyopencl"),
+        "intel-opencl-rt": os.path.exists(os.path.join(sys.prefix, "lib", "libintelocl.so")),
+        "spirv-val": spirv_tools.available(),
+    }
+    missing = ", ".join(name for name in found if not found[name])
+    absent = pytest.mark.skipif(bool(missing), reason=f"not installed: {missing}")
+    return Device(f"spirv{warp_size}", "spirv64", warp_size, _validated, (absent,))
+
+
 DEVICES = {
     device.name: device
     for device in (
@@ -61,6 +81,8 @@ DEVICES = {
         Device("gfx942w64", "gfx942", 64, _on_amd_emulator),
         Device("gfx1100", "gfx1100", 32, _on_amd_emulator),
         Device("ptx", "sm_90", 32, _on_ptx_interpreter),
+        _opencl(32),
+        _opencl(64),
         _hardware("rocm", "gfx", "AMD"),
         _hardware("cuda", "sm_", "NVIDIA"),
     )

@@ -28,7 +28,6 @@ EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_k
 ALIGNMENT = 128  # the most that every device can give an allocation
 LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
 LOG_ROOM = 8 << 20
-EMPTY_LOG = LOG.pack(0, LOG_ROOM, 0, 0)
 
 
 @cache
@@ -98,7 +97,7 @@ class OpenclDevice:
         self.shared_limit: int = device.local_mem_size
         self.queue = self.cl.CommandQueue(self.context)
         self.log = self.allocate(LOG.size + LOG_ROOM)
-        self.upload(self.log.svm_ptr, EMPTY_LOG)
+        self.clear_log()
         if INITIALIZER in self.kernels:
             self.run(INITIALIZER, (1,), None, [])
 
@@ -168,7 +167,7 @@ class OpenclDevice:
                 for array in arrays:
                     if array.flags.writeable and array.nbytes:
                         self.copy(array.ctypes.data, addresses[id(array)], array.nbytes)
-                self.empty_log(kernel.name)
+                self.report(kernel.name)
             except self.cl.Error as error:
                 raise LaunchError(f"{kernel.name}: {error}") from None
 
@@ -184,13 +183,16 @@ class OpenclDevice:
             self.upload(staging.svm_ptr, data)
             self.run(ACCESSOR + symbol, (len(data),), None, [staging, np.uint32(True)])
 
-    def empty_log(self, name: str) -> None:
+    def clear_log(self) -> None:
+        self.upload(self.log.svm_ptr, LOG.pack(0, LOG_ROOM, 0, 0))
+
+    def report(self, name: str) -> None:
         """Print what the kernel printed, and raise its trap."""
         claimed, _, written, trapped = LOG.unpack(self.download(self.log.svm_ptr, LOG.size))
         if not claimed:
             return
         data, fault = self.download(self.log.svm_ptr + LOG.size, written), KernelFault(f"{name}: trap")
-        self.upload(self.log.svm_ptr, EMPTY_LOG)
+        self.clear_log()
         for is_trap, text in _records(data):
             if is_trap:
                 fault = _fault(name, text.decode(errors="backslashreplace"))
