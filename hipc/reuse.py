@@ -7,6 +7,8 @@ templates, and can declare functions that those templates find by argument. Such
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from hipc import types
 from hipc.parsing.outline import Declaration
 from hipc.symbols import LIBRARY, ClassScope, Namespace, Pending, Scope, Unit
@@ -25,7 +27,7 @@ def affects_library(pendings: list[Pending], unit: Unit) -> bool:
     """Whether a file's declarations could change the meaning of library code that the unit has read."""
     return any(
         _is_in_library_namespace(pending.table)
-        or not unit.sought_by_library.isdisjoint(pending.declaration.names)
+        or (not pending.table.prefix and not unit.sought_by_library.isdisjoint(pending.declaration.names))
         or _specializes_library(pending.declaration, unit)
         for pending in pendings
     )
@@ -40,8 +42,12 @@ def _is_in_library_namespace(scope: Scope) -> bool:
 def _specializes_library(declaration: Declaration, unit: Unit) -> bool:
     if "template" not in declaration.words:
         return False
-    qualifiers = declaration.span.run.texts[declaration.name_at : max(declaration.owner_end, 0)]
-    return not unit.library.names.isdisjoint([*declaration.names, *qualifiers])
+    run, start = declaration.span.run, declaration.span.start
+    qualifiers = run.texts[declaration.name_at : max(declaration.owner_end, 0)]
+    head = run.texts[start : run.find(start, "{", ";")]
+    has_arguments = any(pair[0] in declaration.names and pair[1] == "<" for pair in pairwise(head))
+    is_primary = head[1:2] == ["<"] and head[2:3] != [">"] and not qualifiers and not has_arguments
+    return not is_primary and not unit.library.names.isdisjoint([*declaration.names, *qualifiers])
 
 
 def give_back(unit: Unit) -> None:

@@ -103,7 +103,10 @@ def analyze(
         configuration = configuration._replace(contract=False)
     unit = reuse.take(configuration)
     pendings = list(namespaces.enter(run.whole, unit.root)) if unit else []
-    if unit is None or reuse.affects_library(pendings, unit):
+    if unit and reuse.affects_library(pendings, unit):
+        reuse.give_back(unit)
+        unit = None
+    if unit is None:
         unit = Unit(configuration, library.load(configuration.dialect))
         namespaces.open_library(unit.root)
         _enter_builtins(unit)

@@ -8,13 +8,14 @@ dialect and target defines.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hipc.diagnostics import Diagnostic
 from hipc.preprocessor.directives import HipDetected, Preprocessor
 from hipc.preprocessor.files import read_source, source_from
 from hipc.preprocessor.output import render
-from hipc.preprocessor.predefined import prelude
+from hipc.preprocessor.predefined import command_line, prelude
 from hipc.source import SourceFile, Token
 from hipc.targets import Configuration, Dialect
 
@@ -42,8 +43,16 @@ def preprocess(
     With `detect_hip`, including HIP's runtime header in the CUDA dialect raises `HipDetected`.
     """
     preprocessor = Preprocessor(include_dirs, detect_hip and configuration.dialect == "cuda")
-    tokens = preprocessor.run([*prelude(configuration, standard, defines, forced_includes), source])
+    preprocessor.inherit(_after_prelude(configuration, standard))
+    tokens = preprocessor.run([*command_line(defines, forced_includes), source])
     return Preprocessed(tokens, list(dict.fromkeys([source.name, *preprocessor.files])), preprocessor.warnings)
+
+
+@lru_cache
+def _after_prelude(configuration: Configuration, standard: int) -> Preprocessor:
+    preprocessor = Preprocessor()
+    preprocessor.run([prelude(configuration, standard)])
+    return preprocessor
 
 
 def preprocess_library(paths: Sequence[str], dialect: Dialect) -> list[Token]:

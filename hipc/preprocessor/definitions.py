@@ -36,11 +36,10 @@ class Definition(NamedTuple):
 
 
 class Macro:
-    __slots__ = ("_definition", "_end", "_scanner", "_start", "active", "source")
+    __slots__ = ("_definition", "_end", "_scanner", "_start", "source")
 
     def __init__(self, scanner: Scanner, start: int, end: int) -> None:
         self.source = scanner.source
-        self.active = False  # its expansion is being rescanned, so it may not expand again
         self._scanner, self._start, self._end = scanner, start, end
         self._definition: Definition | None = None
 

@@ -120,12 +120,17 @@ class Preprocessor:
             "ident": lambda line: None,
         }
 
+    def inherit(self, other: Preprocessor) -> None:
+        """Start as if the files that another has read had been read here. They must hold only definitions."""
+        self._macros.update(other._macros | self._macros)
+        self._once, self._guards = other._once.copy(), other._guards.copy()
+
     def run(self, sources: Iterable[SourceFile]) -> list[Token]:
         return self._expander.expand(chain.from_iterable(self._walk(sources)))
 
     def _walk(self, sources: Iterable[SourceFile]) -> Iterator[list[Token]]:
         for source in sources:
-            self._stack.append(_File(source, identity=os.path.realpath(source.name)))
+            self._stack.append(_File(source, identity="" if source.in_library else os.path.realpath(source.name)))
             while self._stack:
                 file = self._stack[-1]
                 scanner, live = file.scanner, not file.conditionals or file.conditionals[-1].live

@@ -31,23 +31,23 @@ class _Painted(Token):
 
 
 class Input:
-    def __init__(self, tokens: Iterable[Token], table: dict[str, Macro | Builtin]) -> None:
+    def __init__(self, tokens: Iterable[Token], expander: Expander) -> None:
         self.top = iter(tokens)
         self._below: list[tuple[Iterator[Token], Macro | None]] = []
-        self._table = table
+        self._table, self._active = expander.table, expander.active
 
     def push(self, tokens: list[Token], macro: Macro | None = None) -> None:
         self._below.append((self.top, macro))
         self.top = iter(tokens)
         if macro:
-            macro.active = True
+            self._active.add(macro)
 
     def pop(self) -> bool:
         if not self._below:
             return False
         self.top, macro = self._below.pop()
         if macro:
-            macro.active = False
+            self._active.discard(macro)
         return True
 
     def next(self) -> Token | None:
@@ -82,7 +82,7 @@ class Input:
                 elif text in table:
                     if token is BOUNDARY:
                         continue
-                    if isinstance(macro := table[text], Macro) and macro.active:
+                    if table[text] in self._active:
                         token = _paint(token)
                 argument.append(token)
             if not self.pop():
@@ -98,12 +98,13 @@ class Input:
 class Expander:
     def __init__(self) -> None:
         self.table: dict[str, Macro | Builtin] = {BOUNDARY.text: lambda name, rest: ()}
+        self.active: set[Macro] = set()  # those being rescanned, which may not expand again
         self.depth = 0  # of arguments being expanded
         self._budget = MAX_EXPANDED_TOKENS
 
     def expand(self, tokens: Iterable[Token]) -> list[Token]:
         table = self.table
-        rest = Input(tokens, table)
+        rest = Input(tokens, self)
         output: list[Token] = []
         while True:
             for token in rest.top:
@@ -119,7 +120,7 @@ class Expander:
                 output.append(token)
             elif not isinstance(macro, Macro):
                 output += macro(token, rest)
-            elif macro.active:
+            elif macro in self.active:
                 output.append(_paint(token))
             elif (definition := macro.definition()).parameters is not None and not rest.opens():
                 output.append(token)

@@ -52,18 +52,16 @@ def has_feature(test: str, feature: str) -> int:
     return answers.get(feature) or answers.get(feature.strip("_"), 0)
 
 
-def prelude(
-    configuration: Configuration,
-    standard: int,
-    defines: Sequence[tuple[str, str | None]],
-    forced_includes: Sequence[str],
-) -> Iterator[SourceFile]:
-    """The macros of the compiler, of the headers that nvcc and hipcc include unasked, and of the command line."""
+def prelude(configuration: Configuration, standard: int) -> SourceFile:
+    """The macros of the compiler, and of the headers that nvcc and hipcc include unasked."""
     major, minor, *_ = __version__.split(".")
     macros = {"__HIPC__": 1, "__HIPC_MAJOR__": major, "__HIPC_MINOR__": minor, "__cplusplus": STANDARDS[standard]}
     lines = [f"#define {name} {value}" for name, value in [*macros.items(), *_target_macros(configuration)]]
     lines += [f'#include "{name}.h"' for name in ("compiler", "libc", f"{configuration.dialect}_runtime")]
-    yield _built_in("\n".join(lines))
+    return _built_in("\n".join(lines))
+
+
+def command_line(defines: Sequence[tuple[str, str | None]], forced_includes: Sequence[str]) -> Iterator[SourceFile]:
     for name, value in defines:
         yield _option(f"#undef {name}" if value is None else f"#define {name} {value}")
     yield _built_in('#include "assert.h"')  # only now, because it looks at NDEBUG
