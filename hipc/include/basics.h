@@ -24,9 +24,11 @@ SIGNED_AND_UNSIGNED(intmax_t, long)
 STANDARD_TYPE(size_t, unsigned long)
 STANDARD_TYPE(ptrdiff_t, long)
 STANDARD_TYPE(clock_t, long)
+STANDARD_TYPE(time_t, long)
 STANDARD_TYPE(nullptr_t, decltype(nullptr))
 
 typedef long ssize_t;
+typedef long off_t;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;

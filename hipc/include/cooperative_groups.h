@@ -281,6 +281,11 @@ struct grid_group {
     static Count size() { return num_threads(); }
     static Count thread_rank() { return block_rank() * __hipc::threads_in_block() + __hipc::rank_in_block(); }
     static dim3 block_index() { return blockIdx; }
+    static dim3 thread_index() {
+        return dim3(blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                    blockIdx.z * blockDim.z + threadIdx.z);
+    }
+    static dim3 dim_threads() { return dim3(gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z); }
     static dim3 dim_blocks() { return gridDim; }
     static dim3 group_dim() { return gridDim; }
 };

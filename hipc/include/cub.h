@@ -160,6 +160,19 @@ public:
     }
 };
 
+// Shuffles of any type. A lane whose source is beyond `first` or `last` of its logical warp keeps its own value.
+template <int width, class T> T ShuffleIndex(T value, int rank, __hipc::mask_t mask) {
+    return __hipc::shuffle<__hipc::Shuffle::index>(mask, value, rank, width);
+}
+template <int width, class T> T ShuffleUp(T value, int delta, int first, __hipc::mask_t mask) {
+    int rank = __hipc_lane_id() % width;
+    return ShuffleIndex<width>(value, rank - delta >= first ? rank - delta : rank, mask);
+}
+template <int width, class T> T ShuffleDown(T value, int delta, int last, __hipc::mask_t mask) {
+    int rank = __hipc_lane_id() % width;
+    return ShuffleIndex<width>(value, rank + delta <= last ? rank + delta : rank, mask);
+}
+
 enum BlockReduceAlgorithm { BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY, BLOCK_REDUCE_RAKING, BLOCK_REDUCE_WARP_REDUCTIONS };
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 

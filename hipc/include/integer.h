@@ -137,6 +137,10 @@ unsigned __umulhi(unsigned a, unsigned b) { return __hipc_multiply_high(a, b); }
 long long __mul64hi(long long a, long long b) { return __hipc_multiply_high(a, b); }
 unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __hipc_multiply_high(a, b); }
 
+namespace cuda {
+template <class A, class B> constexpr auto ceil_div(A a, B b) { return std::common_type_t<A, B>(a / b + (a % b != 0)); }
+}
+
 // Distances, and averages that cannot overflow. The `r` forms round up.
 unsigned __sad(int a, int b, unsigned addend) { return (a < b ? unsigned(b) - a : unsigned(a) - b) + addend; }
 unsigned __usad(unsigned a, unsigned b, unsigned addend) { return (a < b ? b - a : a - b) + addend; }

@@ -39,6 +39,8 @@ KERNEL(warp_scan) {
     out[4] = a, out[5] = b;
     WARP(WarpScan<Map, 8>).ExclusiveScan(MAP, map, Map{3, 5}, Then());
     out[6] = bits_of(map);
+    out[7] = cub::ShuffleIndex<8>(wide, 3, FULL);
+    out[8] = cub::ShuffleUp<8>(v, 2, 1, FULL), out[9] = cub::ShuffleDown<8>(v, 2, 6, FULL);
 }
 
 KERNEL(block_reduce) {

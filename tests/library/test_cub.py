@@ -27,6 +27,8 @@ def warp_scan(t):
     yield from (total(through), total(tile), total(before), tile[5].v)
     yield from (max([9, *(o.v for o in part)]) for part in (through, before))
     yield compose(before, 3, 5)
+    rank = len(before)
+    yield from (tile[3].wide, tile[rank - 2 * (rank > 2)].v, tile[rank + 2 * (rank < 5)].v)
 
 
 def block_reduce(t):

@@ -143,11 +143,11 @@ def test_a_grid_has_ranks(family_device):
         own[0] = (index.z * extent.y + index.y) * grid.group_dim().x + index.x + grid.is_valid();
         own[1] = grid.block_rank();
         own[2] = grid.num_blocks();
-        own[3] = grid.size() + grid.num_threads();
+        own[3] = grid.size() + grid.num_threads() + 100 * grid.dim_threads().y + 1000 * grid.thread_index().x;
     }"""
     out = np.zeros((48, 4), np.int32)
     family_device.load(source, filename="k.cu")["k"]((2, 3, 2), (2, 2), (out,))
-    assert out.tolist() == [[rank // 4, rank // 4, 12, 96] for rank in range(48)]
+    assert out.tolist() == [[n // 4, n // 4, 12, 696 + 1000 * (n // 4 % 2 * 2 + n % 2)] for n in range(48)]
 
 
 def test_nvidias_groups_agree_with_the_models():

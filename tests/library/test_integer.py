@@ -106,7 +106,7 @@ SCALAR = {
     **{f"__nv_bswap{bits}(aa)": lambda aa, bits=bits: swap_bytes(aa, bits) for bits in (16, 32, 64)},
 }
 
-BUILTINS = {"__builtin_expect(a, 0)": lambda a: a}
+BUILTINS = {"__builtin_expect(a, 0)": lambda a: a, "cuda::ceil_div(a, 5)": lambda a: -(-a // 5)}
 for suffix, bits in (("", 32), ("l", 64), ("ll", 64)):
     BUILTINS |= {
         f"__builtin_popcount{suffix}(aa)": lambda aa, bits=bits: unsigned(aa, bits).bit_count(),

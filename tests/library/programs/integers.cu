@@ -27,7 +27,7 @@ __global__ void test(long long *out, int one) {
     GLOBAL(std::nullptr_t); GLOBAL(ssize_t); GLOBAL(ushort); GLOBAL(uint); GLOBAL(ulong);
     GLOBAL(u_char); GLOBAL(u_short); GLOBAL(u_int); GLOBAL(u_long);
     GLOBAL(u_int8_t); GLOBAL(u_int16_t); GLOBAL(u_int32_t); GLOBAL(u_int64_t); GLOBAL(__int128_t); GLOBAL(__uint128_t);
-    SEE(std::byte{200}); SEE(sizeof(std::byte));
+    BOTH(time_t); GLOBAL(off_t); SEE(std::byte{200}); SEE(sizeof(std::byte));
     using namespace std;
     GLOBAL(size_t);
 }
