@@ -15,7 +15,8 @@ from hipc import ir
 from hipc.diagnostics import SourceError
 from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
 from hipc.isel.cpu_thread import ThreadEmitter
-from hipc.isel.simt.instructions import Private, Yield, instructions, is_primitive, length
+from hipc.isel.flow import instructions
+from hipc.isel.simt.instructions import Private, Yield, is_primitive, length
 from hipc.isel.simt.regions import Plan, Region
 from hipc.isel.writer import TYPES
 from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
@@ -253,10 +254,9 @@ class CpuEmitter(ThreadEmitter):
             with self.one_by_one("0", self.threads, PLAIN_LOOP):
                 yield
         else:
-            with self.one_by_one(self.get("i64", "running_from"), self.get("i64", "running_to"), PLAIN_LOOP):
-                flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1)}")
-                with self.only_if(self.assign(f"icmp ne i8 {flag}, 0")):
-                    yield
+            start, end = self.get("i64", "running_from"), self.get("i64", "running_to")
+            with self.one_by_one(start, end, PLAIN_LOOP), self.only_if(self.is_running(self.context["thread"])):
+                yield
 
     @contextmanager
     def row_by_row(self, hints: str) -> Iterator[None]:
@@ -340,15 +340,27 @@ class CpuEmitter(ThreadEmitter):
     def active(self) -> str:
         return self.lanes(OFFSETS["present" if self.region.together else "running"])
 
-    def published(self, name: str, type: str, lane: str) -> str:
-        """An operand, as the lane of this warp that an i32 names has it."""
+    def is_running(self, thread: str) -> str:
+        flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1, thread)}")
+        return self.assign(f"icmp ne i8 {flag}, 0")
+
+    def neighbour(self, lane: str) -> str:
+        """The thread of this warp that an i32 names."""
         first = self.assign(f"and i64 {self.context['thread']}, {-self.configuration.warp_size}")
-        thread = self.assign(f"or i64 {first}, {self.assign(f'zext i32 {lane} to i64')}")
-        array = self.region.published[name]
+        return self.assign(f"or i64 {first}, {self.assign(f'zext i32 {lane} to i64')}")
+
+    def published(self, name: str, type: str, lane: str) -> str:
+        """An operand, as another lane has it."""
+        array, thread = self.region.published[name], self.neighbour(lane)
         return self.assign(f"load {type}, ptr {self.element(array.start, array.stride, thread)}{self.independence}")
 
     def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
-        return self.published("value", "i32", lane)
+        """A lane that is not there gives zero, as on AMD, rather than what an earlier block left behind."""
+        if self.region.together:
+            is_there = self.assign(f"icmp ult i64 {self.neighbour(lane)}, {self.threads}")
+        else:
+            is_there = self.is_running(self.neighbour(lane))
+        return self.assign(f"select i1 {is_there}, i32 {self.published('value', 'i32', lane)}, i32 0")
 
     def among(self, vote: ir.Primitive, lanes: str) -> str:
         return self.assign(f"and i64 {self.assign(f'and i64 {lanes}, {self.active()}')}, {self.operand(vote, 'mask')}")

@@ -16,6 +16,8 @@ from hipc.targets import MAX_BLOCK_THREADS
 PREFIX = "hipc."  # of every symbol, so that a kernel can be called `floorf`
 TABLES = "hipc_tables"  # a C string of JSON, which holds `Tables`
 
+POSITION = [f"{row}.{axis}" for row in ("thread_index", "block_index", "block_size", "grid_size") for axis in range(3)]
+
 MAX_WARPS = MAX_BLOCK_THREADS // 32
 MAX_VALUES = 128
 MAX_SHARED = 227 * 1024
@@ -39,7 +41,10 @@ TAGS = 1 << 16
 FIRST_TAG = 16  # the extents from 1 up to this are for memory that a kernel was only given the address of
 
 # The race detector's functions.
-SERVICES = ("begin_block", "barrier", "converge", "fence", "access", "is_written")
+SERVICES = (
+    *("begin_block", "barrier", "converge", "fence", "access", "is_written"),
+    *(f"{verb}_{space}" for verb in ("read", "write", "update") for space in ("global", "shared")),
+)
 
 
 class Use(IntFlag):
@@ -52,6 +57,7 @@ class Use(IntFlag):
     SWAP = 16  # it returns the old value, which need not have been written
     PADDED = 32  # some of its bytes may never have been written
     FILL = 64  # it writes one byte many times
+    TICKET = 128  # an atomic whose result is used
 
 
 class Launch(Structure):
@@ -63,6 +69,7 @@ class Launch(Structure):
         ("chunk", c_uint64),  # how many to claim at once
         ("successor", c_void_p),  # if set, an optimised copy of the kernel, which takes over at the next claim
         ("shared_mem", c_uint64),
+        ("unwatched", c_uint64),  # a bit for each parameter whose array cannot race
         ("grid", c_uint32 * 3),
         ("shape", c_uint32 * 3),
     )
@@ -162,9 +169,21 @@ class Object(NamedTuple):
     element_size: int  # 0 if unknown
 
 
-class KernelFacts(TypedDict):
+class Footprint(NamedTuple):
+    """What a kernel does to an array. Each thread stays within `width` bytes, at an offset that is a sum of terms."""
+
+    writes: bool
+    atomic: bool  # whether all its accesses are, and they order nothing else
+    width: int  # 0 if unknown
+    terms: list[tuple[int, tuple[int, ...]]]  # a number times some of POSITION, or of the parameters after those
+
+
+class KernelFacts(TypedDict, total=False):
     polls: bool  # whether a block may wait for another
     barriers: dict[str, int]  # the site of each state that waits at one
+    # With the race detector.
+    footprints: dict[str, Footprint]  # by the parameter's number
+    isolated: bool  # whether blocks can affect each other only through those arrays
 
 
 class Tables(TypedDict):

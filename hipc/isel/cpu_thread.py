@@ -16,19 +16,19 @@ from typing import Any
 from hipc import ir
 from hipc.diagnostics import diagnose, unsupported
 from hipc.isel import cpu_abi
-from hipc.isel.cpu_abi import OFFSETS, PREFIX, PRINT, TABLES, Arena, Site, Tables
+from hipc.isel.cpu_abi import OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
 from hipc.isel.emitter import Emitter
+from hipc.isel.flow import instructions
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.simt.contraction import contract
 from hipc.isel.simt.flatten import flatten, function_addresses
-from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, instructions, root_of
+from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, root_of
 from hipc.isel.simt.loops import find_loops
 from hipc.isel.simt.storage import Storage, addresses
 from hipc.isel.writer import TYPES, constant, quote
 from hipc.source import Token
 from hipc.targets import Configuration
 
-POSITION = [f"{row}.{axis}" for row in ("thread_index", "block_index", "block_size", "grid_size") for axis in range(3)]
 FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
 PLAIN_ATOMICS = {"atomic_add": "add", "atomic_and": "and", "atomic_or": "or", "atomic_xor": "xor"}
 CALL_COST = 16

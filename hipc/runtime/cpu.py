@@ -20,13 +20,14 @@ import threading
 import time
 from _thread import start_new_thread
 from collections.abc import Generator, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hipc.binary import Binary
 from hipc.isel import cpu_abi as abi
-from hipc.runtime.detector import Shadow
+from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice
 from hipc.runtime.errors import Index
 from hipc.runtime.faults import explain
@@ -49,7 +50,7 @@ PAUSE_SECONDS = 0.0001
 
 Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
-LAUNCH = struct.Struct("=5Q6I")
+LAUNCH = struct.Struct("=6Q6I")
 POINTER = struct.Struct("=3Q")
 
 
@@ -67,7 +68,7 @@ class CpuDevice(HostDevice):
         self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
         self.allowances = dict.fromkeys(self.entries if binary.llvm_ir else (), ALLOWANCE)
         self.detects_races = binary.configuration.checks == "all"
-        self.cores = 1 if self.detects_races else core_count()
+        self.cores = core_count()
 
     def variable(self, symbol: str) -> Array:
         return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
@@ -83,7 +84,7 @@ class CpuDevice(HostDevice):
             self.optimize(symbol)
         # A block that waits for the next one must not hold a claim to it.
         chunk = 1 if polls else blocks // (CHUNKS_PER_CORE * self.cores) or 1
-        data = bytearray(LAUNCH.pack(0, blocks, chunk, 0, shared_mem, *grid, *block))
+        data = bytearray(LAUNCH.pack(0, blocks, chunk, 0, shared_mem, 0, *grid, *block))
         for argument, is_pointer in zip(arguments, self.pointers[symbol], strict=True):
             if isinstance(argument, np.ndarray):
                 data += POINTER.pack(argument.ctypes.data, argument.nbytes, argument.nbytes * argument.flags.writeable)
@@ -103,6 +104,7 @@ class Run:
         self.symbol = symbol
         self.launch = launch
         self.polls = polls
+        self.cores = device.cores
         self.arguments = arguments  # kept alive for as long as any thread runs
         self.allowance = device.allowances.get(symbol)  # None once the kernel is optimised
         self.recruited = 0
@@ -112,6 +114,7 @@ class Run:
         self.faults: dict[int, KernelFault] = {}  # by block
         self.error: BaseException | None = None
         self.memory = ProcessMemory()
+        self.has_addresses = False  # of memory outside its arrays
 
     def perform(self) -> None:
         try:
@@ -174,7 +177,7 @@ class Run:
         if self.launch.next >= self.launch.limit and not self.polls:
             return
         # Each tick recruits one thread, so their number doubles for as long as the work lasts.
-        if next(self.tickets) < self.device.cores:
+        if next(self.tickets) < self.cores:
             header.fuel = FIRST_FUEL
             self.recruit()
         elif self.polls:
@@ -194,7 +197,7 @@ class Run:
             self.progress = self.launch.next, now
             for _ in range(min(self.recruited + 1, MAX_RESIDENT_BLOCKS - 1 - self.recruited)):
                 self.recruit()
-        if self.recruited >= self.device.cores:
+        if self.recruited >= self.cores:
             self.pause()
 
     def pause(self) -> None:
@@ -207,8 +210,18 @@ class Run:
         print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="", flush=True)
 
     def locate(self, header: abi.Worker) -> None:
-        """Describe the memory around an address that is in none of the kernel's objects, if there is any."""
-        if mapping := self.memory.find(header.values[0]):
+        """Describe the memory around an address that is in none of the kernel's objects, if the kernel was told of it.
+
+        Memory that it was told of may in turn lead anywhere.
+        """
+        mapping = self.memory.find(header.values[0])
+        objects = header.extents[abi.FIRST_TAG : self.device.program.tables["tags"]]
+        contents = itertools.chain(
+            (argument for argument in self.arguments if isinstance(argument, bytes)),
+            ((ctypes.c_char * extent.readable).from_address(extent.base) for extent in objects if extent.shareable),
+        )
+        if mapping and (self.has_addresses or any(map(mapping.is_named_in, contents))):
+            self.has_addresses = True
             for tag in reversed(range(2, abi.FIRST_TAG)):
                 header.extents[tag] = header.extents[tag - 1]
             size = mapping.end - mapping.start
@@ -216,23 +229,33 @@ class Run:
 
 
 class WatchedRun(Run):
-    """Under the race detector, which takes no locks, one thread runs at a time."""
+    """The race detector takes no locks. So one thread runs at a time, unless each can have a shadow of its own."""
 
     def perform(self) -> None:
-        self.shadow = Shadow(self.device.program, self.launch)
+        program, launch = self.device.program, self.launch
+        self.survey = survey(program.tables["kernels"][self.symbol], launch, self.arguments)
+        launch.unwatched = self.survey.unwatched
+        self.cores = self.cores if self.survey.independent else 1
+        self.shadows: dict[int, Shadow] = {}  # by the worker's address
         self.turn = threading.Condition()
         try:
             super().perform()
         finally:
-            del self.shadow
+            self.shadows.clear()
+
+    def shadow(self, header: abi.Worker) -> Shadow:
+        key = ctypes.addressof(header) if self.survey.independent else 0
+        if key not in self.shadows:
+            self.shadows[key] = Shadow(self.device.program, self.launch, self.survey.dense)
+        return self.shadows[key]
 
     def call(self, header: abi.Worker) -> None:
-        with self.turn, self.shadow.watching(header):
+        with nullcontext() if self.survey.independent else self.turn, self.shadow(header).watching(header):
             super().call(header)
 
     def serve(self, request: int, header: abi.Worker) -> None:
         if request == abi.ALLOCATE:
-            header.values[1] = self.shadow.allocate(header.values[0], dense=True)
+            header.values[1] = self.shadow(header).allocate(header.values[0], dense=True)
         else:
             super().serve(request, header)
 

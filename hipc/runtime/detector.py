@@ -5,18 +5,24 @@ from __future__ import annotations
 import ctypes
 import math
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from ctypes import c_uint64
 from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from hipc.isel import cpu_abi as abi
+from hipc.runtime.device import Argument
 from hipc.runtime.program import Library, Program
 
 # The detector asserts that its two structures are no larger.
 SHADOW_SIZE = 129 << 20
 DETECTOR_SIZE = 1 << 20
-HUGE_PAGE_THREADS = 1 << 16  # from here on, page faults would cost more than clearing whole huge pages
+# Page faults cost more than clearing whole huge pages, if there are many threads and they cannot be far apart.
+HUGE_PAGE_THREADS = 1 << 16
+HUGE_PAGE_BYTES = 64  # of the watched arrays, for each thread
 
 
 class Finding(ctypes.Structure):
@@ -35,24 +41,76 @@ class Setup(ctypes.Structure):
     )
 
 
+class Survey(NamedTuple):
+    """How much of a launch has to be watched."""
+
+    unwatched: int  # as in `Launch`
+    independent: bool  # whether no block can race with another
+    dense: bool  # whether huge pages would pay
+
+
+def survey(facts: abi.KernelFacts, launch: abi.Launch, arguments: Sequence[Argument]) -> Survey:
+    grid, block = launch.grid, launch.shape
+    arrays = {number: each for number, each in enumerate(arguments) if isinstance(each, np.ndarray)}
+    footprints = {number: abi.Footprint(*facts["footprints"][str(number)]) for number in arrays}
+    words = [int.from_bytes(each[:4], "little") if isinstance(each, bytes) else 0 for each in arguments]
+    numbers = [*[1] * 6, *block, *grid, *words]
+    unwatched, independent, size = 0, facts["isolated"] and not facts["polls"], 0
+    for number, array in arrays.items():
+        footprint = footprints[number]
+        aliases = [footprints[n] for n, other in arrays.items() if n != number and np.may_share_memory(array, other)]
+        if not any(each.writes for each in (footprint, *aliases)) or (footprint.atomic and not aliases):
+            sharers = "none"
+        else:
+            sharers = "grid" if aliases else _sharers(footprint, numbers, (*block, *grid))
+        if sharers == "none" and number < 64:
+            unwatched |= 1 << number
+        else:
+            independent, size = independent and sharers != "grid", size + array.nbytes
+    threads = math.prod(grid) * math.prod(block)
+    return Survey(unwatched, independent, threads >= HUGE_PAGE_THREADS and 0 < size <= HUGE_PAGE_BYTES * threads)
+
+
+def _sharers(footprint: abi.Footprint, numbers: list[int], counts: Sequence[int]) -> Literal["none", "block", "grid"]:
+    """Which threads may touch the same bytes. `counts` has how many values each of a thread's six indices takes."""
+    steps = [0] * len(counts)
+    for number, factors in footprint.terms:
+        indices = [factor for factor in factors if factor < len(counts)]
+        if len(indices) > 1:
+            return "grid"
+        for index in indices:
+            steps[index] = (steps[index] + number * math.prod(numbers[factor] for factor in factors)) % 2**32
+    # As with the digits of a number, each step must clear all that the smaller ones can reach.
+    reach, shared_in_block = footprint.width, False
+    for step, index in sorted((step, index) for index, step in enumerate(steps) if counts[index] > 1):
+        if step < reach and any(counts[other] > 1 and steps[other] <= step for other in range(3, 6)):
+            return "grid"
+        shared_in_block |= step < reach
+        reach += step * (counts[index] - 1)
+    return "grid" if not footprint.width or reach > 2**32 else "block" if shared_in_block else "none"
+
+
 @cache
 def _link(data: bytes) -> Library:
     return Library(data, abi.SERVICES)
 
 
 class Shadow:
-    """All the detector's memory for one launch. Only the pages that it touches are ever backed."""
+    """All the detector's memory for one launch, or for one worker if blocks are independent.
 
-    def __init__(self, program: Program, launch: abi.Launch) -> None:
+    Only the pages that it touches are ever backed.
+    """
+
+    def __init__(self, program: Program, launch: abi.Launch, is_dense: bool) -> None:
         self.program = program
         self.launch = launch
-        self.is_large = launch.limit * math.prod(launch.shape) >= HUGE_PAGE_THREADS
+        self.is_dense = is_dense
         self.maps: list[mmap.mmap] = []
         self.address = self.allocate(SHADOW_SIZE)
 
     def allocate(self, size: int, dense: bool = False) -> int:
         self.maps.append(memory := mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
-        if dense and self.is_large and hasattr(mmap, "MADV_HUGEPAGE"):
+        if dense and self.is_dense and hasattr(mmap, "MADV_HUGEPAGE"):
             with suppress(OSError):  # the kernel may have none
                 memory.madvise(mmap.MADV_HUGEPAGE)
         return ctypes.addressof(ctypes.c_char.from_buffer(memory))

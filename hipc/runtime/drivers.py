@@ -54,9 +54,10 @@ class Driver:
 
     def __init__(self) -> None:
         try:
-            self.library = ctypes.CDLL(self.path())
+            self.library = ctypes.CDLL(path := self.path())
         except OSError as error:
-            raise LaunchError(f"{self.product} is not installed, so no {self.vendor} GPU can be used") from error
+            reason = f"cannot be loaded ({error})" if os.path.exists(path) else "is not installed"
+            raise LaunchError(f"{self.product} {reason}, so no {self.vendor} GPU can be used") from error
         self.functions = {}
         for operation, (*names, parameters) in ENTRY_POINTS.items():
             if name := names[self.column]:

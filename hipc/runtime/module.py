@@ -127,7 +127,7 @@ class Launcher:
 def _signature(kernel: Kernel) -> str:
     def declaration(parameter: Field) -> str:
         spelling = parameter.layout.spelling
-        return f"{spelling}{' ' * spelling[-1].isalnum()}{parameter.name}".strip()
+        return f"{spelling}{' ' * (spelling[-1] not in '*&')}{parameter.name}".strip()
 
     return f"{kernel.name}({', '.join(map(declaration, kernel.parameters))})"
 

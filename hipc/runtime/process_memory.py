@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 MAPS = "/proc/self/maps"
 MAX_STRING = 1 << 20
@@ -14,6 +16,11 @@ class Mapping(NamedTuple):
     start: int
     end: int
     writable: bool
+
+    def is_named_in(self, data: Any) -> bool:
+        """Whether some bytes hold an address in it."""
+        words = np.frombuffer(data, np.uint64, len(data) // 8)
+        return bool(((words >= self.start) & (words <= self.end)).any())
 
 
 class ProcessMemory:

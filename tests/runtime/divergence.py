@@ -8,6 +8,7 @@ import itertools
 import random
 
 MASK = 2**32 - 1
+LEAVE = "v = mix(v, __activemask()); break;"
 PRELUDE = """
 __device__ unsigned mix(unsigned v, unsigned long long x) { return (v ^ x ^ x >> 31) * 747796405u + 1; }
 __shared__ unsigned board[1024];
@@ -41,7 +42,8 @@ def generate(seed):
             return kind, subject, shift, [block(depth + 1, inner, together)[:1] for _ in range(3)]
         if kind == "loop":
             inner = [] if together else sorted({*exits, "break", "continue"})
-            return kind, subject, shift, rng.choice(["for", "while", "do", "fixed"]), block(depth + 1, inner, together)
+            form = rng.choice(["for", "while", "do", "fixed", "endless"])
+            return kind, subject, shift, form, block(depth + 1, inner, together)
         if kind == "call":
             return kind, block(depth + 1, ["return"], False)
         return kind, subject, shift
@@ -73,6 +75,7 @@ def render(program):
                 "while": f"{{ int {name} = {choice}; while ({name}-- > 0) BODY }}",
                 "do": f"{{ int {name} = {choice}; do BODY while (--{name} > 0); }}",
                 "fixed": f"for (int {name} = 0; {name} < 2; {name}++) BODY",
+                "endless": f"for (int {name} = {choice};; {name}--) {{ if (!{name}) {{ {LEAVE} }} BODY }}",
             }[parts[2]].replace("BODY", block(parts[3]))
         return {
             "ballot": f"v = mix(v, __ballot({choice} & 1));",
@@ -130,7 +133,10 @@ def model(program, block_index, threads, warp_size):
             trips = {t: {"do": max(choice[t], 1), "fixed": 2}.get(parts[2], choice[t]) for t in active}
             inner = {**left, "break": set()}
             for trip in range(4):
-                inner["break"] |= {thread for thread in active if trips[thread] <= trip}
+                leaving = {thread for thread in active if trips[thread] <= trip}
+                if parts[2] == "endless":
+                    execute("active", parts, leaving, left)
+                inner["break"] |= leaving
                 inner["continue"] = set()
                 active = run(parts[3], active - inner["break"], inner) | inner["continue"]
             return inner["break"]

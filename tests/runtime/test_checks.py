@@ -102,6 +102,51 @@ def test_a_shuffle_from_an_inactive_lane_is_conspicuous():
     np.testing.assert_array_equal([x, y], [[1, np.nan]] * 2)
 
 
+@pytest.mark.parametrize("checks", ["none", "basic"])
+def test_otherwise_an_inactive_lane_gives_zero(checks):
+    source = """__global__ void k(int* x) {
+        x[threadIdx.x] = __shfl_down(7, 1);
+        for (int lanes = 3; lanes > 1; lanes--) if (threadIdx.x < lanes) x[3 + threadIdx.x] = __shfl_down(7, 1);
+    }"""
+    kernel, x = load(source, checks=checks)["k"], np.zeros(64, np.int32)
+    kernel(1, 32, (x,))
+    kernel(1, 3, (x,))
+    assert x[:6].tolist() == [7, 7, 0, 7, 0, 0]
+
+
+def test_an_array_goes_unwatched_only_if_no_threads_meet_in_it():
+    source = """__global__ void k(int* x, int a, int b, unsigned c, long d, int e) {
+        int i = a * threadIdx.x + threadIdx.y * b + c * blockIdx.x;
+        (x + 200 + d * blockIdx.y)[i] += 1;
+        if (e) (x + 201 + d * blockIdx.y)[i] += 1;
+    }"""
+    kernel, rng, outcomes = load(source, checks="all")["k"], np.random.default_rng(0), set()
+    for _ in range(400):
+        counts, steps, wide = rng.integers(1, 4, 4), rng.choice([-2, 0, 1, 2, 3, 4, 6, 12, 18], 4), rng.integers(2)
+        steps[2] = abs(steps[2])
+        starts = steps @ np.indices(counts).reshape(4, -1)
+        touched = [*starts, *(starts + 1)[: starts.size * wide]]
+        try:
+            kernel(tuple(counts[2:]), tuple(counts[:2]), (np.zeros(500, np.int32), *steps, wide))
+            found = None
+        except hipc.KernelFault as fault:
+            found = fault.kind
+        assert found == (None if len(set(touched)) == len(touched) else "race")
+        outcomes.add(found)
+    assert outcomes == {None, "race"}
+
+
+def test_the_first_race_is_reported_when_blocks_are_watched_apart():
+    source = """__global__ void k(int* x) {
+        if (threadIdx.x == 0 || (threadIdx.x == 40 && blockIdx.x >= 30000)) x[blockIdx.x] += 1;
+    }"""
+    kernel = load(source, checks="all")["k"]
+    for _ in range(5):
+        with pytest.raises(hipc.KernelFault) as caught:
+            kernel(40000, 64, (np.zeros(40000, np.int32),))
+        assert (caught.value.kind, caught.value.block, caught.value.thread) == ("race", (30000, 0, 0), (40, 0, 0))
+
+
 def test_a_deadlock_is_an_error_even_without_checks():
     with pytest.raises(hipc.KernelFault) as caught:
         run(module_of("control.cu", "none", mended=False), "two_barriers")

@@ -2,16 +2,20 @@
 
 import ctypes
 import gc
+import os
 import shutil
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import hipc
-from hipc.runtime import detection, drivers
+from hipc.runtime import cuda, detection, drivers, rocm
+from hipc.runtime import gpu as common
 from hipc.runtime.device_arrays import CUDA, ROCM
+from tests.oracles import comgr, ptxas
 from tests.runtime.support import DIRECTORY, compiled, load
 
 SOURCE = """
@@ -121,6 +125,13 @@ def test_no_driver_is_one_sentence(arch, tmp_path, monkeypatch):
         hipc.load(compiled(SOURCE, arch=arch))
 
 
+def test_a_driver_that_cannot_be_loaded_is_not_called_missing(tmp_path, monkeypatch):
+    (tmp_path / "broken.so").write_text("no library")
+    monkeypatch.setattr(drivers.HipDriver, "path", lambda _: str(tmp_path / "broken.so"))
+    with pytest.raises(hipc.LaunchError, match=r"^ROCm cannot be loaded \(.*broken\.so.*\), so no AMD GPU"):
+        hipc.load(compiled(SOURCE, arch="gfx942"))
+
+
 @pytest.mark.parametrize("gpu", ["sm_80"], indirect=True)
 def test_native_is_the_local_gpu_or_else_the_cpu(gpu, tmp_path, monkeypatch):
     monkeypatch.setattr(detection, "KFD_NODES", str(tmp_path / "nodes"))
@@ -131,3 +142,64 @@ def test_native_is_the_local_gpu_or_else_the_cpu(gpu, tmp_path, monkeypatch):
         (tmp_path / f"nodes/{node}").mkdir(parents=True)
         (tmp_path / f"nodes/{node}/properties").write_text(f"simd_count 4\ngfx_target_version {version}\n")
     assert detection.native_arch() == "gfx90a"
+
+
+# The vendors' names for the numbers that hipc uses.
+NUMBERS = {
+    "sm_80": {
+        "CUDA_ERROR_NO_DEVICE": drivers.NO_DEVICE,
+        "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": drivers.CAPABILITY_MAJOR,
+        "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": drivers.CAPABILITY_MINOR,
+        "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": cuda.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+        "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES": cuda.MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        "CU_LAUNCH_PARAM_BUFFER_POINTER": common.BUFFER_POINTER,
+        "CU_LAUNCH_PARAM_BUFFER_SIZE": common.BUFFER_SIZE,
+        "CU_LAUNCH_PARAM_END": cuda.CudaDevice.end_of_extra,
+    },
+    "gfx942": {
+        "hipErrorNoDevice": drivers.NO_DEVICE,
+        "HIP_LAUNCH_PARAM_BUFFER_POINTER": common.BUFFER_POINTER,
+        "HIP_LAUNCH_PARAM_BUFFER_SIZE": common.BUFFER_SIZE,
+        "HIP_LAUNCH_PARAM_END": rocm.RocmDevice.end_of_extra,
+    },
+}
+FAULTS = {
+    "sm_80": {
+        "CUDA_ERROR_ILLEGAL_ADDRESS": "out-of-bounds",
+        "CUDA_ERROR_MISALIGNED_ADDRESS": "misaligned",
+        "CUDA_ERROR_ASSERT": "trap",
+        "CUDA_ERROR_HARDWARE_STACK_ERROR": "trap",
+        "CUDA_ERROR_ILLEGAL_INSTRUCTION": "trap",
+        "CUDA_ERROR_LAUNCH_FAILED": "trap",
+    },
+    "gfx942": {"hipErrorIllegalAddress": "out-of-bounds", "hipErrorAssert": "trap", "hipErrorLaunchFailure": "trap"},
+}
+HEADERS = {
+    "sm_80": ("cuda.h", [ptxas.WHEELS / "include", *Path("/usr/local").glob("cuda*/include")]),
+    "gfx942": ("hip/hip_runtime_api.h", [Path(os.environ.get("HIPC_HIP_INCLUDE", comgr.ROCM / "include"))]),
+}
+
+
+@pytest.mark.parametrize("arch", VENDORS)
+def test_the_calls_and_the_mock_agree_with_the_vendors_header(arch, tmp_path):
+    (driver, flags, _), (header, folders) = VENDORS[arch], HEADERS[arch]
+    folder = next((folder for folder in folders if (folder / header).exists()), None)
+    if not folder or not shutil.which("g++"):
+        pytest.skip(f"needs g++ and {header}")
+    flags = [*flags, f"-I{folder}", "-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]
+    subprocess.run(["gcc", "-fsyntax-only", "-DVENDOR_HEADER", *flags, DIRECTORY / "mock_driver.c"], check=True)
+
+    calls = {row[driver.column]: row[-1] for row in drivers.ENTRY_POINTS.values() if row[driver.column]}
+    program = f"""#include <{header}>
+        #include <cstdio>
+        template <typename R, typename... P> void show(R (*)(P...)) {{ (printf("%zu ", sizeof(P)), ...), puts(""); }}
+        int main() {{
+            {"".join(f"show(decltype(&{name})());" for name in calls)}
+            {"".join(f'printf("%zu ", (size_t){name});' for name in (*NUMBERS[arch], *FAULTS[arch]))}
+        }}"""
+    subprocess.run(["g++", *flags, "-x", "c++", "-", "-o", tmp_path / "show"], input=program, text=True, check=True)
+    lines = subprocess.check_output(tmp_path / "show", text=True).split("\n")
+    *sizes, numbers = ([int(word) for word in line.split()] for line in lines)
+    assert sizes == [list(map(ctypes.sizeof, parameters)) for parameters in calls.values()]
+    assert numbers[: len(NUMBERS[arch])] == list(NUMBERS[arch].values())
+    assert [drivers.FAULTS[status] for status in numbers[len(NUMBERS[arch]) :]] == list(FAULTS[arch].values())

@@ -93,6 +93,20 @@ def test_memory_stays_flat(tmp_path):
     assert int(python(PRELUDE + script, tmp_path)) < 8000
 
 
+def test_the_race_detectors_memory_follows_the_data_touched(tmp_path):
+    """The array takes a gigabyte of addresses, and the kernel touches 1,024 places in it."""
+    script = """
+        import mmap, resource
+        source = "__global__ void k(const int* where, int* x) { atomicAdd(x + where[threadIdx.x], x[0]); }"
+        kernel = hipc.load(hipc.compile(source, arch="cpu", checks="all"))["k"]
+        x = numpy.frombuffer(mmap.mmap(-1, 1 << 30), numpy.int32)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        kernel(256, 1024, (numpy.arange(1, x.size, x.size // 1024, numpy.int32), x))
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+    """
+    assert int(python(PRELUDE + script, tmp_path)) < 50_000
+
+
 def test_the_same_input_gives_the_same_bytes(tmp_path):
     script = f"""
         import hashlib, hipc

@@ -4,6 +4,7 @@
     instrument   puts a `Check` before each access, and tags the pointers whose origin would be lost
     bounds       proves, once for a whole block, that checks will pass
     emitter      writes the checks of "basic", with the help of `support.ll`
+    footprints   finds what a kernel does to each array, since most cannot race
     races        adds the calls to the detector of races and uninitialised reads, `detector.cu`
 
 `hipc.runtime.faults` puts what they find into words.

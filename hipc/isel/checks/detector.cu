@@ -17,27 +17,28 @@ using u32 = unsigned;
 using u64 = unsigned long long;
 
 // As hipc.isel.cpu_abi.Use.
-enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, IN_BLOCK = 8, SWAP = 16, PADDED = 32, FILL = 64 };
+enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, IN_BLOCK = 8, SWAP = 16, PADDED = 32, FILL = 64, TICKET = 128 };
 
 constexpr u32 MAX_THREADS = 1024, MAX_WARPS = 32, MAX_LANES = 64;
-constexpr u32 CLOCK_BITS = 22, THREAD_BITS = 10, USE_BITS = 4, BLOCK_SHIFT = CLOCK_BITS + THREAD_BITS + USE_BITS;
-constexpr u32 LAST_CLOCK = (1 << CLOCK_BITS) - 1;
+constexpr u32 THREAD_SHIFT = 4, CLOCK_SHIFT = 14, BLOCK_SHIFT = 36;
+constexpr u32 USES = (1 << THREAD_SHIFT) - 1, LAST_CLOCK = (1 << (BLOCK_SHIFT - CLOCK_SHIFT)) - 1;
 constexpr u32 LEAF_BITS = 24, FLAGS = 4096;
 constexpr u64 HEAP_CHUNK = 1 << 22;
 
 // One access. It is zero for none, because blocks are counted from 1.
 struct Stamp {
     u64 bits;
-    __device__ u32 clock() const { return bits & LAST_CLOCK; }
-    __device__ u32 use() const { return (bits >> CLOCK_BITS) & ((1 << USE_BITS) - 1); }
-    __device__ u32 thread() const { return (bits >> (CLOCK_BITS + USE_BITS)) & (MAX_THREADS - 1); }
+    __device__ u32 use() const { return bits & USES; }
+    __device__ u32 thread() const { return (bits >> THREAD_SHIFT) & (MAX_THREADS - 1); }
+    __device__ u32 clock() const { return (bits >> CLOCK_SHIFT) & LAST_CLOCK; }
     __device__ u64 block() const { return bits >> BLOCK_SHIFT; }
 };
 
 struct Cell {
     Stamp stamps[3];  // the last plain write, then two reads or atomics
     u16 sites[3];
-    u16 split;  // if set, the bytes have been used apart, and stamps[0] is the address of a Cell for each
+    bool split;  // if set, the bytes have been used apart, and stamps[0] is the address of a Cell for each
+    bool ticket;  // stamps[2] is the latest atomic, and its thread has looked at the result
 };
 
 struct Release {
@@ -92,6 +93,7 @@ struct Detector {
     Finding unwritten;  // it waits for the next barrier, since a write that is still to come would make it a race
     u64 block;
     u32 clock, barrier;
+    u64 began, synchronized, now;  // the lowest stamps of the block, since its last barrier, and of this moment
     bool has_horizons, has_pairs;
     u32 warp_barriers[MAX_WARPS];  // the clock of the last __syncwarp that all lanes came to
     u32 any_warp_barriers[MAX_WARPS];
@@ -115,7 +117,10 @@ struct Detector {
         return shadow->heap + shadow->heap_left;
     }
 
-    __device__ void tick() { clock += clock < LAST_CLOCK; }
+    __device__ void tick() {
+        clock += clock < LAST_CLOCK;
+        now = began | u64(clock) << CLOCK_SHIFT;
+    }
 
     __device__ Releases** releases_of(u64 number) {
         Releases**& page = shadow->blocks[number >> 16];
@@ -137,19 +142,17 @@ struct Detector {
         return false;
     }
 
-    __device__ __forceinline__ Stamp now(u64 thread, u64 use) {
-        use &= (1 << USE_BITS) - 1;
-        return Stamp{block << BLOCK_SHIFT | thread << (CLOCK_BITS + USE_BITS) | use << CLOCK_BITS | clock};
-    }
+    __device__ __forceinline__ Stamp stamp(u64 thread, u32 use) { return Stamp{now | thread << THREAD_SHIFT | (use & USES)}; }
 
     __device__ __forceinline__ void record(Cell& cell, int place, u32 thread, u32 use, u16 site) {
-        cell.stamps[place] = now(thread, use);
+        cell.stamps[place] = stamp(thread, use);
         cell.sites[place] = site;
     }
 
-    // The commonest cases of is_ordered.
-    __device__ __forceinline__ bool is_settled(Stamp earlier, u32 thread) {
-        return !earlier.bits || (earlier.block() == block && (earlier.clock() < barrier || earlier.thread() == thread));
+    // The commonest cases of is_ordered. Shared memory starts afresh in each block.
+    __device__ __forceinline__ bool is_settled(Stamp earlier, u32 thread, bool is_shared = false) {
+        bool is_before = is_shared ? earlier.bits < synchronized : !earlier.bits || earlier.bits - began < synchronized - began;
+        return is_before || (earlier.block() == block && earlier.thread() == thread);
     }
 
     // Whether an access, or none, happens before what the thread does now. A clock that has run out orders everything.
@@ -171,28 +174,38 @@ struct Detector {
 
     // Keep the access in place of one that it supersedes, or else so that the two kept are as far apart as can be.
     __device__ __forceinline__ void remember(Cell& cell, u32 thread, u32 use, u32 site) {
-        Stamp stamp = now(thread, use), first = cell.stamps[1], second = cell.stamps[2];
+        Stamp latest = stamp(thread, use), first = cell.stamps[1], second = cell.stamps[2];
         int place = 1;
-        if (first.bits && !(first.use() == stamp.use() && is_ordered(first, thread))) {
-            bool is_new_use = stamp.use() != first.use() && stamp.use() != second.use();
-            bool is_nearer = second.block() != first.block() && stamp.block() == first.block();
-            if (second.bits && !is_new_use && is_nearer) return;
+        if (use & TICKET) {
+            // It is always kept, at the cost of an access that is like the other one, if there is any.
+            if (!first.bits || (first.use() == latest.use() && second.bits && second.use() != latest.use()))
+                cell.stamps[1] = second, cell.sites[1] = cell.sites[2];
             place = 2;
+        } else if (first.bits && !(first.use() == latest.use() && is_ordered(first, thread))) {
+            bool is_new_use = latest.use() != first.use() && latest.use() != second.use();
+            bool is_nearer = second.block() != first.block() && latest.block() == first.block();
+            place = second.bits && !is_new_use && is_nearer ? 0 : 2;
         }
-        record(cell, place, thread, use, site);
+        if (place == 2 || (use & ATOMIC)) cell.ticket = use & TICKET;
+        if (place) record(cell, place, thread, use, site);
     }
 
     // `stored` is what a plain write is about to put in the cell's `size` bytes. Returns whether they had been written.
     __device__ __forceinline__ bool visit(Cell& cell, u64 address, u32 size, u32 thread, u32 use, u32 site, const u8* stored) {
         bool is_shared = address - shared_start < shared_size;
-        if (is_shared && cell.stamps[cell.stamps[0].bits ? 0 : 1].block() != block) cell = Cell{};
+        for (Stamp& each : cell.stamps)
+            if (is_shared && each.block() != block) each = Stamp{};
+        // Whoever draws the last ticket may reset the counter: the others' atomics came before the one that it saw.
+        if (stored && cell.ticket && cell.stamps[2].bits && (cell.stamps[1].use() & ATOMIC) && is_ordered(cell.stamps[2], thread))
+            cell.stamps[1] = Stamp{};
         bool written = cell.stamps[0].bits != 0;
         for (int i = 0; i < 3; i++) {
             Stamp earlier = cell.stamps[i];
             if (!conflicts(earlier, use) || is_ordered(earlier, thread)) continue;
             if (i == 0 && stored && repeats(address, size, use, stored)) {
                 // Threads may store the same value. The earlier store now conflicts only with one that differs.
-                cell.stamps[2].bits = (earlier.bits & ~(u64(WRITE) << CLOCK_BITS)) | u64(ATOMIC) << CLOCK_BITS;
+                cell.stamps[2].bits = (earlier.bits & ~u64(WRITE)) | ATOMIC;
+                cell.ticket = false;
                 cell.sites[2] = cell.sites[0];
                 break;
             }
@@ -258,6 +271,7 @@ extern "C" __global__ void begin_block(Detector* d, u64 block) {
     d->has_horizons = d->has_pairs = false;
     d->clock = d->barrier = 0;
     d->block = block % ((1ull << (64 - BLOCK_SHIFT)) - 1) + 1;
+    d->began = d->synchronized = d->now = d->block << BLOCK_SHIFT;
 }
 
 // The end of a block counts as one too.
@@ -267,7 +281,7 @@ extern "C" __global__ void barrier(Detector* d) {
         *d->halted = 1;
     }
     d->tick();
-    d->barrier = d->clock;
+    d->barrier = d->clock, d->synchronized = d->now;
     if (!d->has_horizons) return;
     Horizon all{};
     for (u32 thread = 0; thread < d->threads; thread++) all.merge(d->horizons[thread]);
@@ -341,34 +355,50 @@ __device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 siz
 }
 
 // Most accesses are to one word, and plainly come after all that its cell remembers. Those are settled here.
-extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
-    u32 use = use_and_site >> 16 & ~PADDED;
+template <u32 use, bool is_shared>
+__device__ __forceinline__ bool settle(Detector* d, u64 thread, u64 start, u16 site) {
     Cell* cell = d->shadow->leaves[start >> LEAF_BITS];
-    if (cell && size == 4 && start % 4 == 0 && (use == READ || use == WRITE)) {
-        cell += (start & ((1 << LEAF_BITS) - 1)) >> 2;
-        Stamp write = cell->stamps[0], first = cell->stamps[1], second = cell->stamps[2];
-        bool is_shared = start - d->shared_start < d->shared_size;
-        if (!cell->split && is_shared && use == WRITE && (write.bits ? write : first).block() != d->block) {
-            *cell = Cell{};
-            return d->record(*cell, 0, thread, use, use_and_site);
-        }
-        if (!cell->split && (write.bits || !is_shared) && d->is_settled(write, thread) && d->is_settled(first, thread) &&
-            d->is_settled(second, thread))
-            return d->record(*cell, use == READ, thread, use, use_and_site);
+    if (!cell || start % 4) return false;
+    cell += (start & ((1 << LEAF_BITS) - 1)) >> 2;
+    Stamp write = cell->stamps[0], first = cell->stamps[1], second = cell->stamps[2];
+    if (cell->split || !d->is_settled(write, thread, is_shared)) return false;
+    if (is_shared && use != WRITE && write.bits < d->began) return false;
+    if (use & ATOMIC) {  // like those of two warps since the last barrier, which can stand for it
+        u64 like = d->synchronized | use, others = ~u64((MAX_THREADS - 1) << THREAD_SHIFT);
+        if (d->now != d->synchronized || (first.bits & others) != like || (second.bits & others) != like) return false;
+        return !cell->ticket && (first.thread() ^ second.thread()) >> d->lane_bits && !d->shadow->releases;
     }
+    if (!d->is_settled(first, thread, is_shared) || !d->is_settled(second, thread, is_shared)) return false;
+    d->record(*cell, use == READ, thread, use, site);
+    return true;
+}
+
+extern "C" __global__ void access(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
     inspect(d, thread, start, size, use_and_site, stored);
 }
+
+// The same, for one word of an array that is known to be in shared memory, or known not to be.
+#define WORD_ACCESS(name, use, is_shared)                                                                           \
+    extern "C" __global__ void name(Detector* d, u64 thread, u64 start, u64, u32 use_and_site, const u8* stored) { \
+        if (!settle<use, is_shared>(d, thread, start, use_and_site)) inspect(d, thread, start, 4, use_and_site, stored); \
+    }
+WORD_ACCESS(read_global, READ, false)
+WORD_ACCESS(read_shared, READ, true)
+WORD_ACCESS(write_global, WRITE, false)
+WORD_ACCESS(write_shared, WRITE, true)
+WORD_ACCESS(update_global, ATOMIC | READ | WRITE, false)
+WORD_ACCESS(update_shared, ATOMIC | READ | WRITE, true)
 
 // Whether this block has written all the shared memory between two addresses, both included.
 extern "C" __global__ void is_written(Detector* d, u64 first, u64 last, bool* answer) {
     *answer = false;
     if (first - d->shared_start >= d->shared_size || last - d->shared_start >= d->shared_size) return;
-    for (u64 address = first; address <= last;) {
-        const Cell* word = d->find(address);
-        if (!word) return;
-        const Cell& cell = word->split ? ((Cell*)word->stamps[0].bits)[address % 4] : *word;
-        if (cell.stamps[0].block() != d->block) return;
-        address = word->split ? address + 1 : (address | 3) + 1;
+    const Cell* word = nullptr;
+    for (u64 address = first & ~3ull, began = d->began; address <= last; address += 4, word++) {
+        if ((!word || address % (1 << LEAF_BITS) == 0) && !(word = d->find(address))) return;
+        if (!word->split && word->stamps[0].bits < began) return;
+        for (u64 byte = address; word->split && byte < address + 4; byte++)
+            if (first <= byte && byte <= last && ((Cell*)word->stamps[0].bits)[byte % 4].stamps[0].bits < began) return;
     }
     *answer = true;
 }

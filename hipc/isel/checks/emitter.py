@@ -11,15 +11,9 @@ from hipc.isel.checks.instrument import Check, Tag, Untag, instrument, is_consta
 from hipc.isel.cpu import CpuEmitter
 from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, MAX_WARPS, OFFSETS, TAG_SHIFT, TAGS, Object, Use
 from hipc.isel.cpu_thread import support
+from hipc.isel.flow import instructions
 from hipc.isel.simt.cutting import implicit_source
-from hipc.isel.simt.instructions import (
-    DIVISIONS,
-    duplicate,
-    instructions,
-    is_collective,
-    is_primitive,
-    root_of,
-)
+from hipc.isel.simt.instructions import DIVISIONS, duplicate, is_collective, is_primitive, root_of
 from hipc.isel.simt.regions import Region
 from hipc.targets import KIB, Configuration
 
@@ -64,6 +58,9 @@ class BasicEmitter(CpuEmitter):
     def require(self, condition: str, site: int, *details: str) -> None:
         with self.only_if(self.assign(f"xor i1 {condition}, true")):
             self.fail(site, *details)
+
+    def thread(self) -> str:
+        return f"i64 {self.context['thread']}"
 
     # Objects
 
@@ -136,6 +133,8 @@ class BasicEmitter(CpuEmitter):
         return self.call("ptr", "tag", self.typed(tag.operands[0]), f"i64 {self.tags[tag.operands[1]]}")
 
     def emit_untag(self, untag: Untag) -> str:
+        if untag.only_inside:
+            return self.call("ptr", "untag_inside", "ptr %worker", self.thread(), self.typed(untag.operands[0]))
         return self.call("ptr", "untag", "ptr %worker", self.typed(untag.operands[0]))
 
     # Accesses
@@ -154,7 +153,7 @@ class BasicEmitter(CpuEmitter):
                 )
             self.watch(check, address, None)
             return None
-        thread = f"i64 {self.context['thread']}"
+        thread = self.thread()
         extent = self.call("ptr", "resolve", "ptr %worker", thread, f"i64 {origin}", f"i64 {self.context['free_tag']}")
         address = self.assign(f"sub i64 {address}, {self.assign(f'and i64 {origin}, {-(1 << TAG_SHIFT)}')}")
         number = self.assign(f"zext i16 {self.get('i16', 'object', extent)} to i64")

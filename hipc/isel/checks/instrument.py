@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from hipc import ir
 from hipc.isel.checks.origins import LOST, Origins
 from hipc.isel.cpu_abi import Use
-from hipc.isel.simt.instructions import Observer, has_body, instructions, is_atomic, is_primitive, root_of, spelling
+from hipc.isel.flow import instructions
+from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
 from hipc.isel.simt.storage import Storage, addresses, size_of
 from hipc.primitives import SCOPES
 from hipc.records import record
@@ -38,8 +39,11 @@ class Tag(ir.Instruction):
     """Operands: a pointer, and its origin."""
 
 
+@record
 class Untag(ir.Instruction):
     """Operands: a pointer."""
+
+    only_inside: bool = False  # its object, or else the tag stays
 
 
 def instrument(function: ir.Function, races: bool) -> None:
@@ -72,6 +76,7 @@ class _Instrumenter:
         self.storage = Storage(function)
         self.origins = Origins(function, self.storage)
         self.code: list[ir.Instruction] = []
+        self.used = {operand for user in instructions(function.blocks) for operand in user.operands}
         self.contended = {
             self.spelling(atomic.operands[0])
             for atomic in instructions(function.blocks)
@@ -97,17 +102,20 @@ class _Instrumenter:
         origin = self.origins.of(pointer)
         if isinstance(pointer, ir.Constant | ir.Function) or isinstance(user, ir.Offset):
             return pointer
+        lasting = False
         if isinstance(user, ir.Select):
             tagged = self.origins.of(user) is LOST
         elif isinstance(user, ir.Store):
             place = self.origins.of(user.operands[0])
             lasting = isinstance(place, ir.Parameter) or (isinstance(place, ir.Global) and place.space != "shared")
-            tagged = not lasting and not self.origins.remembers(self.storage.owner(user.operands[0]))
+            tagged = not self.origins.remembers(self.storage.owner(user.operands[0]))
         else:
             tagged = isinstance(user, ir.Return) or (isinstance(user, ir.Call) and has_body(user))
-        if origin is LOST:
-            return pointer if tagged else self.add(Untag("ptr", [pointer], user.where))
-        return self.add(Tag("ptr", [pointer, origin], user.where)) if tagged else pointer
+        if tagged and origin is not LOST:
+            pointer = self.add(Tag("ptr", [pointer, origin], user.where))
+        if lasting or (origin is LOST and not tagged):
+            pointer = self.add(Untag("ptr", [pointer], user.where, lasting))
+        return pointer
 
     def accesses(self, instruction: ir.Instruction) -> Iterator[tuple[int, Use, ir.Value, int]]:
         """The operand, use, size and alignment of each. A source comes before its destination."""
@@ -123,7 +131,8 @@ class _Instrumenter:
             size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
             uses = {"atomic_load": Use.READ, "atomic_store": Use.WRITE, "atomic_exchange": Use.WRITE | Use.SWAP}
             use = Use.ATOMIC | Use.PADDED | uses.get(instruction.row.name, Use.READ | Use.WRITE)
-            yield 0, use | Use.IN_BLOCK * is_block_scoped(instruction), ir.Constant("i64", size), size
+            use |= Use.IN_BLOCK * is_block_scoped(instruction) | Use.TICKET * (instruction in self.used)
+            yield 0, use, ir.Constant("i64", size), size
         elif is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes"):
             if instruction.row.name != "fill_bytes":
                 yield 1, Use.READ | Use.PADDED, instruction.operand("size"), 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel.simt.instructions import instructions
+from hipc.isel.flow import instructions
 from hipc.isel.simt.storage import Storage
 
 LOST = ir.Value()  # it may have come from several, or through memory or a call

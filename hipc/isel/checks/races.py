@@ -7,17 +7,21 @@ from hipc import ir
 from hipc.diagnostics import unsupported
 from hipc.isel.checks.bounds import Prover, Range, Unprovable
 from hipc.isel.checks.emitter import BasicEmitter
-from hipc.isel.checks.instrument import Check, Tag, is_block_scoped, is_shareable
+from hipc.isel.checks.footprints import footprints
+from hipc.isel.checks.instrument import Check, is_block_scoped, is_shareable
 from hipc.isel.cpu_abi import OFFSETS, SERVICES, Use
-from hipc.isel.simt.instructions import instructions, is_atomic, is_primitive
+from hipc.isel.flow import instructions
+from hipc.isel.simt.instructions import is_atomic, is_primitive
 from hipc.isel.simt.regions import Region
 
 JUNK = 0x7FF87FF8  # a NaN as a float, as the upper half of a double, and as two halves or bfloat16s
 MAX_SITES = 1 << 16
+# The uses of one word that have services of their own.
+WORD_USES = {Use.READ: "read", Use.WRITE: "write", Use.ATOMIC | Use.READ | Use.WRITE: "update"}
 
 
 class RaceEmitter(BasicEmitter):
-    watched: dict[ir.Value, str]  # for each array argument, an i1: whether anything may write it
+    watched: dict[ir.Value, str]  # for each array argument, an i1: whether it can race
 
     def serve(self, service: str, *arguments: str) -> None:
         """A service stops the kernel by setting `halted`."""
@@ -25,38 +29,27 @@ class RaceEmitter(BasicEmitter):
         self.write(f"call void {function}({', '.join(['ptr ' + self.get('ptr', 'detector'), *arguments])})")
         self.halt_unless(self.assign(f"icmp eq i32 {self.get('i32', 'halted')}, 0"))
 
-    def thread(self) -> str:
-        return f"i64 {self.context['thread']}"
-
     def finish(self) -> None:
         if len(self.tables["sites"]) > MAX_SITES:
             raise unsupported(self.module.where, f'checks="all" on more than {MAX_SITES} accesses in one file')
         super().finish()
 
+    def define_function(self, function: ir.Function) -> None:
+        if not function.kernel:
+            return super().define_function(function)
+        arrays, isolated = footprints(function, self.module)
+        super().define_function(function)
+        self.tables["kernels"][function.kernel.symbol].update({"footprints": arrays, "isolated": isolated})
+        return None
+
     def begin_launch(self) -> None:
-        """Reads of an array cannot race if the kernel never writes it, under this name or another."""
         self.uses_extents = True  # a finding is an address, which the host looks up
         super().begin_launch()
-        written = {
-            user.operands[1]
-            for user in instructions(self.function.blocks)
-            if isinstance(user, Tag) or (isinstance(user, Check) and Use.WRITE in user.use)
-        }
-        lost = any(
-            isinstance(check, Check) and check.type == "ptr" and Use.WRITE in check.use
-            for function in self.module.functions
-            for check in instructions(function.blocks)
-        )
-        arrays = [parameter for parameter in self.function.parameters if parameter in self.sizes]
-        ends = {array: self.at(self.value(array), self.sizes[array][0]) for array in arrays}
-        self.watched = {}
-        for array in arrays if not lost else ():
-            overlaps = "false"
-            for other in (other for other in arrays if other in written):
-                before = self.assign(f"icmp ult {self.typed(array)}, {ends[other]}")
-                after = self.assign(f"icmp ult {self.typed(other)}, {ends[array]}")
-                overlaps = self.assign(f"or i1 {overlaps}, {self.assign(f'and i1 {before}, {after}')}")
-            self.watched[array] = self.share("i1", overlaps)
+        unwatched, self.watched = self.get("i64", "unwatched", "%launch"), {}
+        for number, array in enumerate(self.function.parameters[:64]):
+            if array in self.sizes:
+                bit = self.assign(f"and i64 {unwatched}, {1 << number}")
+                self.watched[array] = self.share("i1", self.assign(f"icmp eq i64 {bit}, 0"))
 
     def begin_block(self) -> None:
         super().begin_block()
@@ -71,15 +64,15 @@ class RaceEmitter(BasicEmitter):
         super().run_region(region)
 
     def prove(self, prover: Prover, check: Check, block: ir.Block) -> Range:
-        """Reads need no watching if nothing can write their memory between the barriers around them."""
+        """Reads of shared memory need no watching if nothing can write it between the barriers around them."""
         origin = check.operands[1]
         offsets = super().prove(prover, check, block)
         if not is_shareable(origin):
             return offsets
-        if Use.WRITE in check.use or Use.ATOMIC in check.use:
-            raise Unprovable
         if origin in self.watched:
             prover.conditions.append(self.assign(f"xor i1 {self.watched[origin]}, true"))
+        elif Use.WRITE in check.use or Use.ATOMIC in check.use:
+            raise Unprovable
         elif origin in self.shared and not self.may_write_shared(self.plan.phase(self.region), self.shared[origin]):
             bounds = (f"ptr {self.at(self.value(origin), offset)}" for offset in offsets)
             self.serve("is_written", *bounds, f"ptr {self.field('values')}")
@@ -113,14 +106,11 @@ class RaceEmitter(BasicEmitter):
             use, source = self.source(check)
             if is_atomic(check.access) and Use.WRITE in use and self.order(check.access) not in ("relaxed", "acquire"):
                 self.primitive_fence(check.access)
-            self.serve(
-                "access",
-                self.thread(),
-                f"i64 {address}",
-                self.typed(size),
-                f"i32 {int(use) << 16 | site}",
-                f"ptr {source}",
-            )
+            service, verb = "access", WORD_USES.get(use & ~Use.PADDED)
+            if verb and not extent and isinstance(size, ir.Constant) and size.value == 4:
+                service = f"{verb}_{'shared' if check.operands[1] in self.shared else 'global'}"
+            details = f"i64 {address}", self.typed(size), f"i32 {int(use) << 16 | site}", f"ptr {source}"
+            self.serve(service, self.thread(), *details)
 
     def source(self, check: Check) -> tuple[Use, str]:
         """Where the bytes are that a plain write is about to store."""
@@ -148,4 +138,4 @@ class RaceEmitter(BasicEmitter):
     def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
         bit = self.assign(f"lshr i64 {self.among(shuffle, '-1')}, {self.assign(f'zext i32 {lane} to i64')}")
         takes_part = self.assign(f"trunc i64 {bit} to i1")
-        return self.assign(f"select i1 {takes_part}, i32 {super().read_lane(shuffle, lane)}, i32 {JUNK}")
+        return self.assign(f"select i1 {takes_part}, i32 {self.published('value', 'i32', lane)}, i32 {JUNK}")

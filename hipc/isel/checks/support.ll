@@ -42,12 +42,32 @@ define internal ptr @untag(ptr %worker, ptr %pointer) alwaysinline {
   ret ptr %result
 }
 
-; The extent of a pointer whose origin is lost. If there is none, extent 0, which is empty.
+; For memory that outlives the launch. A pointer that has left its object keeps its tag, or it could reach any other.
+define internal ptr @untag_inside(ptr %worker, i64 %thread, ptr %pointer) alwaysinline {
+  %number = ptrtoint ptr %pointer to i64
+  %tag = lshr i64 %number, $TAG_SHIFT
+  %extent = call ptr @extent(ptr %worker, i64 %tag)
+  %plain = call ptr @untag(ptr %worker, ptr %pointer)
+  %address = ptrtoint ptr %plain to i64
+  %base = call i64 @base(ptr %extent, i64 %thread)
+  %offset = sub i64 %address, %base
+  %size.at = getelementptr i8, ptr %extent, i64 $readable
+  %size = load i64, ptr %size.at
+  %inside = icmp ule i64 %offset, %size
+  %result = select i1 %inside, ptr %plain, ptr %pointer
+  ret ptr %result
+}
+
+; The extent of a pointer whose origin is lost. If there is none, extent 0, which is empty. A tag from %count on is that
+; of a local variable whose function has returned.
 define internal ptr @resolve(ptr %worker, i64 %thread, i64 %pointer, i64 %count) alwaysinline {
   %tag = lshr i64 %pointer, $TAG_SHIFT
-  %extent = call ptr @extent(ptr %worker, i64 %tag)
+  %dead = icmp uge i64 %tag, %count
+  %living = select i1 %dead, i64 0, i64 %tag
+  %extent = call ptr @extent(ptr %worker, i64 %living)
   %base = load i64, ptr %extent
-  %known = icmp ne i64 %base, 0
+  %described = icmp ne i64 %base, 0
+  %known = or i1 %described, %dead
   br i1 %known, label %tagged, label %untagged
 tagged:
   ret ptr %extent

@@ -18,10 +18,10 @@ from collections.abc import Iterator
 
 from hipc import ir
 from hipc.isel.cpu_abi import GATE, KINDS, ORDERED, PLAIN, SPINNING
+from hipc.isel.flow import instructions
 from hipc.isel.simt.flow import reverse
 from hipc.isel.simt.instructions import (
     Observer,
-    instructions,
     is_collective,
     is_primitive,
     length,

@@ -10,11 +10,11 @@ a call can be inlined, and a wild pointer is a fault rather than a crash.
 from __future__ import annotations
 
 from hipc import ir
+from hipc.isel.flow import instructions
 from hipc.isel.simt.flow import postorder
 from hipc.isel.simt.instructions import (
     Fail,
     duplicate,
-    instructions,
     is_atomic,
     is_collective,
     is_primitive,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeGuard, TypeVar
 
 from hipc import ir
@@ -68,11 +68,6 @@ def is_pure(value: ir.Value) -> bool:
     if isinstance(value, ir.Primitive):
         return value.row.name in POSITIONS or value.row.name == "fma"
     return isinstance(value, ARITHMETIC) and not (isinstance(value, ir.Binary) and value.operator in DIVISIONS)
-
-
-def instructions(blocks: list[ir.Block]) -> Iterator[ir.Instruction]:
-    for block in blocks:
-        yield from block.instructions
 
 
 def length(blocks: list[ir.Block]) -> int:

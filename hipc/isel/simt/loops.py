@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.isel.simt.instructions import Burn, instructions, is_atomic, is_primitive, length, signed
+from hipc.isel.flow import instructions
+from hipc.isel.simt.instructions import Burn, is_atomic, is_primitive, length, signed
 from hipc.isel.simt.storage import Storage
 
 MAX_SHORT_TRIPS = 64

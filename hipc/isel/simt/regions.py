@@ -20,6 +20,7 @@ from dataclasses import field
 
 from hipc import ir
 from hipc.isel.cpu_abi import DONE, Arena
+from hipc.isel.flow import instructions
 from hipc.isel.simt.cutting import Cuts
 from hipc.isel.simt.flow import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import (
@@ -28,7 +29,6 @@ from hipc.isel.simt.instructions import (
     Private,
     Yield,
     duplicate,
-    instructions,
     is_atomic,
     is_primitive,
     is_pure,

@@ -7,10 +7,12 @@ A slot or a value that does not vary is kept once rather than once a thread. Tha
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import pairwise
 
 from hipc import ir
 from hipc.isel.simt.flow import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import ARITHMETIC, Observer, is_primitive
+from hipc.isel.simt.loops import find_loops
 from hipc.isel.simt.storage import Storage
 
 MAX_COPIED_SIZE = 64  # of a slot that each region loads on entry and stores on exit
@@ -24,7 +26,10 @@ class Uniformity:
         self.varying: set[ir.Value] = set()
         self.divergent: set[ir.Block] = set()
         exit = ir.Block()
-        predecessors = reverse(kernel.blocks, lambda block: block.successors or [exit])
+        # Any loop may end, or else the block that holds its only `break` would pass for a place where threads join.
+        following = dict(pairwise([*kernel.blocks, exit]))
+        ends_of_loops = {loop.blocks[-1]: [following[loop.blocks[-1]]] for loop in find_loops(kernel)}
+        predecessors = reverse(kernel.blocks, lambda block: block.successors + ends_of_loops.get(block, []) or [exit])
         joins = Dominators(exit, predecessors.__getitem__).parent
 
         pending: list[ir.Value] = [s for s in kernel.slots if s.size > MAX_COPIED_SIZE or not storage.is_simple(s)]

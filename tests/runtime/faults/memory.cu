@@ -118,6 +118,33 @@ KERNEL(through_an_integer) {
     out[I] = rounded[124 - MENDED];  // out-of-bounds: index 128 of parameter 'in'
 }
 
+KERNEL(integer_that_left_its_array) {
+    *(int*)((size_t)(out + I) + 512 * !MENDED) = 1;  // out-of-bounds: parameter 'out'
+}
+
+KERNEL(integer_far_from_its_array) {
+    *(int*)((size_t)(out + I) + 600 * !MENDED) = 1;  // out-of-bounds: none of the kernel's arrays
+}
+
+__device__ int* saved[128];
+
+KERNEL(through_a_variable) {
+    saved[I] = out + (MENDED ? 0 : 200);
+    __syncthreads();
+    saved[I ^ 1][I] = 1;  // out-of-bounds: index 200 of parameter 'out'
+}
+
+__device__ __noinline__ int* scratch(int* fallback) {
+    int own[64];
+    return MENDED ? fallback : own;
+}
+
+__device__ __noinline__ void wipe(int* p) {
+    for (int i = 0; i < 64; i++) p[i] = 0;  // out-of-bounds in dead_local: none of the kernel's arrays
+}
+
+KERNEL(dead_local) { wipe(scratch(out)); }
+
 KERNEL(in_the_library) {
     atomicAdd(&out[I + !MENDED], 1);  // out-of-bounds: atomic update of 4 bytes at index 128 of parameter 'out'
 }

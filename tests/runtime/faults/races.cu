@@ -93,6 +93,27 @@ KERNEL(last_block_without_fence) {
     if (is_last) out[threadIdx.x] += out[64 + threadIdx.x];  // race: no atomic or fence
 }
 
+__device__ unsigned arrivals;
+
+KERNEL(counter_reset_too_soon) {
+    unsigned ticket = atomicAdd(&arrivals, 1);  // race: __device__ variable 'arrivals'
+    if (ticket == 127 - !MENDED) arrivals = 0;
+}
+
+KERNEL(counter_reset_without_looking) {
+    unsigned ticket = MENDED ? atomicAdd(&arrivals, 1) : (atomicAdd(&arrivals, 1), I);
+    if (ticket == 127) arrivals = 0;  // race: another thread's atomic update
+}
+
+KERNEL(one_warp_reads_a_total) {
+    __shared__ int total;
+    if (threadIdx.x == 0) total = 0;
+    __syncthreads();
+    atomicAdd(&total, in[I]);
+    MENDED ? __syncthreads() : __syncwarp();
+    if (threadIdx.x == 0) out[I] = total;  // race: atomic update
+}
+
 __device__ int ready;
 
 KERNEL(fence_of_too_small_a_scope) {

@@ -1,0 +1,111 @@
+"""What a kernel does to each array argument, so that a launch can tell which of them need watching for races.
+
+Most arrays are only read, or each thread has its own element. Whether it has depends on the launch's shape and numbers,
+so the offset is kept as a polynomial, which `hipc.runtime.detector` evaluates. It is right modulo 2**32, however the
+kernel's integers wrap, widen or narrow.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from hipc import ir
+from hipc.isel.checks.instrument import Check, is_shareable
+from hipc.isel.cpu_abi import POSITION, Footprint, Use
+from hipc.isel.flow import instructions
+from hipc.isel.simt.instructions import is_atomic, is_primitive, signed
+from hipc.primitives import ORDERS
+
+# A term's factors are numbered: first as in POSITION, and then the kernel's parameters.
+Polynomial = dict[tuple[int, ...], int]
+MAX_DEPTH = 12
+MAX_TERMS = 32
+
+
+class Unknown(Exception):
+    """An address is no polynomial."""
+
+
+def footprints(kernel: ir.Function, module: ir.Module) -> tuple[dict[str, Footprint], bool]:
+    """Those of the arrays, by their parameters' numbers, and whether blocks have no other way to affect each other."""
+    functions = [kernel, *(function for function in module.functions if not function.kernel)]
+    code = [instruction for function in functions for instruction in instructions(function.blocks)]
+    checks = [check for check in code if isinstance(check, Check)]
+    lost = [check for check in checks if check.type == "ptr"]
+    has_fences = any(map(_orders_memory, code))
+    found = {}
+    for number, array in enumerate(kernel.parameters):
+        if array.type == "ptr" and not array.by_value:
+            own = [check for check in checks if check.operands[1] is array] + lost
+            writes = any(Use.WRITE in check.use for check in own)
+            atomic = not has_fences and all(check.use & (Use.ATOMIC | Use.IN_BLOCK) == Use.ATOMIC for check in own)
+            found[str(number)] = Footprint(writes, atomic, *_layout(own, kernel))
+    variables = [check for check in checks if isinstance(v := check.operands[1], ir.Global) and v.space != "shared"]
+    writes_variable = any(Use.WRITE in check.use and is_shareable(check.operands[1]) for check in variables)
+    return found, not (lost or has_fences or writes_variable)
+
+
+def _orders_memory(instruction: ir.Instruction) -> bool:
+    if not is_atomic(instruction) and not is_primitive(instruction, "fence"):
+        return False
+    order = instruction.operand("order")
+    return isinstance(order, ir.Constant) and order.value != ORDERS.index("relaxed")
+
+
+def _layout(checks: list[Check], kernel: ir.Function) -> tuple[int, list[tuple[int, tuple[int, ...]]]]:
+    """The width and terms of a footprint, if the accesses differ only by constants."""
+    starts, ends, shapes = [], [], []
+    try:
+        for check in checks:
+            if check.type == "ptr" or not isinstance(size := check.operands[2], ir.Constant):
+                raise Unknown
+            shapes.append(terms := _offset(check.operands[0], check.operands[1], kernel))
+            starts.append(terms.pop((), 0))
+            ends.append(starts[-1] + int(size.value))
+    except Unknown:
+        return 0, []
+    if not shapes or any(terms != shapes[0] for terms in shapes):
+        return 0, []
+    return max(ends) - min(starts), [(number, factors) for factors, number in shapes[0].items()]
+
+
+def _offset(address: ir.Value, array: ir.Value, kernel: ir.Function) -> Polynomial:
+    if address is array:
+        return {}
+    if not isinstance(address, ir.Offset):
+        raise Unknown
+    step = _product(_polynomial(address.operands[1], kernel, MAX_DEPTH), {(): address.stride})
+    return _sum(_offset(address.operands[0], array, kernel), step)
+
+
+def _polynomial(value: ir.Value, kernel: ir.Function, depth: int) -> Polynomial:
+    if value.type not in ("i32", "i64") or not depth:
+        raise Unknown
+    match value:
+        case ir.Constant():
+            return {(): signed(value)}
+        case ir.Parameter():
+            return {(len(POSITION) + kernel.parameters.index(value),): 1}
+        case ir.Primitive(operands=[ir.Constant() as axis]) if (name := f"{value.row.name}.{axis.value}") in POSITION:
+            return {(POSITION.index(name),): 1}
+        case ir.Convert(kind="sext" | "zext" | "trunc"):
+            return _polynomial(value.operands[0], kernel, depth - 1)
+        case ir.Binary(operator="add" | "sub" | "mul"):
+            left, right = (_polynomial(operand, kernel, depth - 1) for operand in value.operands)
+            if value.operator == "mul":
+                return _product(left, right)
+            return _sum(left, right if value.operator == "add" else _product(right, {(): -1}))
+    raise Unknown
+
+
+def _sum(*polynomials: Polynomial) -> Polynomial:
+    total: Counter[tuple[int, ...]] = Counter()
+    for polynomial in polynomials:
+        total.update(polynomial)
+    if len(total) > MAX_TERMS:
+        raise Unknown
+    return dict(total)
+
+
+def _product(left: Polynomial, right: Polynomial) -> Polynomial:
+    return _sum(*({tuple(sorted(first + second)): left[first] * right[second]} for first in left for second in right))
