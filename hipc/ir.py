@@ -1,4 +1,4 @@
-"""A thin, target-neutral IR. `hipc.lower` builds it, `hipc.ir_text` prints it and `hipc.isel` turns it into LLVM's.
+"""A thin, target-neutral IR. `hipc.lower` builds it, `hipc.printing` prints it and `hipc.isel` turns it into LLVM's.
 
 Values are scalars, each assigned once. There are no phi nodes: variables, aggregates and the results of `?:` live in
 slots, which LLVM promotes. Every pointer is generic and 64 bits wide; only slots and globals name an address space.
@@ -236,6 +236,7 @@ class Function(Value):
     blocks: list[Block] = field(default_factory=list)
     inline: Literal["always", "never", "default"] = "default"
     kernel: Kernel | None = None
+    has_labels: bool = False  # of `goto` or `switch`, which can jump past a declaration
 
 
 @record

@@ -164,6 +164,7 @@ class FlowBuilder(Builder, ABC):
                 self.full(self._assembly, node)
 
     def _label(self, label: tree.Label) -> ir.Block:
+        self.function.has_labels = True
         return self.labels.setdefault(label, ir.Block())
 
     def _if(self, node: tree.If) -> None:

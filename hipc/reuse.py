@@ -1,8 +1,8 @@
 """Keeps what has been learnt of the device library for the next compilation in this process.
 
 More than half of a small kernel's analysis goes to the library functions that it calls. They see none of the user's
-declarations, so their meaning depends only on the configuration, with two exceptions: a file can specialize the library's
-templates, and can declare functions that those templates find by argument. Such a file gets a unit of its own.
+declarations, so their meaning depends only on the configuration, with two exceptions: a file can specialize the
+library's templates, and can declare functions that those templates find by argument. Such a file gets its own unit.
 """
 
 from __future__ import annotations

@@ -14,6 +14,7 @@ from hipc import ir
 from hipc.diagnostics import unsupported
 from hipc.isel.line_tables import LineTables
 from hipc.isel.portable import Portable
+from hipc.isel.slots import stored_once
 from hipc.isel.writer import TYPES, constant, pointer, quote
 from hipc.targets import Configuration
 
@@ -35,6 +36,7 @@ class Emitter(Portable):
         super().__init__(configuration)
         self.module = module
         self.labels: dict[ir.Block, str] = {}
+        self.forwarded: set[ir.Value] = set()  # the slots whose entry in `values` is what they hold
         self.attribute_groups: dict[str, int] = {}
         self.line_tables = LineTables(self, module) if configuration.line_tables else None
         self.contraction = "contract " if configuration.contract else ""
@@ -180,14 +182,16 @@ class Emitter(Portable):
 
     def prologue(self, function: ir.Function) -> None:
         """Write the entry block, which nothing jumps to."""
+        self.forwarded = stored_once(function)
         for slot in function.slots:
-            self.values[slot] = self.allocate(slot.size, slot.alignment)
+            if slot not in self.forwarded:
+                self.values[slot] = self.allocate(slot.size, slot.alignment)
 
     def allocate(self, size: int, alignment: int) -> str:
         """The generic address of a new slot. Only the prologue may make one."""
         # An array that is indexed at run time stays in AMD's registers only if its elements have the right size.
         element = alignment if alignment <= 8 else 4
-        type = f"[{-(-size // element)} x i{8 * element}]"
+        type = f"i{8 * size}" if size == element else f"[{-(-size // element)} x i{8 * element}]"
         if not self.slot_space:
             return self.assign(f"alloca {type}, align {alignment}")
         slot = self.assign(f"alloca {type}, align {alignment}, addrspace({self.slot_space})")
@@ -258,11 +262,16 @@ class Emitter(Portable):
         return self.assign(f"getelementptr {self.offset_flags}{element}, ptr {base}, i64 {index}")
 
     def emit_load(self, load: ir.Load) -> str:
+        if load.operands[0] in self.forwarded:
+            return self.values[load.operands[0]]
         opcode = "load volatile" if load.volatile else "load"
         return self.assign(f"{opcode} {TYPES[load.type]}, ptr {self.value(load.operands[0])}, align {load.alignment}")
 
     def emit_store(self, store: ir.Store) -> None:
         address, value = store.operands
+        if address in self.forwarded:
+            self.values[address] = self.value(value)
+            return
         opcode = "store volatile" if store.volatile else "store"
         self.write(f"{opcode} {self.typed(value)}, ptr {self.value(address)}, align {store.alignment}")
 
