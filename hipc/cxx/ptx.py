@@ -68,7 +68,7 @@ class _Translator:
                 self.instruction(part)
         if self.scope is not self.outer:
             raise self.refusal("a block of PTX that spans several 'asm' statements")
-        if self.statement.clobbers_memory and not text.strip():  # which is how one writes a barrier to the optimiser
+        if self.statement.clobbers_memory:  # a barrier to the optimiser, which a warp's fence is and no more
             self.output.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
         return self.output + results
 

@@ -7,6 +7,8 @@ import pytest
 
 import hipc
 from tests import lanes
+from tests.devices import DEVICES
+from tests.emulators import Trap
 from tests.lanes import signed, unsigned
 from tests.oracles import ptxas
 
@@ -102,6 +104,17 @@ def test_a_trap_stops_the_kernel(call):
     with pytest.raises(hipc.KernelFault) as raised:
         kernel((1,), (1,), (1,))
     assert (raised.value.kind, raised.value.line) == ("trap", 2)
+
+
+@pytest.mark.parametrize("name", ["cpu32", "gfx942", "gfx1100", "ptx"])
+def test_a_failed_assertion_says_which_and_stops(name, capfd):
+    kernel = DEVICES[name].load("__global__ void k(int* p) {\nassert(*p < 3); *p = 9; }")["k"]
+    passing, failing = np.int32([1]), np.int32([5])
+    kernel((1,), (1,), (passing,))
+    with pytest.raises((hipc.KernelFault, Trap)) as raised:
+        kernel((1,), (1,), (failing,))
+    assert (passing[0], failing[0]) == (9, 5)
+    assert re.search(r"k\.cu:2:.*\*p < 3", f"{raised.value}{''.join(capfd.readouterr())}")
 
 
 def test_address_spaces(family_device):

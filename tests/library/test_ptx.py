@@ -194,6 +194,12 @@ def test_a_warp_of_64_lanes_is_not_ptxs(text):
         compile_statement(f'asm("{text}" : "+r"(n));', "gfx942", "k.hip")
 
 
+def test_a_memory_clobber_keeps_a_load_in_its_loop():
+    load = 'asm volatile("ld.global.u32 %0, [%1];" : "=r"(n) : "l"(p) : "memory");'
+    assembly = lanes.emit(f"__global__ void k(int* p, int n) {{ do {load} while (!n); }}", "asm", "gfx1100")
+    assert re.search(r"(?s)(\.LBB\w+):.*load.*s_cbranch\w+ \1", assembly)
+
+
 def test_a_fault_is_reported_at_the_statement():
     kernel = hipc.load(compile_statement('if (n) asm("trap;");', "cpu"))["k"]
     kernel((1,), (1,), (None, 0))
