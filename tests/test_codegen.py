@@ -18,7 +18,9 @@ from tests.oracles import comgr, hiprtc, nvrtc, ptxas
 GPUS = [name for name, target in TARGETS.items() if target.family in ("amdgpu", "nvptx")]
 
 needs_ptxas = pytest.mark.skipif(not ptxas.available(), reason="ptxas is not installed")
-on_gpus = pytest.mark.parametrize("gpu", devices.parameters(lambda each: each.arch != "cpu" and each.warp_size == 32))
+on_gpus = pytest.mark.parametrize(
+    "gpu", devices.parameters(lambda each: each.arch not in ("cpu", "spirv64") and each.warp_size == 32)
+)
 on_amd = pytest.mark.parametrize("gpu", devices.parameters(lambda each: each.name in ("gfx942", "gfx1100", "rocm")))
 
 

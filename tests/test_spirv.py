@@ -91,7 +91,7 @@ def test_lanes_part_and_meet_as_on_a_gpu(seed):
     assert out.tolist() == [divergence.model(program, block, 78, warp_size) for block in range(3)]
 
 
-# Integers of the widths that SPIR-V lacks
+# Arithmetic
 
 
 def quotient(a, b):
@@ -147,6 +147,19 @@ def test_wide_and_odd_integers():
     for (a, b), results in zip(pairs, out.tolist(), strict=True):
         expected = {row: unsigned(model(a, b, signed(a, 128), signed(b, 128)), 128) for row, model in rows.items()}
         assert dict(zip(rows, (int.from_bytes(each, "little") for each in results), strict=True)) == expected, (a, b)
+
+
+def test_large_fills_empty_copies_and_wide_addresses():
+    out = np.zeros(1, np.int32)
+    load()["awkward_for_llvm"](1, 1, (out, 0))
+    assert out[0] == 4 + 3
+
+
+def test_a_product_fuses_with_the_sum_that_takes_it():
+    x, out = np.float32(1 + 2**-12), np.zeros(3, np.float32)
+    source = "__global__ void k(float* o, float x) { o[0] = x * x - 1; o[1] = 1 - x * x; o[2] = __fmul_rn(x, x) - 1; }"
+    DEVICE.load(source)["k"](1, 1, (out, x))
+    assert out.tolist() == [2**-11 + 2**-24, -(2**-11) - 2**-24, 2**-11]
 
 
 # Arguments and variables

@@ -58,12 +58,12 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
         optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
         llvm_ir, passes = workarounds.apply(amdgpu_late.rewrite(optimized, configuration)), []
     elif configuration.target.family == "spirv":
-        from hipc.isel import spirv
+        from hipc.isel import spirv_late
 
         def optimize(text: str, chosen: list[str]) -> str:
             return pool.ask((machine, text, chosen, "llvm")).decode()
 
-        llvm_ir, passes = spirv.finish(llvm_ir, configuration, optimize), []
+        llvm_ir, passes = spirv_late.finish(llvm_ir, configuration, optimize), []
     return pool.ask((machine, llvm_ir, passes, form))
 
 

@@ -1,21 +1,18 @@
-"""What differs for OpenCL's SPIR-V. docs/spirv.md has the launch convention.
+"""What differs for OpenCL's SPIR-V. `hipc.isel.spirv_late` finishes the text, and docs/spirv.md has the convention.
 
 A block is a flat work-group, because OpenCL does not say how one of several dimensions is dealt into subgroups. Each
 kernel therefore takes the block's shape, among the `HIDDEN` parameters that follow its own, and hands them on.
-
-A driver optimises whatever it loads, and LLVM's back end mishandles much of what LLVM's optimiser makes. So `finish`
-only inlines every function and moves variables into registers, at every level of optimisation.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy as duplicate
 
 from hipc import ir
 from hipc.diagnostics import SourceError
-from hipc.isel import flow, spirv_flow, spirv_integers, spirv_limits
+from hipc.isel import flow, spirv_integers, spirv_limits
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.reconvergence import Reconverging
 from hipc.isel.spirv_builtins import SCOPES, Builtins
@@ -28,50 +25,7 @@ HIDDEN = [LOG, DYNAMIC_SHARED, *(f"i32 {size}" for size in SHAPE)]
 INITIALIZER, ACCESSOR = "__hipc_initialize", "__hipc_copy_"  # kernels for the host. A variable's symbol ends the second
 MAX_RUN = 1 << 15  # bytes of a variable's first value. An instruction has at most 65,535 words
 
-PASSES = [
-    "always_inliner", "global_dead_code_eliminate", "sroa", "sccp", "simplify_cfg", "sroa", "aggressive_dce",
-    "simplify_cfg", "lower_switch", "instruction_namer",
-]  # fmt: skip
-
-MOVE = """define internal void @hipc.move(ptr %to, ptr %from, i64 %size) alwaysinline {
-start:
-  %to.bits = ptrtoint ptr %to to i64
-  %from.bits = ptrtoint ptr %from to i64
-  %forwards = icmp ult i64 %to.bits, %from.bits
-  br label %check
-check:
-  %count = phi i64 [0, %start], [%more, %move]
-  %finished = icmp eq i64 %count, %size
-  br i1 %finished, label %done, label %move
-move:
-  %more = add i64 %count, 1
-  %rest = sub i64 %size, %more
-  %index = select i1 %forwards, i64 %count, i64 %rest
-  %source = getelementptr i8, ptr %from, i64 %index
-  %destination = getelementptr i8, ptr %to, i64 %index
-  %byte = load i8, ptr %source
-  store i8 %byte, ptr %destination
-  br label %check
-done:
-  ret void
-}"""
-
 _STRING_OR_POINTER = re.compile(r'"[^"]*"|(?<![\w.%])ptr\b(?! addrspace\()')
-_NO_EFFECT = re.compile(r"  call void @llvm\.(?:assume|lifetime|mem.*, i64 0, i1)\b.*\n")
-_TRUNCATION = re.compile(r"(%[\w.]+) = (trunc .* to) (i\d+)$", re.MULTILINE)
-_EXIT = re.compile(r"call void @hipc\.exit\(\).*\n  unreachable")
-
-
-def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
-    """The emitter's text, as LLVM's back end can take it."""
-    inlined = _NO_EFFECT.sub("", _EXIT.sub("ret void", optimize(llvm_ir, PASSES)))
-    unified = spirv_flow.restructure(inlined, optimize)
-    if (legal := spirv_integers.legalize(unified, configuration)) != unified:
-        legal = optimize(legal, ["sccp", "aggressive_dce"])
-    # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
-    legal = legal.replace(" = internal addrspace(", " = addrspace(")
-    # The back end loses track of types when it merges a truncation with an extension. It does not look through this.
-    return _TRUNCATION.sub(r"\1.cut = \2 \3\n  \1 = freeze \3 \1.cut", legal)
 
 
 class SpirvEmitter(Builtins, Reconverging):
@@ -90,7 +44,7 @@ class SpirvEmitter(Builtins, Reconverging):
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration._replace(contract=False, line_tables=False))
-        self.log = Log(self)
+        self.fuses, self.log, self.numbers = configuration.contract, Log(self), dict[str, int]()
 
     # The module
 
@@ -107,7 +61,9 @@ class SpirvEmitter(Builtins, Reconverging):
     def symbol(self, entity: ir.Function | ir.Global) -> str:
         if isinstance(entity, ir.Function) and (entity.kernel or not entity.blocks):
             return super().symbol(entity)
-        return "@" + quote(f"hipc.own.{entity.symbol}")  # a driver takes some names for its own
+        # A driver takes some names for its own, and `hipc.isel.spirv_late` reads only plain ones.
+        plain = re.sub(r"\W", "_", entity.name, flags=re.ASCII)
+        return f"@hipc.{self.numbers.setdefault(entity.symbol, len(self.numbers))}.{plain}"
 
     # Variables
 
@@ -133,8 +89,9 @@ class SpirvEmitter(Builtins, Reconverging):
             self.lines.append(f"\ndefine spir_kernel void @{INITIALIZER}() {{")
             for variable in holders:
                 for offset, (target, addend) in variable.pointers.items():
-                    place = self.assign(f"getelementptr i8, ptr {self.values[variable]}, i64 {offset}")
-                    address = self.assign(f"getelementptr i8, ptr {self.values[target]}, i64 {addend}")
+                    place = self.assign(f"getelementptr i8, ptr {self.global_address(variable)}, i64 {offset}")
+                    assert isinstance(target, ir.Global)
+                    address = self.assign(f"getelementptr i8, ptr {self.global_address(target)}, i64 {addend}")
                     self.write(f"store ptr {address}, ptr {place}, align 1")
             self.lines += ["  ret void", "}"]
         for variable in self.module.globals:
@@ -196,8 +153,15 @@ class SpirvEmitter(Builtins, Reconverging):
                 self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
             elif parameter.type == "i1":
                 self.values[parameter] = self.assign(f"icmp ne i8 {argument}, 0")
-        if arrays := [variable for variable in self.module.globals if variable.dynamic]:
-            self.values.update(dict.fromkeys(arrays, self.assign(f"addrspacecast {DYNAMIC_SHARED} to ptr")))
+        used = (operand for instruction in flow.instructions(function.blocks) for operand in instruction.operands)
+        for variable in dict.fromkeys(operand for operand in used if isinstance(operand, ir.Global)):
+            # For now this is a call, so that LLVM folds no arithmetic on it into constant expressions.
+            type = pointer(self.spaces[variable.space])
+            self.declare(
+                f"declare ptr @hipc.generic.{self.spaces[variable.space]}({type}) nounwind willreturn memory(none)"
+            )
+            address = DYNAMIC_SHARED if variable.dynamic else f"{type} {self.symbol(variable)}"
+            self.values[variable] = self.call("ptr", f"hipc.generic.{self.spaces[variable.space]}", address)
 
     def allocate(self, size: int, alignment: int) -> str:
         return self.assign(f"addrspacecast ptr addrspace(0) {super().allocate(size, alignment)} to ptr")
@@ -207,10 +171,42 @@ class SpirvEmitter(Builtins, Reconverging):
         destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
         self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
 
+    def each_byte(self, size: str, body: Callable[[str], None]) -> None:
+        """A loop, whose body gets the count so far."""
+        start, test, inside, done = (self.label() for _ in range(4))
+        self.write(f"br label %{start}")
+        self.start(start)
+        self.write(f"br label %{test}")
+        self.start(test)
+        count = self.assign(f"phi i64 [0, %{start}], [%{inside}.next, %{inside}]")
+        self.write(f"br i1 {self.assign(f'icmp eq i64 {count}, {size}')}, label %{done}, label %{inside}")
+        self.start(inside)
+        body(count)
+        self.write(f"%{inside}.next = add i64 {count}, 1")
+        self.write(f"br label %{test}")
+        self.start(done)
+
+    def byte(self, start: str, index: str) -> str:
+        return "ptr " + self.assign(f"getelementptr i8, ptr {start}, i64 {index}")
+
     def primitive_move_bytes(self, primitive: ir.Primitive) -> None:
         """The back end takes `llvm.memmove` for a plain copy."""
-        self.declare(MOVE)
-        self.call("void", "hipc.move", *map(self.typed, primitive.operands))
+        destination, source, size = map(self.value, primitive.operands)
+        forwards = self.assign(f"icmp ult i64 {self.bits('ptr', destination)}, {self.bits('ptr', source)}")
+        last = self.assign(f"sub i64 {size}, 1")
+
+        def move(count: str) -> None:
+            index = self.assign(f"select i1 {forwards}, i64 {count}, i64 {self.assign(f'sub i64 {last}, {count}')}")
+            value = self.assign(f"load i8, {self.byte(source, index)}")
+            self.write(f"store i8 {value}, {self.byte(destination, index)}")
+
+        self.each_byte(size, move)
+
+    def primitive_fill_bytes(self, primitive: ir.Primitive) -> None:
+        """The back end would copy from a constant, which can be too large for an instruction."""
+        destination, word, size = map(self.value, primitive.operands)
+        value = self.assign(f"trunc i32 {word} to i8")
+        self.each_byte(size, lambda count: self.write(f"store i8 {value}, {self.byte(destination, count)}"))
 
     # Threads and warps
 
@@ -283,8 +279,20 @@ class SpirvEmitter(Builtins, Reconverging):
         return negative, self.wide("i128", "negate_if", f"i1 {negative}", self.typed(value))
 
     def emit_binary(self, binary: ir.Binary) -> str:
-        if binary.type != "i128" or binary.operator[1:] not in ("div", "rem"):
-            return super().emit_binary(binary)
+        if binary.type == "i128" and binary.operator[1:] in ("div", "rem"):
+            return self.divide_wide(binary)
+        # A driver may fuse everything in a kernel or nothing, and `__fmul_rn` must not be. So the fusing is done here.
+        if self.fuses and binary.operator in ("fadd", "fsub") and binary.type != "f16":
+            for side, product in enumerate(binary.operands):
+                if type(product) is ir.Binary and product.operator == "fmul":
+                    terms = [*map(self.typed, product.operands), self.typed(binary.operands[1 - side])]
+                    if binary.operator == "fsub":
+                        negated = 0 if side else 2
+                        terms[negated] = f"{TYPES[binary.type]} {self.assign(f'fneg {terms[negated]}')}"
+                    return self.call(TYPES[binary.type], "llvm.fma", *terms)
+        return super().emit_binary(binary)
+
+    def divide_wide(self, binary: ir.Binary) -> str:
         (negative, a), (flips, b) = (self.magnitude(each, binary.operator[0] == "s") for each in binary.operands)
         result = self.wide("i128", "udiv", f"i128 {a}", f"i128 {b}")
         if binary.operator[1:] == "div":

@@ -86,7 +86,7 @@ Pair = tuple[str, str]  # the low half and the high
 
 _LEGAL = (1, 8, 16, 32, 64)
 _ILLEGAL = r"(?<![\w.%])i(?!(?:1|8|16|32|64)\b)\d+\b"
-_LINE = re.compile(rf"^  (?:(%\S+) = )?(\w+) (?!.*\"[^\"]*{_ILLEGAL})(.*{_ILLEGAL}.*)$", re.MULTILINE)
+_LINE = re.compile(rf"^  (?:(%\S+) = )?(\w+) (.*{_ILLEGAL}.*)$", re.MULTILINE)
 _FLAGS = re.compile(r"^(?:(?:nuw|nsw|nneg|exact|disjoint|samesign) )+|, !.*")
 
 
@@ -98,7 +98,7 @@ def legalize(llvm_ir: str, configuration: Configuration) -> str:
 
 
 class _Pairs(Writer):
-    """The halves of `%x` are named `%x.0` and `%x.1`."""
+    """The halves of `%x` are named `%x.half0` and `%x.half1`."""
 
     prefix = "%half"
 
@@ -107,10 +107,14 @@ class _Pairs(Writer):
         self.lines, words = [], text.replace(",", "").split()
         if opcode in ("load", "store"):
             self.access(result, opcode, text)
+        elif opcode == "alloca":
+            return re.sub(_ILLEGAL, "[2 x i64]", match[0])
         elif opcode == "phi":
             incoming = [(self.read(words[0], value), label) for value, label in re.findall(r"\[ (\S+), (\S+) ]", text)]
             for half in (0, 1):
-                self.write(f"{result}.{half} = phi i64 " + ", ".join(f"[{pair[half]}, {to}]" for pair, to in incoming))
+                self.write(
+                    f"{result}.half{half} = phi i64 " + ", ".join(f"[{pair[half]}, {to}]" for pair, to in incoming)
+                )
         elif opcode == "icmp":
             self.write(f"{result} = {self.compare(*words)}")
         elif opcode == "select":
@@ -136,7 +140,7 @@ class _Pairs(Writer):
         elif width in _LEGAL:
             low, high = self.assign(f"zext {type} {value} to i64") if width < 64 else value, "0"
         else:
-            low, high = f"{value}.0", f"{value}.1"
+            low, high = f"{value}.half0", f"{value}.half1"
         if not signed:
             return low, high
         top = self.op("ashr", self.op("shl", high if width > 64 else low, -width % 64), -width % 64)
@@ -147,7 +151,7 @@ class _Pairs(Writer):
             self.write(f"{result} = {'trunc' if width < 64 else 'bitcast'} i64 {pair[0]} to {type}")
         else:
             for half, mask in enumerate(self.read(type, "-1")):
-                self.write(f"{result}.{half} = and i64 {pair[half]}, {mask}")
+                self.write(f"{result}.half{half} = and i64 {pair[half]}, {mask}")
 
     def choose(self, condition: str, chosen: Pair, otherwise: Pair) -> Pair:
         low, high = (self.assign(f"select i1 {condition}, i64 {chosen[i]}, i64 {otherwise[i]}") for i in (0, 1))

@@ -46,6 +46,15 @@ __global__ void through_an_integer(int* out, size_t zero) {
     out[threadIdx.x] = cells[threadIdx.x];
 }
 
+__device__ int table[4];
+__global__ void awkward_for_llvm(int* out, int zero) {
+    char bytes[70000];
+    memset(bytes, 3, sizeof bytes);
+    memcpy(out, table, 0);
+    volatile __int128 address = (__int128)(size_t)&table[1] << 64;
+    *out = (address >> 64) - (size_t)table + bytes[69999 - zero];
+}
+
 struct Packet { char tag; double scale; short table[5]; };
 __global__ void arguments(double* out, bool b, char c, _Float16 h, Packet p, __int128 wide, const int* none) {
     double values[] = {1. * b, 1. * c, h, 1. * p.tag, p.scale, 1. * p.table[c & 3], 1. * wide, 1. * !none};

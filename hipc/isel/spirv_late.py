@@ -1,0 +1,44 @@
+"""From the emitter's text to what LLVM's SPIR-V back end compiles rightly.
+
+A driver optimises whatever it loads, and the back end mishandles much of what LLVM's optimiser makes. So at every level
+of optimisation, functions are inlined and variables move into registers, and little else is done.
+"""
+
+from __future__ import annotations
+
+import re
+
+from hipc.isel import spirv_flow, spirv_integers
+from hipc.targets import Configuration
+
+PASSES = [
+    "always_inliner", "global_dead_code_eliminate", "sroa", "sccp", "simplify_cfg", "sroa", "aggressive_dce",
+    "simplify_cfg", "lower_switch", "instruction_namer",
+]  # fmt: skip
+
+AFTER_INLINING = {
+    # A thread that traps can now simply return.
+    r"^  call void @hipc\.exit\(\).*\n  unreachable": "  ret void",
+    # Hints that need an extension, and copies of no bytes, which are invalid.
+    r"^  call void @llvm\.(?:assume|lifetime|mem.*, i64 0, i1)\b.*\n": "",
+}
+AT_LAST = {
+    r"^(  \S+ = )call (ptr addrspace\(4\)) @hipc\.generic\.\d\((.*)\).*": r"\1addrspacecast \3 to \2",
+    # The back end loses track of types when it merges a truncation with an extension. It stops at a `freeze`.
+    r"^  (\S+) = (trunc .* to (i\d+))$": r"  \1.cut = \2\n  \1 = freeze \3 \1.cut",
+    # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
+    r"^(@\S+ = )internal ": r"\1",
+}
+
+
+def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
+    text = spirv_flow.restructure(_rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING), optimize)
+    if (legal := spirv_integers.legalize(text, configuration)) != text:
+        text = optimize(legal, ["sccp", "aggressive_dce"])
+    return _rewrite(text, AT_LAST)
+
+
+def _rewrite(text: str, replacements: dict[str, str]) -> str:
+    for pattern, replacement in replacements.items():
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text
