@@ -123,10 +123,10 @@ class AmdgpuEmitter(Wave, Reconverging):
         word = f"i{self.configuration.wave_size}"
         lanes = self.call(word, "llvm.amdgcn.ballot", f"i1 {predicate}")
         if self.has_two_warps:
-            upper = self.assign(f"icmp uge i32 {self.wave_lane()}, 32")
-            halves = self.assign(f"bitcast i64 {lanes} to <2 x i32>")
-            low, high = (self.assign(f"extractelement <2 x i32> {halves}, i32 {half}") for half in (0, 1))
-            lanes = self.assign(f"select i1 {upper}, i32 {high}, i32 {low}")
+            # The count of the first 32 lanes that lie below this one is 32 in the second warp, and less in the first.
+            first = self.assign(f"and i32 {self.call('i32', 'llvm.amdgcn.mbcnt.lo', 'i32 -1', 'i32 0')}, 32")
+            shifted = self.assign(f"lshr i64 {lanes}, {self.assign(f'zext i32 {first} to i64')}")
+            lanes = self.assign(f"trunc i64 {shifted} to i32")
         if self.configuration.warp_size == 32:
             lanes = self.assign(f"zext i32 {lanes} to i64")
         return self.assign(f"and i64 {lanes}, {mask}")

@@ -120,6 +120,14 @@ def test_shuffles_and_votes(device, dialect):
     lanes.check_table(device, rows, PRELUDE, dialect=dialect)
 
 
+def test_spirvs_shuffles_keep_every_scalar_type(device):
+    sizes = {"char": 8, "unsigned short": 16, "long": 64, "_Float16": 16, "float": 32, "double": 64, "int*": 64}
+    call = "bits_of<{0}>(__spirv_GroupNonUniformShuffleXor(3, from_bits<{0}>(wide), 17))"
+    rows = {call.format(name): lambda t, n=n: unsigned(t.warp[t.lane ^ 17].wide, n) for name, n in sizes.items()}
+    rows["__spirv_GroupNonUniformShuffleXor(3, bool(v & 1), 17)"] = lambda t: t.warp[t.lane ^ 17].v & 1
+    lanes.check_table(device, rows)
+
+
 def test_a_barrier_completes_when_only_some_warps_call_it(device):
     source = """
     __global__ void k(int* out) {
@@ -146,11 +154,19 @@ def test_folds_need_no_permute_through_the_lds_unit(arch, dialect):
     assert {name for name in used if name.startswith("ds_")} <= allowed
 
 
-@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize(("arch", "dialect"), [("gfx942", "hip"), ("gfx942", "cuda"), ("gfx1100", "hip")])
 @pytest.mark.parametrize("name", ["reduce_or", "reduce_and"])
-def test_a_reduction_of_bools_is_a_ballot(arch, name):
-    with_it, without = (instructions(f"{call}(v > 1)", arch, "hip") for call in (f"hipc::subgroup::{name}", ""))
+def test_a_reduction_of_bools_is_a_ballot(arch, dialect, name):
+    with_it, without = (instructions(f"{call}(v > 1)", arch, dialect) for call in (f"hipc::subgroup::{name}", ""))
     assert len(with_it) - len(without) <= 5
+    assert not any(used.startswith("ds_") for used in with_it)
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("call", ["broadcast(v, blockIdx.x)", "broadcast_first(v)"])
+def test_a_broadcast_is_a_lane_read(arch, call):
+    used = instructions(f"hipc::subgroup::{call}", arch, "hip")
+    assert [name for name in used if re.match("ds_|v_read", name)] == ["v_readlane_b32"]
 
 
 @pytest.mark.parametrize(
