@@ -5,6 +5,7 @@ import random
 import re
 import sys
 import types
+import warnings
 
 import numpy as np
 import pytest
@@ -282,6 +283,23 @@ def test_what_spirv_cannot_express_is_refused_at_the_users_line(source, message)
     assert (raised.value.diagnostics[0].file, raised.value.diagnostics[0].line) == ("kernel.cu", 2)
 
 
+def test_the_documented_convention_launches_a_kernel_without_hipc():
+    source = """extern "C" __global__ void k(int* out, bool negate) {
+        extern __shared__ int cells[];
+        int rank = threadIdx.y * blockDim.x + threadIdx.x;
+        cells[rank] = threadIdx.y * 10 + threadIdx.x + blockIdx.y * 100;
+        __syncthreads();
+        out[blockIdx.y * 6 + rank] = negate ? -cells[5 - rank] : 0;
+    }"""
+    cl, context, out = opencl.opencl(), load().device.context, np.zeros(12, np.int32)
+    with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+        program = cl.Program(context, hipc.compile(source, arch="spirv64").data).build()
+    queue, buffer = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.READ_WRITE, out.nbytes)
+    program.k(queue, (6, 2, 1), (6, 1, 1), buffer, np.uint8(1), None, cl.LocalMemory(24), *np.uint32([3, 2, 1]))
+    cl.enqueue_copy(queue, out, buffer)
+    assert out.tolist() == [-block - cell for block in (0, 100) for cell in (12, 11, 10, 2, 1, 0)]
+
+
 # Choosing a device
 
 
@@ -304,7 +322,10 @@ def test_without_pyopencl_there_is_one_sentence(monkeypatch):
 )
 def test_a_device_that_would_give_wrong_values_is_refused(monkeypatch, changes, reason):
     binary, real = load().binary, load().device.context.devices[0]
-    facts = {name: getattr(real, name) for name in ("name", "platform", "extensions", "il_version", "single_fp_config")}
+    facts = {
+        name: getattr(real, name)
+        for name in ("name", "platform", "extensions", "il_version", "svm_capabilities", "single_fp_config")
+    }
     monkeypatch.setattr(opencl, "devices", lambda: [types.SimpleNamespace(**facts | changes)] if changes else [])
     with pytest.raises(hipc.LaunchError, match=f"no OpenCL device can run SPIR-V with subgroups of 32: .*{reason}"):
         hipc.load(binary)

@@ -61,6 +61,8 @@ def objection(device: Any, configuration: Configuration) -> str | None:
         return f"lacks {missing[0]}"
     if "SPIR-V_1.4" not in device.il_version.split():
         return "does not take SPIR-V 1.4"
+    if not device.svm_capabilities:
+        return "has no shared virtual memory"
     if configuration.fast_math:
         return None
     if not device.single_fp_config & cl.device_fp_config.DENORM:
