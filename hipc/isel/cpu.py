@@ -377,6 +377,12 @@ class CpuEmitter(ThreadEmitter):
     def primitive_implicit_mask(self, primitive: ir.Primitive) -> str:
         return self.active() if primitive is self.region.collective else super().primitive_implicit_mask(primitive)
 
+    def primitive_block_vote(self, primitive: ir.Primitive) -> str:
+        self.declare("declare ptr @memchr(ptr, i32, i64)")
+        votes = self.at("%worker", self.region.published["predicate"].start)
+        dissent = self.call("ptr", "memchr", f"ptr {votes}", "i32 0", f"i64 {self.threads}")
+        return self.assign(f"icmp eq ptr {dissent}, null")
+
     def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
         """Ending the region was all that it took."""
 

@@ -17,6 +17,7 @@ PREFIX = "hipc."  # of every symbol, so that a kernel can be called `floorf`
 TABLES = "hipc_tables"  # a C string of JSON, which holds `Tables`
 
 POSITION = [f"{row}.{axis}" for row in ("thread_index", "block_index", "block_size", "grid_size") for axis in range(3)]
+FACTORS = ["trip", *POSITION]  # of the terms of a `Footprint`. The first counts the steps of a loop
 
 MAX_WARPS = MAX_BLOCK_THREADS // 32
 MAX_VALUES = 128
@@ -175,7 +176,7 @@ class Footprint(NamedTuple):
     writes: bool
     atomic: bool  # whether all its accesses are, and they order nothing else
     width: int  # 0 if unknown
-    terms: list[tuple[int, tuple[int, ...]]]  # a number times some of POSITION, or of the parameters after those
+    terms: list[tuple[int, tuple[int, ...]]]  # a number times some of FACTORS, or of the parameters after those
 
 
 class KernelFacts(TypedDict, total=False):

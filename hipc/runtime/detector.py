@@ -54,7 +54,7 @@ def survey(facts: abi.KernelFacts, launch: abi.Launch, arguments: Sequence[Argum
     arrays = {number: each for number, each in enumerate(arguments) if isinstance(each, np.ndarray)}
     footprints = {number: abi.Footprint(*facts["footprints"][str(number)]) for number in arrays}
     words = [int.from_bytes(each[:4], "little") if isinstance(each, bytes) else 0 for each in arguments]
-    numbers = [*[1] * 6, *block, *grid, *words]
+    numbers = [*[1] * 7, *block, *grid, *words]
     unwatched, independent, size = 0, facts["isolated"] and not facts["polls"], 0
     for number, array in arrays.items():
         footprint = footprints[number]
@@ -62,7 +62,7 @@ def survey(facts: abi.KernelFacts, launch: abi.Launch, arguments: Sequence[Argum
         if not any(each.writes for each in (footprint, *aliases)) or (footprint.atomic and not aliases):
             sharers = "none"
         else:
-            sharers = "grid" if aliases else _sharers(footprint, numbers, (*block, *grid))
+            sharers = "grid" if aliases else _sharers(footprint, numbers, (1, *block, *grid))
         if sharers == "none" and number < 64:
             unwatched |= 1 << number
         else:
@@ -72,7 +72,7 @@ def survey(facts: abi.KernelFacts, launch: abi.Launch, arguments: Sequence[Argum
 
 
 def _sharers(footprint: abi.Footprint, numbers: list[int], counts: Sequence[int]) -> Literal["none", "block", "grid"]:
-    """Which threads may touch the same bytes. `counts` has how many values each of a thread's six indices takes."""
+    """Which threads may touch the same bytes. `counts` has how many values each varying factor takes."""
     steps = [0] * len(counts)
     for number, factors in footprint.terms:
         indices = [factor for factor in factors if factor < len(counts)]
@@ -83,11 +83,12 @@ def _sharers(footprint: abi.Footprint, numbers: list[int], counts: Sequence[int]
     # As with the digits of a number, each step must clear all that the smaller ones can reach.
     reach, shared_in_block = footprint.width, False
     for step, index in sorted((step, index) for index, step in enumerate(steps) if counts[index] > 1):
-        if step < reach and any(counts[other] > 1 and steps[other] <= step for other in range(3, 6)):
+        if step < reach and any(counts[other] > 1 and steps[other] <= step for other in range(4, 7)):
             return "grid"
         shared_in_block |= step < reach
         reach += step * (counts[index] - 1)
-    return "grid" if not footprint.width or reach > 2**32 else "block" if shared_in_block else "none"
+    room = min(steps[0], 2**32 - steps[0]) or 2**32  # before the loop's next trip, which may go backwards
+    return "grid" if not footprint.width or reach > room else "block" if shared_in_block else "none"
 
 
 @cache

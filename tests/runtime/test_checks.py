@@ -136,6 +136,18 @@ def test_an_array_goes_unwatched_only_if_no_threads_meet_in_it():
     assert outcomes == {None, "race"}
 
 
+def test_nor_if_they_meet_on_another_trip_round_a_loop():
+    source = """__global__ void k(int* x, int step, int trips) {
+        for (int i = 200 + blockIdx.x * blockDim.x + threadIdx.x; trips--; i += step) x[i] += 1;
+    }"""
+    kernel = load(source, checks="all")["k"]
+    for step in (0, 32, -32, 45):
+        kernel(2, 16, (np.zeros(400, np.int32), step, 3))
+    for step in (1, -1, 16, 31, -31):
+        with pytest.raises(hipc.KernelFault, match="race"):
+            kernel(2, 16, (np.zeros(400, np.int32), step, 3))
+
+
 def test_the_first_race_is_reported_when_blocks_are_watched_apart():
     source = """__global__ void k(int* x) {
         if (threadIdx.x == 0 || (threadIdx.x == 40 && blockIdx.x >= 30000)) x[blockIdx.x] += 1;

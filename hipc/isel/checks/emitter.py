@@ -275,7 +275,8 @@ class BasicEmitter(CpuEmitter):
         )
 
     def primitive(self, primitive: ir.Primitive) -> str | None:
-        if is_collective(primitive) and primitive is self.region.collective and primitive.row.name != "block_barrier":
+        is_of_warp = is_collective(primitive) and not is_primitive(primitive, "block_barrier", "block_vote")
+        if is_of_warp and primitive is self.region.collective:
             self.check_mask(primitive)
         return super().primitive(primitive)
 

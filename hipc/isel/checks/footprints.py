@@ -11,12 +11,14 @@ from collections import Counter
 
 from hipc import ir
 from hipc.isel.checks.instrument import Check, is_shareable
-from hipc.isel.cpu_abi import POSITION, Footprint, Use
+from hipc.isel.cpu_abi import FACTORS, Footprint, Use
 from hipc.isel.flow import instructions
 from hipc.isel.simt.instructions import is_atomic, is_primitive, signed
+from hipc.isel.simt.loops import induction
+from hipc.isel.simt.storage import Storage
 from hipc.primitives import ORDERS
 
-# A term's factors are numbered: first as in POSITION, and then the kernel's parameters.
+# A term's factors are numbered: first as in FACTORS, and then the kernel's parameters.
 Polynomial = dict[tuple[int, ...], int]
 MAX_DEPTH = 12
 MAX_TERMS = 32
@@ -33,13 +35,13 @@ def footprints(kernel: ir.Function, module: ir.Module) -> tuple[dict[str, Footpr
     checks = [check for check in code if isinstance(check, Check)]
     lost = [check for check in checks if check.type == "ptr"]
     has_fences = any(map(_orders_memory, code))
-    found = {}
+    found, storage = {}, Storage(kernel)
     for number, array in enumerate(kernel.parameters):
         if array.type == "ptr" and not array.by_value:
             own = [check for check in checks if check.operands[1] is array] + lost
             writes = any(Use.WRITE in check.use for check in own)
             atomic = not has_fences and all(check.use & (Use.ATOMIC | Use.IN_BLOCK) == Use.ATOMIC for check in own)
-            found[str(number)] = Footprint(writes, atomic, *_layout(own, kernel))
+            found[str(number)] = Footprint(writes, atomic, *_Offsets(kernel, storage).layout(own))
     variables = [check for check in checks if isinstance(v := check.operands[1], ir.Global) and v.space != "shared"]
     writes_variable = any(Use.WRITE in check.use and is_shareable(check.operands[1]) for check in variables)
     return found, not (lost or has_fences or writes_variable)
@@ -52,50 +54,60 @@ def _orders_memory(instruction: ir.Instruction) -> bool:
     return isinstance(order, ir.Constant) and order.value != ORDERS.index("relaxed")
 
 
-def _layout(checks: list[Check], kernel: ir.Function) -> tuple[int, list[tuple[int, tuple[int, ...]]]]:
-    """The width and terms of a footprint, if the accesses differ only by constants."""
-    starts, ends, shapes = [], [], []
-    try:
-        for check in checks:
-            if check.type == "ptr" or not isinstance(size := check.operands[2], ir.Constant):
-                raise Unknown
-            shapes.append(terms := _offset(check.operands[0], check.operands[1], kernel))
-            starts.append(terms.pop((), 0))
-            ends.append(starts[-1] + int(size.value))
-    except Unknown:
-        return 0, []
-    if not shapes or any(terms != shapes[0] for terms in shapes):
-        return 0, []
-    return max(ends) - min(starts), [(number, factors) for factors, number in shapes[0].items()]
+class _Offsets:
+    """Of the accesses to one array."""
 
+    def __init__(self, kernel: ir.Function, storage: Storage) -> None:
+        self.kernel = kernel
+        self.storage = storage
+        self.counter: ir.Value | None = None  # the one variable whose steps the factor "trip" counts
 
-def _offset(address: ir.Value, array: ir.Value, kernel: ir.Function) -> Polynomial:
-    if address is array:
-        return {}
-    if not isinstance(address, ir.Offset):
+    def layout(self, checks: list[Check]) -> tuple[int, list[tuple[int, tuple[int, ...]]]]:
+        """The width and terms of a footprint, if the accesses differ only by constants."""
+        starts, ends, shapes = [], [], []
+        try:
+            for check in checks:
+                if check.type == "ptr" or not isinstance(size := check.operands[2], ir.Constant):
+                    raise Unknown
+                shapes.append(terms := self.offset(*check.operands[:2]))
+                starts.append(terms.pop((), 0))
+                ends.append(starts[-1] + int(size.value))
+        except Unknown:
+            return 0, []
+        if not shapes or any(terms != shapes[0] for terms in shapes):
+            return 0, []
+        return max(ends) - min(starts), [(number, factors) for factors, number in shapes[0].items()]
+
+    def offset(self, address: ir.Value, array: ir.Value) -> Polynomial:
+        if address is array:
+            return {}
+        if not isinstance(address, ir.Offset):
+            raise Unknown
+        step = _product(self.polynomial(address.operands[1], MAX_DEPTH), {(): address.stride})
+        return _sum(self.offset(address.operands[0], array), step)
+
+    def polynomial(self, value: ir.Value, depth: int) -> Polynomial:
+        if value.type not in ("i32", "i64") or not depth:
+            raise Unknown
+        match value:
+            case ir.Constant():
+                return {(): signed(value)}
+            case ir.Parameter():
+                return {(len(FACTORS) + self.kernel.parameters.index(value),): 1}
+            case ir.Primitive(operands=[ir.Constant(value=axis)]) if f"{value.row.name}.{axis}" in FACTORS:
+                return {(FACTORS.index(f"{value.row.name}.{axis}"),): 1}
+            case ir.Load(operands=[slot]) if self.counter in (None, slot) and (found := induction(slot, self.storage)):
+                self.counter = slot
+                first, step = self.polynomial(found.first, depth - 1), self.polynomial(found.step, depth - 1)
+                return _sum(first, _product(step, {(FACTORS.index("trip"),): 1}))
+            case ir.Convert(kind="sext" | "zext" | "trunc"):
+                return self.polynomial(value.operands[0], depth - 1)
+            case ir.Binary(operator="add" | "sub" | "mul"):
+                left, right = (self.polynomial(operand, depth - 1) for operand in value.operands)
+                if value.operator == "mul":
+                    return _product(left, right)
+                return _sum(left, right if value.operator == "add" else _product(right, {(): -1}))
         raise Unknown
-    step = _product(_polynomial(address.operands[1], kernel, MAX_DEPTH), {(): address.stride})
-    return _sum(_offset(address.operands[0], array, kernel), step)
-
-
-def _polynomial(value: ir.Value, kernel: ir.Function, depth: int) -> Polynomial:
-    if value.type not in ("i32", "i64") or not depth:
-        raise Unknown
-    match value:
-        case ir.Constant():
-            return {(): signed(value)}
-        case ir.Parameter():
-            return {(len(POSITION) + kernel.parameters.index(value),): 1}
-        case ir.Primitive(operands=[ir.Constant() as axis]) if (name := f"{value.row.name}.{axis.value}") in POSITION:
-            return {(POSITION.index(name),): 1}
-        case ir.Convert(kind="sext" | "zext" | "trunc"):
-            return _polynomial(value.operands[0], kernel, depth - 1)
-        case ir.Binary(operator="add" | "sub" | "mul"):
-            left, right = (_polynomial(operand, kernel, depth - 1) for operand in value.operands)
-            if value.operator == "mul":
-                return _product(left, right)
-            return _sum(left, right if value.operator == "add" else _product(right, {(): -1}))
-    raise Unknown
 
 
 def _sum(*polynomials: Polynomial) -> Polynomial:

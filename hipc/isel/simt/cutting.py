@@ -32,6 +32,7 @@ from hipc.isel.simt.instructions import (
 )
 from hipc.isel.simt.loops import Loop, find_loops
 from hipc.isel.simt.storage import Storage
+from hipc.isel.simt.unanimity import VOTE, drop_guards, peel_strides
 from hipc.isel.simt.uniformity import Uniformity
 
 PATIENCE = 4  # the tries after which a thread that polls lets others run
@@ -45,9 +46,13 @@ class Cuts:
         self.kernel = kernel
         self.kinds: dict[ir.Block, int] = {kernel.blocks[0]: PLAIN}  # by the first block of a region
         self.collectives: dict[ir.Block, ir.Primitive] = {}
+        _add_uniform_copies(kernel)
         self.implicit = _settle_implicit_masks(kernel)
         storage = Storage(kernel)
         kernel.blocks = [piece for block in kernel.blocks for piece in self._split(block, storage)]
+        for block, collective in self.collectives.items():
+            if collective.row is VOTE:  # one thread can count it, if that is all that its region does
+                self.kinds.update(dict.fromkeys(block.successors, PLAIN))
 
         storage = Storage(kernel)
         loops = find_loops(kernel)
@@ -76,7 +81,7 @@ class Cuts:
         }
 
     def is_barrier(self, block: ir.Block) -> bool:
-        return block in self.collectives and is_primitive(self.collectives[block], "block_barrier")
+        return block in self.collectives and is_primitive(self.collectives[block], "block_barrier", "block_vote")
 
     def _find_counted(self, loops: list[Loop], storage: Storage) -> dict[ir.Value, range]:
         """The values that each load of a short loop's counter can give."""
@@ -181,6 +186,19 @@ class Cuts:
             if not entered:
                 return owners
             self.kinds.update(dict.fromkeys(entered, PLAIN))
+
+
+def _add_uniform_copies(kernel: ir.Function) -> None:
+    """Only where threads run in lockstep anyway, since the copies make them wait for each other."""
+    storage = Storage(kernel)
+    loops = [loop for loop in find_loops(kernel) if not loop.counter(storage)]
+    if not loops or any(loop.polls(storage) for loop in loops):
+        return
+    uniformity = Uniformity(kernel, storage)
+    if any(is_primitive(each, "block_barrier") for each in instructions(uniformity.divergent)):
+        return
+    if not drop_guards(kernel, storage, uniformity.divergent):
+        peel_strides(kernel, storage, uniformity)
 
 
 def implicit_source(mask: ir.Value) -> ir.Value | None:

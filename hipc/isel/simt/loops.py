@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hipc import ir
 from hipc.isel.flow import instructions
 from hipc.isel.simt.instructions import Burn, is_atomic, is_primitive, length, signed
-from hipc.isel.simt.storage import Storage
+from hipc.isel.simt.storage import Storage, Touch
 
 MAX_SHORT_TRIPS = 64
 
@@ -17,6 +17,25 @@ class Counter(NamedTuple):
 
     slot: ir.Value
     values: range
+
+
+class Induction(NamedTuple):
+    """An integer variable that is written twice: `i = first`, and then `i += step`."""
+
+    first: ir.Value
+    step: ir.Value
+    start: Touch
+    update: Touch
+
+
+def induction(slot: ir.Value, storage: Storage) -> Induction | None:
+    if not isinstance(slot, ir.Slot) or storage.scalar_type(slot) not in ("i32", "i64"):
+        return None
+    writes = [touch for touch in storage.touches[slot] if touch.writes]
+    match [touch.access.operands[1] for touch in writes]:
+        case [first, ir.Binary(operator="add", operands=[ir.Load(operands=[same]) as old, step])] if same is slot:
+            return Induction(first, step, *writes) if old in writes[1].block.instructions else None
+    return None
 
 
 class Loop(NamedTuple):
@@ -31,15 +50,13 @@ class Loop(NamedTuple):
             case ir.Branch(
                 operands=[ir.Compare(operands=[ir.Load(operands=[slot]) as read, ir.Constant() as limit]) as test]
             ) if test.predicate in ("slt", "ult", "sle", "ule") and read in header.instructions:
-                if storage.scalar_type(slot) not in ("i32", "i64") or header.successors[1] in self.blocks:
-                    return None
+                found = induction(slot, storage)
             case _:
                 return None
-        match [(touch.access.operands[1], touch.block) for touch in storage.touches[slot] if touch.writes]:
-            case [
-                (ir.Constant() as first, before),
-                (ir.Binary(operator="add", operands=[ir.Load(operands=[same]) as old, ir.Constant() as step]), block),
-            ] if same is slot and block is latch and old in latch.instructions and before not in self.blocks:
+        match found:
+            case Induction(ir.Constant() as first, ir.Constant() as step, start, update) if (
+                update.block is latch and start.block not in self.blocks and header.successors[1] not in self.blocks
+            ):
                 end = signed(limit) + test.predicate.endswith("e")
                 if 0 < signed(step) < 2**30 and 0 <= end < 2**30 and (signed(first) >= 0 or test.predicate[0] == "s"):
                     values = range(signed(first), end, signed(step))

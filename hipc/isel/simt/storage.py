@@ -107,7 +107,7 @@ def forward(function: ir.Function) -> None:
             instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
             if instruction in replacements:  # by a value that may itself be replaced, but earlier
                 replacements[instruction] = replacements.get(replacements[instruction], replacements[instruction])
-        _sweep(function, dead)
+        sweep(function, dead)
         # An address that was kept in a slot no longer escapes.
         again = any(value.type == "ptr" for value in replacements)
 
@@ -137,7 +137,8 @@ def _forward_slot(
     dead.update(w.access for w in writes if w not in needed and w.offset is not None and type(w.access) is not ir.Copy)
 
 
-def _sweep(function: ir.Function, dead: set[ir.Value]) -> None:
+def sweep(function: ir.Function, dead: set[ir.Value]) -> None:
+    """Remove those instructions, and the pure ones and the slots that nothing uses."""
     used: set[ir.Value] = set()
     for block in reversed(function.blocks):
         kept = []

@@ -16,7 +16,9 @@ from hipc.isel.simt.loops import find_loops
 from hipc.isel.simt.storage import Storage
 
 MAX_COPIED_SIZE = 64  # of a slot that each region loads on entry and stores on exit
-UNIFORM_PRIMITIVES = ("block_index", "block_size", "grid_size", "minimum", "maximum", "fma", "block_barrier")
+UNIFORM_PRIMITIVES = (
+    "block_index", "block_size", "grid_size", "minimum", "maximum", "fma", "block_barrier", "block_vote",
+)  # fmt: skip
 
 
 class Uniformity:
@@ -37,7 +39,7 @@ class Uniformity:
         written: dict[ir.Block, list[ir.Value]] = defaultdict(list)
         for block in kernel.blocks:
             for instruction in block.instructions:
-                for operand in instruction.operands:
+                for operand in () if is_primitive(instruction, "block_vote") else instruction.operands:
                     dependents[operand].append(instruction)
                 if not _follows_operands(instruction, storage):
                     pending.append(instruction)
