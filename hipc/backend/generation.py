@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pool, workarounds
+from hipc.backend import pipelines, pool
 from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
@@ -51,8 +51,9 @@ def _share(task: Callable[[str], bytes], parts: list[str]) -> list[bytes]:
 
 
 def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
-    machine, passes = _machine(configuration), _passes(configuration)
+    machine, (llvm_ir, passes) = _machine(configuration), pipelines.choose(llvm_ir, configuration)
     if configuration.target.family == "amdgpu":
+        from hipc.backend import workarounds
         from hipc.isel import amdgpu_late
 
         optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
@@ -69,7 +70,7 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
 
 def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
     """LLVM's triple, processor, features and level of code generation."""
-    target, level = configuration.target, max(configuration.optimization, 1)
+    target, level = configuration.target, min(max(configuration.optimization, 1), 2)
     if target.family == "amdgpu":
         features = [feature[-1] + feature[:-1] for feature in configuration.features]
         # With 16-bit registers, LLVM 22 can merge two loads into the high halves of vectors, and lose one.
@@ -80,10 +81,3 @@ def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
     if target.family == "spirv":
         return "spirv64v1.4-unknown-unknown", "", "", 0
     return "", "", "", configuration.optimization
-
-
-def _passes(configuration: Configuration) -> list[str]:
-    if not configuration.optimization:
-        # Variables still move into registers: an immediate operand of inline PTX may have passed through one.
-        return ["O0", "sroa", "instruction_combine", "simplify_cfg", "global_dead_code_eliminate"]
-    return [f"O{configuration.optimization}"]

@@ -20,6 +20,9 @@ from importlib.machinery import PathFinder
 MAX_REQUESTS = 2_000
 MAX_CHARACTERS = 30_000_000
 
+# LLVM frees and allocates without pause. These let glibc keep what is freed, which saves a twentieth of the time.
+_ALLOCATOR_SETTINGS = "glibc.malloc.tcache_count=1000:glibc.malloc.top_pad=4000000:glibc.malloc.trim_threshold=64000000"
+
 CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 
@@ -42,7 +45,7 @@ class Worker:
             self.process = os.posix_spawn(
                 sys.executable,
                 [sys.executable, "-I", "-S", script, *_search_path()],
-                os.environ,
+                {"GLIBC_TUNABLES": _ALLOCATOR_SETTINGS, **os.environ},
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, request_end, 0),
                     (os.POSIX_SPAWN_DUP2, reply_end, 1),

@@ -9,6 +9,7 @@ import sys
 import warnings
 from _thread import start_new_thread
 from functools import cache
+from itertools import groupby
 
 sys.path += sys.argv[1:]
 
@@ -16,10 +17,17 @@ from llvmlite import binding as llvm
 
 Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `serve`
 
+# Passes that find nothing in a kernel, or whose cost grows far faster than their gain when loops are unrolled.
+SKIPPED_PASSES = [
+    *("called-value-propagation", "cg-profile", "expand-memcmp", "float2int", "libcalls-shrinkwrap", "loop-distribute"),
+    *("loop-idiom", "loop-load-elim", "loop-sink", "mergeicmps", "move-auto-init", "nary-reassociate", "slsr"),
+]
 # These hold for the whole process, and so for every target.
 OPTIONS = [
+    f"-opt-disable={','.join(SKIPPED_PASSES)}",
     "-expand-fp-convert-bits=64",  # conversions of 128-bit integers, for which NVIDIA has no library
     "-unroll-threshold-default=300",  # as at O3: register tiles need their loops unrolled in full
+    "-unroll-max-count=4",  # for loops that are not unrolled in full, as in nvcc
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
     "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
@@ -38,16 +46,14 @@ def target_machine(triple: str, processor: str, features: str, level: int) -> ll
 def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str]) -> None:
     """Run passes that are named as llvmlite's methods name them, or as `O0` to `O3` for LLVM's own pipelines."""
     is_gpu = machine.triple != llvm.get_process_triple()
-    for name in passes:
-        options = llvm.create_pipeline_tuning_options(int(name[1]) if name[0] == "O" else 2)
+    for level, names in groupby(passes, lambda name: name[1] if name[0] == "O" else None):
+        options = llvm.create_pipeline_tuning_options(int(level or 2))
         # A GPU's vector is its warp, though AMD's also have instructions for pairs of floats.
         options.loop_vectorization = options.loop_interleaving = not is_gpu
         options.slp_vectorization = not machine.triple.startswith("nvptx")
         builder = llvm.create_pass_builder(machine, options)
-        if name[0] == "O":
-            manager = builder.getModulePassManager()
-        else:
-            manager = llvm.create_new_module_pass_manager()
+        manager = builder.getModulePassManager() if level else llvm.create_new_module_pass_manager()
+        for name in () if level else names:
             getattr(manager, f"add_{name}_pass")()
         manager.run(module, builder)
         llvm.NewPassManager._dispose(manager)  # which its `close` fails to reach, leaking 50 KB

@@ -36,7 +36,7 @@ class Emitter(Portable):
         super().__init__(configuration)
         self.module = module
         self.labels: dict[ir.Block, str] = {}
-        self.forwarded: set[ir.Value] = set()  # the slots whose entry in `values` is what they hold
+        self.forwarded: dict[ir.Value, ir.Value] = {}  # the slots whose entry in `values` is what they hold
         self.attribute_groups: dict[str, int] = {}
         self.line_tables = LineTables(self, module) if configuration.line_tables else None
         self.contraction = "contract " if configuration.contract else ""

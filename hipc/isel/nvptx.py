@@ -9,6 +9,7 @@ from hipc import ir
 from hipc.diagnostics import unsupported
 from hipc.isel import flow
 from hipc.isel.divergence import Divergence
+from hipc.isel.effort import THOROUGH, Effort
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
 from hipc.isel.writer import TYPES, quote
@@ -56,6 +57,7 @@ class NvptxEmitter(Emitter):
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration)
         self.divergence = Divergence(module)
+        self.effort = Effort(module)
         self.print_buffer = ""
         self.formats: dict[bytes, str] = {}
 
@@ -71,6 +73,9 @@ class NvptxEmitter(Emitter):
         if not IDENTIFIER.fullmatch(entity.symbol):
             raise unsupported(entity.where, f"the name '{entity.name}' in PTX, whose symbols are ASCII identifiers")
         return super().symbol(entity)
+
+    def signature(self, function: ir.Function) -> str:
+        return super().signature(function) + f" {THOROUGH}" * (not self.effort.is_plain(function))
 
     def attributes(self, function: ir.Function) -> list[str]:
         attributes = super().attributes(function)

@@ -10,15 +10,16 @@ from hipc import ir
 from hipc.isel import flow
 
 
-def stored_once(function: ir.Function) -> set[ir.Value]:
-    """The slots that have one store, and after it only loads of the same type."""
-    stored: dict[ir.Value, ir.Type] = {}
+def stored_once(function: ir.Function) -> dict[ir.Value, ir.Value]:
+    """What is in each slot that has one store, and after it only loads of the same type."""
+    stored: dict[ir.Value, ir.Value] = {}
     others: set[ir.Value] = set()
-    for instruction in flow.instructions(function.blocks):
+    for instruction in flow.instructions(() if function.has_labels else function.blocks):
         operands = instruction.operands
-        if type(instruction) is ir.Load and not instruction.volatile and stored.get(operands[0]) == instruction.type:
-            continue
-        if type(instruction) is ir.Store and not instruction.volatile and operands[0] not in stored:
-            stored[operands[0]], operands = operands[1].type, operands[1:]
+        if type(instruction) is ir.Load and not instruction.volatile:
+            if operands[0] in stored and stored[operands[0]].type == instruction.type:
+                continue
+        elif type(instruction) is ir.Store and not instruction.volatile and operands[0] not in stored:
+            stored[operands[0]], operands = operands[1], operands[1:]
         others.update(operands)
-    return set() if function.has_labels else (stored.keys() - others) & set(function.slots)
+    return {slot: stored[slot] for slot in function.slots if slot in stored and slot not in others}
