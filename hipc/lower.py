@@ -7,6 +7,7 @@ and cleanups, and `statics` the globals. A bare warp call gets its mask here, so
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
@@ -14,7 +15,7 @@ from typing import NoReturn
 from hipc import abi, ir, tree, types
 from hipc.cxx import evaluator, functions
 from hipc.cxx.layout import align
-from hipc.diagnostics import SourceError
+from hipc.diagnostics import SourceError, unsupported
 from hipc.ir_builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.lower_flow import FlowBuilder
 from hipc.primitives import PRIMITIVES
@@ -44,7 +45,9 @@ class ModuleLowering:
         self.functions: dict[Function, ir.Function] = {}
         self.waiting: list[tuple[Function, list[tuple[Token, str]]]] = []
         self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
-        self.uses: dict[ir.Value, set[ir.Value]] = {}  # the functions and globals that each function names
+        self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(
+            set
+        )  # the functions and globals that each function names
 
     def run(self) -> None:
         for kernel, where in list(self.program.unit.kernels.items()):
@@ -57,6 +60,9 @@ class ModuleLowering:
             except SourceError as error:  # had a kernel used it, that would have failed already
                 self.program.unit.warn(variable.where, f"'{variable.name}' is left out: {error.message}")
             self._drain()
+        for function in self.functions:
+            if function.needs_carry:
+                self._guarded(self._check_carry, function, function.needs_carry)
         symbols: dict[str, ir.Function] = {}
         for made in self.module.functions:
             if made.kernel and symbols.setdefault(made.symbol, made) is not made:
@@ -124,19 +130,25 @@ class ModuleLowering:
             made.inline = "always"
         return made
 
-    def _count_shared(self, kernel: ir.Function) -> None:
-        reached: set[ir.Value] = {kernel}
-        waiting: list[ir.Value] = [kernel]
+    def _reached_from(self, function: ir.Function) -> set[ir.Value]:
+        reached: set[ir.Value] = set()
+        waiting: list[ir.Value] = [function]
         while waiting:
             user = waiting.pop()
-            used = (
-                {each for each, _ in user.pointers.values()}
-                if isinstance(user, ir.Global)
-                else self.uses.get(user, set())
-            )
+            used = {each for each, _ in user.pointers.values()} if isinstance(user, ir.Global) else self.uses[user]
             waiting += used - reached
             reached |= used
-        shared = [each for each in reached if isinstance(each, ir.Global) and each.space == "shared"]
+        return reached
+
+    def _check_carry(self, function: Function, where: Token) -> None:
+        """Translated PTX has a carry flag for each function, where the hardware has one for all."""
+        reached = self._reached_from(self.functions[function])
+        for other, made in self.functions.items():
+            if other.sets_carry and made in reached:
+                raise unsupported(where, f"keeping PTX's carry flag here while '{other}' may change it")
+
+    def _count_shared(self, kernel: ir.Function) -> None:
+        shared = [each for each in self._reached_from(kernel) if isinstance(each, ir.Global) and each.space == "shared"]
         total = 0
         for each in sorted(shared, key=lambda each: (-each.alignment, each.symbol)):
             total = align(total, each.alignment) + each.size
@@ -160,7 +172,7 @@ class FunctionLowering(FlowBuilder):
     def __init__(self, module: ModuleLowering, source: Function) -> None:
         super().__init__(module.functions[source], module.configuration.dialect)
         self.module, self.source = module, source
-        self.uses = module.uses.setdefault(self.function, set())
+        self.uses = module.uses[self.function]
         self.variables: dict[Variable, Place] = {}
 
     def run(self) -> None:

@@ -224,6 +224,8 @@ class Function:
     body: tree.Statement | None = None
     errors: list[SourceError] | None = None  # None until the body has been looked at
     checker: Any = None  # while the body is being checked
+    sets_carry: bool = False  # in inline PTX that has been translated
+    needs_carry: Token | None = None  # a statement of that PTX that reads the flag as an earlier one left it
 
     @property
     def in_library(self) -> bool:

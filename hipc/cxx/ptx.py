@@ -49,6 +49,7 @@ class _Translator:
         self.operands: dict[str, tree.Expression] = {}
         self.output: list[tree.Statement] = []
         self.bound: dict[str, Symbol] = {}  # the registers that generated text may name
+        self.has_own_carry = False  # whether this statement has set the flag
         # Of the instruction that is being translated.
         self.mnemonic = ""
         self.opcode = ""
@@ -151,6 +152,11 @@ class _Translator:
             if self.opcode.endswith("c"):
                 raise self.refusal(f"'{self.mnemonic}' without an earlier '.cc' in the same block or one around it")
             self.outer.names[self.key(_CARRY)] = Binding(self.new_register(1), types.BOOL)
+        if function := self.scope.function:
+            function.sets_carry = True
+            if self.opcode.endswith("c") and not self.has_own_carry:
+                function.needs_carry = self.where
+        self.has_own_carry = True
         return self.register(_CARRY, 1)
 
     # ---- Operands, as C++

@@ -170,6 +170,8 @@ REFUSED = {
     'asm("mov.u32 %0, %%smid;" : "=r"(n));': "'%smid'",
     'asm("addc.u32 %0, %0, 1;" : "+r"(n));': "'addc.u32' without an earlier '.cc'",
     'asm("add.cc.u32 %0, %0, 1;" : "+r"(n)); [&] { asm("addc.u32 %0, %0, 1;" : "+r"(n)); }();': "without an earlier",
+    'asm("add.cc.u32 %0, %0, 1;" : "+r"(n)); [&] { asm("add.cc.u32 %0, %0, 2;" : "+r"(n)); }();'
+    'asm("addc.u32 %0, %0, 1;" : "+r"(n));': "keeping PTX's carry flag",
     'asm("{ .reg .u32 t;"); asm("}");': "spans several 'asm' statements",
     'asm(".reg .v2 .u32 t;");': "the PTX declaration '.reg .v2 .u32 t'",
     'asm("add.u64 %0, %0, 1;" : "+r"(n));': "'%0' of 'add.u64' has 32 bits, not 64",
