@@ -13,6 +13,7 @@ import pytest
 import hipc
 from hipc import cli
 from hipc.driver import Compilation, Options
+from hipc.isel import spirv_flow
 from hipc.runtime import opencl
 from hipc.source import SourceFile
 from tests import devices, lanes, programs
@@ -85,8 +86,10 @@ def test_a_ballot_before_a_return_sees_the_lanes_of_its_own_iteration():
     assert out.tolist() == [0x11111111 << t % 4 for t in range(32)]
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 25])
-def test_lanes_part_and_meet_as_on_a_gpu(seed):
+@pytest.mark.parametrize(("seed", "rebuilt"), [(0, False), (1, False), (2, True), (25, False), (44, True)])
+def test_lanes_part_and_meet_as_on_a_gpu(monkeypatch, seed, rebuilt):
+    if rebuilt:  # as if some threads could miss each barrier
+        monkeypatch.setattr(spirv_flow._Graph, "divergent", lambda graph: set(graph.edges))
     program, warp_size, out = divergence.generate(seed), 32 << seed % 2, np.zeros((3, 78), np.uint32)
     DEVICE.load(divergence.render(program), warp_size=warp_size)["run"](3, (13, 3, 2), (out,))
     assert out.tolist() == [divergence.model(program, block, 78, warp_size) for block in range(3)]
@@ -335,3 +338,10 @@ def test_a_device_that_gives_another_subgroup_size_is_refused():
     binary = hipc.compile("__global__ void k(int* p) { *p = __ballot(1); }", arch="spirv64")
     with pytest.raises(hipc.LaunchError, match=r"subgroups of 64: .* gives k subgroups of 32"):
         hipc.load(binary._replace(configuration=binary.configuration._replace(warp_size=64)))
+
+
+def test_a_kernel_that_the_driver_would_run_one_thread_at_a_time_is_refused(monkeypatch):
+    monkeypatch.setattr(spirv_flow, "_close_side_entrances", lambda body: body)
+    loop = "if (threadIdx.x & 1) goto inside; while (*p < 9) { p[1] += *p; inside: *p += __ballot(1); }"
+    with pytest.raises(hipc.LaunchError, match="cannot run the lanes of k together"):
+        DEVICE.load(f"__global__ void k(volatile int* p) {{ {loop} }}")

@@ -20,7 +20,7 @@ from hipc.isel import flow
 Optimize = Callable[[str, list[str]], str]  # runs LLVM's passes over a module
 
 GROUP_ANY = "@_Z16__spirv_GroupAnyib"
-STARTING, RETURNED = 0, -1  # a thread's other states are the numbers of barriers
+RETURNED = -1  # a thread's other states are the numbers of barriers, and 0 while it runs
 
 _BARRIER = re.compile(r"  call void @_Z22__spirv_ControlBarrieriii\(i32 2,.*\n")
 _RESUMPTION = re.compile(r"  br label %resume\.(\d+)\n")
@@ -136,11 +136,12 @@ def _gather_barriers(body: str) -> str:
     cases = " ".join(f"i32 {state}, label %resume.{state}" for state in states)
     return f"""prepare:
 {"".join(line for line in lines if " = alloca " in line)}  %state = alloca i32
-  store i32 {STARTING}, ptr %state
+  store i32 0, ptr %state
   br label %dispatch
 dispatch:
-  %dispatch.state = load i32, ptr %state
-  switch i32 %dispatch.state, label %{body.partition(":")[0]} [{cases} i32 {RETURNED}, label %meet]
+{_switch("state", body.partition(":")[0], f"{cases} i32 {RETURNED}, label %returned")}
+returned:
+{leave(RETURNED)}
 {"".join(line for line in lines if " = alloca " not in line)}meet:
 {barrier}  %meet.state = load i32, ptr %state
   %meet.alive = icmp ne i32 %meet.state, {RETURNED}
@@ -160,9 +161,20 @@ def _close_side_entrances(body: str) -> str:
             texts[source] = re.sub(rf"%{re.escape(labels[target])}(?![\w.])", f"%{way}.{number}", texts[source])
             detours += f"{way}.{number}:\n  store i32 {number}, ptr %{way}\n  br label %{labels[first]}\n"
             cases += f" i32 {number}, label %{labels[target]}"
-        clear = f"  store i32 0, ptr %{way}\n"
-        texts[graph.entry] = f"  %{way} = alloca i32\n{clear}{texts[graph.entry]}"
-        choice = f"  %{way}.taken = load i32, ptr %{way}\n{clear}  switch i32 %{way}.taken, label %{way}.on [{cases}]\n"
-        texts[first] = f"{choice}{way}.on:\n{texts[first]}"
+        texts[graph.entry] = f"  %{way} = alloca i32\n  store i32 0, ptr %{way}\n{texts[graph.entry]}"
+        texts[first] = f"{_switch(way, f'{way}.on', cases)}\n{way}.on:\n{texts[first]}"
         body = f"{graph}{detours}"
     return body
+
+
+def _switch(variable: str, otherwise: str, cases: str) -> str:
+    """Go where a variable says, and clear it.
+
+    A driver that knew its value on some edge would jump straight there, and so into a loop again. It does not know that
+    the high bits of `%x`, the block's width, are zero.
+    """
+    return f"""  %{variable}.value = load i32, ptr %{variable}
+  %{variable}.zero = ashr i32 %x, 16
+  %{variable}.hidden = add i32 %{variable}.value, %{variable}.zero
+  store i32 0, ptr %{variable}
+  switch i32 %{variable}.hidden, label %{otherwise} [{cases}]"""

@@ -115,7 +115,11 @@ class OpenclDevice:
         except cl.Error as error:
             return f"could not build it ({' '.join(str(error).split()[-60:])})"
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+        remarks = self.program.get_build_info(device, cl.program_build_info.LOG)
         for kernel in self.binary.kernels:
+            # Intel's CPU runtime would run it one thread at a time, and end the process at the first ballot.
+            if f'Kernel "{kernel.symbol}" was not vectorized' in remarks:
+                return f"cannot run the lanes of {kernel.name} together"
             if (given := self.kernels[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
                 return f"gives {kernel.name} subgroups of {given}"
         return None
