@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 
 from hipc.backend import warm_up
-
-# An ordinary compile ends before the cycle collector first runs, and a huge one still has its memory bounded.
-_ALLOCATIONS_PER_COLLECTION = 2_000_000
+from hipc.interpreter import suited_to_compiling
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -21,10 +18,10 @@ def main(argv: list[str] | None = None) -> int:
 
 def run() -> None:
     """The console script. It leaves without freeing every object, which would take as long as a small compile."""
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
-        warm_up()
-        status = main()
-    except KeyboardInterrupt:
-        status = 130
-    os._exit(status)
+    with suited_to_compiling:
+        try:
+            warm_up()
+            status = main()
+        except KeyboardInterrupt:
+            status = 130
+        os._exit(status)

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import os
-import sys
-from _thread import RLock
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Literal, NamedTuple
 
-from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
+from hipc import backend, interpreter, ir, isel, lexer, lower, preprocessor, sema
 from hipc.binary import Binary
 from hipc.diagnostics import CompileError, Diagnostic, SourceError
 from hipc.signatures import Resources
@@ -21,8 +19,6 @@ from hipc.targets import TARGETS, Checks, Configuration, Dialect
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
 
 MAX_ERRORS = 20
-# Trees are walked by recursion, and a long expression is a deep tree. Python's own frames take no room on the C stack.
-_RECURSION_LIMIT = 200_000
 _FEATURES = {f"{feature}{state}" for feature in ("xnack", "sramecc") for state in "+-"}
 
 
@@ -69,29 +65,6 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
     )  # fmt: skip
 
 
-class _DeepRecursion:
-    """Raises the interpreter's recursion limit while any thread is compiling."""
-
-    def __init__(self) -> None:
-        self.lock, self.users, self.limit = RLock(), 0, 0
-
-    def __enter__(self) -> None:
-        with self.lock:
-            if not self.users:
-                self.limit = sys.getrecursionlimit()
-                sys.setrecursionlimit(max(self.limit, _RECURSION_LIMIT))
-            self.users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if not self.users:
-                sys.setrecursionlimit(self.limit)
-
-
-_deep_recursion = _DeepRecursion()
-
-
 class Compilation:
     """Each public method runs the phases that it needs, and raises `CompileError` if the source is at fault."""
 
@@ -135,7 +108,7 @@ class Compilation:
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
-            with _deep_recursion:
+            with interpreter.suited_to_compiling:
                 yield
         except SourceError as error:
             raise self._failure([error]) from None

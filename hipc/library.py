@@ -7,6 +7,7 @@ compilation then unpacks only the declarations that it looks up.
 from __future__ import annotations
 
 import marshal
+import mmap
 import os
 import zlib
 from contextlib import suppress
@@ -22,6 +23,7 @@ from hipc.targets import Dialect
 
 PACKAGE = os.path.dirname(__file__)
 FOLDERS = ("include", "include/hipc")
+_OFFSET_SIZE = 4
 _INDEXERS = ("library.py", "parsing/outline.py", "parsing/keywords.py")
 
 
@@ -36,11 +38,17 @@ class Index(NamedTuple):
 
 
 class Library:
-    def __init__(self, data: bytes) -> None:
-        files, root, self.out_of_line, self._packed = marshal.loads(data)
-        self.files = [SourceFile(name, text, None, in_library=True) for name, text in files]
+    """The data is a series of marshalled values. The last is the root, and the rest are named by their offsets."""
+
+    def __init__(self, data: memoryview) -> None:
+        self._data = data
+        root, self.out_of_line = self._value(int.from_bytes(data[-_OFFSET_SIZE:]))
         self.root = Index(*root)
+        self._files: dict[int, SourceFile] = {}
         self._unpacked: dict[int, Declaration] = {}
+
+    def _value(self, offset: int) -> Any:
+        return marshal.loads(self._data[offset:])
 
     @cached_property
     def names(self) -> set[str]:
@@ -52,14 +60,17 @@ class Library:
 
     def declaration(self, number: int) -> Declaration:
         if number not in self._unpacked:
-            run = Run([self._token(*row) for row in marshal.loads(self._packed[number])])
+            run = Run([self._token(*row) for row in self._value(number)])
             (declaration,) = outline(run.whole)
             assert isinstance(declaration, Declaration)
             self._unpacked[number] = declaration
         return self._unpacked[number]
 
     def _token(self, kind: str, text: str, file: int, offset: int, words: list[Any] | None) -> Token:
-        token = Token(kind, text, self.files[file], offset)
+        if file not in self._files:
+            name, contents = self._value(file)
+            self._files[file] = SourceFile(name, contents, in_library=True)
+        token = Token(kind, text, self._files[file], offset)
         return token if words is None else Pragma(token, [self._token(*word) for word in words])
 
 
@@ -77,22 +88,27 @@ def load(dialect: Dialect) -> Library:
     path = cache_file(f"library-{dialect}-{zlib.crc32(PACKAGE.encode()):08x}") or os.devnull
     with suppress(OSError), open(path, "rb") as file:
         if file.readline() == stamp + b"\n":
-            return Library(file.read())
+            return Library(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :])
     data = _build(dialect)
     if path != os.devnull:
         with suppress(OSError):
             with open(f"{path}.{os.getpid()}", "wb") as output:
                 output.write(stamp + b"\n" + data)
             os.replace(output.name, path)
-    return Library(data)
+    return Library(memoryview(data))
 
 
 def _build(dialect: Dialect) -> bytes:
     from hipc.preprocessor import preprocess_library
 
     files: dict[SourceFile, int] = {}
-    packed: list[bytes] = []
+    data = bytearray()
     out_of_line: dict[str, list[tuple[list[str], int]]] = {}
+
+    def append(value: Any) -> int:
+        offset = len(data)
+        data.extend(marshal.dumps(value))
+        return offset
 
     def pack(declaration: Declaration) -> int:
         tokens = run.tokens[declaration.span.start : declaration.span.end]
@@ -100,13 +116,14 @@ def _build(dialect: Dialect) -> bytes:
         single = [
             token for token, after in pairwise([*tokens, None]) if token and not (token is after and token.text == ">>")
         ]
-        packed.append(marshal.dumps(list(map(row, single))))
-        return len(packed) - 1
+        return append(list(map(row, single)))
 
     def row(token: Token) -> tuple[object, ...]:
         site = token.site
         words = list(map(row, token.words)) if isinstance(token, Pragma) else None
-        return token.kind, token.text, files.setdefault(site.source, len(files)), site.offset, words
+        if site.source not in files:
+            files[site.source] = append(("hipc/" + os.path.relpath(site.source.name, PACKAGE), site.source.text))
+        return token.kind, token.text, files[site.source], site.offset, words
 
     def enter(span: Span, index: Index, path: list[str]) -> None:
         for item in outline(span):
@@ -129,5 +146,5 @@ def _build(dialect: Dialect) -> bytes:
     run = Run(preprocess_library(headers(), dialect))
     root = Index({}, [], {}, [], [])
     enter(run.whole, root, [])
-    texts = [("hipc/" + os.path.relpath(source.name, PACKAGE), source.text) for source in files]
-    return marshal.dumps((texts, tuple(root), out_of_line, packed))
+    last = append((tuple(root), out_of_line))
+    return bytes(data) + last.to_bytes(_OFFSET_SIZE)

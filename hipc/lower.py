@@ -45,9 +45,7 @@ class ModuleLowering:
         self.functions: dict[Function, ir.Function] = {}
         self.waiting: list[tuple[Function, list[tuple[Token, str]]]] = []
         self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
-        self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(
-            set
-        )  # the functions and globals that each function names
+        self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(set)  # the functions and globals that each one names
 
     def run(self) -> None:
         for kernel, where in list(self.program.unit.kernels.items()):

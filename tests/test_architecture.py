@@ -15,7 +15,7 @@ PACKAGE = Path(hipc.__file__).parent
 
 # A module may import those of its own layer and the layers before it.
 LAYERS = [
-    "version records cache source diagnostics targets signatures primitives",
+    "version records cache interpreter source diagnostics targets signatures primitives",
     "lexer literals preprocessor",
     "parsing library",
     "types symbols tree",
