@@ -24,8 +24,9 @@ class Effort:
         self.accesses = flow.Reaching(module, lambda each: type(each) is not ir.Call and self._is_beyond(each, ir.Slot))
         self.far_accesses = flow.Reaching(module, lambda each: self._is_beyond(each, ir.Slot, ir.Parameter))
 
-    def is_plain(self, function: ir.Function) -> bool:
-        return self._size(function) <= MAX_INLINED_SIZE
+    def mark(self, function: ir.Function) -> str:
+        """What ends the function's signature."""
+        return f" {THOROUGH}" * (self._size(function) > MAX_INLINED_SIZE)
 
     def _size(self, function: ir.Function) -> int:
         """With all calls inlined. It is past the limit for any function that is not plain."""

@@ -9,7 +9,7 @@ from hipc import ir
 from hipc.diagnostics import unsupported
 from hipc.isel import flow
 from hipc.isel.divergence import Divergence
-from hipc.isel.effort import THOROUGH, Effort
+from hipc.isel.effort import Effort
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
 from hipc.isel.writer import TYPES, quote
@@ -75,7 +75,7 @@ class NvptxEmitter(Emitter):
         return super().symbol(entity)
 
     def signature(self, function: ir.Function) -> str:
-        return super().signature(function) + f" {THOROUGH}" * (not self.effort.is_plain(function))
+        return super().signature(function) + self.effort.mark(function)
 
     def attributes(self, function: ir.Function) -> list[str]:
         attributes = super().attributes(function)
