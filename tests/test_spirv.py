@@ -343,5 +343,6 @@ def test_a_device_that_gives_another_subgroup_size_is_refused():
 def test_a_kernel_that_the_driver_would_run_one_thread_at_a_time_is_refused(monkeypatch):
     monkeypatch.setattr(spirv_flow, "_close_side_entrances", lambda body: body)
     loop = "if (threadIdx.x & 1) goto inside; while (*p < 9) { p[1] += *p; inside: *p += __ballot(1); }"
-    with pytest.raises(hipc.LaunchError, match="cannot run the lanes of k together"):
-        DEVICE.load(f"__global__ void k(volatile int* p) {{ {loop} }}")
+    module = DEVICE.load(f"__global__ void k(volatile int* p) {{ {loop} }}")
+    with pytest.raises(hipc.LaunchError, match="its lanes cannot cooperate"):
+        module["k"](1, 32, (np.zeros(2, np.int32),))

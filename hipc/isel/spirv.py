@@ -235,7 +235,7 @@ class SpirvEmitter(Builtins, Reconverging):
         return self.position("NumWorkgroups", self.axis(primitive))
 
     def lane(self) -> str:
-        return self.builtin("i32", "BuiltInSubgroupLocalInvocationId")
+        return self.assign(f"and i32 {self.position('LocalInvocationId', 0)}, {self.configuration.warp_size - 1}")
 
     def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
         value = self.typed(shuffle.operand("value"))

@@ -4,8 +4,8 @@ CUDA's barrier waits for the threads that have not returned. OpenCL's is undefin
 same call. So a kernel in which that is not certain is rebuilt around a single barrier. A thread notes where it is to go
 on, and goes there. One that has returned keeps coming back, until all have.
 
-That makes jumps into the middle of loops, as `goto` can. OpenCL lets a driver refuse such a loop, and Intel's dies of
-it. So these jumps go to the loop's first block instead, which sends them on.
+That makes jumps into the middle of loops, as `goto` can. OpenCL lets a driver refuse such a loop, and Intel's cannot
+vectorise it. So these jumps go to the loop's first block instead, which sends them on.
 """
 
 from __future__ import annotations

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import os
+import re
 import struct
 import sys
 import warnings
@@ -28,6 +29,8 @@ EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_k
 ALIGNMENT = 128  # the most that every device can give an allocation
 LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
 LOG_ROOM = 8 << 20
+ENTRY_POINT, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 43, 54, 224, 339, 345  # SPIR-V's opcodes
+SUBGROUP = 3  # a scope
 
 
 @cache
@@ -115,11 +118,11 @@ class OpenclDevice:
         except cl.Error as error:
             return f"could not build it ({' '.join(str(error).split()[-60:])})"
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+        # Intel's CPU runtime runs such a kernel one thread at a time, and ends the process at its first ballot.
         remarks = self.program.get_build_info(device, cl.program_build_info.LOG)
+        scalar = set(re.findall(r'Kernel "(.*)" was not vectorized', remarks))
+        self.unrunnable = scalar and scalar & _cooperating_kernels(self.binary.data)
         for kernel in self.binary.kernels:
-            # Intel's CPU runtime would run it one thread at a time, and end the process at the first ballot.
-            if f'Kernel "{kernel.symbol}" was not vectorized' in remarks:
-                return f"cannot run the lanes of {kernel.name} together"
             if (given := self.kernels[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
                 return f"gives {kernel.name} subgroups of {given}"
         return None
@@ -152,6 +155,8 @@ class OpenclDevice:
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         kernel = next(kernel for kernel in self.binary.kernels if kernel.symbol == symbol)
+        if symbol in self.unrunnable:
+            raise LaunchError(f"{kernel.name}: the OpenCL driver failed to vectorise it, so its lanes cannot cooperate")
         arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
         threads, allocations, addresses = math.prod(block), [], dict[int, int]()
         with self.lock:
@@ -209,6 +214,24 @@ class OpenclDevice:
             warnings.warn(f"{name} printed more than the log's {LOG_ROOM} bytes, and the rest is lost", stacklevel=4)
         if trapped:
             raise fault
+
+
+def _cooperating_kernels(data: bytes) -> set[str]:
+    """The symbols of those that have a warp operation. It is never in a function of its own."""
+    words, position = memoryview(data).cast("I"), 5  # after the header
+    symbols, constants, found, function = {}, {}, set(), 0
+    while position < len(words):
+        count, opcode = divmod(words[position], 1 << 16)
+        if opcode == ENTRY_POINT:
+            symbols[words[position + 2]] = bytes(words[position + 3 : position + count]).partition(b"\0")[0].decode()
+        elif opcode == CONSTANT:
+            constants[words[position + 2]] = words[position + 3]
+        elif opcode == FUNCTION:
+            function = words[position + 2]
+        elif opcode in (BALLOT, SHUFFLE) or (opcode == BARRIER and constants.get(words[position + 1]) == SUBGROUP):
+            found.add(symbols[function])
+        position += count
+    return found
 
 
 def _records(data: bytes) -> Iterator[tuple[bool, bytes]]:
