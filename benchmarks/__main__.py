@@ -1,7 +1,7 @@
 """Measures hipc beside the vendors' compilers, and prints the results as Markdown.
 
-Run it from a checkout, with the `test` extra and the peers: NVRTC and nvcc from NVIDIA's wheels, and hiprtc under
-ROCM_PATH.
+Run it from a checkout, with the `test` extra and the peers: NVRTC and nvcc from NVIDIA's wheels, hiprtc under
+ROCM_PATH, and PoCL with pyopencl.
 """
 
 import argparse
@@ -10,17 +10,21 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import code_quality, compile_time
+from benchmarks import code_quality, compile_time, cpu
 from tests import programs
 from tests.oracles import hiprtc, nvrtc, ptxas
 
-PEERS = {"hiprtc": hiprtc.available, "NVRTC": nvrtc.available, "nvcc": lambda: ptxas.find("nvcc")}
+PEERS = {"hiprtc": hiprtc.available, "NVRTC": nvrtc.available, "nvcc": lambda: ptxas.find("nvcc"), "PoCL": cpu.pocl}
 BENCHMARKS = {  # with the peers that each needs
     "warm": (compile_time.warm, ("hiprtc", "NVRTC")),
     "cold": (compile_time.cold, ("nvcc",)),
     "scaling": (compile_time.scaling, ("hiprtc", "NVRTC")),
     "amd-code": (code_quality.amd, ("hiprtc",)),
     "nvidia-code": (code_quality.nvidia, ("nvcc",)),
+    "cpu-compile": (cpu.compiling, ()),
+    "cpu-launch": (cpu.launch, ()),
+    "cpu-speed": (cpu.throughput, ("PoCL",)),
+    "cpu-checks": (cpu.checks, ()),
 }
 
 

@@ -1,4 +1,4 @@
-"""The CPU target: what a launch costs, how fast kernels run beside PoCL, and what checks cost.
+"""The CPU target: what compiling and launching cost, how fast kernels run beside PoCL, and what checks cost.
 
 Each kernel is written once, in the C that CUDA and OpenCL share, with a few macros for where they differ.
 """
@@ -103,6 +103,7 @@ KERNEL histogram(GLOBAL unsigned* bins, GLOBAL const unsigned char* data, int n)
 }
 """
 SIZE = 1 << 22
+LEVELS = ("none", "basic", "all")
 
 
 class Case(NamedTuple):
@@ -139,7 +140,7 @@ def _module(checks):
 
 
 def _on_hipc(name, case, checks, repeats):
-    """The first result, and the time of a launch."""
+    """The first result, and the time of a later launch, by when the kernel has been optimised."""
     kernel, output = _module(checks)[name], case.output.copy()
 
     def run():
@@ -176,17 +177,27 @@ def _on_pocl(name, case, repeats):
     return output, _milliseconds(run, repeats)
 
 
+def compiling(sources, repeats):
+    """The time to compile for the CPU and load the result, at each level of checks."""
+
+    def milliseconds(source, checks):
+        return _milliseconds(lambda: hipc.load(hipc.compile(source, checks=checks)), repeats)
+
+    rows = [[name, *(milliseconds(source, checks) for checks in LEVELS)] for name, source in sources.items()]
+    _print("Milliseconds to compile for the CPU", LEVELS, rows, len(LEVELS))
+
+
 def launch(sources, repeats):
     """The time of a launch on the CPU that has next to nothing to do."""
     source = "__global__ void empty() {} __global__ void saxpy(float* y, const float* x, float a) { *y += a * *x; }"
     arguments = {"empty": (), "saxpy": (np.zeros(1, np.float32), np.zeros(1, np.float32), 2.0)}
-    modules = [hipc.load(hipc.compile(source, checks=checks)) for checks in ("none", "basic", "all")]
+    modules = [hipc.load(hipc.compile(source, checks=checks)) for checks in LEVELS]
 
     def microseconds(kernel, args):
         return f"{_milliseconds(lambda: [kernel(1, 1, args) for _ in range(1000)], repeats):.1f}"
 
     rows = [[name, *(microseconds(module[name], args) for module in modules)] for name, args in arguments.items()]
-    table("A launch on the CPU, in microseconds", ["kernel", "none", "basic", "all"], rows)
+    table("A launch on the CPU, in microseconds", ["kernel", *LEVELS], rows)
 
 
 def throughput(sources, repeats):

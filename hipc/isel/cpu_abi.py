@@ -21,7 +21,7 @@ FACTORS = ["trip", *POSITION]  # of the terms of a `Footprint`. The first counts
 
 MAX_WARPS = MAX_BLOCK_THREADS // 32
 MAX_VALUES = 128
-MAX_SHARED = 227 * 1024
+MAX_SHARED = 227 * 1024  # the most that any GPU has
 CACHE_LINE = 64
 
 # A thread's state says which region it waits to enter, and on what terms. See `hipc.isel.simt.cutting`.

@@ -59,8 +59,6 @@ def core_count() -> int:
 
 
 class CpuDevice(HostDevice):
-    shared_limit = abi.MAX_SHARED
-
     def __init__(self, binary: Binary) -> None:
         self.program = Program(binary)
         self.entries = {kernel.symbol: Entry(self.program.address(kernel.symbol)) for kernel in binary.kernels}

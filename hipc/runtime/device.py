@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hipc.isel.cpu_abi import MAX_SHARED
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.errors import Index
 
@@ -33,7 +34,7 @@ class Device(Protocol):
 class HostDevice:
     """The base of a device whose memory is this process's own. A subclass adds `launch` and `variable`."""
 
-    shared_limit = 227 * 1024  # the most that any GPU has
+    shared_limit = MAX_SHARED
     memory: tuple[int, int] | None = None
 
     def variable(self, symbol: str) -> Array:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # DLPack's numbers for kinds of memory.
-HOST, CUDA, ROCM, CUDA_MANAGED = 1, 2, 10, 13
+CUDA, ROCM, CUDA_MANAGED = 2, 10, 13
 # NumPy's letter for each of DLPack's kinds of number. The rest, such as bfloat16, are opaque to NumPy.
 DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hipc.diagnostics import Diagnostic
 from hipc.isel import cpu_abi as abi
 from hipc.runtime.errors import FaultKind, Index, KernelFault
+from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program
 
 NULL_PAGE = 1 << 16
@@ -68,7 +69,7 @@ def _trap(scene: Scene) -> Finding:
 
 
 def _assertion(scene: Scene) -> Finding:
-    condition = ctypes.string_at(scene.worker.values[0]).decode(errors="backslashreplace")
+    condition = ProcessMemory().string(scene.worker.values[0]).decode(errors="backslashreplace")
     return scene.finding("trap", f"assertion failed: {condition}")
 
 
