@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.diagnostics import unsupported
-from hipc.isel.portable import LOAD_ORDERS, READ_MODIFY_WRITE, STORE_ORDERS, Portable, number_class
+from hipc.isel.emitter import Emitter
+from hipc.isel.portable import LOAD_ORDERS, READ_MODIFY_WRITE, STORE_ORDERS, number_class
 from hipc.isel.writer import TYPES
 
 SCOPES = {"system": "i32 0", "device": "i32 1", "block": "i32 2", "warp": "i32 3"}
@@ -22,7 +23,7 @@ ATOMICS = {
 MANGLED = {"i1": "b", "i32": "i", "i64": "l", "ptr": "PU3AS4"}
 
 
-class Builtins(Portable):
+class Builtins(Emitter):
     def builtin(self, result: str, name: str, *arguments: str, pointee: str = "") -> str:
         types = [argument.split()[0] for argument in arguments]
         parameters = "".join(MANGLED[type] + (MANGLED[pointee] if type == "ptr" else "") for type in types)

@@ -19,7 +19,7 @@ import numpy as np
 from hipc.binary import Binary
 from hipc.diagnostics import printable
 from hipc.isel.amdgpu_printf import HEADING, TO_ERROR
-from hipc.isel.spirv import ACCESSOR, INITIALIZER
+from hipc.isel.spirv_memory import ACCESSOR, INITIALIZER
 from hipc.runtime.device import Argument, overlapping_spans
 from hipc.runtime.errors import Index, KernelFault, LaunchError
 from hipc.runtime.formatting import format_text
