@@ -17,7 +17,7 @@ from _thread import allocate_lock
 from importlib.machinery import PathFinder
 
 # A worker is replaced after this many requests or characters of IR, which holds its growth to some tens of megabytes.
-MAX_REQUESTS = 2_000
+MAX_REQUESTS = 300  # each leaks about 65 KB
 MAX_CHARACTERS = 30_000_000
 
 # LLVM frees and allocates without pause. These let glibc keep what is freed, which saves a twentieth of the time.
