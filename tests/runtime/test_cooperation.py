@@ -92,6 +92,7 @@ def test_lanes_meet_at_different_calls(module):
 def test_pointers_outlive_a_launch(module):
     nodes, total = zeros(64, module["link"].dtype("nodes")), zeros(1, np.int64)
     module["link"](1, 64, (nodes, 64))
+    assert nodes["next"].tolist() == [nodes[index:].ctypes.data for index in range(1, 64)] + [0]
     module["walk"](1, 1, (total, nodes))
     assert total[0] == sum(range(64))
 

@@ -13,7 +13,7 @@ from hipc import ir
 from hipc.isel.checks.origins import LOST, Origins
 from hipc.isel.cpu_abi import Use
 from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
+from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, load, root_of, spelling, store
 from hipc.isel.simt.storage import Storage, addresses, size_of
 from hipc.primitives import SCOPES
 from hipc.records import record
@@ -85,6 +85,8 @@ class _Instrumenter:
 
     def visit(self, instruction: ir.Instruction) -> None:
         operands = instruction.operands
+        if isinstance(instruction, ir.Copy) and self.is_lasting(operands[0]):
+            self.untag_members(instruction)
         accesses = list(self.accesses(instruction))
         for index, operand in enumerate(operands):
             if operand.type == "ptr" and all(index != access[0] for access in accesses):
@@ -97,6 +99,21 @@ class _Instrumenter:
         self.code.append(instruction)
         return instruction
 
+    def is_lasting(self, address: ir.Value) -> bool:
+        """Whether the host, or a later launch, can see what is stored there."""
+        place = self.origins.of(address)
+        return isinstance(place, ir.Parameter) or (isinstance(place, ir.Global) and place.space != "shared")
+
+    def untag_members(self, copy: ir.Copy) -> None:
+        """The pointers that were stored in a local struct, before it is copied."""
+        source = self.storage.owner(copy.operands[1])
+        stores = [each for each in self.storage.touches[source] if isinstance(each.access, ir.Store)] if source else []
+        for offset in dict.fromkeys(each.offset for each in stores if each.access.operands[1].type == "ptr"):
+            if source and offset is not None:
+                member = self.add(ir.Offset("ptr", [source, ir.Constant("i64", offset)], copy.where, 1))
+                plain = self.add(Untag("ptr", [self.add(load("ptr", member, copy))], copy.where, True))
+                self.add(store(member, plain, copy))
+
     def hand_over(self, pointer: ir.Value, user: ir.Instruction) -> ir.Value:
         """A pointer that is used as a value, with or without a tag as its user needs it."""
         origin = self.origins.of(pointer)
@@ -106,14 +123,15 @@ class _Instrumenter:
         if isinstance(user, ir.Select):
             tagged = self.origins.of(user) is LOST
         elif isinstance(user, ir.Store):
-            place = self.origins.of(user.operands[0])
-            lasting = isinstance(place, ir.Parameter) or (isinstance(place, ir.Global) and place.space != "shared")
+            lasting = self.is_lasting(user.operands[0])
             tagged = not self.origins.remembers(self.storage.owner(user.operands[0]))
         else:
             tagged = isinstance(user, ir.Return) or (isinstance(user, ir.Call) and has_body(user))
-        if tagged and origin is not LOST:
+        # Only a slot that has a tag can be found again from a plain number.
+        exposed = isinstance(user, ir.Convert) and isinstance(origin, ir.Slot)
+        if exposed or (tagged and origin is not LOST):
             pointer = self.add(Tag("ptr", [pointer, origin], user.where))
-        if lasting or (origin is LOST and not tagged):
+        if exposed or lasting or (origin is LOST and not tagged):
             pointer = self.add(Untag("ptr", [pointer], user.where, lasting))
         return pointer
 

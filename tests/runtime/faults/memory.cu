@@ -118,6 +118,11 @@ KERNEL(through_an_integer) {
     out[I] = rounded[124 - MENDED];  // out-of-bounds: index 128 of parameter 'in'
 }
 
+KERNEL(local_through_an_integer) {
+    int mine[3] = {};
+    out[I] = ((int*)((size_t)mine + 4 * in[1]))[1 + !MENDED];  // out-of-bounds: index 3 of local variable 'mine'
+}
+
 KERNEL(integer_that_left_its_array) {
     *(int*)((size_t)(out + I) + 512 * !MENDED) = 1;  // out-of-bounds: parameter 'out'
 }
