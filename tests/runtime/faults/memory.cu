@@ -26,6 +26,15 @@ KERNEL(index_overflows) {
     out[I] = in[step * 2];  // out-of-bounds: index -2147483648 of parameter 'in'
 }
 
+KERNEL(strided_loop) {
+    for (int i = I; i < 128 * (2 - MENDED); i += 128) out[i] = 1;  // out-of-bounds: index 128 of parameter 'out'
+}
+
+KERNEL(guarded_loop) {
+    if (I < 128)
+        for (int j = 0; j < 129 - MENDED; j++) out[I] += in[j];  // out-of-bounds: index 128 of parameter 'in'
+}
+
 KERNEL(shared_array) {
     __shared__ int first[64 - !MENDED], second[64];
     second[threadIdx.x] = 1;
