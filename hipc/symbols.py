@@ -194,7 +194,7 @@ class Variable:
     home: Scope | None = None
     words: frozenset[str] = frozenset()
     alignment: int = 0  # as an attribute asks
-    source: tuple[syntax.Node | None, bool, Scope] | None = None  # an unchecked initializer, and whether it is direct
+    source: tuple[syntax.Node | Span | None, bool, Scope] | None = None  # an unchecked initializer; true if direct
     initializer: tree.Expression | None = None
     template: Template | None = None
     arguments: tuple[Argument, ...] = ()

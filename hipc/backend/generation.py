@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -13,7 +14,8 @@ from hipc.targets import Configuration
 
 Output = Literal["binary", "llvm", "asm"]
 
-PTX_HEADING_END = b".address_size 64\n"
+# What a later part has in common with the first: the heading, and the variables that it only refers to.
+_PTX_REPEATS = re.compile(rb"\A(?s:.*?)\.address_size 64\n|^\.(?:extern|weak) \.(?:global|const) .*\n", re.MULTILINE)
 
 
 def generate(llvm_ir: str, configuration: Configuration, where: Token, output: Output) -> bytes:
@@ -28,7 +30,7 @@ def generate(llvm_ir: str, configuration: Configuration, where: Token, output: O
             from hipc.backend.linker import link
 
             return link(results)
-        return results[0] + b"".join(result.partition(PTX_HEADING_END)[2] for result in results[1:])
+        return results[0] + b"".join(_PTX_REPEATS.sub(b"", result) for result in results[1:])
     except pool.Failure as failure:
         reason = " ".join(str(failure).removeprefix("LLVM ERROR: ").removeprefix("error: ").split()[:60])
         raise SourceError(where, f"LLVM cannot compile this file for {configuration.target.name}: {reason}") from None

@@ -45,6 +45,7 @@ def link(objects: Sequence[bytes]) -> bytes:
 class _Linker:
     def __init__(self, objects: list[elf.Object]) -> None:
         self.objects = objects
+        self.exports = {each.name: each for each in objects[0].symbols if each.is_global}  # which the others may use
         self.places: dict[Section, tuple[Section, int]] = {}  # of each input: its output, and its offset there
         self.merged = {
             section.name: section
@@ -105,6 +106,8 @@ class _Linker:
         return self.image()
 
     def address(self, part: elf.Object, symbol: elf.Symbol) -> int:
+        if symbol.section == elf.UNDEFINED and symbol.name in self.exports:
+            part, symbol = self.objects[0], self.exports[symbol.name]
         if symbol.section == elf.UNDEFINED:
             raise Failure(f"it needs the function '{symbol.name.decode(errors='replace')}', which no GPU has")
         if symbol.section == elf.ABSOLUTE:

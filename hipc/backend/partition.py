@@ -1,7 +1,8 @@
 """Cuts the emitter's text into modules that can be compiled side by side.
 
-Kernels that share a variable stay together. Private functions and constants are copied into each part that needs them,
-under a name of that part's own. The cut depends on the text alone, so the output is the same on any number of cores.
+Private functions and constants are copied into each part that needs them, under a name of that part's own. The first
+part defines the exported variables that hold no address, and the others only refer to them. Kernels that share any
+other variable stay together. The cut depends on the text alone, so the output is the same on any number of cores.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ MIN_PART_SIZE = 6_000
 MAX_PARTS = 8
 
 _NAME = r'@(?:"[^"]*"|[\w.$]+)'
-_DEFINITION = re.compile(rf"^(?:define ([^@]*)({_NAME})(?:.*\n)+?}}|({_NAME}) = ([^\[<]*).*)$", re.MULTILINE)
+_DEFINITION = re.compile(rf"^(?:define ([^@]*)({_NAME})(?:.*\n)+?}}|({_NAME}) = ([^\[<\n]*).*)$", re.MULTILINE)
 _NAME_OR_STRING = re.compile(rf'{_NAME}|"[^"]*"')
 _INDIRECT_CALL = re.compile(r"call \S+ %")
 
@@ -29,7 +30,10 @@ def partition(llvm_ir: str) -> list[str]:
     references = {name: texts.keys() & _NAME_OR_STRING.findall(text) for name, text in texts.items()}
     private = {name for name, words in qualifiers.items() if "internal" in words}
     shared_memory = {name for name, words in qualifiers.items() if "addrspace(3)" in words}
-    single = {name for name, words in qualifiers.items() if name not in private or "global" in words} - shared_memory
+    plain = {name for name, text in texts.items() if text[0] == "@" and references[name] == {name}}
+    exported = plain - private - shared_memory
+    single = {name for name, words in qualifiers.items() if name not in private or "global" in words}
+    single -= shared_memory | exported
 
     # Each group is closed under references, and no two have one of `single` in common.
     groups: list[set[str]] = []
@@ -45,7 +49,7 @@ def partition(llvm_ir: str) -> list[str]:
             groups = [*(other for other in groups if not other & claimed), group]
 
     def size(names: set[str]) -> int:
-        return sum(len(texts[name]) for name in names)
+        return sum(len(texts[name]) for name in names - plain)
 
     count = min(MAX_PARTS, len(groups), sum(map(size, groups)) // MIN_PART_SIZE)
     if count < 2:
@@ -54,10 +58,12 @@ def partition(llvm_ir: str) -> list[str]:
     for group in sorted(groups, key=size, reverse=True):
         min(parts, key=size).update(group)
 
+    parts[0] |= exported
     common = _DEFINITION.sub("", llvm_ir)
     modules = []
     for index, part in enumerate(parts):
         renamed = {name: name[:-1] + f'.{index}"' if name[-1] == '"' else f"{name}${index}" for name in part & private}
-        text = "\n".join(text for name, text in texts.items() if name in part)
+        borrowed = {name: texts[name].replace(" = ", " = available_externally ", 1) for name in exported if index}
+        text = "\n".join(borrowed.get(name, text) for name, text in texts.items() if name in part)
         modules.append(common + _NAME_OR_STRING.sub(lambda match: renamed.get(match[0], match[0]), text))  # noqa: B023
     return modules

@@ -8,6 +8,7 @@ from hipc import tree, types
 from hipc.cxx import (
     casts,
     classes,
+    constants,
     conversions,
     expressions,
     functions,
@@ -104,8 +105,10 @@ def _value_call(callee: tree.Expression, values: list[tree.Expression], where: T
     signature = pointer.type.target if isinstance(pointer.type, Pointer) else None
     if not isinstance(signature, FunctionType):
         raise SourceError(where, f"a value of type '{callee.type}' cannot be called")
-    if isinstance(pointer, tree.AddressOf) and isinstance(pointer.object, tree.NamedFunction):
-        function = pointer.object.function
+    source = pointer.source if isinstance(pointer, tree.Load) else pointer
+    is_named = isinstance(source, tree.Named) and "constexpr" in source.variable.words
+    is_named |= isinstance(source, tree.AddressOf) and isinstance(source.object, tree.NamedFunction)
+    if is_named and isinstance(function := constants.known(pointer), Function):
         return resolve(Overloads(function.name, [function]), None, values, where, scope)
     if len(values) != len(signature.parameters):
         raise SourceError(where, f"a '{signature}' takes {len(signature.parameters)} arguments, not {len(values)}")

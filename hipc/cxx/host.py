@@ -31,7 +31,7 @@ from hipc.parsing.cursor import Cursor
 from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
 from hipc.source import Token
-from hipc.symbols import Function, HostBlock, Overloads, Pending, Scope, Template, Unit
+from hipc.symbols import LIBRARY, Candidate, Function, HostBlock, Overloads, Pending, Scope, Template, Unit
 from hipc.types import UNKNOWN, Class
 
 MAX_DEPTH = 200
@@ -257,7 +257,7 @@ class _Walker:
                 self._mention(at, run, scope)
             elif text == "(" and self.follows_objects and (start := _operand_start(run, at)) < at:
                 with suppress(SourceError):
-                    self._call(Span(run, start, at), self._values(run.inside(at), scope), scope)
+                    self._call(Span(run, start, at), run.inside(at), scope)
             at = following
 
     def _mention(self, at: int, run: Run, scope: Scope) -> None:
@@ -283,12 +283,11 @@ class _Walker:
         while run.texts[before] == "(" and run.partners[before] == after:
             before, after = before - 1, after + 1
         if run.texts[before] == "(" and run.texts[before - 1] in _LAUNCHERS:
-            values = self._values(Span(run, after + 1, run.partners[before]), scope)
-            self._call(callee, values[_LAUNCHERS[run.texts[before - 1]] :], scope)
+            self._call(callee, Span(run, after + 1, run.partners[before]), scope, _LAUNCHERS[run.texts[before - 1]])
             return
         after = _after_launch(run, after) if run.texts[after] == "<<" else after
         is_called = run.texts[after] == "(" and (after == callee.end or not run.is_identifier(before))
-        self._call(callee, self._values(run.inside(after), scope) if is_called else None, scope)
+        self._call(callee, run.inside(after) if is_called else None, scope)
 
     def _unresolved(self, where: Token, reason: str) -> None:
         name = where.text if where.text in self.kernels else "kernel"
@@ -321,7 +320,7 @@ class _Walker:
             cursor.at += 1
         return values
 
-    def _call(self, callee: Span, values: list[tree.Expression] | None, scope: Scope) -> None:
+    def _call(self, callee: Span, arguments: Span | None, scope: Scope, skipped: int = 0) -> None:
         parser = lookup.parser(callee, scope)
         node, object = parser.expression(), None
         name = node.name if isinstance(node, syntax.Member) else node if isinstance(node, syntax.Name) else None
@@ -332,14 +331,15 @@ class _Walker:
             symbol = lookup.require(name, scope) if name else Overloads("", [])
         if not isinstance(symbol, Overloads) or not name:
             object, name = expressions.check(node, scope), syntax.Name(node.where, _CALL)
-            if not isinstance(object.type.bare, Class) or values is None:
+            if not isinstance(object.type.bare, Class) or arguments is None:
                 return
             symbol = expressions.member_symbol(object, name, scope)
-        if not isinstance(symbol, Overloads) or all(
-            isinstance(each, Function) and not templates.is_instantiated(each.scope) and not each.owner
-            for each in symbol.candidates
-        ):
+        if not isinstance(symbol, Overloads) or not any(map(_is_walked_by_call, symbol.candidates)):
             return
+        if len(symbol.candidates) == 1 and isinstance(only := symbol.candidates[0], Function):
+            self._function(only)
+            return
+        values = arguments and self._values(arguments, scope)[skipped:]
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
         for function in self._chosen(symbol, explicit, object, values, name.where, scope):
             if "__global__" not in function.words:
@@ -370,6 +370,13 @@ class _Walker:
                 return [deduction.for_call(generic[0], explicit, values, where)]
             resolution.best(found.name)
         return [each.function for each in resolution.undominated()]
+
+
+def _is_walked_by_call(candidate: Candidate) -> bool:
+    """An ordinary function has been walked already if it needs to be, and the library launches nothing."""
+    if isinstance(candidate, Function | Template) and candidate.scope.horizon == LIBRARY:
+        return False
+    return not isinstance(candidate, Function) or bool(candidate.owner) or templates.is_instantiated(candidate.scope)
 
 
 def _after_launch(run: Run, at: int) -> int:

@@ -8,6 +8,7 @@ from hipc.diagnostics import SourceError, unsupported
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
 from hipc.parsing.parser import Parser
+from hipc.parsing.spans import Span
 from hipc.symbols import LIBRARY, HostBlock, Scope, Table, Variable
 from hipc.types import CONST, VOID, Array, FunctionType, Reference, Type
 
@@ -57,6 +58,9 @@ def declare(
         return outer
     else:
         declarations.add(typed.name, variable, typed.where, scope)
+    if isinstance(scope.home, HostBlock) and declaration and len(declaration.names) == 1:
+        variable.source = parser.until(";"), False, scope  # most often only its type matters
+        return variable
     try:
         node, direct = read_initializer(parser)
     except SourceError as error:
@@ -91,6 +95,8 @@ def settle(variable: Variable) -> None:
     (node, direct, scope), variable.source = variable.source, None
     scope.unit.deepen(variable.where)
     try:
+        if isinstance(node, Span):
+            node, direct = read_initializer(lookup.parser(node, scope))
         _initialize(variable, node, direct, scope)
     except SourceError as error:
         variable.object = error
