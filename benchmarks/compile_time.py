@@ -4,6 +4,7 @@ Each figure is the shortest wall time of several runs, in which the compilers ta
 compiler has seen before, so none can answer from a cache.
 """
 
+import compileall
 import contextlib
 import itertools
 import mmap
@@ -47,6 +48,7 @@ def warm(sources, repeats):
 
 def cold(sources, repeats):
     """The `hipc` command against `nvcc -ptx`, with the peak memory of all the processes of each."""
+    compileall.compile_dir(Path(hipc.__file__).parent, quiet=1)  # as pip does on installing
     runners = [lambda source, command=command: _run(command, source) for command in COMMANDS.values()]
     times = {name: _race(runners, source, repeats) for name, source in sources.items()}
     _report(f"Cold command for {NVIDIA}", COMMANDS, times)

@@ -7,7 +7,6 @@ import pytest
 
 import hipc
 from hipc import isel
-from hipc.backend import generation, partition, pool
 from hipc.driver import Compilation, Options
 from hipc.source import SourceFile
 from hipc.targets import TARGETS
@@ -444,59 +443,3 @@ def test_inline_ptx_passes_through():
     out = np.zeros(8, np.int32)
     devices.DEVICES["ptx"].load(kernel(body))["k"]((1,), (8,), (out, 3))
     assert out.tolist() == [100 * (3 + min(t, 5)) + min(t, 5) for t in range(8)]
-
-
-# Files with many kernels
-
-MANY = """
-__device__ int counter;
-__device__ __noinline__ int digit(int i) { static const int digits[] = {3, 1, 4, 1, 5, 9, 2, 6}; return digits[i]; }
-extern __shared__ int sized[];
-__shared__ int fixed[8];
-template <int N> __device__ void work(int* out) {
-    int t = threadIdx.x;
-    sized[t] = fixed[t] = digit(t) * N;
-    __syncthreads();
-    out[t] = sized[7 - t] + fixed[t];
-    if (out[t] < 0) printf("kernel %d", N);
-}
-extern "C" __global__ void count(int* out) { work<9>(out); counter = 41; }
-extern "C" __global__ void read(int* out) { work<8>(out); *out = counter + 1; }
-""" + "".join(f'extern "C" __global__ void k{n}(int* out) {{ work<{n}>(out); }}' for n in range(6))
-
-
-@pytest.fixture
-def small_parts(monkeypatch):
-    """Cuts even a small file, and records into how many parts."""
-    counts = []
-    monkeypatch.setattr(partition, "MIN_PART_SIZE", 100)
-    monkeypatch.setattr(
-        generation, "partition", lambda text: counts.append(len(parts := partition.partition(text))) or parts
-    )
-    return counts
-
-
-@on_gpus
-def test_the_parts_of_a_file_work_as_one(gpu, small_parts):
-    module, out, digits = gpu.load(MANY), np.zeros(8, np.int32), np.array([3, 1, 4, 1, 5, 9, 2, 6])
-    assert small_parts == [7]  # the two kernels that share `counter` stay together
-    for n in range(6):
-        module[f"k{n}"]((1,), (8,), (out,), shared_mem=32)
-        assert out.tolist() == (n * (digits + digits[::-1])).tolist()
-    for name in ("count", "read"):
-        module[name]((1,), (8,), (out,), shared_mem=32)
-    assert out[0] == 42
-
-
-@needs_ptxas
-def test_ptxas_accepts_the_parts_together(small_parts):
-    assert len(ptxas.assemble(build(MANY, "sm_90").data).kernels) == 8
-
-
-@pytest.mark.parametrize("arch", ["gfx942", "sm_90"])
-def test_the_output_does_not_depend_on_the_number_of_cores(arch, small_parts, monkeypatch):
-    outputs = set()
-    for cores in (1, 2):
-        monkeypatch.setattr(pool, "CORES", cores)
-        outputs.add(build(MANY, arch).data)
-    assert len(outputs) == 1

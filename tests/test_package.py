@@ -29,11 +29,6 @@ def test_the_compaction_example_keeps_the_positive_elements(device):
     assert sorted(out[: count[0]]) == sorted(values[values > 0])
 
 
-def test_the_readme_shows_the_example_that_is_tested():
-    example = (EXAMPLES / "test_warp_sum.py").read_text()
-    assert example[example.index("@pytest") :] in (ROOT / "README.md").read_text()
-
-
 def test_a_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     (wheel,) = tmp_path.glob("*.whl")

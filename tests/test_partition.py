@@ -1,53 +1,70 @@
-"""Files with many kernels are compiled in parts, which must still share their variables."""
+"""A file with many kernels is compiled in parts, which must work as one."""
 
 import numpy as np
 import pytest
 
 import hipc
-from hipc.backend.partition import partition
-from hipc.driver import Compilation, Options
-from hipc.preprocessor import source_from
+from hipc.backend import generation, partition, pool
+from tests import devices
 from tests.oracles import ptxas
 
-COUNT = 12
-SOURCE = (
-    """
+COUNT = 8
+SOURCE = """
 __constant__ int factor = 3;
 __device__ int total;
-static const __device__ int table[4] = {5, 6, 7, 8};
 __device__ int *pointer = &total;
-__device__ __noinline__ int next() { static int calls; return ++calls; }
+static const __device__ int table[4] = {5, 6, 7, 8};
+__device__ __noinline__ int digit(int i) { static const int digits[] = {3, 1, 4, 1, 5, 9, 2, 6}; return digits[i]; }
+__device__ int next() { static int calls; return ++calls; }
+extern __shared__ int sized[];
+__shared__ int fixed[8];
+
 template <int N> __global__ void step(int *out) {
-    int sum = table[out[0] & 3] * factor + table[1];
-    %s
-    if (N %% 4 == 0) sum += next();
-    if (N == 5) *pointer += 1000;
-    out[1] = total += sum;
+    int t = threadIdx.x;
+    sized[t] = fixed[t] = digit(t) * N;
+    __syncthreads();
+    out[t] = sized[7 - t] + fixed[t] + table[t % 4] * factor;
+    if (out[t] < 0) printf("kernel %d", N);
+    if (t == 0) {
+        if constexpr (N % 4 == 0) total += 100 * next();
+        if constexpr (N == 5) *pointer += 1000;
+        total += N;
+    }
 }
-"""
-    % ("sum += out[2] * sum;" * 20)
-    + "".join(f"template __global__ void step<{n}>(int *);\n" for n in range(COUNT))
-)
+""" + "".join(f"template __global__ void step<{n}>(int *);\n" for n in range(COUNT))
 
 
-def test_kernels_in_different_parts_share_variables(family_device):
-    module = family_device.load(SOURCE)
+@pytest.fixture(autouse=True)
+def part_counts(monkeypatch):
+    """Cuts even a small file, and records into how many parts."""
+    counts = []
+    monkeypatch.setattr(partition, "MIN_PART_SIZE", 100)
+    monkeypatch.setattr(
+        generation, "partition", lambda text: counts.append(len(parts := partition.partition(text))) or parts
+    )
+    return counts
+
+
+@pytest.mark.parametrize("gpu", devices.parameters(lambda each: each.arch not in ("cpu", "spirv64")))
+def test_the_parts_share_their_variables(gpu, part_counts):
+    module, out, digits = gpu.load(SOURCE), np.zeros(8, np.int32), np.array([3, 1, 4, 1, 5, 9, 2, 6])
+    assert part_counts == [COUNT - 1]  # the two kernels that share `calls` stay together
     module.write("factor", 2)
-    total = 0
     for n in range(COUNT):
-        out = np.array([n, 0, 0], np.int32)
-        module[f"step<{n}>"](1, 1, (out,))
-        total += (5 + n % 4) * 2 + 6 + (n // 4 + 1) * (n % 4 == 0) + 1000 * (n == 5)
-        assert out[1] == total
-    assert module.read("total") == total
-
-
-@pytest.mark.parametrize("arch", ["gfx942", "sm_90"])
-def test_that_file_is_cut(arch):
-    compilation = Compilation(source_from("k.cu", SOURCE), Options(arch))
-    assert len(partition(hipc.isel.select(compilation._lower()[0], compilation.configuration))) > 2
+        module[f"step<{n}>"](1, 8, (out,), shared_mem=32)
+        assert list(out) == list(n * (digits + digits[::-1]) + 2 * (5 + np.arange(8) % 4))
+    assert module.read("total") == sum(range(COUNT)) + 100 + 200 + 1000
 
 
 @pytest.mark.skipif(not ptxas.available(), reason="ptxas is not installed")
-def test_ptxas_takes_the_joined_parts():
+def test_ptxas_accepts_the_parts_together():
     assert len(ptxas.assemble(hipc.compile(SOURCE, arch="sm_90").data).kernels) == COUNT
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "sm_90"])
+def test_the_output_does_not_depend_on_the_number_of_cores(arch, monkeypatch):
+    outputs = set()
+    for cores in (1, 2):
+        monkeypatch.setattr(pool, "CORES", cores)
+        outputs.add(hipc.compile(SOURCE, arch=arch).data)
+    assert len(outputs) == 1

@@ -310,7 +310,7 @@ def test_without_pyopencl_there_is_one_sentence(monkeypatch):
     binary = load().binary
     monkeypatch.setitem(sys.modules, "pyopencl", None)
     monkeypatch.setattr(opencl, "opencl", opencl.opencl.__wrapped__)
-    with pytest.raises(hipc.LaunchError, match=r"^running SPIR-V needs pyopencl: pip install 'hipc\[opencl\]'$"):
+    with pytest.raises(hipc.LaunchError, match=r"^running SPIR-V needs pyopencl: pip install pyopencl$"):
         hipc.load(binary)
 
 

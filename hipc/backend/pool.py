@@ -20,8 +20,10 @@ from importlib.machinery import PathFinder
 MAX_REQUESTS = 300  # each leaks about 65 KB
 MAX_CHARACTERS = 30_000_000
 
-# LLVM frees and allocates without pause. These let glibc keep what is freed, which saves a twentieth of the time.
-_ALLOCATOR_SETTINGS = "glibc.malloc.tcache_count=1000:glibc.malloc.top_pad=4000000:glibc.malloc.trim_threshold=64000000"
+# LLVM frees and allocates without pause. Keeping what is freed, in huge pages, saves a twentieth of its time.
+_ALLOCATOR_SETTINGS = ":".join(
+    f"glibc.malloc.{each}" for each in ("hugetlb=1", "tcache_count=1000", "top_pad=4000000", "trim_threshold=64000000")
+)
 
 CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import

@@ -41,7 +41,7 @@ def opencl() -> Any:
     try:
         import pyopencl
     except ImportError:
-        raise LaunchError("running SPIR-V needs pyopencl: pip install 'hipc[opencl]'") from None
+        raise LaunchError("running SPIR-V needs pyopencl: pip install pyopencl") from None
     return pyopencl
 
 
