@@ -76,14 +76,7 @@ class AmdgpuEmitter(Wave, Reconverging):
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
         for parameter in function.parameters if function.kernel else ():
-            argument = self.values[parameter]
-            if parameter.by_value:
-                size, alignment = parameter.by_value
-                self.values[parameter] = copy = self.allocate(size, alignment)
-                addresses = f"ptr align {alignment} {copy}", f"ptr addrspace(4) align {alignment} {argument}"
-                self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
-            elif parameter.type == "ptr":
-                self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
+            self.adopt_argument(parameter, "ptr addrspace(4)")
 
     def never(self) -> str:
         return self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0")

@@ -197,6 +197,17 @@ class Emitter(Portable):
         slot = self.assign(f"alloca {type}, align {alignment}, addrspace({self.slot_space})")
         return self.assign(f"addrspacecast {pointer(self.slot_space)} {slot} to ptr")
 
+    def adopt_argument(self, parameter: ir.Parameter, struct_pointer: str) -> None:
+        """Make a kernel's global pointer generic, or copy a struct that it was given a `struct_pointer` to."""
+        argument = self.values[parameter]
+        if parameter.by_value:
+            size, alignment = parameter.by_value
+            self.values[parameter] = copy = self.allocate(size, alignment)
+            addresses = f"ptr align {alignment} {copy}", f"{struct_pointer} align {alignment} {argument}"
+            self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
+        elif parameter.type == "ptr":
+            self.values[parameter] = self.assign(f"addrspacecast {pointer(self.spaces['global'])} {argument} to ptr")
+
     def emit_block(self, block: ir.Block) -> None:
         self.start(self.labels[block])
         for instruction in block.instructions:

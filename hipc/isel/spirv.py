@@ -84,17 +84,12 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
         super().prologue(function)
         for parameter in function.parameters if function.kernel else ():
             argument = self.values[parameter]
-            if parameter.by_value:
-                size, alignment = parameter.by_value
-                self.values[parameter] = copy = self.allocate(size, alignment)
-                addresses = f"ptr align {alignment} {copy}", f"ptr addrspace(0) {argument}"
-                self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
-            elif parameter.type == "i128":
+            if parameter.type == "i128":
                 self.values[parameter] = self.assign(f"load i128, ptr addrspace(0) {argument}, align 1")
-            elif parameter.type == "ptr":
-                self.values[parameter] = self.assign(f"addrspacecast ptr addrspace(1) {argument} to ptr")
             elif parameter.type == "i1":
                 self.values[parameter] = self.assign(f"icmp ne i8 {argument}, 0")
+            else:
+                self.adopt_argument(parameter, "ptr addrspace(0)")
         self.find_variables(function)
 
     def allocate(self, size: int, alignment: int) -> str:
