@@ -1,4 +1,4 @@
-"""Each file in diagnostics/ says what it should draw, in a comment on the offending line. Anything else is a failure."""
+"""Each file in diagnostics/ says what it should draw, in a comment on the offending line. Anything else fails."""
 
 import re
 from pathlib import Path
