@@ -29,8 +29,8 @@ class Diagnostic(NamedTuple):
         """The source line, cut to a window around the column, and the caret line that goes under it."""
         start = max(0, self.column - 101)
         before, after = self.source_line[start : self.column - 1], self.source_line[self.column - 1 :][:100]
-        indent = len(printable(before.expandtabs(4)))
-        return printable((before + after).expandtabs(4)), " " * indent + "^" + "~" * (min(self.length, len(after)) - 1)
+        indent, end = (_columns(printable(text.expandtabs(4))) for text in (before, before + after[: self.length]))
+        return printable((before + after).expandtabs(4)), " " * indent + "^" + "~" * (end - indent - 1)
 
     def __str__(self) -> str:
         excerpt = [f"  {line}" for line in self.excerpt] if self.source_line else []
@@ -95,6 +95,13 @@ def _locate(severity: str, token: Token, message: str) -> Diagnostic:
     source = token.source
     line, column = source.position(token.offset)
     return Diagnostic(severity, message, source.name, line, column, source.line_at(token.offset), len(token.text))
+
+
+def _columns(text: str) -> int:
+    """How wide a terminal draws it."""
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(character) else 1 + (east_asian_width(character) in "WF") for character in text)
 
 
 def printable(text: str) -> str:

@@ -49,7 +49,6 @@ class ModuleLowering:
 
     def run(self) -> None:
         for kernel, where in list(self.program.unit.kernels.items()):
-            self.trail = []
             self._guarded(self.function, kernel, where)
             self._drain()
         for variable in self.program.variables:
@@ -72,6 +71,7 @@ class ModuleLowering:
         while self.waiting:
             function, self.trail = self.waiting.pop()
             self._guarded(FunctionLowering(self, function).run)
+        self.trail = []
 
     def _guarded(self, step: Callable[..., object], *arguments: object) -> None:
         try:
@@ -216,7 +216,7 @@ class FunctionLowering(FlowBuilder):
             made = self.module.function(function, where)
         except SourceError as error:  # go on, to find the errors in the other calls
             self.module.report(error)
-            return _NOTHING
+            return ir.Constant("ptr", 0)
         self.uses.add(made)
         return made
 

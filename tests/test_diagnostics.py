@@ -43,6 +43,16 @@ def test_an_error_has_a_location_a_line_and_a_caret():
     ]
 
 
+def test_the_caret_allows_for_wide_characters():
+    (error,) = failure("__global__ void k() { /* 日本 */ 語; }")
+    assert error.excerpt[1] == " " * len("__global__ void k() { /* 1122 */ ") + "^~"
+
+
+def test_an_operator_that_is_missing_is_not_explained_by_the_librarys():
+    (error,) = failure("struct V {};\n__global__ void k(V v) { v + 1; }")
+    assert (error.message, error.notes) == ("no 'operator+' can be called with (V, int)", ())
+
+
 def test_notes_lead_through_macros_includes_and_instantiations(tmp_path):
     (tmp_path / "helper.h").write_text(
         "#define GET(v) v.size\ntemplate <class T> __device__ int f(T v) { return GET(v); }\n"

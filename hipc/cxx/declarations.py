@@ -256,6 +256,8 @@ def simple(parser: Parser, first: syntax.TypeId, scope: Scope, declaration: Decl
     base = VOID if untyped else declarators.specified(first.specifiers, scope)
     typed, first_name_at = first, next((at for at in range(parser.at, 0, -1) if parser.tokens[at] is first.where), 0)
     if declaration and declaration.is_function and not first.signature and (declaration.body or parser.unknown):
+        if isinstance(tag := first.specifiers.type, syntax.TagSpecifier) and tag.body:
+            raise SourceError(parser.tokens[tag.body.end], f"expected ';' after this {tag.key}")
         raise parser.expected("a list of parameters")
     while True:
         if "typedef" in first.specifiers.words:

@@ -20,6 +20,11 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
     if name and not specifier.body and not specifier.alone:
         return declarators.as_type(lookup.require(name, scope, types_only=True), name, scope)
     declarators.check_attributes(specifier.attributes)
+    underlying = (
+        declarators.type_of(lookup.parser(specifier.bases, scope).type_id(), scope) if specifier.bases else types.INT
+    )
+    if not isinstance(underlying.bare, Fundamental) or not underlying.is_integer:
+        raise SourceError(specifier.where, f"an enumeration cannot be based on '{underlying}'")
     earlier = declarations.earlier_declarations(name.text, scope) if name else []
     enum = next((each for each in earlier if isinstance(each, Enum)), None)
     if enum is None:
@@ -28,11 +33,6 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
         if name:
             declarations.add(name.text, enum, name.where, scope)
     enum.scoped, enum.fixed = specifier.scoped, specifier.scoped or specifier.bases is not None
-    underlying = (
-        declarators.type_of(lookup.parser(specifier.bases, scope).type_id(), scope) if specifier.bases else types.INT
-    )
-    if not isinstance(underlying.bare, Fundamental) or not underlying.is_integer:
-        raise SourceError(specifier.where, f"an enumeration cannot be based on '{underlying}'")
     _base_on(enum, underlying.bare, conversions.promoted(underlying.bare))
     if specifier.body:
         values = _enumerators(enum, specifier.body, scope)

@@ -234,6 +234,8 @@ def _pointee(object: tree.Expression, node: syntax.Member, scope: Scope) -> tree
     for _ in range(100):
         if not isinstance(object.type.bare, Class):
             break
+        if not lookup.member(object.type.bare, "operator->", node.where, scope):
+            raise SourceError(node.where, f"'{object.type}' is not a pointer; did you mean '.'?")
         object = calls.call_member(object, "operator->", [], node.where, scope)
     pointer = conversions.rvalue(object)
     if not isinstance(pointer.type, Pointer):

@@ -8,7 +8,7 @@ from typing import TypeVar
 from hipc import tree
 from hipc.cxx import classes, declarations, declarators, expressions, namespaces, templates
 from hipc.diagnostics import FatalError, SourceError, unsupported
-from hipc.parsing import syntax
+from hipc.parsing import keywords, syntax
 from hipc.parsing.parser import Kind, Parser
 from hipc.parsing.spans import Span
 from hipc.source import Token
@@ -444,6 +444,7 @@ def _visible(scope: Scope | None, outwards: bool) -> Iterator[str]:
         if isinstance(scope, Namespace) and scope.index:
             yield from scope.index.names
         scope = scope.parent if outwards else None
+    yield from sorted(keywords.FUNDAMENTAL | keywords.SPECIFIERS) if outwards else ()
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

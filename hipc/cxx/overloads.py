@@ -143,19 +143,23 @@ class Resolution:
         if found:
             notes = [(each.function.where, f"'{_signature(each.function)}' is one candidate") for each in found]
             raise SourceError(self.where, f"the call of '{name}' with ({given}) is ambiguous", notes[:MAX_NOTES])
-        notes = []
+        notes, library_notes = [], []
         for candidate, reason in self.rejected:
             if isinstance(candidate, Broken):
                 notes.append((candidate.error.where, f"a candidate could not be read: {candidate.error.message}"))
             else:
                 function = candidate.pattern if isinstance(candidate, Template) else candidate
                 why = reason if isinstance(reason, str) else conversions.mismatch(*reason).message
-                notes += [(candidate.where, f"'{_signature(function)}' does not fit: {why}")] if function else []
+                if function and not (function.in_library and self.operator):  # the library's are for its own types
+                    kept = library_notes if function.in_library else notes
+                    kept.append((candidate.where, f"'{_signature(function)}' does not fit: {why}"))
         if self.rejected and all(isinstance(candidate, Broken) for candidate, _ in self.rejected):
             broken = self.rejected[0][0]
             assert isinstance(broken, Broken)
             raise lookup.blame(broken.error, self.where, f"'{name}' is needed here")
-        raise SourceError(self.where, f"no '{name}' can be called with ({given})", notes[:MAX_NOTES])
+        raise SourceError(
+            self.where, f"no '{name}' can be called with ({given})", (notes + library_notes[:3])[:MAX_NOTES]
+        )
 
 
 def _signature(function: Function) -> str:

@@ -25,6 +25,7 @@ from hipc.cxx import (
 )
 from hipc.diagnostics import FatalError, SourceError
 from hipc.parsing import outline, syntax
+from hipc.parsing.cursor import MissingSemicolon
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Run, Span
 from hipc.source import Pragma, Token
@@ -112,6 +113,8 @@ class Checker:
                 ):
                     self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
             parser.skip_statement()
+            if isinstance(error, MissingSemicolon) and parser.texts[start] not in ("if", "for", "do", "switch"):
+                parser.at = min(parser.at, error.resume)
             parser.at = max(parser.at, start + 1)
             return []
 

@@ -13,6 +13,12 @@ class ParseError(SourceError):
     """The tokens are not what was asked for. They may yet be something else."""
 
 
+class MissingSemicolon(ParseError):
+    """At the end of a line. The next statement starts at the index `resume`."""
+
+    resume: int
+
+
 class Cursor:
     def __init__(self, span: Span) -> None:
         self.run = span.run
@@ -55,6 +61,11 @@ class Cursor:
         if token.kind == STRAY:
             problem = "this quote is never closed" if token.text[0] in "'\"" else f"stray '{token.text}' in the program"
             return ParseError(token, problem)
+        last = self.tokens[self.at - 1]
+        if what == "';'" and "\n" in token.site.source.text[last.site.offset : token.site.offset]:
+            error = MissingSemicolon(last, f"expected ';' after '{last.text}'")
+            error.resume = self.at
+            return error
         return ParseError(token, f"expected {what} " + (f"before '{token.text}'" if token.text else "at the end"))
 
     def identifier(self) -> Token:

@@ -8,12 +8,13 @@ __global__ void kernel(int *out, Point *point, int length) {
     out[1] = point->conut;              // error: 'Point' has no member named 'conut'; did you mean 'count'?
     out[2] = point.x;                   // error: did you mean '->'?
     out[3] = geometry::volume(2);       // error: use of undeclared name 'geometry::volume'
-    flaot scale = 2;                    // error: use of undeclared name 'flaot'
+    flaot scale = 2;                    // error: use of undeclared name 'flaot'; did you mean 'float'?
     out[4] = scale;
+    out[4] = point[0]->x;               // error: 'Point' is not a pointer; did you mean '.'?
     __synchthreads();                   // error: did you mean '__syncthreads'?
     int twice, twice;                   // error: 'twice' is declared twice in this block
     out[5] = Point;                     // error: expected
     out[6] = later_uses();
 }
 
-__global__ void second(int *out) { out[0] = later_uses(); }
+__global__ void second(int *out) { auto address = later_uses; out[0] = address(); }
