@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import hipc
+from tests.devices import DEVICES
 
 N = 5000
 
@@ -16,8 +17,11 @@ def run(cpu, body, before="", x=3):
     return out[0]
 
 
-def test_an_expression_of_5000_terms(cpu):
-    assert run(cpu, "*out = " + " + ".join(f"(x ^ {i})" for i in range(N)) + ";") == sum(3 ^ i for i in range(N))
+@pytest.mark.parametrize("name", ["cpu32", "gfx942"])
+def test_an_expression_of_5000_terms(name):
+    assert run(DEVICES[name], "*out = " + " + ".join(f"(x ^ {i})" for i in range(N)) + ";") == sum(
+        3 ^ i for i in range(N)
+    )
 
 
 def test_a_chain_of_1000_branches(cpu):

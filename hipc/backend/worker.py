@@ -46,6 +46,7 @@ def target_machine(triple: str, processor: str, features: str, level: int) -> ll
 def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str]) -> None:
     """Run passes that are named as llvmlite's methods name them, or as `O0` to `O3` for LLVM's own pipelines."""
     is_gpu = machine.triple != llvm.get_process_triple()
+    llvm.set_option("hipc", f"-slp-vectorize-hor={not is_gpu}")  # on AMD, a sum of 5,000 terms would take minutes
     for level, names in groupby(passes, lambda name: name[1] if name[0] == "O" else None):
         options = llvm.create_pipeline_tuning_options(int(level or 2))
         # A GPU's vector is its warp, though AMD's also have instructions for pairs of floats.
