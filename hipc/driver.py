@@ -51,6 +51,8 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
     target = TARGETS[name]
     if features and ((target.family, target.generation) != ("amdgpu", 9) or not _FEATURES.issuperset(features)):
         raise UsageError(f"{options.arch!r} has an unknown feature; gfx9xx has xnack and sramecc, each with + or -")
+    if len({feature[:-1] for feature in features}) < len(features):
+        raise UsageError(f"{options.arch!r} names a feature twice")
     warp_size = options.warp_size or (target.wave_size if dialect == "hip" else 32)
     if warp_size not in target.warp_sizes:
         raise UsageError(

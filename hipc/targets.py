@@ -49,7 +49,7 @@ TARGETS = {
         *_nvidia(78, "89 90"),
         *_nvidia(80, "90a"),
         *_nvidia(86, "100 100a"),
-        *_nvidia(88, "103"),
+        *_nvidia(88, "103 121"),
         *_nvidia(90, "110"),
         *_nvidia(87, "120 120a"),
         Target("spirv64", "spirv"),

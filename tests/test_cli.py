@@ -91,7 +91,12 @@ def test_spellings(spellings):
         ("k.cu --arch sm_90 --warp-size 64", "64"),
         ("k.cu --arch sm_90a,sm_100", "runs on no other"),
         ("k.cu --arch gfx942 -ptx", "PTX is for NVIDIA"),
-        ("k.cu --arch sm_90 -o k.cubin", "writes PTX"),
+        ("k.cu --arch sm_90 -o k.cubin", "writes a .ptx file"),
+        ("k.cu --arch spirv64 -o k.hsaco", "writes a .spv file"),
+        ("k.cu --arch gfx90a:xnack+:xnack-", "names a feature twice"),
+        ("k.cu --arch gfx90a,gfx90a:xnack-", "must name the same features"),
+        ("k.cu -optix-ir", "writes PTX"),
+        ("k.cu -odir out", "whole path"),
         ("k.cu --arch gfx942,gfx1100 --emit ir", "one architecture at a time"),
         ("k.cu --emit tokens", "takes one of"),
         ("k.cu -D1x", "macro name"),
@@ -145,6 +150,11 @@ def test_the_local_gpu_is_used_without_a_note(command, monkeypatch):
 def test_several_nvidia_architectures_give_ptx_for_the_oldest(command):
     command("k.cu -gencode arch=compute_100,code=sm_100 -gencode arch=compute_80,code=sm_80")
     assert ".target sm_80" in Path("k.ptx").read_text()
+    assert ".target sm_75" in command("k.cu -arch=all-major -o -")[0]
+
+
+def test_a_limit_on_registers_that_no_code_could_meet_is_raised(command):
+    assert command("k.cu -w -S -maxrregcount 1") == command("k.cu -w -S -maxrregcount 16")
 
 
 @pytest.mark.parametrize(

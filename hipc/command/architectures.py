@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
-from itertools import groupby
+from itertools import combinations, groupby
 
 from hipc.command.flags import Request
 from hipc.driver import UsageError
@@ -40,20 +41,33 @@ def choose(request: Request, note: Callable[[str], None]) -> list[str]:
     suffix = os.path.splitext(request.output or "")[1]
     wants_ptx = request.wants_ptx or suffix == ".ptx"
     names = [name for names in request.architectures for name in names.replace(";", ",").split(",")]
-    names = [native_arch() if name == "native" else name.replace("compute_", "sm_") for name in names]
-    chosen = list(dict.fromkeys(names)) or [_default(wants_ptx, suffix, note)]
+    chosen = list(dict.fromkeys(map(_canonical, names))) or [_default(wants_ptx, suffix, note)]
     families = {target_of(arch).family for arch in chosen}
     if len(families) > 1:
         raise UsageError(f"one file cannot hold code for {' and '.join(sorted(map(_TITLES.__getitem__, families)))}")
-    if families == {"nvptx"}:
-        if suffix in (".hsaco", ".cubin", ".fatbin"):
-            raise UsageError(f"hipc writes PTX for {chosen[0]}, so the output should not be named '{request.output}'")
-        return [_oldest(chosen, note)]
-    if wants_ptx:
+    (family,) = families
+    if wants_ptx and family != "nvptx":
         raise UsageError(f"PTX is for NVIDIA architectures, not {chosen[0]}")
+    if suffix in (".hsaco", ".spv", ".cubin", ".fatbin") and suffix != SUFFIXES[family]:
+        raise UsageError(f"hipc writes a {SUFFIXES[family]} file for {chosen[0]}, not '{request.output}'")
+    if family == "nvptx":
+        return [_oldest(chosen, note)]
+    for one, other in combinations(chosen, 2):
+        # A feature that is left out matches both ways, so the runtime would find two code objects for one GPU.
+        if target_of(one) == target_of(other) and re.sub("[+-]", "", one) != re.sub("[+-]", "", other):
+            raise UsageError(f"'{one}' and '{other}' must name the same features to share a bundle")
     if len(chosen) > 1 and request.emit in ("preprocessed", "ast", "ir", "llvm", "asm"):
         raise UsageError("--emit shows one architecture at a time")
     return chosen
+
+
+def _canonical(name: str) -> str:
+    if name == "native":
+        return native_arch()
+    if name in ("all", "all-major"):  # nvcc's, whose oldest member's PTX runs on all the others
+        return DEFAULT_NVIDIA
+    processor, *features = name.replace("compute_", "sm_").split(":")
+    return ":".join([processor, *sorted(features)])
 
 
 def _default(wants_ptx: bool, suffix: str, note: Callable[[str], None]) -> str:

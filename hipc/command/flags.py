@@ -221,14 +221,19 @@ _TABLE: dict[str, Flag] = {
     -verbose -pipe -pthread -shared -static -rdynamic -pedantic -fPIC -fpic -fPIE -fpie -fopenmp -fexceptions
     -fno-exceptions -frtti -fno-rtti -fsigned-char -fno-strict-aliasing -fstrict-aliasing -fno-omit-frame-pointer
     -fomit-frame-pointer -ffunction-sections -fdata-sections -fno-math-errno -fno-gpu-rdc -fcolor-diagnostics
+    -funroll-loops -finline-functions -link
     -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
     -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress""": _switch(),
     """-l -L -library -library-path -ccbin -compiler-bindir -Xlinker -linker-options -Xarch_host -Xcudafe -Xfatbin
     -cudart -default-stream -code -gpu-code -t -threads -split-compile -diag-suppress -compress-mode -march -mtune
-    -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs""": Flag(lambda *_: None),
+    -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs -fgpu-default-stream""": Flag(
+        lambda *_: None
+    ),
     # Flags that would change device code
-    "-cubin -fatbin": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
-    "-dc -device-c -dlink -device-link -dlto -fgpu-rdc": _refuse(_ONE_FILE),
+    "-cubin -fatbin -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
+    "-dc -device-c -dlink -device-link -dlto -lto -ltoir -lib -fgpu-rdc": _refuse(_ONE_FILE),
+    "-odir -output-directory": _refuse("name the whole path with -o", lambda _: False),
+    "-keep -save-temps": _refuse("hipc has no intermediate files; --emit shows each stage"),
     "-rdc -relocatable-device-code": _refuse(_ONE_FILE, unless=lambda value: value == "false"),
     "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_only_informs),
     "-mllvm -Xclang -Xarch_device -mcode-object-version": _refuse("it would change device code", lambda _: False),

@@ -19,6 +19,7 @@ from hipc.targets import MAX_BLOCK_THREADS, Configuration
 GRID_SIZE, BLOCK_SIZE = 0, 12  # offsets among the hidden arguments
 AXES = ("x", "y", "z")
 
+MIN_REGISTERS = 16  # a lower limit is raised, as ptxas raises one
 ASSERTION = b"%s:%u: %s: Device-side assertion `%s' failed.\n"
 MAX_SLEEP = 1_000_000  # nanoseconds, as in CUDA
 SLEEP_STEP = 32  # roughly the nanoseconds of `s_sleep 1`, which is 64 cycles
@@ -53,6 +54,7 @@ class AmdgpuEmitter(Wave, Reconverging):
         # A kernel that asks for these cannot be launched where PCIe has no atomics.
         attributes = [*super().attributes(function), '"amdgpu-no-hostcall-ptr"', '"amdgpu-no-heap-ptr"']
         if registers := self.configuration.max_registers:
+            registers = max(registers, MIN_REGISTERS)
             # Where accumulation registers share the file, LLVM doubles the number.
             unified = self.target.name in ("gfx90a", "gfx942", "gfx950")
             attributes.append(f'"amdgpu-num-vgpr"="{registers // 2 if unified else registers}"')
