@@ -36,17 +36,15 @@ def partition(llvm_ir: str) -> list[str]:
     single -= shared_memory | exported
 
     # Each group is closed under references, and no two have one of `single` in common.
-    groups: list[set[str]] = []
-    for root in texts:
-        if root in single:
-            group, pending = set(), [root]
-            while pending:
-                if (name := pending.pop()) not in group:
-                    group.add(name)
-                    pending += references[name]
-            claimed = group & single
-            group = group.union(*(other for other in groups if other & claimed))
-            groups = [*(other for other in groups if not other & claimed), group]
+    owners: dict[str, set[str]] = {}
+    for root in filter(single.__contains__, texts):
+        group, pending = set(), [root]
+        while pending:
+            if (name := pending.pop()) not in group:
+                group.add(name)
+                pending += owners.get(name) or references[name]
+        owners.update(dict.fromkeys(group & single, group))
+    groups = list({id(owners[name]): owners[name] for name in texts if name in owners}.values())
 
     def size(names: set[str]) -> int:
         return sum(len(texts[name]) for name in names - plain)
@@ -55,8 +53,11 @@ def partition(llvm_ir: str) -> list[str]:
     if count < 2:
         return [llvm_ir]
     parts: list[set[str]] = [set() for _ in range(count)]
+    sizes = [0] * count
     for group in sorted(groups, key=size, reverse=True):
-        min(parts, key=size).update(group)
+        least = sizes.index(min(sizes))
+        sizes[least] += size(group - parts[least])
+        parts[least] |= group
 
     parts[0] |= exported
     common = _DEFINITION.sub("", llvm_ir)

@@ -89,12 +89,13 @@ class _Analysis:
     def drop_early_returns(self, kernel: ir.Function) -> None:
         """Lanes that go off by themselves to leave the kernel hold nobody up."""
         predecessors = flow.reverse(self.edges)
+        ordinary = flow.reachable(predecessors, kernel.blocks[-1:])
         for block in kernel.blocks:
             for side in self.edges[block]:
-                if len(self.edges[block]) > 1 and predecessors[side] == [block]:
+                if len(self.edges[block]) > 1 and predecessors[side] == [block] and side not in ordinary:
                     path = flow.reachable(self.edges, [side])
                     private = all(source in path for member in path - {side} for source in predecessors[member])
-                    if private and not {block, kernel.blocks[-1]} & path and not self.module.waits.is_in(path):
+                    if private and block not in path and not self.module.waits.is_in(path):
                         self.edges[block] = [target for target in self.edges[block] if target is not side]
 
     def find_slots(self, function: ir.Function) -> dict[ir.Value, ir.Value]:

@@ -59,7 +59,7 @@ def evaluate(directive: Token, tokens: list[Token]) -> bool:
             right = values.pop()
             if precedence == _PREFIX:
                 unsigned = right.unsigned and token.text != "!"
-                values.append(_wrap(_UNARY[token.text](right.number), unsigned, right.division_by_zero))
+                values.append(_wrap(_UNARY[token.text](int(right.number)), unsigned, right.division_by_zero))
             elif token.text == ":":
                 left = values.pop()
                 values.append(_choose(values.pop(), left, right))
