@@ -173,6 +173,7 @@ class ClassScope(Table):
         self.declarations: list[Pending] = []
         self.bases: list[Field] = []
         self.dependent_bases: list[Field] = []  # which an unqualified name does not see into
+        self.unknown_base: SourceError | None = None  # host code can use the class all the same
         self.fields: list[Field] = []
         self.friends = Table(self)  # the functions that it defines, for argument-dependent lookup
         self.facts: dict[str, Any] = {}  # what has been worked out about the class

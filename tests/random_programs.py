@@ -60,7 +60,7 @@ PRELUDE = """#include "see.h"
 // To a range that fits any integer type. A NaN becomes 0.
 template <class T> __device__ constexpr T tame(T x) { return x > 0 && x < 127 ? x : x < 0 && x > -127 ? -x : 0; }
 // Hides a product from fusion, and the sign of a NaN from the comparison.
-template <class T> __device__ constexpr T settle(T x) { return x == x ? x : 1; }
+template <class T> __device__ constexpr T settle(T x) { return x == x && x != 1e30f ? x : 1; }
 """
 
 

@@ -77,12 +77,33 @@ def test_a_wrong_instance_is_an_error(name):
         "scale<float, library::WIDTH><<<1, 1>>>(nullptr);",
         "scale<TheirComplex, 2><<<1, 1>>>(nullptr);",
         "library::visit([](auto n) { scale<float, n><<<1, 1>>>(nullptr); });",
+        "scale<std::vector<int>, 2><<<1, 1>>>(nullptr);",
+        "float *x; { long x[rand()]; scale<std::remove_pointer_t<decltype(+x)>, 2><<<1, 1>>>(x); }",
+        "float x; { auto [x, y] = library::pair(); scale<decltype(x), 2><<<1, 1>>>(&x); }",
+        "float x; [x = library::get()] { scale<decltype(x), 2><<<1, 1>>>(nullptr); }();",
     ],
 )
 def test_a_launch_that_cannot_be_followed_names_the_flag(launch):
     (warning,) = hipc.compile(f"{SCALE}int main() {{ {launch} }}").warnings
     assert warning.line == 3
     assert "--instantiate 'scale<...>'" in warning.message
+
+
+def test_thrusts_vectors_reveal_their_elements():
+    source = """#include <thrust/device_vector.h>
+        template <class T> __global__ void k(T *) {}
+        void run(thrust::device_vector<short> &a, thrust::device_vector<long> b) {
+            k<<<1, 1>>>(thrust::raw_pointer_cast(a.data()));
+            k<<<1, 1>>>(b.data().get());
+        }"""
+    assert [kernel.name for kernel in hipc.compile(source).kernels] == ["k<short>", "k<long>"]
+
+
+@pytest.mark.parametrize("use", ["sizeof(Derived)", "Derived().n", "Derived::inherited"])
+def test_device_code_cannot_use_a_class_with_an_unknown_base(use):
+    source = f"struct Derived : library::Base<int, 2> {{ int n; }}; __global__ void k(int *out) {{ *out = {use}; }}"
+    with pytest.raises(hipc.CompileError, match="library"):
+        hipc.compile(source)
 
 
 def test_hips_launch_macro_instantiates():

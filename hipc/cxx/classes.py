@@ -185,20 +185,29 @@ def _read_bases(span: Span, members: ClassScope, scope: Scope) -> None:
         while parser.peek() in ("public", "private", "protected", "virtual"):
             members.facts["virtual"] = parser.take().text == "virtual" or members.facts.get("virtual")
         start = parser.at
-        name = parser.declared_name()
-        dependent = templates.mentions_parameter(parser.texts[start : parser.at], scope)
-
-        def base_type(inner: Scope) -> Type:
-            return declarators.as_type(lookup.require(name, inner, types_only=True), name, inner).bare  # noqa: B023
-
-        for base in lookup.expand(base_type, scope)[0] if parser.accept("...") else [base_type(scope)]:
-            if not isinstance(base, Class) or base is members.owner:
-                raise SourceError(name.where, f"'{base}' cannot be a base class")
-            require_members(base, name.where)
-            members.bases.append(Field("", base, name.where, members.owner, is_base=True))
-            members.dependent_bases += members.bases[-1:] * dependent
+        try:
+            _read_base(parser, members, scope)
+        except FatalError as error:
+            members.unknown_base, parser.at = error, start
+            parser.list_item()
         if not parser.done:
             parser.expect(",")
+
+
+def _read_base(parser: Parser, members: ClassScope, scope: Scope) -> None:
+    start = parser.at
+    name = parser.declared_name()
+    dependent = templates.mentions_parameter(parser.texts[start : parser.at], scope)
+
+    def base_type(inner: Scope) -> Type:
+        return declarators.as_type(lookup.require(name, inner, types_only=True), name, inner).bare
+
+    for base in lookup.expand(base_type, scope)[0] if parser.accept("...") else [base_type(scope)]:
+        if not isinstance(base, Class) or base is members.owner:
+            raise SourceError(name.where, f"'{base}' cannot be a base class")
+        members.unknown_base = require_members(base, name.where).unknown_base or members.unknown_base
+        members.bases.append(Field("", base, name.where, members.owner, is_base=True))
+        members.dependent_bases += members.bases[-1:] * dependent
 
 
 # ---- Completing
@@ -231,6 +240,8 @@ def complete(type: T, where: Token) -> T:
 
 
 def _read_fields(members: ClassScope) -> None:
+    if members.unknown_base:
+        raise members.unknown_base
     if members.facts.get("virtual"):
         raise unsupported(members.owner.where, "virtual base classes")
     for pending in members.declarations:

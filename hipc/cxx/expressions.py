@@ -21,6 +21,7 @@ from hipc.cxx import (
     lambdas,
     lookup,
     operators,
+    overloads,
     statements,
     templates,
     traits,
@@ -327,7 +328,13 @@ def _braced(node: syntax.Initializer, scope: Scope) -> tree.Expression:
 
 
 def _cast(node: syntax.Cast, scope: Scope) -> tree.Expression:
-    return casts.cast(node.kind, concrete_type(node.type, scope), check(node.operand, scope), node.where, scope)
+    type = concrete_type(node.type, scope)
+    try:
+        return casts.cast(node.kind, type, check(node.operand, scope), node.where, scope)
+    except SourceError:
+        if not (scope.lenient and isinstance(type.bare, Pointer)):
+            raise
+        return overloads.placeholder(type, node.where)  # the operand may be anything, such as a call of `malloc`
 
 
 def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:

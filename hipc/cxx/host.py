@@ -28,11 +28,11 @@ from hipc.cxx import (
 from hipc.diagnostics import SourceError
 from hipc.parsing import keywords, outline, syntax
 from hipc.parsing.cursor import Cursor
-from hipc.parsing.outline import CONSTRUCTOR, Declaration
+from hipc.parsing.outline import Declaration
 from hipc.parsing.spans import Run, Span
 from hipc.source import Token
-from hipc.symbols import LIBRARY, Candidate, Function, HostBlock, Overloads, Pending, Scope, Template, Unit
-from hipc.types import UNKNOWN, Class
+from hipc.symbols import LIBRARY, Candidate, Function, HostBlock, Overloads, Pending, Scope, Template, Unit, Variable
+from hipc.types import UNKNOWN, Class, Type
 
 MAX_DEPTH = 200
 _CALL = "operator()"
@@ -73,8 +73,31 @@ def _names(declaration: Declaration) -> set[str]:
     return {*declaration.names, *owner}
 
 
+def _declare_unknown(names: Span, table: HostBlock) -> None:
+    """Hide any outer meaning of the names in a list, which may have initializers."""
+    run = names.run
+    for at in range(names.start, names.end):
+        if run.is_identifier(at) and run.texts[at - 1] in ("[", ",", "&"):
+            table.add(run.texts[at], Variable(run.texts[at], UNKNOWN, run.tokens[at]), table.horizon)
+
+
+def _lambda_scope(head: Span, scope: Scope) -> Scope:
+    parser, table = lookup.parser(head, scope), HostBlock(scope)
+    captures = parser.group("[")
+    for at in range(captures.start + 1, captures.end):
+        if head.run.texts[at] == "=":
+            _declare_unknown(Span(head.run, at - 1, at), table)
+    with suppress(SourceError):
+        return declarators.function_type(UNKNOWN, parser.lambda_signature(), table)[2]
+    return table
+
+
+def _opens_lambda(run: Run, at: int) -> bool:
+    return run.texts[at] == "[" and not run.is_identifier(at - 1) and run.texts[at - 1] not in (")", "]", "auto")
+
+
 def _opens_generic_lambda(run: Run, at: int) -> bool:
-    if run.texts[at] != "[" or run.is_identifier(at - 1) or run.texts[at - 1] in (")", "]"):
+    if not _opens_lambda(run, at):
         return False
     after = run.after(at)
     return run.texts[after] == "<" or (run.texts[after] == "(" and "auto" in run.inside(after).texts)
@@ -162,20 +185,23 @@ class _Walker:
             self._expressions(span, scope)
 
     def _members(self, cls: object, every: bool) -> None:
-        """A class's functions: all of them, or those that making an object instantiates."""
-        if isinstance(cls, Class) and (cls, every) not in self.walked and (members := classes.open_members(cls)):
-            self.walked.add((cls, every))
-            for pending in members.declarations:
-                declaration = pending.declaration
-                if declaration.is_function and (
-                    every
-                    or CONSTRUCTOR in declaration.names
-                    or "virtual" in declaration.words
-                    or "override" in declaration.span.texts
-                ):
-                    for function in classes.declared(cls, declaration.names[0]):
-                        if isinstance(function, Function):
-                            self._function(function)
+        """A class's functions: all of them, or those that an object may run though no call names them."""
+        if not isinstance(cls, Class) or (cls, every) in self.walked or not (members := classes.open_members(cls)):
+            return
+        self.walked.add((cls, every))
+        scope = Scope(members)
+        scope.lenient = True
+        for base in members.bases:
+            self._members(base.type, every=False)
+        for declaration in (cls.definition and cls.definition[0].outline) or ():
+            name = "".join(declaration.names[:1])
+            if "friend" in declaration.words or not declaration.is_function:
+                if "template" not in declaration.words and (every or classes.is_field(declaration)):
+                    self._definition(declaration, scope)
+            elif every or members.unknown_base or not name.isidentifier() or _is_virtual(name, cls):
+                for function in classes.declared(cls, name):
+                    if isinstance(function, Function):
+                        self._function(function)
 
     def _function(self, function: Function) -> None:
         is_here = not function.in_library and function not in self.elsewhere
@@ -230,10 +256,12 @@ class _Walker:
     def _simple(self, cursor: Cursor, table: HostBlock) -> None:
         span = cursor.until(";")
         cursor.at += 1
-        found = outline.scan(span.run, span.start)
+        run, found = span.run, outline.scan(span.run, span.start)
         if outline.is_declaration(found):
             found.is_function, found.name_at = False, -1
             namespaces.postpone(found, table, table.horizon)
+        elif "auto" in span.texts[:2] and run.texts[bracket := run.find(span.start, "[", "=", ":", ";")] == "[":
+            _declare_unknown(run.inside(bracket), table)  # structured bindings
         self._expressions(span, table)
 
     # ---- Expressions
@@ -250,6 +278,9 @@ class _Walker:
                 self.uncalled.update(
                     (each, run.tokens[each]) for each in range(body.start, body.end) if run.texts[each] in self.kernels
                 )
+            elif _opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{":
+                self._block(run.inside(brace), _lambda_scope(Span(run, at, brace), scope))
+                following = run.after(brace)
             elif text == "{" and ";" in run.inside(at).texts:
                 self._block(run.inside(at), scope)
                 following = run.after(at)
@@ -307,8 +338,7 @@ class _Walker:
         values, cursor, run = [], Cursor(span), span.run
         while not cursor.done:
             start, parser = cursor.at, lookup.parser(Span(run, cursor.at, span.end), scope)
-            while run.texts[cursor.until(",", "<").end] == "<":
-                cursor.at = run.after_angles(cursor.at) or cursor.at + 1
+            cursor.list_item()
             found = [tree.Expression(run.tokens[start], UNKNOWN)]
             with suppress(SourceError):
                 node = parser.clause()
@@ -339,12 +369,12 @@ class _Walker:
         if len(symbol.candidates) == 1 and isinstance(only := symbol.candidates[0], Function):
             self._function(only)
             return
-        values = arguments and self._values(arguments, scope)[skipped:]
+        values = None if arguments is None else self._values(arguments, scope)[skipped:]
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
         for function in self._chosen(symbol, explicit, object, values, name.where, scope):
             if "__global__" not in function.words:
                 self._function(function)
-            elif UNKNOWN.name in str(function) or any(map(types.is_dependent, function.arguments)):
+            elif not _is_known(function):
                 raise SourceError(name.where, f"it would be '{function}'")
             else:
                 self.unit.kernels.setdefault(function, name.where)
@@ -370,6 +400,18 @@ class _Walker:
                 return [deduction.for_call(generic[0], explicit, values, where)]
             resolution.best(found.name)
         return [each.function for each in resolution.undominated()]
+
+
+def _is_known(kernel: Function) -> bool:
+    """Whether it is free of stand-ins for the types of host code."""
+    stands_in = UNKNOWN.name in str(kernel) or lookup.HOST_SHAPES in str(kernel)
+    return not stands_in and not any(map(types.is_dependent, kernel.arguments))
+
+
+def _is_virtual(name: str, cls: Type) -> bool:
+    assert isinstance(cls, Class)
+    is_own = any("virtual" in each.words for each in classes.declares(cls, name))
+    return is_own or any(_is_virtual(name, base.type) for base in classes.members_of(cls).bases)
 
 
 def _is_walked_by_call(candidate: Candidate) -> bool:

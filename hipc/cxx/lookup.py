@@ -49,6 +49,7 @@ from hipc.types import (
     flatten,
 )
 
+HOST_SHAPES = "__hipc::host"
 MAX_TRAIL = 12
 T = TypeVar("T")
 Entries = list[tuple[int, Symbol]]
@@ -76,6 +77,9 @@ def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol
         symbol = declarators.type_operator(name, name.operand, scope)
     elif name.qualifier is None:
         symbol = unqualified(name.text, scope, name.where, types_only) if name.text else scope.unit.root
+        symbol = _host_shape(name, scope) if symbol is None else symbol
+    elif name.qualifier.text in ("std", "thrust") and (shape := _host_shape(name, scope)):
+        symbol = shape
     else:
         symbol = member(qualifier(name.qualifier, scope), name.text, name.where, scope, types_only)
     if scope.cursor and isinstance(symbol, Pack | TemplateParameter):
@@ -83,6 +87,11 @@ def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol
     if not types_only:
         name.meaning, name.meant_in = symbol, scope
     return symbol
+
+
+def _host_shape(name: syntax.Name, scope: Scope) -> Symbol | None:
+    shapes = scope.lenient and in_library(HOST_SHAPES, scope, name.where)
+    return member(shapes, name.text, name.where, scope) if isinstance(shapes, Namespace) else None
 
 
 def require(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol:
@@ -112,7 +121,11 @@ def member(owner: Namespace | Type, name: str, where: Token, scope: Scope, types
     if isinstance(owner, Enum):
         return _merge(owner.members.entries.get(name, []), name, where, types_only)
     if isinstance(owner, Class):
-        return _merge(_in_class(classes.require_members(owner, where), name), name, where, types_only)
+        members = classes.require_members(owner, where)
+        entries = _in_class(members, name)
+        if members.unknown_base and not entries:
+            raise members.unknown_base
+        return _merge(entries, name, where, types_only)
     raise SourceError(where, f"'{owner}' is not a class, a namespace or an enumeration")
 
 

@@ -143,7 +143,8 @@ class Resolution:
         if found:
             notes = [(each.function.where, f"'{_signature(each.function)}' is one candidate") for each in found]
             raise SourceError(self.where, f"the call of '{name}' with ({given}) is ambiguous", notes[:MAX_NOTES])
-        notes, library_notes = [], []
+        library_notes: list[tuple[Token, str]] = []
+        notes = []
         for candidate, reason in self.rejected:
             if isinstance(candidate, Broken):
                 notes.append((candidate.error.where, f"a candidate could not be read: {candidate.error.message}"))

@@ -81,6 +81,11 @@ class Cursor:
         self.at = span.end + 1
         return span
 
+    def list_item(self) -> None:
+        """Pass over all up to the next comma that is outside brackets and template arguments."""
+        while not self.done and self.peek() != ",":
+            self.at = (self.peek() == "<" and self.run.after_angles(self.at)) or self.run.after(self.at)
+
     def until(self, *ends: str) -> Span:
         """Step up to the next of these tokens outside brackets."""
         start, self.at = self.at, self.run.find(self.at, *ends)

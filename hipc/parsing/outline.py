@@ -97,12 +97,14 @@ def scan(run: Run, start: int, class_name: str | None = None) -> Declaration:
 def is_declaration(found: Declaration) -> bool:
     """Whether a statement that has been scanned starts with what can only be a type."""
     run, at = found.span.run, found.span.start
-    if "using" in found.words or run.texts[at] in CLASS_KEYS | {"typedef"}:
+    if "using" in found.words or run.texts[at] in CLASS_KEYS | {"typedef", "namespace"}:
         return True
+    at = run.after(at) if run.texts[at : at + 2] == ["[", "["] else at
     if found.name_at <= at or run.texts[at] in ("*", "&", "("):
         return False
     while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
-        at = (run.texts[at] == "<" and run.after_angles(at)) or run.after(at)
+        is_grouping = run.texts[at : at + 2] == ["(", "*"] and run.after(at) > found.name_at
+        at = (run.texts[at] == "<" and run.after_angles(at)) or (at + 1 if is_grouping else run.after(at))
     return at == found.name_at
 
 

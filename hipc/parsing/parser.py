@@ -494,8 +494,14 @@ class Parser(Cursor):
         signature = self._trailer(syntax.FunctionOf(self.token, []))
         return self._signature() if self.peek() == "(" else signature
 
-    def _placement_new(self) -> syntax.Construction:
+    def _placement_new(self) -> syntax.Node:
         where = self.take()
+        if self.peek() != "(" and self.scope.lenient:  # of host code's `new`, only the type matters
+            star = syntax.PointerTo(where.respelled(PUNCTUATOR, "*"), [])
+            target = syntax.TypeId(where, self.typed("simple_type").specifiers, syntax.Declarator(None, [star]))
+            while self.peek() in ("(", "[", "{"):
+                self.at = self.run.after(self.at)
+            return syntax.Cast(where, "(", target, syntax.Dots(where))
         if not self.accept("("):
             raise unsupported(where, "the device heap")
         placement = self.clause()

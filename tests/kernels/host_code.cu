@@ -1,5 +1,7 @@
 // Every way in which host code instantiates a kernel template. nvcc says which instances there are.
 #include <cstdio>
+#include <memory>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -106,4 +108,56 @@ int main(int argc, char **argv) {
     dispatch(argc, [&](auto size) { fill<int, decltype(size)::value><<<1, 1>>>(ints); });
     each(ints, std::make_index_sequence<2>{});
     table[argc]<<<1, 1>>>(floats);
+}
+
+// ---- A local name hides an outer one, however it is declared.
+template <int N, class T> __global__ void typed(T *out) { out[0] = N; }
+double *shadowed;
+void hiding() {
+    [](int *shadowed) { typed<1><<<1, 1>>>(shadowed); }(nullptr);
+    { float (*shadowed)[4] = nullptr; typed<2><<<1, 1>>>(*shadowed); }
+    { [[maybe_unused]] short *shadowed = nullptr; typed<3><<<1, 1>>>(shadowed); }
+    { namespace alias = kernels; alias::reduce<5><<<1, 1>>>(nullptr); }
+    typed<6><<<1, 1>>>(shadowed);
+}
+
+// ---- Containers and allocations reveal what they hold.
+void containers() {
+    std::vector<short> list(4);
+    auto owned = std::make_unique<long[]>(4);
+    shared_ptr<char> shared;
+    auto allocated = (unsigned *)malloc(4);
+    auto made = new float[4];
+    typed<10><<<1, 1>>>(list.data());
+    typed<11><<<1, 1>>>(&list[0]);
+    typed<12><<<1, 1>>>(owned.get());
+    typed<13><<<1, 1>>>(shared.get());
+    typed<14><<<1, 1>>>(allocated);
+    typed<15><<<1, 1>>>(made);
+}
+
+// ---- Functions that run though no call names them.
+struct Interface { virtual void run() {} };
+template <int N> struct Part { Part() { typed<N, int><<<1, 1>>>(nullptr); } };
+template <class T> struct Implicit : Interface, Part<20> {
+    Part<21> member;
+    ~Implicit() { typed<22, T><<<1, 1>>>(nullptr); }
+    void run() { typed<23, T><<<1, 1>>>(nullptr); }
+    void operator+=(int) { typed<24, T><<<1, 1>>>(nullptr); }
+};
+struct Outer {
+    struct Nested { void go() { typed<25, int><<<1, 1>>>(nullptr); } };
+    friend void befriended(Outer) { typed<26, int><<<1, 1>>>(nullptr); }
+};
+template <class T> struct Derived : std::runtime_error {
+    Derived() : runtime_error("") {}
+    void go(T *data) { typed<27><<<1, 1>>>(data); }
+};
+void implicit() {
+    Implicit<float> object;
+    object += 1;
+    Outer::Nested().go();
+    befriended(Outer());
+    Derived<long> derived;
+    derived.go(nullptr);
 }
