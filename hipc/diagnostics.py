@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hipc.source import Token
 
 MAX_MACRO_NOTES = 6
+MAX_ERRORS = 20
 
 
 class Diagnostic(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from hipc import backend, interpreter, ir, isel, lexer, lower, preprocessor, sema
 from hipc.binary import Binary
-from hipc.diagnostics import CompileError, Diagnostic, SourceError
+from hipc.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError
 from hipc.signatures import Resources
 from hipc.source import NAME, SourceFile, Token
 from hipc.symbols import Function
@@ -18,7 +18,6 @@ from hipc.targets import TARGETS, Checks, Configuration, Dialect
 
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
 
-MAX_ERRORS = 20
 _FEATURES = {f"{feature}{state}" for feature in ("xnack", "sramecc") for state in "+-"}
 
 

@@ -15,7 +15,7 @@ from typing import NoReturn
 from hipc import abi, ir, tree, types
 from hipc.cxx import evaluator, functions
 from hipc.cxx.layout import align
-from hipc.diagnostics import SourceError, unsupported
+from hipc.diagnostics import MAX_ERRORS, SourceError, unsupported
 from hipc.ir_builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.lower_flow import FlowBuilder
 from hipc.primitives import PRIMITIVES
@@ -43,7 +43,8 @@ class ModuleLowering:
         self.module = ir.Module(program.where)
         self.statics = Statics(self.module, self.function)
         self.functions: dict[Function, ir.Function] = {}
-        self.waiting: list[tuple[Function, list[tuple[Token, str]]]] = []
+        self.waiting: list[tuple[Function, list[tuple[Token, str]], int]] = []  # each with its trail and depth
+        self.patterns: set[Token] = set()  # where those functions are written: only a template's comes up twice
         self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
         self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(set)  # the functions and globals that each one names
 
@@ -68,10 +69,10 @@ class ModuleLowering:
                 self._guarded(self._count_shared, made)
 
     def _drain(self) -> None:
-        while self.waiting:
-            function, self.trail = self.waiting.pop()
+        while self.waiting and len(self.program.errors) < MAX_ERRORS:
+            function, self.trail, self.program.unit.depth = self.waiting.pop()
             self._guarded(FunctionLowering(self, function).run)
-        self.trail = []
+        self.trail, self.program.unit.depth = [], 0
 
     def _guarded(self, step: Callable[..., object], *arguments: object) -> None:
         try:
@@ -100,9 +101,9 @@ class ModuleLowering:
             self.module.functions.append(made)
             if body:
                 explains = function.template or function.in_library
-                self.waiting.append(
-                    (function, [(where, f"in '{function}', which is used here"), *self.trail[:8]] if explains else [])
-                )
+                trail = [(where, f"in '{function}', which is used here"), *self.trail[:8]] if explains else []
+                self.waiting.append((function, trail, self.program.unit.depth + (function.where in self.patterns)))
+                self.patterns.add(function.where)
         return self.functions[function]
 
     def _declare(self, function: Function) -> ir.Function:

@@ -10,12 +10,15 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
+from hipc.diagnostics import FatalError
 from hipc.records import record
 from hipc.source import Token
 
 if TYPE_CHECKING:
     from hipc.parsing import syntax
     from hipc.symbols import ClassScope, Scope, Table, Template
+
+MAX_NAME_LENGTH = 250_000  # a template that recurses can double it at each level
 
 CONST, VOLATILE = 1, 2
 
@@ -378,6 +381,8 @@ def spell(argument: Argument, declarator: str = "", by_position: bool = False) -
                 + (argument.name or "(unnamed)")
                 + listed(argument.arguments if argument.template else None)
             )
+            if len(name) > MAX_NAME_LENGTH:
+                raise FatalError(argument.where, f"an instance has a name of over {MAX_NAME_LENGTH:,} characters")
         case TemplateParameter():
             name = f"${argument.level}.{argument.position}" if by_position and argument is not AUTO else argument.name
         case Specialization():

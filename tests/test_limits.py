@@ -51,6 +51,43 @@ def test_brackets_nested_250_deep(cpu):
     assert run(cpu, f"*out = {'(int(' * 125}x{'))' * 125};") == 3
 
 
+def test_a_chain_of_2000_calls_is_no_instantiation(cpu):
+    functions = "".join(f"__device__ int f{i + 1}(int x) {{ return f{i}(x) + 1; }}" for i in range(2000))
+    assert run(cpu, "*out = f2000(x);", "__device__ int f0(int x) { return x; }" + functions) == 2003
+
+
+COUNTDOWN = """template <int N> __global__ void k() {}
+    template <int N> void launch() { k<N><<<1, 1>>>(); if constexpr (N != 1) launch<N - 1>(); }
+    int main() { launch<%d>(); }"""
+
+
+def test_host_templates_are_followed_as_deep_as_any():
+    binary = hipc.compile(COUNTDOWN % 300, arch="sm_90")
+    assert {kernel.name for kernel in binary.kernels} == {f"k<{n + 1}>" for n in range(300)}
+
+
+def test_endless_host_templates_draw_a_warning():
+    (warning,) = hipc.compile(COUNTDOWN.replace("k<N>", "k<0>") % 0, arch="sm_90").warnings
+    assert "nest more than 900 deep" in warning.message
+
+
+@pytest.mark.parametrize(
+    ("definition", "words"),
+    [
+        ("__device__ static int f() { return A<T, N + 1>::f(); }", "more than 900 deep"),
+        ("__device__ static int f() { return A<T, N + 1>::f() + A<T *, N + 1>::f(); }", "more than 900 deep"),
+        ("__device__ static int f() { return A<Two<T, T>, N>::f(); }", "name of over 250,000 characters"),
+        ("static constexpr int n = A<Two<T, T>, N>::n; __device__ static int f() { return n; }", "250,000|900 deep"),
+    ],
+)
+def test_endless_instantiation_is_an_error(definition, words):
+    source = f"""template <class, class> struct Two {{}};
+        template <class T, int N> struct A {{ {definition} }};
+        __global__ void k(int *out) {{ *out = A<int, 0>::f(); }}"""
+    with pytest.raises(hipc.CompileError, match=words):
+        hipc.compile(source)
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [

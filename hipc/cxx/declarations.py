@@ -318,6 +318,8 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     declarators.check_attributes(typed.attributes)
     type, parameters, inner = declarators.function_type(result, signature, scope)
     words, home = declarators.words_of(typed), scope.home
+    if name in (CONSTRUCTOR, DESTRUCTOR, CONVERSION) and "static" in words:
+        raise SourceError(typed.where, "a constructor, destructor or conversion function cannot be static")
     if "friend" in words:
         home = enclosing_namespace(scope)
     function = Function(name, type, typed.where, home, words, inner, [variable for variable, _ in parameters])

@@ -31,10 +31,21 @@ from hipc.parsing.cursor import Cursor
 from hipc.parsing.outline import Declaration
 from hipc.parsing.spans import Run, Span
 from hipc.source import Token
-from hipc.symbols import LIBRARY, Candidate, Function, HostBlock, Overloads, Pending, Scope, Template, Unit, Variable
+from hipc.symbols import (
+    LIBRARY,
+    MAX_INSTANTIATION_DEPTH,
+    Candidate,
+    Function,
+    HostBlock,
+    Overloads,
+    Pending,
+    Scope,
+    Template,
+    Unit,
+    Variable,
+)
 from hipc.types import UNKNOWN, Class, Type
 
-MAX_DEPTH = 200
 _CALL = "operator()"
 _LAUNCHERS = {"hipLaunchKernelGGL": 4, "hipExtLaunchKernelGGL": 7}  # with how many arguments precede the kernel's
 
@@ -110,6 +121,7 @@ class _Walker:
         self.elsewhere: set[Function] = set()  # what `extern template` leaves to another file
         self.uncalled: dict[int, Token] = {}  # kernels' names in generic lambdas, by index
         self.mentioned: set[int] = set()
+        self.endless: set[Token] = set()  # the templates whose recursion went past the limit
         self.depth = 0
         self.pendings = [
             each
@@ -205,7 +217,12 @@ class _Walker:
 
     def _function(self, function: Function) -> None:
         is_here = not function.in_library and function not in self.elsewhere
-        if is_here and function not in self.walked and self.depth < MAX_DEPTH:
+        if not is_here or function in self.walked or function.where in self.endless:
+            return
+        if self.depth >= MAX_INSTANTIATION_DEPTH:
+            self.endless.add(function.where)
+            self._unresolved(function.where, f"its instances nest more than {MAX_INSTANTIATION_DEPTH} deep")
+        else:
             self.walked.add(function)
             with suppress(SourceError):
                 declarations.find_definition(function)

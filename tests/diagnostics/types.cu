@@ -25,3 +25,6 @@ __global__ void kernel(const int *in, float *out, Incomplete *opaque, int n) {
 }
 
 __global__ int returns_a_value() { return 1; }  // error: a kernel must return 'void', not 'int'
+
+struct Still { __device__ static Still(int) {} };  // error: a constructor, destructor or conversion function cannot be static
+__global__ void constructs() { Still still = 1; }
