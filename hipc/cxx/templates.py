@@ -214,7 +214,8 @@ def _declare_specialization(partial: Template, name: syntax.Name, scope: Scope) 
             primary.partials.append((flatten(arguments), partial))
     elif isinstance(tag, syntax.TagSpecifier) and tag.body:
         instance = specialize_type(primary, flatten(arguments), name.where)
-        assert isinstance(instance, Class)
+        if not isinstance(instance, Class):
+            raise SourceError(name.where, f"'{instance}' is not a class that can be specialized")
         instance.definition, instance.where = (tag, scope), name.where
 
 

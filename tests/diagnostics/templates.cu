@@ -22,3 +22,7 @@ __global__ void instantiates(int *out) { twice(out); }
 __global__ void library(int *out) {
     out[0] = std::get<3>(std::array<int, 2>{});  // error: static assertion failed
 }
+
+template <class T> struct Kind;
+template <> struct Kind<auto> {};       // error: 'Kind<auto>' is not a class that can be specialized
+__global__ void specializes() { Kind<int> kind; }
