@@ -88,7 +88,7 @@ class _Analysis:
 
     def drop_early_returns(self, kernel: ir.Function) -> None:
         """Lanes that go off by themselves to leave the kernel hold nobody up."""
-        predecessors = flow.reverse(self.edges)
+        predecessors = flow.predecessors(self.edges)
         ordinary = flow.reachable(predecessors, kernel.blocks[-1:])
         for block in kernel.blocks:
             for side in self.edges[block]:

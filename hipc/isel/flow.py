@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
-from operator import and_
 
 from hipc import ir
+from hipc.isel.graphs import Dominators, reverse
 
 Edges = Mapping[ir.Block, Sequence[ir.Block]]
 
@@ -56,12 +55,8 @@ def successors(function: ir.Function) -> dict[ir.Block, list[ir.Block]]:
     return {block: block.successors for block in function.blocks}
 
 
-def reverse(edges: Edges) -> dict[ir.Block, list[ir.Block]]:
-    reversed_edges: dict[ir.Block, list[ir.Block]] = {block: [] for block in edges}
-    for block, targets in edges.items():
-        for target in targets:
-            reversed_edges[target].append(block)
-    return reversed_edges
+def predecessors(edges: Edges) -> Edges:
+    return reverse(edges, edges.__getitem__)
 
 
 def reachable(edges: Edges, starts: Iterable[ir.Block], avoiding: Container[object] = ()) -> set[ir.Block]:
@@ -76,22 +71,13 @@ def reachable(edges: Edges, starts: Iterable[ir.Block], avoiding: Container[obje
 
 def meeting_points(edges: Edges) -> dict[ir.Block, ir.Block | None]:
     """Each block's immediate post-dominator, if it has one. An endless loop is taken to end at its last block."""
-    backwards, predecessors = list(edges)[::-1], reverse(edges)
-    bits = {block: 1 << index for index, block in enumerate(backwards)}
-    exits, ending = set(), set[ir.Block]()
-    for block in sorted(backwards, key=lambda block: bool(edges[block])):
+    backwards, exits, ending = predecessors(edges), [], set[ir.Block]()
+    for block in [*(block for block in edges if not edges[block]), *reversed(list(edges))]:
         if block not in ending:
-            exits.add(block)
-            ending |= reachable(predecessors, [block], avoiding=ending)
-    passed = {block: bits[block] if block in exits else -1 for block in backwards}  # by every path from the block
-    previous = None
-    while passed != previous:
-        previous = passed.copy()
-        for block in backwards:
-            if block not in exits:
-                passed[block] = bits[block] | reduce(and_, (passed[target] for target in edges[block]))
-    owners = {blocks: block for block, blocks in passed.items()}
-    return {block: owners.get(blocks & ~bits[block]) for block, blocks in passed.items()}
+            exits.append(block)
+            ending |= reachable(backwards, [block], avoiding=ending)
+    parents = Dominators[ir.Block | None](None, lambda block: exits if block is None else backwards[block]).parent
+    return {block: parents[block] for block in edges}
 
 
 def loops(function: ir.Function) -> Iterator[list[ir.Block]]:

@@ -41,7 +41,7 @@ class Reconverging(Emitter):
         gathered at a marker that it can neither drop nor copy. And to LLVM the ballot in `{ ballot(); break; }` comes
         after the loop, where all lanes meet. So such a block gets an edge to the marker, which is never taken.
         """
-        predecessors = flow.reverse(flow.successors(function))
+        predecessors = flow.predecessors(flow.successors(function))
         for loop in flow.loops(function):
             header, latch = loop[0], loop[-1]
             repeating = flow.reachable(predecessors, [latch], avoiding=[header]) | {header}

@@ -84,7 +84,7 @@ class _Graph:
 
     def side_entrances(self) -> tuple[ir.Block, list[tuple[ir.Block, ir.Block]]] | None:
         """The first block of some loop that has other entrances, and the edges that lead in through those."""
-        predecessors, numbers = flow.reverse(self.edges), dict[ir.Block, int]()
+        predecessors, numbers = flow.predecessors(self.edges), dict[ir.Block, int]()
 
         def search(first: ir.Block) -> tuple[ir.Block, list[tuple[ir.Block, ir.Block]]] | None:
             """Depth first. A loop lies among the blocks that are numbered while its first is being searched."""

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from hipc import ir
 from hipc.isel.checks.instrument import Check
 from hipc.isel.cpu import CpuEmitter
-from hipc.isel.simt.flow import Dominators, reverse
+from hipc.isel.graphs import Dominators, reverse
 from hipc.isel.simt.instructions import is_primitive, root_of, signed, spelling
 from hipc.isel.simt.regions import Region
 from hipc.isel.writer import TYPES

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from hipc import ir
 from hipc.isel.cpu_abi import GATE, KINDS, ORDERED, PLAIN, SPINNING
 from hipc.isel.flow import instructions
-from hipc.isel.simt.flow import reverse
+from hipc.isel.graphs import reverse
 from hipc.isel.simt.instructions import (
     Observer,
     is_collective,

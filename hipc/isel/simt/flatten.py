@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.isel.flow import instructions
-from hipc.isel.simt.flow import postorder
+from hipc.isel.graphs import postorder
 from hipc.isel.simt.instructions import (
     Fail,
     duplicate,

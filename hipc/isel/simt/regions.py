@@ -21,8 +21,8 @@ from dataclasses import field
 from hipc import ir
 from hipc.isel.cpu_abi import DONE, Arena
 from hipc.isel.flow import instructions
+from hipc.isel.graphs import Dominators, postorder, reverse
 from hipc.isel.simt.cutting import Cuts
-from hipc.isel.simt.flow import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import (
     Burn,
     Fail,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hipc import ir
 from hipc.isel.flow import instructions
-from hipc.isel.simt.flow import Dominators
+from hipc.isel.graphs import Dominators
 from hipc.isel.simt.instructions import Observer, is_pure, signed
 
 MAX_FORWARDED_WRITES = 32  # each load of a slot is compared with each write

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from hipc import ir, primitives
 from hipc.isel.flow import instructions
-from hipc.isel.simt.flow import Dominators, postorder, reverse
+from hipc.isel.graphs import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import (
     duplicate,
     is_collective,

@@ -10,7 +10,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from hipc import ir
-from hipc.isel.simt.flow import Dominators, postorder, reverse
+from hipc.isel.graphs import Dominators, postorder, reverse
 from hipc.isel.simt.instructions import ARITHMETIC, Observer, is_primitive
 from hipc.isel.simt.loops import find_loops
 from hipc.isel.simt.storage import Storage
