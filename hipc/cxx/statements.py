@@ -186,6 +186,8 @@ class Checker:
         head = self._declaration_head(("=", "{"))
         if head is None:
             return [], self._expression()
+        if not head.name or self.parser.peek() not in ("=", "{"):
+            raise SourceError(head.where, "a declaration in a condition needs a name and an initializer")
         variable = variables.declare(self.parser, head, declarators.type_of(head, self.scope), self.scope, None)
         return begin(variable), expressions.variable(variable, head.where)
 

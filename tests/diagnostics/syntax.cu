@@ -23,3 +23,8 @@ __global__ void modes(Mode *out, Settings settings) { *out = settings.mode; }
 __global__ void jumps(int *out) {
     goto nowhere;                       // error: there is no label 'nowhere' in this function
 }
+
+__global__ void conditions(int *out) {
+    for (; const int;) {}               // error: a declaration in a condition needs a name and an initializer
+    if (int unset) *out = 1;            // error: a declaration in a condition needs a name and an initializer
+}
