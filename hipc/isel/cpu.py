@@ -28,7 +28,6 @@ COUNT = f"i64 range(i64 1, {MAX_BLOCK_THREADS + 1})"
 
 # Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
 PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}'
-NO_REMAINDER = '!{!"llvm.loop.vectorize.predicate.enable", i1 true}'
 VECTORIZING = '!{!"llvm.loop.unroll.disable"}, !{!"llvm.loop.interleave.count", i32 1}'
 
 
@@ -247,7 +246,7 @@ class CpuEmitter(ThreadEmitter):
             self.independence = f", !llvm.access.group {group}"
             hints = f'{VECTORIZING}, !{{!"llvm.loop.parallel_accesses", {group}}}'
             has_rows = any(is_primitive(i, "thread_index") for i in instructions(region.blocks))
-            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, f"{hints}, {NO_REMAINDER}"):
+            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, hints):
                 yield
             self.independence = ""
         elif region.together:
