@@ -8,6 +8,9 @@ An operation that could be undefined is made safe where it is written: signed ar
 is made positive, a shift count and an index are masked, and a float is clamped before it becomes an integer.
 Expressions have no side effects, so the order of evaluation does not matter. A product of floats is never added to
 anything directly, so it does not matter whether the compiler fuses the two.
+
+One thread runs a program. In half of them the variables depend on its index, so that their branches are compiled as
+ones that a warp's lanes may take differently.
 """
 
 import argparse
@@ -16,6 +19,7 @@ from typing import NamedTuple
 
 import hipc
 from tests.devices import DEVICES
+from tests.emulators import EmulatorError
 from tests.oracles import gxx
 
 
@@ -61,6 +65,9 @@ PRELUDE = """#include "see.h"
 template <class T> __device__ constexpr T tame(T x) { return x > 0 && x < 127 ? x : x < 0 && x > -127 ? -x : 0; }
 // Hides a product from fusion, and the sign of a NaN from the comparison.
 template <class T> __device__ constexpr T settle(T x) { return x == x && x != 1e30f ? x : 1; }
+#ifndef __CUDACC__
+constexpr struct { int x = 0; } threadIdx;
+#endif
 """
 
 
@@ -142,15 +149,20 @@ class Generator:
         return self.choice((str, hex))(value) + self.choice(("", "", "", "u", "l", "ull"))
 
     def real_literal(self):
-        return f"{self.random.uniform(0, 10) ** 2:.{self.choice((1, 9))}f}{self.choice(('', 'f'))}"
+        """Never zero, since g++ gives `0.0 - n` the wrong sign when an unsigned `n` is 0."""
+        return f"{self.random.uniform(0.25, 10) ** 2:.{self.choice((1, 9))}f}{self.choice(('', 'f'))}"
 
-    def integer(self, depth):
+    def integer(self, depth, bit_field_prefix=""):
         if depth <= 0:
             place = self.chance(0.7) and self.place(lambda kind: kind in INTEGERS or kind == BOOL)
-            return place[0] if place else self.literal()
+            return bit_field_prefix * place[2] + place[0] if place else self.literal()
 
         def operand():
             return self.integer(self.random.randrange(depth))
+
+        def arm():
+            """Unlike nvcc and clang, g++ does not promote a bit-field here by itself."""
+            return self.integer(self.random.randrange(depth), "+")
 
         def small():
             return f"({self.choice(INTEGERS[:3]).name}){operand()}"
@@ -174,7 +186,7 @@ class Generator:
             lambda: f"{self.number(depth - 1)} {self.choice(COMPARISONS)} {self.number(depth - 1)}",
             lambda: f"{self.number(depth - 1)} {self.choice(('&&', '||'))} {self.number(depth - 1)}",
             lambda: self.pick(lambda: f"~{operand()}", lambda: f"!{self.number(depth - 1)}", lambda: f"-{small()}"),
-            lambda: f"{self.number(depth - 1)} ? {operand()} : {operand()}",
+            lambda: f"{self.number(depth - 1)} ? {arm()} : {arm()}",
             lambda: f"({self.choice([*INTEGERS, BOOL]).name}){operand()}",
             lambda: f"({self.choice(INTEGERS).name})tame({self.real(depth - 1)})",
             lambda: f"sizeof({self.number(depth - 1)} + 0)",
@@ -309,13 +321,14 @@ class Generator:
             "}",
         ]
 
-    def kernel(self):
+    def kernel(self, diverges):
         # A constant expression has no variables, calls no ordinary function, and must not reach an infinity.
         self.variables, self.in_constant = [], True
         constants = [f"constexpr auto c{index} = {self.integer(3)}; SEE(c{index});" for index in range(6)]
         self.in_kernel, self.in_constant = True, False
         self.variables = [Variable(self.name("v"), kind) for kind in self.random.sample(SCALARS, 5)]
-        lines = [f"{each.type.name} {each.name} = {self.literal()} * one;" for each in self.variables]
+        lines = ["one += threadIdx.x;"] * diverges
+        lines += [f"{each.type.name} {each.name} = {self.literal()} * one;" for each in self.variables]
         lines += [self.declaration() for _ in range(3)]
         lines += [line for _ in range(12) for line in self.statement(2, [])]
         for variable in self.variables:
@@ -329,7 +342,7 @@ def generate(seed):
     generator = Generator(seed)
     lines = [generator.struct() for _ in range(2)]
     lines += [line for _ in range(3) for line in generator.function()]
-    return PRELUDE + "\n".join([*lines, *generator.kernel(), ""])
+    return PRELUDE + "\n".join([*lines, *generator.kernel(diverges=seed % 2), ""])
 
 
 def difference(device, seed):
@@ -350,7 +363,7 @@ def main():
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
         try:
             message = difference(DEVICES[arguments.device], seed)
-        except (hipc.CompileError, hipc.KernelFault) as error:
+        except (hipc.CompileError, hipc.KernelFault, EmulatorError) as error:
             message = f"seed {seed}: {error}"
         if message:
             failures += 1

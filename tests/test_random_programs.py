@@ -13,8 +13,9 @@ def test_on_the_cpu(cpu, seed):
     assert random_programs.difference(cpu, seed) is None
 
 
-def test_on_every_device(family_device):
-    assert random_programs.difference(family_device, 0) is None
+@pytest.mark.parametrize("seed", range(2))
+def test_on_every_device(family_device, seed):
+    assert random_programs.difference(family_device, seed) is None
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -21,6 +21,9 @@ __global__ void test(long long *out, int one) {
 
     // A narrow unsigned field promotes to int.
     SEE(f.a - 8 < 0); SEE(-f.b); SEE(~f.a); SEE_TYPE(+f.a, int); SEE_TYPE(f.a, unsigned); SEE(kind(+f.a));
+#ifdef __CUDACC__  // as in nvcc and clang; g++ makes it unsigned
+    static_assert(__is_same(decltype(one ? -1 : f.a), int), "");
+#endif
     f.b = 10; f.b /= -2; SEE(f.b);
     const int &copied = f.c; f.c = 1; SEE(copied);
 
