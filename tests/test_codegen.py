@@ -296,6 +296,33 @@ def test_faults_of_llvm_are_avoided(gpu, expression, model):
     assert out[0].tolist() == [model(x, x * factor % 2**64, 2**40) % 2**64 for x, factor in given.T.tolist()]
 
 
+@on_amd
+def test_each_lane_leaves_a_switch_with_its_own_value(gpu):
+    body = """int* p = out + 4 * t;
+        switch (t & 3) {
+        case 0: *p++ = 1; *p++ = 2; break;
+        default: *p++ = n; break;
+        case 2: atomicAdd(p + 3, 1);
+        }
+        *p = 9;"""
+    out = np.zeros((32, 4), np.int32)
+    gpu.load(kernel(body))["k"]((1,), (32,), (out, 7))
+    assert out.tolist() == [[1, 2, 9, 0], [7, 9, 0, 0], [9, 0, 0, 1], [7, 9, 0, 0]] * 8
+
+
+def test_neighbouring_unsigned_conversions_keep_their_width(family_device):
+    body = "for (int i = 4 * t; i < 4 * t + 4; i++) out[i] = 2 * float(size_t(in[i] - 3));"
+    source = kernel(body, parameters="float* __restrict__ out, const short* __restrict__ in")
+    given, out = np.arange(-64, 64, dtype=np.int16), np.zeros(128, np.float32)
+    family_device.load(source)["k"]((1,), (32,), (out, given))
+    assert out.tolist() == [2 * np.float32((value - 3) % 2**64) for value in given.tolist()]
+
+
+def test_pairs_of_floats_are_packed_on_gfx942():
+    body = "p[t].x = p[t].x * p[t].x + 1; p[t].y = p[t].y * p[t].y + 1;"
+    assert "v_pk_fma_f32" in emit(kernel(body, parameters="float2* p"), "gfx942")
+
+
 def test_code_after_a_trap_on_gfx11():
     body = "if (n == 3) __trap(); for (int i = 0; i < n; i++) out[t] += atomicAdd((unsigned long long*)out, t);"
     assert "s_trap" in emit(kernel(body), "gfx1100")

@@ -6,7 +6,12 @@ Two faults give wrong values once a wide integer is split into halves. Both are 
 - In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out. Such an addition
   is made from a test for overflow.
 
-Each fault has a test in tests/test_codegen.py. Those that an option avoids are noted where it is set.
+A third is in the structuriser, which hoists a cheap operand of a phi out of an `else` block. Where the flow is more
+than a plain `if` and `else`, lanes then get the value of a path that they did not take. It looks only at the phis of
+that block's successor, so an empty block is put between them.
+
+Each fault has a test in tests/test_codegen.py. Those that an option avoids are noted where it is set, in
+`hipc.backend.worker` and `hipc.backend.generation`.
 """
 
 from __future__ import annotations
@@ -20,15 +25,35 @@ _WIDE = re.compile(
     r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+).*"
 )
 _OPAQUE_TYPES = {"i64": "i64", "i128": "<4 x i32>"}
+_LABEL = r'"[^"\n]*"|[\w$.-]+'
+_PHI = re.compile(r"\n  %\S+ = phi .*")
+_PHI_SOURCE = re.compile(rf"(?<=, %)(?:{_LABEL})(?= \])")
+_JUMPING_BLOCK = re.compile(rf"\n(?P<label>{_LABEL}):.*(?:\n  .*)*\n  br label (?P<target>%(?:{_LABEL})).*")
 
 
 def apply(llvm_ir: str) -> str:
     # On gfx11 a block that ends with a trap leaves the rest of its function unexpanded. This marker emits no code.
     llvm_ir = _FINAL_TRAP.sub(r"\g<0>  call void @llvm.amdgcn.wave.barrier()\n", llvm_ir)
-    return "\ndefine ".join(map(_protect, llvm_ir.split("\ndefine ")))
+    return "\ndefine ".join(_hide_wide_operands(_split_edges(function)) for function in llvm_ir.split("\ndefine "))
 
 
-def _protect(function: str) -> str:
+def _split_edges(function: str) -> str:
+    """The new jumps are switches with no cases, which LLVM does not merge away before it structurises."""
+    sources = set(_PHI_SOURCE.findall("".join(_PHI.findall(function))))
+    edges: dict[str, str] = {}
+
+    def split(block: re.Match[str]) -> str:
+        if block["label"] not in sources:
+            return block[0]
+        edge = edges[block["label"]] = f"edge{len(edges)}"
+        body = block[0].rpartition("\n")[0]
+        return f"{body}\n  switch i32 0, label %{edge} []\n{edge}:\n  switch i32 0, label {block['target']} []"
+
+    function = _JUMPING_BLOCK.sub(split, function)
+    return _PHI.sub(lambda phi: _PHI_SOURCE.sub(lambda source: edges.get(source[0], source[0]), phi[0]), function)
+
+
+def _hide_wide_operands(function: str) -> str:
     matches = list(_WIDE.finditer(function))
     compared = {frozenset(match.group("left", "right")) for match in matches if match["operation"].startswith("icmp")}
     pieces, position, names = [], 0, count()

@@ -28,6 +28,7 @@ OPTIONS = [
     "-expand-fp-convert-bits=64",  # conversions of 128-bit integers, for which NVIDIA has no library
     "-unroll-threshold-default=300",  # as at O3: register tiles need their loops unrolled in full
     "-unroll-max-count=4",  # for loops that are not unrolled in full, as in nvcc
+    "-slp-vectorize-hor=false",  # or a sum of 5,000 terms would take minutes
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
     "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
@@ -43,15 +44,13 @@ def target_machine(triple: str, processor: str, features: str, level: int) -> ll
     return llvm.Target.from_triple(triple).create_target_machine(processor, features, level, "pic", "default")
 
 
-def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str]) -> None:
+def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[str], packs: bool) -> None:
     """Run passes that are named as llvmlite's methods name them, or as `O0` to `O3` for LLVM's own pipelines."""
     is_gpu = machine.triple != llvm.get_process_triple()
-    llvm.set_option("hipc", f"-slp-vectorize-hor={not is_gpu}")  # on AMD, a sum of 5,000 terms would take minutes
     for level, names in groupby(passes, lambda name: name[1] if name[0] == "O" else None):
         options = llvm.create_pipeline_tuning_options(int(level or 2))
-        # A GPU's vector is its warp, though AMD's also have instructions for pairs of floats.
-        options.loop_vectorization = options.loop_interleaving = not is_gpu
-        options.slp_vectorization = not machine.triple.startswith("nvptx")
+        options.loop_vectorization = options.loop_interleaving = not is_gpu  # a GPU's vector is its warp
+        options.slp_vectorization = packs
         builder = llvm.create_pass_builder(machine, options)
         manager = builder.getModulePassManager() if level else llvm.create_new_module_pass_manager()
         for name in () if level else names:
@@ -61,13 +60,29 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
 
 
 def serve(target: tuple[str, str, str, int], text: str, passes: list[str], output: str) -> bytes:
+    """Only for AMD, which has instructions for pairs of values, are like operations packed into vectors.
+
+    In doing that, LLVM 22 may narrow the operand of `uitofp` as if it were signed, which gives a wrong value. So a
+    module that comes out with such a conversion of a vector is optimised again, unpacked.
+    """
     machine = target_machine(*target)
+    is_amd = machine.triple.startswith("amdgcn")
+    # They would merge the blocks that `hipc.backend.workarounds` keeps apart.
+    llvm.set_option("hipc", f"-disable-cgp-branch-opts={is_amd}")
+    if is_amd and passes and output == "llvm":
+        packed = translate(machine, text, passes, output, packs=True)
+        if b"uitofp <" not in packed:
+            return packed
+    return translate(machine, text, passes, output, packs=False)
+
+
+def translate(machine: llvm.TargetMachine, text: str, passes: list[str], output: str, packs: bool) -> bytes:
     text = f'target datalayout = "{machine.target_data}"\n{text}'
     # Types, constants and metadata live as long as their context.
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
         module.triple = machine.triple
         module.verify()
-        optimize(module, machine, passes)
+        optimize(module, machine, passes, packs)
         if output == "object":
             return bytes(machine.emit_object(module))
         text = machine.emit_assembly(module) if output == "asm" else str(module)
