@@ -75,9 +75,13 @@ def promoted(type: Type) -> Type:
     return type
 
 
+def _bits_read(value: tree.Expression) -> types.Field | None:
+    return tree.bit_field(value.source if isinstance(value, tree.Load) else value)
+
+
 def promoted_type(value: tree.Expression) -> Type:
     """The same for an expression, since a narrow bit-field promotes to `int` whatever its type."""
-    bits = tree.bit_field(value.source if isinstance(value, tree.Load) else value)
+    bits = _bits_read(value)
     if bits and bits.width and value.type.is_integer and bits.width <= 32:
         return INT if bits.width < 32 or types.is_signed(value.type) else types.UNSIGNED
     return promoted(value.type.bare)
@@ -233,8 +237,8 @@ def choose(
 
 
 def change(value: tree.Expression, target: Type) -> tree.Expression:
-    """Give a scalar prvalue another scalar type."""
-    if value.type is target:
+    """Give a scalar prvalue another scalar type. A bit-field's value, given even its own, stops being a bit-field's."""
+    if value.type is target and not _bits_read(value):
         return value
     if isinstance(value, tree.Constant):
         return tree.Constant(value.where, target, arithmetic.convert(value.value, target))
@@ -292,7 +296,7 @@ def scalar(value: tree.Expression, target: Type, scope: Scope, explicit: bool = 
     """Convert to a scalar type, as its initialization does."""
     source, where = value.type.bare, value.where
     if source is target:
-        return rvalue(value)
+        return change(rvalue(value), target)
     if isinstance(source, Class):
         if function := lambdas.as_function(source, target):
             return tree.AddressOf(where, target, tree.NamedFunction(where, function.type, function))

@@ -74,7 +74,10 @@ def _bit_cast(type: Type, value: tree.Expression, where: Token) -> tree.Expressi
     source = value.type.without()
     if classes.complete(type, where).size != classes.complete(source, where).size:
         raise SourceError(where, f"cannot cast the bits of '{source}' to '{type}', which has another size")
-    value = conversions.rvalue(value) if source.is_scalar else tree.Load(where, source, conversions.materialize(value))
+    if source.is_scalar:
+        value = conversions.change(conversions.rvalue(value), source)
+    else:
+        value = tree.Load(where, source, conversions.materialize(value))
     return value if source is type else tree.BitCast(where, type, value)
 
 
