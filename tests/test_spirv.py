@@ -95,6 +95,18 @@ def test_lanes_part_and_meet_as_on_a_gpu(monkeypatch, seed, rebuilt):
     assert out.tolist() == [divergence.model(program, block, 78, warp_size) for block in range(3)]
 
 
+def test_a_record_with_padding_is_cleared():
+    source = """struct Record { long wide; short narrow; signed char bits : 5; };
+    __global__ void k(long* out, int n) {
+        Record records[1] = {};
+        switch (0) { default: records[unsigned(n) % 1].bits = n; }
+        out[0] = records[0].bits;
+    }"""
+    out = np.zeros(1, np.int64)
+    DEVICE.load(source)["k"](1, 1, (out, 37))
+    assert out[0] == 37 % 2**5
+
+
 # Arithmetic
 
 

@@ -29,13 +29,22 @@ AT_LAST = {
     # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
     r"^(@\S+ = )internal ": r"\1",
 }
+_CLEARING = re.compile(r"call void @llvm\.memset[\w.]*\((?P<place>.*), i8 0, i64 (?P<size>\d+),")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
     text = spirv_flow.restructure(_rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING), optimize)
     if (legal := spirv_integers.legalize(text, configuration)) != text:
         text = optimize(legal, ["sccp", "aggressive_dce"])
-    return _rewrite(text, AT_LAST)
+    return _rewrite(_copy_zeros(text), AT_LAST)
+
+
+def _copy_zeros(text: str) -> str:
+    """The back end would do the same for `llvm.memset`, but aborts if its constants have certain other uses."""
+    if not (sizes := [int(clearing["size"]) for clearing in _CLEARING.finditer(text)]):
+        return text
+    text = _CLEARING.sub(r"call void @llvm.memcpy(\g<place>, ptr addrspace(2) @hipc.zeros, i64 \g<size>,", text)
+    return f"{text}\n@hipc.zeros = private addrspace(2) constant [{max(sizes)} x i8] zeroinitializer\n"
 
 
 def _rewrite(text: str, replacements: dict[str, str]) -> str:
