@@ -6,8 +6,8 @@ compares that many programs and prints each difference. With a COUNT of 0 it pri
 
 An operation that could be undefined is made safe where it is written: signed arithmetic gets small operands, a divisor
 is made positive, a shift count and an index are masked, and a float is clamped before it becomes an integer.
-Expressions have no side effects, so the order of evaluation does not matter. A product of floats is never added to
-anything directly, so it does not matter whether the compiler fuses the two.
+Expressions have no side effects, so the order of evaluation does not matter. A pragma keeps products
+of floats from being fused with sums.
 
 One thread runs a program. In half of them the variables depend on its index, so that their branches are compiled as
 ones that a warp's lanes may take differently.
@@ -61,10 +61,11 @@ SCALARS = [*INTEGERS, BOOL, FLOAT, DOUBLE, FLOAT]
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 
 PRELUDE = """#include "see.h"
+#pragma STDC FP_CONTRACT OFF
 // To a range that fits any integer type. A NaN becomes 0.
 template <class T> __device__ constexpr T tame(T x) { return x > 0 && x < 127 ? x : x < 0 && x > -127 ? -x : 0; }
-// Hides a product from fusion, and the sign of a NaN from the comparison.
-template <class T> __device__ constexpr T settle(T x) { return x == x && x != 1e30f ? x : 1; }
+// Hides the sign of a NaN from the comparison.
+template <class T> __device__ constexpr T settle(T x) { return x == x ? x : 1; }
 #ifndef __CUDACC__
 constexpr struct { int x = 0; } threadIdx;
 #endif

@@ -297,6 +297,49 @@ def test_faults_of_llvm_are_avoided(gpu, expression, model):
 
 
 @on_amd
+@pytest.mark.parametrize(
+    ("expression", "model"),
+    [
+        ("(unsigned(x) & 0xffffff) / (unsigned(y) & 0xffffff)", lambda x, y: x // y),
+        ("(x & 0xffffff) % (y & 0xffffff)", lambda x, y: x % y),
+        ("0xfffffffful % size_t(short(y))", lambda x, y: 0xFFFFFFFF % y),
+        ("0xffffffffl / short(y)", lambda x, y: 0xFFFFFFFF // y),
+        (
+            "([&] { Pair p = Pair{unsigned(x), 1} & 0xffffff; return (p / (unsigned(y) & 0xfff)).x; }())",
+            lambda x, y: x // y,
+        ),
+    ],
+)
+def test_division_is_exact_just_below_a_multiple(gpu, expression, model):
+    random = np.random.default_rng(3)
+    divisors = random.integers(1, 2**12, 128)
+    dividends = random.integers(2**23, 2**24, 128) // divisors * divisors - 1
+    out = np.array([dividends, divisors], np.uint64)
+    body = f"size_t x = out[t], y = out[t + 128]; out[t] = {expression};"
+    pair = "typedef unsigned Pair __attribute__((ext_vector_type(2)));"
+    gpu.load(kernel(body, pair, "size_t* out"))["k"]((1,), (128,), (out,))
+    assert out[0].tolist() == model(dividends, divisors).tolist()
+
+
+@on_amd
+@pytest.mark.parametrize(("name", "type"), [("_Float16", np.float16), ("float", np.float32), ("double", np.float64)])
+def test_zero_minus_zero_is_positive(gpu, name, type):
+    body = "for (int i = 0; i < 3; i++) out[i] = (0 - out[i]) * (out[i + 4] + 1);"
+    out = np.zeros(8, type)
+    gpu.load(kernel(body, parameters=f"{name}* out"))["k"]((1,), (1,), (out,))
+    assert not out.view(np.uint8).any()
+
+
+@on_amd
+@pytest.mark.parametrize("n", [2, 3])
+def test_one_bit_picks_between_two_elements(gpu, n):
+    body = "long pair[2] = {}; pair[n & 1] = 1; if (out[2]) out[0] = (int)pair[0]; out[1] = pair[1];"
+    out = np.array([7, 7, 7], np.int64)
+    gpu.load(kernel(body, parameters="long* out, int n"))["k"]((1,), (1,), (out, n))
+    assert out.tolist() == [1 - n % 2, n % 2, 7]
+
+
+@on_amd
 def test_each_lane_leaves_a_switch_with_its_own_value(gpu):
     body = """int* p = out + 4 * t;
         switch (t & 3) {

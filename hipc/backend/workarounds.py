@@ -6,9 +6,15 @@ Two faults give wrong values once a wide integer is split into halves. Both are 
 - In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out. Such an addition
   is made from a test for overflow.
 
-A third is in the structuriser, which hoists a cheap operand of a phi out of an `else` block. Where the flow is more
-than a plain `if` and `else`, lanes then get the value of a path that they did not take. It looks only at the phis of
-that block's successor, so an empty block is put between them.
+Two more are avoided by hiding the left operand:
+
+- A division whose operands seem to fit in 24 bits is done in floats, which is inexact near the top of that range. It
+  also takes an unsigned operand whose high bits are all ones for a small one.
+- `0.0 - x` is folded to `-x`, although the two differ when `x` is zero.
+
+The structuriser hoists a cheap operand of a phi out of an `else` block. Where the flow is more than a plain `if` and
+`else`, lanes then get the value of a path that they did not take. It looks only at the phis of that block's successor,
+so an empty block is put between them.
 
 Each fault has a test in tests/test_codegen.py. Those that an option avoids are noted where it is set, in
 `hipc.backend.worker` and `hipc.backend.generation`.
@@ -25,6 +31,11 @@ _WIDE = re.compile(
     r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+).*"
 )
 _OPAQUE_TYPES = {"i64": "i64", "i128": "<4 x i32>"}
+_DIVISION_OR_DIFFERENCE = re.compile(
+    r"\n  (?P<start>%\S+ = (?P<operation>[su]div|[su]rem|fsub)[a-z ]*?) "
+    r"(?P<type>(?:<\d+ x )?(?:i32|i64|half|float|double)>?) (?P<left>.*)(?=, %)"
+)
+_POSITIVE_ZERO = re.compile(r"(?<![\w-])(?:0\.0+e\+00|0xH0000|zeroinitializer)")
 _LABEL = r'"[^"\n]*"|[\w$.-]+'
 _PHI = re.compile(r"\n  %\S+ = phi .*")
 _PHI_SOURCE = re.compile(rf"(?<=, %)(?:{_LABEL})(?= \])")
@@ -34,7 +45,21 @@ _JUMPING_BLOCK = re.compile(rf"\n(?P<label>{_LABEL}):.*(?:\n  .*)*\n  br label (
 def apply(llvm_ir: str) -> str:
     # On gfx11 a block that ends with a trap leaves the rest of its function unexpanded. This marker emits no code.
     llvm_ir = _FINAL_TRAP.sub(r"\g<0>  call void @llvm.amdgcn.wave.barrier()\n", llvm_ir)
+    llvm_ir = _DIVISION_OR_DIFFERENCE.sub(_hide_left_operand, llvm_ir)
     return "\ndefine ".join(_hide_wide_operands(_split_edges(function)) for function in llvm_ir.split("\ndefine "))
+
+
+def _hide_left_operand(match: re.Match[str]) -> str:
+    start, type, left = match.group("start", "type", "left")
+    if match["operation"] == "fsub" and ("nsz" in start or not _POSITIVE_ZERO.search(left)):
+        return match[0]
+    name, real = f"%left{match.start()}", type.replace("i32", "float").replace("i64", "double")
+    return (
+        f"\n  {name}.in = bitcast {type} {left} to {real}"
+        f"\n  {name}.out = call {real} @llvm.arithmetic.fence({real} {name}.in)"
+        f"\n  {name} = bitcast {real} {name}.out to {type}"
+        f"\n  {start} {type} {name}"
+    )
 
 
 def _split_edges(function: str) -> str:

@@ -69,6 +69,8 @@ def serve(target: tuple[str, str, str, int], text: str, passes: list[str], outpu
     is_amd = machine.triple.startswith("amdgcn")
     # They would merge the blocks that `hipc.backend.workarounds` keeps apart.
     llvm.set_option("hipc", f"-disable-cgp-branch-opts={is_amd}")
+    # Where one bit is tested both for 0 and for 1, it gives both tests the same answer.
+    llvm.set_option("hipc", f"-disable-peephole={is_amd}")
     if is_amd and passes and output == "llvm":
         packed = translate(machine, text, passes, output, packs=True)
         if b"uitofp <" not in packed:
