@@ -30,7 +30,6 @@ _WIDE = re.compile(
     r"\n  (?P<result>%\S+) = (?P<operation>or|add|sub|icmp|(?:tail )?call [^@\n]*@llvm\.u(?:add|sub)\.)"
     r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+).*"
 )
-_OPAQUE_TYPES = {"i64": "i64", "i128": "<4 x i32>"}
 _DIVISION_OR_DIFFERENCE = re.compile(
     r"\n  (?P<start>%\S+ = (?P<operation>[su]div|[su]rem|fsub)[a-z ]*?) "
     r"(?P<type>(?:<\d+ x )?(?:i32|i64|half|float|double)>?) (?P<left>.*)(?=, %)"
@@ -53,13 +52,26 @@ def _hide_left_operand(match: re.Match[str]) -> str:
     start, type, left = match.group("start", "type", "left")
     if match["operation"] == "fsub" and ("nsz" in start or not _POSITIVE_ZERO.search(left)):
         return match[0]
-    name, real = f"%left{match.start()}", type.replace("i32", "float").replace("i64", "double")
-    return (
-        f"\n  {name}.in = bitcast {type} {left} to {real}"
-        f"\n  {name}.out = call {real} @llvm.arithmetic.fence({real} {name}.in)"
-        f"\n  {name} = bitcast {real} {name}.out to {type}"
-        f"\n  {start} {type} {name}"
-    )
+    name = f"%left{match.start()}"
+    return f"{_hide(name, type, left)}\n  {start} {type} {name}"
+
+
+def _hide(name: str, type: str, value: str) -> str:
+    """Lines that give a value a new name. Outside a pixel shader `softwqm` is a copy, which nothing looks through."""
+    if type == "i128":
+        pair = "<2 x i64>"
+        halves = _hide(f"{name}.out", pair, f"{name}.in")
+        return f"\n  {name}.in = bitcast i128 {value} to {pair}{halves}\n  {name} = bitcast {pair} {name}.out to i128"
+    if not type.startswith("<"):
+        return f"\n  {name} = call {type} @llvm.amdgcn.softwqm({type} {value})"
+    length, _, element = type.strip("<>").split()
+    lines = ""
+    for index in reversed(range(int(length))):
+        part, whole = f"{name}.{index}", f"{name}.{index}.whole" if index else name
+        lines += f"\n  {part}.in = extractelement {type} {value}, i32 {index}{_hide(part, element, f'{part}.in')}"
+        lines += f"\n  {whole} = insertelement {type} {value}, {element} {part}, i32 {index}"
+        value = whole
+    return lines
 
 
 def _split_edges(function: str) -> str:
@@ -85,16 +97,11 @@ def _hide_wide_operands(function: str) -> str:
     for match in matches:
         if _is_at_risk(match, compared):
             pieces.append(function[position : match.start()])
-            type, opaque, line, position = match["type"], _OPAQUE_TYPES[match["type"]], "", match.start()
+            line, position = "", match.start()
             for side in ("left", "right"):
                 if match[side].startswith("%"):
-                    # Outside a pixel shader `softwqm` is a copy, which nothing looks through.
                     name = f"%hidden{next(names)}"
-                    pieces += [
-                        f"\n  {name}.in = bitcast {type} {match[side]} to {opaque}",
-                        f"\n  {name}.out = call {opaque} @llvm.amdgcn.softwqm({opaque} {name}.in)",
-                        f"\n  {name} = bitcast {opaque} {name}.out to {type}",
-                    ]
+                    pieces.append(_hide(name, match["type"], match[side]))
                     line, position = line + function[position : match.start(side)] + name, match.end(side)
             pieces.append(line)
     return "".join(pieces) + function[position:]
