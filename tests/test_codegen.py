@@ -13,6 +13,7 @@ from hipc.targets import TARGETS
 from tests import devices
 from tests.emulators import amd
 from tests.oracles import comgr, hiprtc, nvrtc, ptxas
+from tests.runtime import divergence
 
 GPUS = [name for name, target in TARGETS.items() if target.family in ("amdgpu", "nvptx")]
 
@@ -427,6 +428,23 @@ def test_a_ballot_before_a_break_sees_the_lanes_of_its_own_iteration(gpu):
     body = "for (int i = 0;; i++) if (i == t % n) { out[t] = __ballot(1); break; }"
     gpu.load(kernel(body, parameters="unsigned* out, int n"))["k"]((1,), (32,), (out, 4))
     assert out.tolist() == [0x11111111 << t % 4 for t in range(32)]
+
+
+@on_amd
+def test_a_ballot_before_a_break_does_so_in_a_later_loop_too(gpu):
+    out = np.zeros((2, 32), np.uint32)
+    body = """for (int row = 0; row < 2; row++)
+        for (int i = 0;; i++) if (i == t % n) { out[32 * row + t] = __ballot(1); break; }"""
+    gpu.load(kernel(body, parameters="unsigned* out, int n"))["k"]((1,), (32,), (out, 4))
+    assert out.tolist() == [[0x11111111 << t % 4 for t in range(32)]] * 2
+
+
+@on_amd
+@pytest.mark.parametrize("seed", range(10, 14))
+def test_lanes_part_and_meet_as_in_the_model(gpu, seed):
+    program, out = divergence.generate(seed), np.zeros(78, np.uint32)
+    gpu.load(divergence.render(program))["run"]((1,), (13, 3, 2), (out,))
+    assert out.tolist() == divergence.model(program, 0, 78, 32)
 
 
 @on_amd

@@ -81,7 +81,9 @@ class AmdgpuEmitter(Wave, Reconverging):
             self.adopt_argument(parameter, "ptr addrspace(4)")
 
     def never(self) -> str:
-        return self.assign(f"icmp eq i64 {self.call('i64', 'llvm.amdgcn.s.getpc')}, 0")
+        """With a side effect, or LLVM would reuse one result, and learn it from an earlier loop's exit."""
+        zero = self.assign('call i32 asm sideeffect "", "=s,0"(i32 0) nounwind memory(inaccessiblemem: readwrite)')
+        return self.assign(f"icmp ne i32 {zero}, 0")
 
     def mark(self) -> None:
         self.call("void", "llvm.amdgcn.wave.barrier")  # which emits no code
