@@ -16,7 +16,7 @@ The structuriser hoists a cheap operand of a phi out of an `else` block. Where t
 `else`, lanes then get the value of a path that they did not take. It looks only at the phis of that block's successor,
 so an empty block is put between them.
 
-Each fault has a test in tests/test_codegen.py. Those that an option avoids are noted where it is set, in
+Each fault has a test in tests/test_llvm_faults.py. Those that an option avoids are noted where it is set, in
 `hipc.backend.worker` and `hipc.backend.generation`.
 """
 
