@@ -60,34 +60,35 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
 
 
 def serve(target: tuple[str, str, str, int], text: str, passes: list[str], output: str) -> bytes:
-    """Only for AMD, which has instructions for pairs of values, are like operations packed into vectors.
-
-    In doing that, LLVM 22 may narrow the operand of `uitofp` as if it were signed, which gives a wrong value. So a
-    module that comes out with such a conversion of a vector is optimised again, unpacked.
-    """
     machine = target_machine(*target)
     is_amd = machine.triple.startswith("amdgcn")
     # They would merge the blocks that `hipc.backend.workarounds` keeps apart.
     llvm.set_option("hipc", f"-disable-cgp-branch-opts={is_amd}")
     # Where one bit is tested both for 0 and for 1, it gives both tests the same answer.
     llvm.set_option("hipc", f"-disable-peephole={is_amd}")
-    if is_amd and passes and output == "llvm":
-        packed = translate(machine, text, passes, output, packs=True)
-        if b"uitofp <" not in packed:
-            return packed
-    return translate(machine, text, passes, output, packs=False)
+    has_vectors = is_amd or machine.triple == llvm.get_process_triple()  # AMD's are pairs of floats or halves
+    packs = has_vectors and not {"O1", "O2", "O3"}.isdisjoint(passes)
+    return translate(machine, f'target datalayout = "{machine.target_data}"\n{text}', passes, output, packs)
 
 
-def translate(machine: llvm.TargetMachine, text: str, passes: list[str], output: str, packs: bool) -> bytes:
-    text = f'target datalayout = "{machine.target_data}"\n{text}'
+def translate(machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool) -> bytes:
+    """`packs` lets LLVM gather like operations into vectors.
+
+    In doing that, LLVM 22 may narrow the operand of `uitofp` as if it were signed, which gives a wrong value. So a
+    module that comes out with such a conversion of a vector is optimised again, unpacked.
+    """
     # Types, constants and metadata live as long as their context.
-    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+    with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
         module.triple = machine.triple
         module.verify()
         optimize(module, machine, passes, packs)
+        text = str(module) if packs or output == "llvm" else ""
+        if packs and "uitofp <" in text:
+            return translate(machine, source, passes, output, packs=False)
         if output == "object":
             return bytes(machine.emit_object(module))
-        text = machine.emit_assembly(module) if output == "asm" else str(module)
+        if output == "asm":
+            text = machine.emit_assembly(module)
     if "// callseq" in text:
         target_machine.cache_clear()  # NVIDIA's numbers the calls that it writes, and never starts again
     return text.encode()
