@@ -23,10 +23,7 @@ class CudaDevice(GpuDevice):
 
     def __init__(self, binary: Binary) -> None:
         driver = CudaDriver()
-        if driver.get("current_context"):
-            device = driver.get("context_device", result=c_int)
-        else:
-            device = driver.get("find_device", 0, result=c_int)
+        device = driver.current_device()
         self.memory = (CUDA, device)
         self.shared_limit = driver.get("device_attribute", MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device, result=c_int)
         super().__init__(binary, driver, partial(_current, driver, driver.get("primary_context", device)))

@@ -27,7 +27,7 @@ def local_amd_arch() -> str | None:
 
 
 def local_nvidia_arch() -> str | None:
-    """The newest architecture whose PTX the first NVIDIA GPU runs."""
+    """The newest architecture whose PTX the current NVIDIA GPU runs."""
     from hipc.runtime.drivers import CudaDriver
 
     try:

@@ -9,13 +9,15 @@ from collections.abc import Mapping
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
 
+from hipc.diagnostics import printable
 from hipc.runtime.errors import FaultKind, KernelFault, LaunchError
 
 # An operation's name in CUDA and in HIP, and its parameters. Handles and device addresses are as wide as pointers.
 ENTRY_POINTS: dict[str, tuple[str | None, str | None, list[Any]]] = {
     "initialize": ("cuInit", "hipInit", [c_uint]),
     "count_devices": ("cuDeviceGetCount", "hipGetDeviceCount", [c_void_p]),
-    "load": ("cuModuleLoadData", "hipModuleLoadData", [c_void_p, c_char_p]),
+    "load": (None, "hipModuleLoadData", [c_void_p, c_char_p]),
+    "load_with_options": ("cuModuleLoadDataEx", None, [c_void_p, c_char_p, c_uint, c_void_p, c_void_p]),
     "unload": ("cuModuleUnload", "hipModuleUnload", [c_void_p]),
     "find_kernel": ("cuModuleGetFunction", "hipModuleGetFunction", [c_void_p, c_void_p, c_char_p]),
     "find_variable": ("cuModuleGetGlobal_v2", "hipModuleGetGlobal", [c_void_p, c_void_p, c_void_p, c_char_p]),
@@ -43,6 +45,7 @@ FAULTS: Mapping[int, FaultKind] = {
 }  # fmt: skip
 NO_DEVICE = 100
 CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
+ERROR_LOG, ERROR_LOG_SIZE = 5, 6  # options of CUDA's compiler of PTX
 
 
 class Driver:
@@ -74,6 +77,10 @@ class Driver:
     def describe(self, status: int) -> str:
         raise NotImplementedError
 
+    def load(self, image: bytes) -> int:
+        """The handle of a new module on the current GPU."""
+        raise NotImplementedError
+
     def call(self, operation: str, *arguments: Any) -> None:
         function = self.functions[operation]
         if status := function(*arguments):
@@ -98,9 +105,25 @@ class CudaDriver(Driver):
         self.library.cuGetErrorName(status, byref(name))
         return name.value.decode() if name.value else f"error {status}"
 
+    def load(self, image: bytes) -> int:
+        """The driver compiles the PTX now, and only its log says why it refuses a file."""
+        log = ctypes.create_string_buffer(16 << 10)
+        options, values = (c_int * 2)(ERROR_LOG, ERROR_LOG_SIZE), (c_void_p * 2)(ctypes.addressof(log), len(log))
+        try:
+            return self.get("load_with_options", image, len(options), options, values)
+        except LaunchError as error:
+            lines = log.value.decode(errors="backslashreplace").splitlines()
+            raise LaunchError("\n  ".join([str(error), *map(printable, lines)])) from None
+
+    def current_device(self) -> int:
+        """The GPU of the calling thread's context, or else the first that `CUDA_VISIBLE_DEVICES` shows."""
+        if self.get("current_context"):
+            return self.get("context_device", result=c_int)
+        return self.get("find_device", 0, result=c_int)
+
     def capability(self) -> int:
-        """The first GPU's compute capability, times ten."""
-        device = self.get("find_device", 0, result=c_int)
+        """The current GPU's compute capability, times ten."""
+        device = self.current_device()
         major = self.get("device_attribute", CAPABILITY_MAJOR, device, result=c_int)
         return 10 * major + self.get("device_attribute", CAPABILITY_MINOR, device, result=c_int)
 
@@ -118,3 +141,6 @@ class HipDriver(Driver):
     def describe(self, status: int) -> str:
         self.library.hipGetErrorName.restype = c_char_p
         return str(self.library.hipGetErrorName(status).decode())
+
+    def load(self, image: bytes) -> int:
+        return self.get("load", image)

@@ -34,7 +34,7 @@ class GpuDevice:
         self.kernels = {kernel.symbol: kernel for kernel in binary.kernels}
         self.image = binary.data  # HIP may read it again when a kernel is first used
         with active():
-            self.handle = driver.get("load", self.image)
+            self.handle = driver.load(self.image)
         weakref.finalize(self, _unload, driver, active, self.handle).atexit = False
 
     def prepare(self, function: int, shared_mem: int) -> None:

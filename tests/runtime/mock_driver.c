@@ -4,6 +4,7 @@
 
    With -DVENDOR_HEADER it includes the vendor's header, so that the compiler checks each definition against it. */
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,11 +31,12 @@ typedef CUfunction Function;
 typedef CUstream Stream;
 typedef CUdeviceptr Address;
 #else
-typedef int Status, CUdevice, CUdevice_attribute, CUfunction_attribute;
+typedef int Status, CUdevice, CUdevice_attribute, CUfunction_attribute, CUjit_option;
 typedef void *Module, *Function, *Stream, *Address, *CUcontext;
 #endif
 
-enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_CONTEXT = 201, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700 };
+enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500,
+       ILLEGAL_ADDRESS = 700 };
 #define SHIFT (1ull << 60)
 #define HOST(address) ((void*)((uintptr_t)(address) - SHIFT))
 #define DEVICE(pointer) ((Address)((uintptr_t)(pointer) + SHIFT))
@@ -48,12 +50,6 @@ Status NAME(cuDeviceGetCount, hipGetDeviceCount)(int* count) { return *count = d
 Status NAME(cuCtxSynchronize, hipDeviceSynchronize)(void) { return fault; }
 Status NAME(cuModuleUnload, hipModuleUnload)(Module module) { return modules--, 0; }
 Status NAME(cuMemFree_v2, hipFree)(Address address) { return free(HOST(address)), allocations--, 0; }
-
-Status NAME(cuModuleLoadData, hipModuleLoadData)(Module* module, const void* image) {
-    if (!contexts) return INVALID_CONTEXT;
-    if (NAME(!strstr(image, ".entry step"), memcmp(image, "\177ELF", 4))) return INVALID_VALUE;
-    return *module = (Module)DEVICE(&modules), modules++, 0;
-}
 
 Status NAME(cuModuleGetFunction, hipModuleGetFunction)(Function* function, Module module, const char* name) {
     return *function = (Function)DEVICE(shape), HOST(module) == &modules && !strcmp(name, "step") ? 0 : NOT_FOUND;
@@ -94,20 +90,36 @@ Status NAME(cuLaunchKernel, hipModuleLaunchKernel)(Function function, unsigned g
 Status hipGetDevice(int* device) { return *device = 0, 0; }
 Status hipSetDevice(int device) { return device ? INVALID_VALUE : 0; }
 const char* hipGetErrorName(Status status) { return status == NO_DEVICE ? "hipErrorNoDevice" : "hipErrorOther"; }
+
+Status hipModuleLoadData(Module* module, const void* image) {
+    if (memcmp(image, "\177ELF", 4)) return INVALID_VALUE;
+    return *module = (Module)DEVICE(&modules), modules++, 0;
+}
 #else
+int context_device;
+
 Status cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, 0; }
-Status cuCtxGetDevice(CUdevice* device) { return *device = 0, contexts ? 0 : INVALID_CONTEXT; }
+Status cuCtxGetDevice(CUdevice* device) { return *device = context_device, contexts ? 0 : INVALID_CONTEXT; }
 Status cuCtxGetCurrent(CUcontext* context) { return *context = contexts ? (CUcontext)DEVICE(&contexts) : 0, 0; }
 Status cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return *context = (CUcontext)DEVICE(&contexts), 0; }
 Status cuCtxPushCurrent_v2(CUcontext context) { return HOST(context) == &contexts ? contexts++, 0 : INVALID_CONTEXT; }
 Status cuCtxPopCurrent_v2(CUcontext* context) { return contexts--, 0; }
 
+Status cuModuleLoadDataEx(Module* module, const void* image, unsigned count, CUjit_option* options, void** values) {
+    if (!contexts) return INVALID_CONTEXT;
+    if (count != 2 || options[0] != 5 || options[1] != 6) return INVALID_VALUE;
+    if (!strstr(image, "frobnicate")) return *module = (Module)DEVICE(&modules), modules++, 0;
+    snprintf(values[0], (size_t)values[1], "line 9; error : Not a name of any known instruction: 'frobnicate'\nfatal\33");
+    return INVALID_PTX;
+}
+
 Status cuGetErrorName(Status status, const char** name) {
-    return *name = status == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_OTHER", 0;
+    *name = status == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : status == INVALID_PTX ? "CUDA_ERROR_INVALID_PTX" : "CUDA_ERROR_OTHER";
+    return 0;
 }
 
 Status cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-    *value = attribute == 75 ? 8 : attribute == 76 ? 8 : attribute == 97 ? 99 << 10 : -1;
+    *value = attribute == 75 ? 8 + device : attribute == 76 ? 8 : attribute == 97 ? 99 << 10 : -1;
     return *value < 0 ? INVALID_VALUE : 0;
 }
 

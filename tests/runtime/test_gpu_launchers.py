@@ -15,6 +15,7 @@ import hipc
 from hipc.runtime import cuda, detection, drivers, rocm
 from hipc.runtime import gpu as common
 from hipc.runtime.device_arrays import CUDA, ROCM
+from tests import devices
 from tests.oracles import comgr, ptxas
 from tests.runtime.support import DIRECTORY, compiled, load
 
@@ -112,6 +113,25 @@ def test_the_drivers_fault_is_a_kernel_fault(gpu):
     assert (caught.value.kind, gpu.state("allocations").value) == ("out-of-bounds", 0)
 
 
+def with_unknown_instruction(arch):
+    binary = compiled(SOURCE, arch=arch)
+    return binary._replace(data=binary.data.replace(b"ret;", b"frobnicate; ret;"))
+
+
+@pytest.mark.parametrize("gpu", ["sm_80"], indirect=True)
+def test_ptx_that_is_refused_comes_with_the_drivers_log(gpu):
+    with pytest.raises(hipc.LaunchError, match=r"CUDA_ERROR_INVALID_PTX\n  line 9; .* 'frobnicate'\n  fatal") as caught:
+        hipc.load(with_unknown_instruction(gpu.arch))
+    assert "\33" not in str(caught.value)
+    assert gpu.state("contexts").value == 0
+
+
+@pytest.mark.parametrize("device", devices.parameters(lambda device: device.name == "cuda"))
+def test_a_real_driver_says_which_instruction_it_refuses(device):
+    with pytest.raises(hipc.LaunchError, match=r"CUDA_ERROR_INVALID_PTX\n.*line \d+.*frobnicate"):
+        hipc.load(with_unknown_instruction(device.arch))
+
+
 def test_no_device_is_one_sentence(gpu):
     gpu.state("devices").value = 0
     with pytest.raises(hipc.LaunchError, match=r"^[^\n]* finds no (AMD|NVIDIA) GPU \(\w+\)$"):
@@ -135,7 +155,9 @@ def test_a_driver_that_cannot_be_loaded_is_not_called_missing(tmp_path, monkeypa
 @pytest.mark.parametrize("gpu", ["sm_80"], indirect=True)
 def test_native_is_the_local_gpu_or_else_the_cpu(gpu, tmp_path, monkeypatch):
     monkeypatch.setattr(detection, "KFD_NODES", str(tmp_path / "nodes"))
-    assert detection.native_arch() == "sm_87"  # the mock has 8.8
+    assert detection.native_arch() == "sm_87"  # the mock's first GPU has 8.8
+    gpu.state("contexts").value = gpu.state("context_device").value = 1
+    assert detection.native_arch() == "sm_90"  # and its second 9.8
     gpu.state("devices").value = 0
     assert detection.native_arch() == "cpu"
     for node, version in [(0, 0), (1, 80003), (2, 90010), (10, 110000)]:
@@ -152,6 +174,8 @@ NUMBERS = {
         "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": drivers.CAPABILITY_MINOR,
         "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": cuda.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
         "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES": cuda.MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        "CU_JIT_ERROR_LOG_BUFFER": drivers.ERROR_LOG,
+        "CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES": drivers.ERROR_LOG_SIZE,
         "CU_LAUNCH_PARAM_BUFFER_POINTER": common.BUFFER_POINTER,
         "CU_LAUNCH_PARAM_BUFFER_SIZE": common.BUFFER_SIZE,
         "CU_LAUNCH_PARAM_END": cuda.CudaDevice.end_of_extra,
