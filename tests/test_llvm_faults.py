@@ -82,6 +82,17 @@ def test_each_lane_leaves_a_switch_with_its_own_value(gpu):
     assert out.tolist() == [[1, 2, 9, 0], [7, 9, 0, 0], [9, 0, 0, 1], [7, 9, 0, 0]] * 8
 
 
+@on_amd
+@pytest.mark.parametrize("expression", ["x - s", "s - x", "x << (s & 31)", "x >> (s & 31)", "wide << (s & 63) >> 9"])
+def test_a_shuffle_is_the_operand_that_moves(gpu, expression):
+    x = np.random.default_rng(4).integers(0, 2**31, 32)
+    out = x.astype(np.uint32)
+    body = f"unsigned x = out[t], s = __shfl_xor(x, 1); size_t wide = x; out[t] = {expression};"
+    gpu.load(kernel(body, parameters="unsigned* out"))["k"]((1,), (32,), (out,))
+    expected = eval(expression, {"x": x, "s": x[np.arange(32) ^ 1], "wide": x})
+    assert out.tolist() == (expected % 2**32).tolist()
+
+
 def test_neighbouring_unsigned_conversions_keep_their_width(family_device):
     body = "for (int i = 4 * t; i < 4 * t + 4; i++) out[i] = 2 * float(size_t(in[i] - 3));"
     source = kernel(body, parameters="float* __restrict__ out, const short* __restrict__ in")

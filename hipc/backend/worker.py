@@ -32,6 +32,7 @@ OPTIONS = [
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
     "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
+    "-amdgpu-dpp-combine=false",  # it folds lane moves into instructions that move another operand, or take no DPP
 ]
 
 

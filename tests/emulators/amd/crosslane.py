@@ -1,5 +1,7 @@
 """Everything that carries a value from one lane to another."""
 
+import re
+
 import numpy as np
 
 from tests.emulators.amd.scalar import trailing_zeros
@@ -37,8 +39,20 @@ DPP_CONTROLS = [
 ]
 
 
+def moved_operand(instruction):
+    """Which operand DPP moves. The manuals say the first, but some `rev` instructions swap theirs before the move.
+
+    LLVM and Mesa both found this on hardware: see llvm/llvm-project 216835.
+    """
+    is_subtraction = re.match(r"v_subb?rev_(?!f)", instruction.name)
+    is_shift = re.match(r"v_(lshl|lshr|ashr)rev_", instruction.name)
+    return 1 if is_subtraction or (is_shift and instruction.generation < 11) else 0
+
+
 def dpp(instruction, extension):
-    """A function that moves the first operand between the lanes of a wave, and one that gives the lanes to write."""
+    """A function that moves an operand between the lanes of a wave, and one that gives the lanes to write."""
+    if "64" in instruction.name.rpartition("_")[2]:
+        raise instruction.unknown("DPP on the 64-bit")
     extra, lane = instruction.extra, np.arange(64)
     if extension == "DPP8":
         sources, unmasked = lane & ~7 | extra >> 8 + lane % 8 * 3 & 7, np.ones(64, bool)

@@ -130,7 +130,8 @@ def _ordinary(instruction, operation=None):
         raise instruction.unknown("a sign modifier on an integer operand of")
     if "cmpx" in instruction.name:
         results = [Place(EXEC, "mask"), *(results if instruction.generation == 9 else [])]
-    readers = [place.reader(instruction, None if index else move) for index, place in enumerate(operands)]
+    moved = operands[crosslane.moved_operand(instruction)] if move else None
+    readers = [place.reader(instruction, move if place is moved else None) for place in operands]
     return _part(instruction, operation, readers, results, instruction.take("clmp"), enabled)
 
 
