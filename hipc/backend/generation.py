@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pipelines, pool
+from hipc.backend import pipelines, pool, ptx_version
 from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
@@ -30,7 +30,9 @@ def generate(llvm_ir: str, configuration: Configuration, where: Token, output: O
             from hipc.backend.linker import link
 
             return link(results)
-        return results[0] + b"".join(_PTX_REPEATS.sub(b"", result) for result in results[1:])
+        if (family, form) == ("nvptx", "asm"):
+            return ptx_version.declare(results[0] + b"".join(_PTX_REPEATS.sub(b"", each) for each in results[1:]))
+        return results[0]
     except pool.Failure as failure:
         reason = " ".join(str(failure).removeprefix("LLVM ERROR: ").removeprefix("error: ").split()[:60])
         raise SourceError(where, f"LLVM cannot compile this file for {configuration.target.name}: {reason}") from None
