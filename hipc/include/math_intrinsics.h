@@ -19,14 +19,31 @@ float __saturatef(float x) { return __hipc_minimum(__hipc_maximum(x, 0), 1); }
 float fdividef(float x, float y) { return x / y; }
 double fdivide(double x, double y) { return x / y; }
 
+// Other hardware takes radians, and loses accuracy as the angle grows. So it is given at most a quarter of a turn.
+namespace __hipc::math {
+float amdgcn_sin(float turns) asm("llvm.amdgcn.sin");
+float amdgcn_cos(float turns) asm("llvm.amdgcn.cos");
+
+float sin_of_turns(float turns) {
+    if constexpr (__hipc_amd) return amdgcn_sin(turns);
+    float rest = turns - __hipc_round_even(turns);
+    if (__hipc_absolute(rest) > 0.25f) rest = __hipc_copy_sign(0.5f, rest) - rest;
+    return __hipc_native_sin(rest * (2 * pi<float>));
+}
+float cos_of_turns(float turns) {
+    if constexpr (__hipc_amd) return amdgcn_cos(turns);
+    return sin_of_turns(0.25f - __hipc_absolute(turns - __hipc_round_even(turns)));
+}
+}
+
 // AMD's approximations by the names that code generators give them. Its sine and cosine take whole turns.
 float __builtin_amdgcn_rcpf(float x) { return __hipc_native_reciprocal(x); }
 float __builtin_amdgcn_rsqf(float x) { return __hipc_native_rsqrt(x); }
 float __builtin_amdgcn_sqrtf(float x) { return __hipc_native_sqrt(x); }
 float __builtin_amdgcn_exp2f(float x) { return __hipc_native_exp2(x); }
 float __builtin_amdgcn_logf(float x) { return __hipc_native_log2(x); }
-float __builtin_amdgcn_sinf(float x) { return __hipc_native_sin(x * (2 * __hipc::math::pi<float>)); }
-float __builtin_amdgcn_cosf(float x) { return __hipc_native_cos(x * (2 * __hipc::math::pi<float>)); }
+float __builtin_amdgcn_sinf(float x) { return __hipc::math::sin_of_turns(x); }
+float __builtin_amdgcn_cosf(float x) { return __hipc::math::cos_of_turns(x); }
 float __ocml_native_recip_f32(float x) { return __hipc_native_reciprocal(x); }
 float __ocml_native_rsqrt_f32(float x) { return __hipc_native_rsqrt(x); }
 float __ocml_native_sqrt_f32(float x) { return __hipc_native_sqrt(x); }

@@ -69,8 +69,8 @@ FAST = (
 
 INTRINSICS = [
     *(approximation(calls, exact, bound, *inputs, absolute=flag) for _, calls, exact, bound, inputs, flag in FAST),
-    approximation("__builtin_amdgcn_sinf(x)", lambda x: mp.sinpi(2 * x), 4, SMALL / 6, absolute=True),
-    approximation("__builtin_amdgcn_cosf(x)", lambda x: mp.cospi(2 * x), 4, SMALL / 6, absolute=True),
+    approximation("__builtin_amdgcn_sinf(x)", lambda x: mp.sinpi(2 * x), 4, [*SMALL / 6, *SMALL * 40], absolute=True),
+    approximation("__builtin_amdgcn_cosf(x)", lambda x: mp.cospi(2 * x), 4, [*SMALL / 6, *SMALL * 40], absolute=True),
     # The hardware flushes subnormal numbers, but without fast math the intrinsics keep them.
     approximation("__logf(x)", mp.log, 3, [1e-40, 1e-45]),
     approximation("__expf(x)", mp.exp, 110, [-90, -100]),

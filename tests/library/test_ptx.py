@@ -85,7 +85,9 @@ SYNTAX = {
 
 REGISTERS = {
     word("mov.u32 %0, %%laneid;"): lambda t: t.lane,
-    word("mov.u32 %0, %warpid;"): lambda t: t.rank // 32,
+    # It names the place where a warp runs, which need not be its index in the block.
+    """__shared__ unsigned ids[64]; asm volatile("mov.u32 %0, %warpid;" : "=r"(ids[rank])); __syncthreads();
+    result = ids[rank] == ids[rank ^ 31] && ids[rank] != ids[rank ^ 32];""": lambda t: 1,
     word("mov.u32 %0, WARP_SZ;"): lambda t: 32,
     word("mov.u32 %0, %%lanemask_eq;"): lambda t: 1 << t.lane,
     word("mov.u32 %0, %%lanemask_lt;"): lambda t: t.ballot(lambda other: other.lane < t.lane),
