@@ -12,7 +12,7 @@ _UNOPTIMIZED = ["O0", "sroa", "instruction_combine", "simplify_cfg", "global_dea
 _CLEANUP = ["sroa", "simplify_cfg", "instruction_combine"]
 _SHORT = [
     *("sroa", "always_inliner", "global_dead_code_eliminate", *_CLEANUP),
-    *("loop_rotate", "loop_unroll", *_CLEANUP, "post_order_function_attributes"),
+    *("loop_rotate", "loop_unroll", *_CLEANUP, "reassociate", "post_order_function_attributes"),
 ]
 _INLINE_HINT = re.compile(r"^(attributes #.*) inlinehint", re.MULTILINE)
 

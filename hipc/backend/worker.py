@@ -30,6 +30,7 @@ OPTIONS = [
     "-unroll-max-count=4",  # for loops that are not unrolled in full, as in nvcc
     "-slp-vectorize-hor=false",  # or a sum of 5,000 terms would take minutes
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
+    "-nvptx-fma-level=2",  # products fuse by NVIDIA's own rule, which `hipc.isel.nvptx` describes
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
     "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
     "-amdgpu-dpp-combine=false",  # it folds lane moves into instructions that move another operand, or take no DPP

@@ -23,6 +23,7 @@ ATOMICS = {
     "xchg": "exch.b", "add": "add.u", "fadd": "add.f", "and": "and.b", "or": "or.b", "xor": "xor.b",
     "min": "min.s", "max": "max.s", "umin": "min.u", "umax": "max.u", "uinc_wrap": "inc.u", "udec_wrap": "dec.u",
 }  # fmt: skip
+ROUNDED = {"fadd": "add", "fsub": "add", "fmul": "mul"}  # what can fuse, and the instruction that does it unfused
 CONSTRAINTS = {"f16": "h", "i32": "r", "i64": "l", "ptr": "l", "f32": "f", "f64": "d"}
 
 # The parts of `llvm.nvvm.f2ui.rz` and its kin, which are single saturating instructions.
@@ -58,6 +59,7 @@ class NvptxEmitter(Emitter):
         super().__init__(module, configuration)
         self.divergence = Divergence(module)
         self.effort = Effort(module)
+        self.contraction = ""  # see `emit_binary`
         self.print_buffer = ""
         self.formats: dict[bytes, str] = {}
 
@@ -199,6 +201,30 @@ class NvptxEmitter(Emitter):
     def primitive_load_read_only(self, primitive: ir.Primitive) -> str:
         address = self.assign(f"addrspacecast {self.typed(primitive.operands[0])} to ptr addrspace(1)")
         return self.assign(f"load {TYPES[primitive.type]}, ptr addrspace(1) {address}, !invariant.load !{{}}")
+
+    def emit_binary(self, binary: ir.Binary) -> str:
+        """Products fuse as in nvcc, so that results agree to the last bit as often as they can.
+
+        The back end fuses a product whose every use is an addition, and leaves differences to ptxas. Of two products
+        in a sum it fuses the first, once reassociation has put the one with the older operands there. LLVM's `contract`
+        flag would fuse more than that, so no instruction has it, and one that must not fuse names its rounding.
+        """
+        if binary.operator in ROUNDED and not self.configuration.contract:
+            return self.rounded(binary.operator, *binary.operands)
+        return super().emit_binary(binary)
+
+    def rounded(self, operator: str, left: ir.Value, right: ir.Value) -> str:
+        if operator not in ROUNDED:
+            return super().rounded(operator, left, right)
+        type, name, second = TYPES[left.type], ROUNDED[operator], self.value(right)
+        if operator == "fsub":
+            second = self.assign(f"fneg {type} {second}")
+        operands = self.typed(left), f"{type} {second}"
+        if left.type == "f16":  # for which there is no intrinsic
+            callee = f'asm "{name}.rn.f16 $0, $1, $2;", "=h,h,h"'
+            return self.assign(f"call half {callee}({', '.join(operands)}) nounwind willreturn memory(none)")
+        suffix = "d" if left.type == "f64" else "ftz.f" if self.configuration.fast_math else "f"
+        return self.call(type, f"llvm.nvvm.{name}.rn.{suffix}", *operands)
 
     def emit_convert(self, convert: ir.Convert) -> str:
         source = CONVERSION_SOURCES.get(convert.operands[0].type)

@@ -264,11 +264,14 @@ class Portable(Writer):
         return self.call(result, "llvm.sqrt", self.typed(primitive.operands[0]))
 
     def primitive_add_rounded(self, primitive: ir.Primitive) -> str:
-        """An instruction without flags is neither fused nor approximated."""
         operator = {"add_rounded": "fadd", "multiply_rounded": "fmul", "divide_rounded": "fdiv"}[primitive.row.name]
-        return self.assign(f"{operator} {self.typed(primitive.operands[0])}, {self.operand(primitive, 'right')}")
+        return self.rounded(operator, *primitive.operands)
 
     primitive_multiply_rounded = primitive_divide_rounded = primitive_add_rounded
+
+    def rounded(self, operator: str, left: ir.Value, right: ir.Value) -> str:
+        """An instruction without flags is neither fused nor approximated."""
+        return self.assign(f"{operator} {self.typed(left)}, {self.value(right)}")
 
     # Control
 
