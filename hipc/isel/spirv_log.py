@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hipc import ir
-from hipc.isel.amdgpu_printf import TO_ERROR, BufferedPrintf
+from hipc.isel.amdgpu_printf import TO_ERROR, BufferedPrintf, measure
 from hipc.isel.spirv_builtins import ORDERS, SCOPES, Builtins
 from hipc.isel.writer import quote
 
@@ -32,8 +32,9 @@ class Log(BufferedPrintf):
         return self.given("ptr", f"addrspacecast (ptr addrspace(1) {name} to ptr)")
 
     def write(self, format: bytes, arguments: Sequence[ir.Value], to_error: bool = False) -> str:
-        format = format.partition(b"\0")[0]
-        return self.append(TO_ERROR * to_error, 0, b"%s" + format, [self.text(format), *arguments])
+        format, fields = self.simplify(format, arguments)
+        text = measure(self.writer, self.writer.typed(self.text(format)))
+        return self.append(TO_ERROR if to_error else 0, 0, [text, *fields])
 
     def at(self, offset: int | str) -> str:
         return "ptr addrspace(1) " + self.writer.assign(f"getelementptr i8, {LOG}, i64 {offset}")

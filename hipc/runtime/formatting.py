@@ -7,9 +7,9 @@ import re
 import struct
 from collections.abc import Callable, Iterable
 
-CONVERSION = re.compile(rb"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|L|j|z|t|)([diouxXcspfFeEgGaA%])")
+from hipc.isel.formats import CONVERSION, MAX_FIELD
+
 BITS = {b"hh": 8, b"h": 16, b"": 32}
-MAX_FIELD = 1 << 16
 
 _snprintf = ctypes.pythonapi["PyOS_snprintf"]
 _snprintf.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p]
