@@ -12,6 +12,7 @@ import hipc
 from hipc.runtime import detection
 from hipc.runtime.device import HostDevice
 from hipc.runtime.module import Module
+from hipc.runtime.rocm import FaultRecord
 from tests.oracles import spirv_tools
 
 
@@ -20,10 +21,22 @@ class Emulated(HostDevice):
         self.launch, self.variable = emulator.launch, emulator.variable
 
 
+class EmulatedAmd(HostDevice):
+    """Watches for faults as `hipc.load` does under ROCm."""
+
+    def __init__(self, binary, emulator):
+        self.emulator, self.variable = emulator, emulator.variable
+        self.faults = FaultRecord(binary, self)
+
+    def launch(self, symbol, *rest):
+        with self.faults.watching(symbol):
+            self.emulator.launch(symbol, *rest)
+
+
 def _on_amd_emulator(binary):
     from tests.emulators import amd
 
-    return Module(binary, Emulated(amd.Module(binary.data)))
+    return Module(binary, EmulatedAmd(binary, amd.Module(binary.data)))
 
 
 def _on_ptx_interpreter(binary):

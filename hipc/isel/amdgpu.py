@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping
 
 from hipc import ir
+from hipc.isel import amdgpu_faults, amdgpu_stack
 from hipc.isel.amdgpu_late import SHUFFLE_CARRIERS, Wave
 from hipc.isel.amdgpu_printf import BufferedPrintf, hidden_argument
 from hipc.isel.portable import INTRINSICS
@@ -20,7 +21,6 @@ GRID_SIZE, BLOCK_SIZE = 0, 12  # offsets among the hidden arguments
 AXES = ("x", "y", "z")
 
 MIN_REGISTERS = 16  # a lower limit is raised, as ptxas raises one
-ASSERTION = b"%s:%u: %s: Device-side assertion `%s' failed.\n"
 MAX_SLEEP = 1_000_000  # nanoseconds, as in CUDA
 SLEEP_STEP = 32  # roughly the nanoseconds of `s_sleep 1`, which is 64 cycles
 
@@ -47,6 +47,8 @@ class AmdgpuEmitter(Wave, Reconverging):
 
     def finish(self) -> None:
         self.printf.finish()
+        if amdgpu_stack.may_overflow(self.module):
+            self.declare(amdgpu_faults.DEFINITION)
 
     # Functions
 
@@ -174,8 +176,7 @@ done:
     def emit_print(self, call: ir.Print) -> str:
         return self.printf.write(call.format, call.operands)
 
-    def primitive_assert_fail(self, primitive: ir.Primitive) -> None:
-        arguments = [primitive.operand(name) for name in ("file", "line", "function", "condition")]
-        self.printf.write(ASSERTION, arguments, to_error=True)
-        self.fence("system", "release")
-        self.primitive_trap(primitive)
+    def primitive_trap(self, primitive: ir.Primitive) -> None:
+        amdgpu_faults.fail(self, primitive)
+
+    primitive_assert_fail = primitive_trap

@@ -147,12 +147,12 @@ class BufferedPrintf:
             nodes = ", ".join(self.writer.node(f"!{{!{entry}}}") for entry in entries)
             self.writer.declare(f"!llvm.printf.fmts = !{{{nodes}}}")
 
-    def write(self, format: bytes, arguments: Sequence[ir.Value], to_error: bool = False) -> str:
+    def write(self, format: bytes, arguments: Sequence[ir.Value]) -> str:
         """Append a record. The result is 0, or -1 if the buffer is full."""
         format, fields = self.simplify(format, arguments)
         key = self.keys.setdefault(format, len(self.keys) + 1)
         # ROCm clears up to 7 bytes beyond its copy of the format, which is beyond its allocation if nothing follows.
-        return self.append(CONSTANT_FORMAT | (TO_ERROR if to_error else 0), key, fields or ["i64 0"])
+        return self.append(CONSTANT_FORMAT, key, fields or ["i64 0"])
 
     def simplify(self, format: bytes, arguments: Sequence[ir.Value]) -> tuple[bytes, list[Field]]:
         """A format that ROCm reads rightly, and the fields that make it print what `format` would."""

@@ -1,13 +1,19 @@
-"""A kernel's `printf`, one conversion at a time through the C library, so that no argument is taken on trust."""
+"""The text of a kernel's `printf`, and of the trap that a GPU's kernel reports.
+
+A format goes through the C library one conversion at a time, so that no argument is taken on trust.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import re
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
+from hipc.diagnostics import printable
 from hipc.isel.formats import CONVERSION, MAX_FIELD
+from hipc.runtime.errors import KernelFault
+from hipc.source import decode
 
 BITS = {b"hh": 8, b"h": 16, b"": 32}
 
@@ -47,3 +53,14 @@ def format_text(format: bytes, words: Iterable[int], read_string: Callable[[int]
         return text.raw[:length]
 
     return CONVERSION.sub(convert, format)
+
+
+def reported_trap(kernel: str, position: Sequence[int], line: int, file: bytes, condition: bytes) -> KernelFault:
+    """A failed assertion, or without a condition a call of `__trap`. `position` is a block's index and a thread's."""
+    x, y, z, thread_x, thread_y, thread_z = position
+    block, thread = (x, y, z), (thread_x, thread_y, thread_z)
+    place = f"in {kernel}, block {block}, thread {thread}"
+    if not condition:
+        return KernelFault(f"trap: the kernel called __trap\n  {place}", "trap", None, None, block, thread)
+    heading = (b"%s:%d: trap: assertion failed: %s" % (file, line, condition)).decode(errors="backslashreplace")
+    return KernelFault(f"{printable(heading)}\n  {place}", "trap", decode(file), line, block, thread)

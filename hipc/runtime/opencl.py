@@ -17,12 +17,11 @@ from typing import Any
 import numpy as np
 
 from hipc.binary import Binary
-from hipc.diagnostics import printable
 from hipc.isel.amdgpu_printf import HEADING, TO_ERROR
 from hipc.isel.spirv_memory import ACCESSOR, INITIALIZER
 from hipc.runtime.device import Argument, overlapping_spans
 from hipc.runtime.errors import Index, KernelFault, LaunchError
-from hipc.runtime.formatting import format_text
+from hipc.runtime.formatting import format_text, reported_trap
 from hipc.targets import Configuration
 
 EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
@@ -206,7 +205,7 @@ class OpenclDevice:
         self.clear_log()
         for is_trap, text in _records(data):
             if is_trap:
-                fault = _fault(name, text.decode(errors="backslashreplace"))
+                fault = _fault(name, text)
             else:
                 print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="")
         sys.stdout.flush()
@@ -259,10 +258,7 @@ def _format(record: bytes) -> bytes:
     return format_text(string(0), words(), string)
 
 
-def _fault(name: str, report: str) -> KernelFault:
-    numbers, file, condition = report.split("\n", 2)
-    x, y, z, thread_x, thread_y, thread_z, line = map(int, numbers.split())
-    block, thread = (x, y, z), (thread_x, thread_y, thread_z)
-    heading = f"{file}:{line}: trap: assertion failed: {condition}" if line else "trap: the kernel called __trap"
-    message = f"{printable(heading)}\n  in {name}, block {block}, thread {thread}"
-    return KernelFault(message, "trap", file or None, line or None, block, thread)
+def _fault(name: str, report: bytes) -> KernelFault:
+    numbers, file, condition = report.split(b"\n", 2)
+    *position, line = map(int, numbers.split())
+    return reported_trap(name, position, line, file, condition)

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import c_int
 from functools import partial
+from threading import Lock
 
+from hipc.backend import elf
 from hipc.binary import Binary
+from hipc.isel.amdgpu_faults import RECORD, STACK_OVERFLOW, SYMBOL, TRAP
+from hipc.runtime.device import Argument, Device
 from hipc.runtime.device_arrays import ROCM
 from hipc.runtime.drivers import HipDriver
+from hipc.runtime.errors import Index, KernelFault
+from hipc.runtime.formatting import reported_trap
 from hipc.runtime.gpu import GpuDevice
+
+WATCHING = (1).to_bytes(4, "little")
 
 
 class RocmDevice(GpuDevice):
@@ -24,6 +32,53 @@ class RocmDevice(GpuDevice):
         self.memory = (ROCM, device)
         self.shared_limit = binary.configuration.target.static_shared_limit
         super().__init__(binary, driver, partial(_current, driver, device))
+        self.faults = FaultRecord(binary, self)
+
+    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+        with self.faults.watching(symbol):
+            super().launch(symbol, grid, block, arguments, shared_mem)
+
+
+class FaultRecord:
+    """The host's side of `hipc.isel.amdgpu_faults`. A module whose kernels cannot fail has no record."""
+
+    def __init__(self, binary: Binary, device: Device) -> None:
+        self.binary, self.device, self.lock = binary, device, Lock()
+        symbols = elf.read(binary.data).symbols
+        self.address = next((symbol.value for symbol in symbols if symbol.name == SYMBOL.encode()), None)
+        if self.address is not None:
+            self.clear()
+
+    def clear(self) -> None:
+        self.device.write(SYMBOL, WATCHING.ljust(RECORD.size, b"\0"))
+
+    @contextmanager
+    def watching(self, symbol: str) -> Iterator[None]:
+        """Raise the fault of the launch that is made inside. Launches take turns, since they share the record."""
+        if self.address is None:
+            yield
+            return
+        with self.lock:
+            yield
+            _, cause, line, *position, file, condition = RECORD.unpack(self.device.read(SYMBOL, RECORD.size))
+            if not cause:
+                return
+            self.clear()
+        name = next(kernel.name for kernel in self.binary.kernels if kernel.symbol == symbol)
+        if cause == STACK_OVERFLOW:
+            raise KernelFault(f"trap: stack overflow\n  in {name}")
+        if cause == TRAP:
+            raise reported_trap(name, position, line, b"", b"")
+        raise reported_trap(name, position, line, self.text(self.address + file), self.text(self.address + condition))
+
+    def text(self, address: int) -> bytes:
+        """The string at an address of the code object."""
+        data = self.binary.data
+        *_, table, _, _, _, _, count, _, _, _ = elf.HEADER.unpack_from(data)
+        for _, _, offset, start, _, size, _, _ in elf.SEGMENT.iter_unpack(data[table:][: count * elf.SEGMENT.size]):
+            if start <= address < start + size:
+                return data[offset + address - start : offset + size].partition(b"\0")[0]
+        return b"?"  # the kernel made it up as it ran
 
 
 @contextmanager

@@ -1,0 +1,71 @@
+"""How a kernel on an AMD GPU reports a failed assertion, a trap or an overflow of its stack.
+
+ROCm answers a trap by aborting the process, before it has read the printf buffer. So the first thread to fail fills in
+the variable `__hipc_fault`, and if a host has said there that it is watching, the wave merely ends. `hipc.runtime.rocm`
+is such a host. With any other the wave traps, since a failure must not pass for a result.
+"""
+
+from __future__ import annotations
+
+from struct import Struct
+
+from hipc import ir
+from hipc.isel.writer import Writer
+
+SYMBOL = "__hipc_fault"
+# Whether a host watches, the cause, the line, the block's index and the thread's, and then the addresses of the file's
+# name and the condition's text. Those count from the record's own, so that the host finds the texts in the code object.
+RECORD = Struct("<9I2i")
+CAUSE, LINE, BLOCK, THREAD, FILE, CONDITION = 4, 8, 12, 24, 36, 40
+ASSERTION, TRAP, STACK_OVERFLOW = 1, 2, 3
+
+DEFINITION = (
+    f"@{SYMBOL} = protected addrspace(1) externally_initialized global [{RECORD.size} x i8] zeroinitializer, align 4"
+)
+DECLARATION = f"@{SYMBOL} = external protected addrspace(1) global [{RECORD.size} x i8], align 4"
+
+
+def _field(offset: int) -> str:
+    return f"ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @{SYMBOL}, i32 {offset})"
+
+
+def _is_first(writer: Writer, cause: int) -> str:
+    """Record the cause unless there is one, and say whether it was recorded."""
+    # LLVM must not hoist this out of two branches, or one might end the wave before the other has filled in the record.
+    writer.call("void", "llvm.amdgcn.wave.barrier")
+    outcome = writer.assign(f'cmpxchg {_field(CAUSE)}, i32 0, i32 {cause} syncscope("agent") monotonic monotonic')
+    return writer.assign(f"extractvalue {{i32, i1}} {outcome}, 1")
+
+
+def _stop(writer: Writer) -> None:
+    # One lane stops its whole wave, so all must wait here for the one that fills in the record.
+    writer.call("void", "llvm.amdgcn.wave.barrier")
+    writer.write("fence release")
+    watching = writer.assign(f"load volatile i32, {_field(0)}")
+    with writer.only_if(writer.assign(f"icmp eq i32 {watching}, 0")):
+        writer.call("void", "llvm.trap")
+    writer.call("void", "llvm.amdgcn.endpgm")
+
+
+def overflow(writer: Writer) -> None:
+    """Says nothing of the thread, since by now LLVM has decided which functions are told their thread's index."""
+    _is_first(writer, STACK_OVERFLOW)
+    _stop(writer)
+
+
+def fail(writer: Writer, primitive: ir.Primitive) -> None:
+    """For `assert_fail` and `trap`."""
+    writer.declare(DEFINITION)
+    is_assertion = primitive.row.name == "assert_fail"
+    with writer.only_if(_is_first(writer, ASSERTION if is_assertion else TRAP)):
+        for start, unit in (BLOCK, "workgroup"), (THREAD, "workitem"):
+            for index, axis in enumerate("xyz"):
+                position = writer.call("i32", f"llvm.amdgcn.{unit}.id.{axis}")
+                writer.write(f"store i32 {position}, {_field(start + 4 * index)}")
+        if is_assertion:
+            writer.write(f"store {writer.typed(primitive.operand('line'))}, {_field(LINE)}")
+            for offset, name in (FILE, "file"), (CONDITION, "condition"):
+                address = writer.assign(f"ptrtoint {writer.typed(primitive.operand(name))} to i32")
+                distance = writer.assign(f"sub i32 {address}, ptrtoint ({_field(0)} to i32)")
+                writer.write(f"store i32 {distance}, {_field(offset)}")
+    _stop(writer)
