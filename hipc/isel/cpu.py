@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from hipc import ir
 from hipc.diagnostics import SourceError
 from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
-from hipc.isel.cpu_thread import ThreadEmitter
+from hipc.isel.cpu_thread import ThreadEmitter, local_bytes
 from hipc.isel.flow import instructions
 from hipc.isel.simt.instructions import Private, Yield, is_primitive, length
 from hipc.isel.simt.regions import Plan, Region
@@ -50,7 +50,7 @@ class CpuEmitter(ThreadEmitter):
     def define_function(self, function: ir.Function) -> None:
         if not function.kernel:
             return super().define_function(function)
-        if (size := sum(slot.size for slot in function.slots)) > MAX_LOCAL_MEMORY:
+        if (size := local_bytes(function)) > MAX_LOCAL_MEMORY:
             limit = f"a thread can have {MAX_LOCAL_MEMORY}"
             raise SourceError(function.where, f"'{function.name}' needs {size} bytes of local memory, and {limit}")
         self.function = function
@@ -93,7 +93,7 @@ class CpuEmitter(ThreadEmitter):
         for slot in self.plan.slots:
             self.clear(slot)
             self.share(f"ptr noalias dereferenceable({slot.size})", self.value(slot))
-        self.context = {"thread": "0"}
+        self.context = {"thread": "0", "stack": "0"}
         for axis in range(3):
             for row, name, limit in (("grid_size", "grid", 2**31), ("block_size", "shape", MAX_BLOCK_THREADS + 1)):
                 size = self.assign(f"load i32, ptr {self.at('%launch', OFFSETS[name] + 4 * axis)}")

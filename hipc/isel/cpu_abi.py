@@ -2,6 +2,7 @@
 
 A kernel is the function `void (Worker*, Launch*)`. Each core that takes part calls it once, with the same launch and a
 worker of its own, and it runs blocks until none is left. It needs the host for printing and now and then for a turn.
+It is called through `ENTER`, which moves to the worker's own stack, since a Python thread's may be of any size.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ from hipc.targets import MAX_BLOCK_THREADS
 
 PREFIX = "hipc."  # of every symbol, so that a kernel can be called `floorf`
 TABLES = "hipc_tables"  # a C string of JSON, which holds `Tables`
+ENTER = "hipc_enter"  # void (Worker*, Launch*, kernel)
+ASK = "hipc_ask"  # bool (Worker*, uint32_t request), which calls the host on its own stack
 
 POSITION = [f"{row}.{axis}" for row in ("thread_index", "block_index", "block_size", "grid_size") for axis in range(3)]
 FACTORS = ["trip", *POSITION]  # of the terms of a `Footprint`. The first counts the steps of a loop
@@ -23,6 +26,9 @@ MAX_WARPS = MAX_BLOCK_THREADS // 32
 MAX_VALUES = 128
 MAX_SHARED = 227 * 1024  # the most that any GPU has
 CACHE_LINE = 64
+
+MAX_STACK = 1 << 20  # that a thread's calls may take, as estimated
+STACK_SIZE = 16 * MAX_STACK  # of a worker. No call begins in its lower half, which leaves room for the last frame
 
 # A thread's state says which region it waits to enter, and on what terms. See `hipc.isel.simt.cutting`.
 ORDERED = 0  # only once no lane of its warp is in an earlier region
@@ -90,6 +96,8 @@ class Worker(Structure):
 
     _fields_ = (
         ("host", c_void_p),  # void (uint32_t request)
+        ("other_stack", c_uint64),  # the top of the host's stack while the kernel runs, and otherwise of the kernel's
+        ("stack_floor", c_uint64),
         ("fuel", c_int64),
         ("block", c_uint64),
         ("halted", c_uint32),  # set before each request, and cleared by the host to let the kernel go on

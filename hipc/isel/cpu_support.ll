@@ -21,12 +21,33 @@ define internal void @fault(ptr %worker, i32 %site, i64 %thread, i64 %first, i64
   ret void
 }
 
+; Call a function on the other of the two stacks. An allocation as large as the distance to it moves the stack pointer
+; there on any processor, and touches no memory.
+define internal void @cross(ptr %worker, ptr %function, ptr %first, ptr %second) noinline {
+  %other.at = getelementptr i8, ptr %worker, i64 $other_stack
+  %other = load i64, ptr %other.at
+  %top = call ptr @llvm.stacksave()
+  %own = ptrtoint ptr %top to i64
+  store i64 %own, ptr %other.at
+  %distance = sub i64 %own, %other
+  %there = alloca i8, i64 %distance, align 16
+  notail call void %function(ptr %first, ptr %second)
+  store volatile ptr %there, ptr %other.at
+  ret void
+}
+
+define void @hipc_enter(ptr %worker, ptr %launch, ptr %kernel) {
+  call void @cross(ptr %worker, ptr %kernel, ptr %worker, ptr %launch)
+  ret void
+}
+
 ; Whether the kernel may go on. `convergent` stops LLVM from copying a loop that calls this for each branch in it.
-define internal i1 @ask(ptr %worker, i32 %request) convergent cold noinline {
+define i1 @hipc_ask(ptr %worker, i32 %request) convergent cold noinline {
   %halted.at = getelementptr i8, ptr %worker, i64 $halted
   store i32 1, ptr %halted.at
   %host = load ptr, ptr %worker
-  call void %host(i32 %request) convergent
+  %word = inttoptr i32 %request to ptr
+  call void @cross(ptr %worker, ptr %host, ptr %word, ptr null) convergent
   %halted = load i32, ptr %halted.at
   %proceed = icmp eq i32 %halted, 0
   ret i1 %proceed
@@ -40,7 +61,7 @@ define internal i1 @burn(ptr %worker, i64 %amount) alwaysinline {
   %empty = icmp slt i64 %left, 0
   br i1 %empty, label %tick, label %done
 tick:
-  %proceed = call i1 @ask(ptr %worker, i32 $TICK)
+  %proceed = call i1 @hipc_ask(ptr %worker, i32 $TICK)
   ret i1 %proceed
 done:
   ret i1 true

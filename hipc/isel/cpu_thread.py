@@ -16,13 +16,13 @@ from typing import Any
 from hipc import ir
 from hipc.diagnostics import diagnose, unsupported
 from hipc.isel import cpu_abi
-from hipc.isel.cpu_abi import OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
+from hipc.isel.cpu_abi import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
 from hipc.isel.emitter import Emitter
 from hipc.isel.flow import instructions
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.simt.contraction import contract
 from hipc.isel.simt.flatten import flatten, function_addresses
-from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, root_of
+from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, length, root_of
 from hipc.isel.simt.loops import find_loops
 from hipc.isel.simt.storage import Storage, addresses
 from hipc.isel.writer import TYPES, constant, quote
@@ -32,6 +32,7 @@ from hipc.targets import Configuration
 FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
 PLAIN_ATOMICS = {"atomic_add": "add", "atomic_and": "and", "atomic_or": "or", "atomic_xor": "xor"}
 CALL_COST = 16
+MAX_INLINED_FRAME = 1024  # LLVM would add a larger one to its callers' frames, even on paths that never call it
 MAX_QUOTED = 400  # characters of a source line: each site keeps its own, and generated code can be one long line
 
 
@@ -50,13 +51,16 @@ class ThreadEmitter(Emitter):
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(flatten(module), configuration._replace(line_tables=False))
         self.contraction = ""
+        for function in self.module.functions:
+            if not function.kernel and local_bytes(function) > MAX_STACK:
+                _replace_by_overflow(function)
         for function in self.module.functions if configuration.contract else ():
             contract(function)
         self.values.update({function: self.value(number) for function, number in function_addresses(module).items()})
         self.handlers.update({Fail: self.emit_fail, Burn: self.emit_burn})
         for kind in (ir.Load, ir.Store, ir.Copy, ir.Zero):
             self.handlers[kind] = partial(self.emit_access, self.handlers[kind])
-        self.context_types = {"thread": "i64", **dict.fromkeys(POSITION, "i32")}
+        self.context_types = {"thread": "i64", "stack": "i64", **dict.fromkeys(POSITION, "i32")}
         self.context: dict[str, str] = {}  # the values of the hidden parameters, but for the worker
         self.homes: dict[ir.Value, Any] = {}  # the slots that are not on the stack
         self.independence = ""  # the metadata that tells LLVM that no other thread of this loop touches an address
@@ -119,7 +123,9 @@ class ThreadEmitter(Emitter):
         self.lines.append("}")
 
     def attributes(self, function: ir.Function) -> list[str]:
-        return ["nounwind", *["noinline"] * (function.inline == "never")]
+        if function.inline == "never" or local_bytes(function) > MAX_INLINED_FRAME:
+            return ["nounwind", "noinline"]
+        return ["nounwind"]
 
     def parameter_type(self, parameter: ir.Parameter) -> str:
         return TYPES[parameter.type]
@@ -140,7 +146,16 @@ class ThreadEmitter(Emitter):
             self.clear(slot)
 
     def enter_function(self, function: ir.Function) -> None:
-        """For checks: the slots have addresses, but nothing has touched them."""
+        """The slots have addresses, but nothing has touched them.
+
+        The stack is counted, so that a fault does not depend on what LLVM inlines. It is measured as well, since the
+        count is only an estimate.
+        """
+        frame = local_bytes(function) + 8 * length(function.blocks) + 256
+        self.context["stack"] = self.assign(f"add i64 %stack, {frame}")
+        counted = self.assign(f"icmp ule i64 {self.context['stack']}, {MAX_STACK}")
+        measured = self.assign(f"icmp ugt ptr {self.call('ptr', 'llvm.stacksave')}, {self.get('ptr', 'stack_floor')}")
+        self.require(self.assign(f"and i1 {counted}, {measured}"), self.site("trap", "stack overflow", function.where))
 
     def allocate_slots(self, slots: list[ir.Slot]) -> None:
         for slot in slots:
@@ -205,6 +220,10 @@ class ThreadEmitter(Emitter):
         self.call("void", "fault", "ptr %worker", f"i32 {site}", *values)
         self.halt()
 
+    def require(self, condition: str, site: int, *details: str) -> None:
+        with self.only_if(self.assign(f"xor i1 {condition}, true")):
+            self.fail(site, *details)
+
     def burn(self, amount: str) -> None:
         self.halt_unless(self.call("i1", "burn", "ptr %worker", f"i64 {amount}"))
 
@@ -235,7 +254,7 @@ class ThreadEmitter(Emitter):
                 f"i64 {self.assign(f'sext {self.typed(value)} to i64')}" if value.type == "i32" else self.typed(value)
             )
             self.write(f"store {word}, ptr {self.at('%worker', OFFSETS['values'] + 8 * index)}")
-        self.halt_unless(self.call("i1", "ask", "ptr %worker", f"i32 {PRINT}"))
+        self.halt_unless(self.call("i1", ASK, "ptr %worker", f"i32 {PRINT}"))
         return str(len(call.operands))
 
     # Memory
@@ -337,6 +356,19 @@ class ThreadEmitter(Emitter):
 
     def primitive_sleep(self, primitive: ir.Primitive) -> None:
         """A loop that waits yields by itself."""
+
+
+def local_bytes(function: ir.Function) -> int:
+    """With the padding that a slot may need if it is aligned beyond the stack itself."""
+    return sum(slot.size + max(slot.alignment - 16, 0) for slot in function.slots)
+
+
+def _replace_by_overflow(function: ir.Function) -> None:
+    """A frame is allocated before any code can check it, so one that can never fit must not be there at all."""
+    message = f"stack overflow: '{function.name}' alone needs {local_bytes(function)} bytes of local memory"
+    results: list[ir.Value] = [] if function.result == "void" else [ir.Constant(function.result, 0)]
+    body = [Fail("void", [], function.where, message), ir.Return("void", results, function.where, [])]
+    function.slots, function.blocks = [], [ir.Block(body)]
 
 
 def _flushes(value: ir.Value) -> bool:

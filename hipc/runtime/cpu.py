@@ -48,7 +48,7 @@ MAX_RESIDENT_BLOCKS = 256  # that can wait for each other
 STALL_SECONDS = 0.02
 PAUSE_SECONDS = 0.0001
 
-Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+Enter = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
 LAUNCH = struct.Struct("=6Q6I")
 POINTER = struct.Struct("=3Q")
@@ -61,7 +61,8 @@ def core_count() -> int:
 class CpuDevice(HostDevice):
     def __init__(self, binary: Binary) -> None:
         self.program = Program(binary)
-        self.entries = {kernel.symbol: Entry(self.program.address(kernel.symbol)) for kernel in binary.kernels}
+        self.enter = Enter(self.program.addresses[abi.ENTER])
+        self.entries = {kernel.symbol: self.program.address(kernel.symbol) for kernel in binary.kernels}
         self.pointers = {k.symbol: [p.layout.kind == "pointer" for p in k.parameters] for k in binary.kernels}
         self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
         self.allowances = dict.fromkeys(self.entries if binary.llvm_ir else (), ALLOWANCE)
@@ -72,7 +73,7 @@ class CpuDevice(HostDevice):
         return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
 
     def optimize(self, symbol: str) -> int:
-        self.entries[symbol] = Entry(address := self.program.optimize(symbol))
+        self.entries[symbol] = address = self.program.optimize(symbol)
         self.allowances.pop(symbol, None)
         return address
 
@@ -153,7 +154,7 @@ class Run:
         worker.release(self.device.cores)
 
     def call(self, header: abi.Worker) -> None:
-        self.device.entries[self.symbol](ctypes.addressof(header), ctypes.addressof(self.launch))
+        self.device.enter(ctypes.addressof(header), ctypes.addressof(self.launch), self.device.entries[self.symbol])
 
     def help(self) -> None:
         helper = threading.Lock()
@@ -270,6 +271,9 @@ class Worker:
     def __init__(self, size: int) -> None:
         self.memory = mmap.mmap(-1, max(size, self.MIN_SIZE), access=mmap.ACCESS_COPY)
         self.header = abi.Worker.from_buffer(self.memory)
+        self.stack = mmap.mmap(-1, abi.STACK_SIZE, access=mmap.ACCESS_COPY)
+        bottom = ctypes.addressof(ctypes.c_char.from_buffer(self.stack))
+        self.header.other_stack, self.header.stack_floor = bottom + abi.STACK_SIZE, bottom + abi.STACK_SIZE // 2
         self.run: Run | None = None
         # ctypes swallows an exception that leaves a callback, and Ctrl-C can raise one before a function's first line.
         # A generator is already inside its `try` when it resumes.

@@ -35,7 +35,7 @@ class Finding(ctypes.Structure):
 
 class Setup(ctypes.Structure):
     _fields_ = (
-        *((name, c_uint64) for name in ("shadow", "host", "allocate_request", "allocation", "halted")),
+        *((name, c_uint64) for name in ("shadow", "ask", "allocate_request", "allocation", "halted")),
         *((name, c_uint64) for name in ("shared_start", "shared_size", "threads", "lane_bits")),
         ("finding", Finding),
     )
@@ -123,7 +123,7 @@ class Shadow:
         worker.services[:] = list(_link(binary.detector).addresses.values())
         worker.detector = self.allocate(DETECTOR_SIZE)
         setup = Setup.from_address(worker.detector)
-        setup.shadow, setup.host, setup.allocate_request = self.address, worker.host, abi.ALLOCATE
+        setup.shadow, setup.ask, setup.allocate_request = self.address, self.program.addresses[abi.ASK], abi.ALLOCATE
         setup.allocation, setup.halted = start + abi.OFFSETS["values"], start + abi.OFFSETS["halted"]
         setup.shared_start, setup.shared_size = start, self.program.tables["shared_end"]
         setup.threads, setup.lane_bits = math.prod(self.launch.shape), binary.warp_size.bit_length() - 1

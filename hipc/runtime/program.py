@@ -14,7 +14,7 @@ from llvmlite import binding as llvm
 from hipc import backend
 from hipc.binary import Binary
 from hipc.diagnostics import SourceError
-from hipc.isel.cpu_abi import PREFIX, TABLES, Object, Site, Tables
+from hipc.isel.cpu_abi import ASK, ENTER, PREFIX, TABLES, Object, Site, Tables
 from hipc.runtime.errors import LaunchError
 from hipc.source import NAME, SourceFile, Token
 
@@ -58,7 +58,8 @@ class Program(Library):
     def __init__(self, binary: Binary) -> None:
         defined = map(_unquote, VARIABLE.findall(binary.llvm_ir))
         self.variables = [*{*(PREFIX + each.symbol for each in binary.variables), *defined}]
-        super().__init__(binary.data, [TABLES, *self.variables, *(PREFIX + each.symbol for each in binary.kernels)])
+        kernels = [PREFIX + each.symbol for each in binary.kernels]
+        super().__init__(binary.data, [TABLES, ENTER, ASK, *self.variables, *kernels])
         self.binary = binary
         self.tables: Tables = json.loads(ctypes.string_at(self.addresses[TABLES]))
         self._copies: list[Library] = []

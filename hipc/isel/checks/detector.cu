@@ -83,11 +83,11 @@ struct Finding {
 // A worker's view of its current block. It starts as hipc.runtime.detector.Setup does.
 struct Detector {
     Shadow* shadow;
-    void (*host)(u32);
+    void (*ask)(u64 worker, u32 request);
     u64 allocate_request;
     u64* allocation;  // the size that is asked of the host, and the address that it gives
     u32* halted;
-    u64 shared_start, shared_size, threads, lane_bits;
+    u64 shared_start, shared_size, threads, lane_bits;  // shared memory is counted from the worker's address
     Finding finding;
 
     Finding unwritten;  // it waits for the next barrier, since a write that is still to come would make it a race
@@ -106,8 +106,7 @@ struct Detector {
         if (size > shadow->heap_left) {
             if (*halted) return nullptr;
             allocation[0] = size > HEAP_CHUNK ? size : HEAP_CHUNK;
-            *halted = 1;
-            host(allocate_request);
+            ask(shared_start, allocate_request);
             if (*halted) return nullptr;
             if (size > HEAP_CHUNK) return (void*)allocation[1];
             shadow->heap = (u8*)allocation[1];

@@ -1,4 +1,4 @@
-"""The checks of `checks="basic"`: bounds, alignment, masks, division and the stack."""
+"""The checks of `checks="basic"`: bounds, alignment, masks and division."""
 
 from __future__ import annotations
 
@@ -15,9 +15,8 @@ from hipc.isel.flow import instructions
 from hipc.isel.simt.cutting import implicit_source
 from hipc.isel.simt.instructions import DIVISIONS, duplicate, is_collective, is_primitive, root_of
 from hipc.isel.simt.regions import Region
-from hipc.targets import KIB, Configuration
+from hipc.targets import Configuration
 
-MAX_STACK = 1024 * KIB  # as estimated. A thread that Python starts has several times as much
 MAX_CHECKED_ALIGNMENT = 16  # NumPy promises no more
 SPACES = {"global": "__device__ variable", "constant": "__constant__ variable", "shared": "__shared__ variable"}
 
@@ -26,7 +25,7 @@ class BasicEmitter(CpuEmitter):
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration)
         self.handlers.update({Check: self.emit_check, Tag: self.emit_tag, Untag: self.emit_untag})
-        self.context_types.update(stack="i64", free_tag="i64")
+        self.context_types.update(free_tag="i64")
         self.tables["objects"].append(Object("", "", 0))  # memory that the kernel was not given
         self.objects: dict[ir.Value, int] = {}
         self.sizes: dict[ir.Value, tuple[str, str]] = {}  # how much of an argument can be read, and written
@@ -54,10 +53,6 @@ class BasicEmitter(CpuEmitter):
     def finish(self) -> None:
         self.lines.append(support("checks/support.ll", self.configuration.warp_size))
         super().finish()
-
-    def require(self, condition: str, site: int, *details: str) -> None:
-        with self.only_if(self.assign(f"xor i1 {condition}, true")):
-            self.fail(site, *details)
 
     def thread(self) -> str:
         return f"i64 {self.context['thread']}"
@@ -102,7 +97,7 @@ class BasicEmitter(CpuEmitter):
 
     def begin_launch(self) -> None:
         super().begin_launch()
-        self.context.update(stack="0", free_tag=str(self.tag_count))
+        self.context.update(free_tag=str(self.tag_count))
         self.put("i64", "dynamic_shared", self.get("i64", "shared_mem", "%launch"))
         if not self.uses_extents:
             return
@@ -117,14 +112,10 @@ class BasicEmitter(CpuEmitter):
             self.describe(slot, self.at("%worker", self.homes[slot].start), self.homes[slot].stride)
 
     def enter_function(self, function: ir.Function) -> None:
-        """The stack is counted rather than measured, so that a fault does not depend on what LLVM inlines."""
-        spilled = sum(48 if isinstance(each, Check) else 4 for each in instructions(function.blocks))
-        frame = sum(slot.size + slot.alignment for slot in function.slots) + spilled + 256
-        self.context["stack"] = self.assign(f"add i64 %stack, {frame}")
+        super().enter_function(function)
         self.context["free_tag"] = self.assign(f"add i64 %free_tag, {len(self.tagged[function])}")
-        has_room = self.assign(f"icmp ule i64 {self.context['stack']}, {MAX_STACK}")
         has_tags = self.assign(f"icmp ule i64 {self.context['free_tag']}, {TAGS}")
-        self.require(self.assign(f"and i1 {has_room}, {has_tags}"), self.site("trap", "stack overflow", function.where))
+        self.require(has_tags, self.site("trap", "stack overflow", function.where))
         for index, slot in enumerate(self.tagged[function]):
             self.tags[slot] = self.assign(f"add i64 %free_tag, {index}")
             self.describe(slot, self.value(slot))

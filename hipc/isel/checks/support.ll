@@ -95,7 +95,7 @@ foreign:
 unknown:
   %question = getelementptr i8, ptr %worker, i64 $values
   store i64 %address, ptr %question
-  %proceed = call i1 @ask(ptr %worker, i32 $LOCATE)
+  %proceed = call i1 @hipc_ask(ptr %worker, i32 $LOCATE)
   %told = call ptr @scan(ptr %worker, i64 %thread, i64 %address, i64 1, i64 $FIRST_TAG)
   %is.told = icmp ne ptr %told, null
   %empty = call ptr @extent(ptr %worker, i64 0)
