@@ -184,8 +184,11 @@ def _bits() -> _Rows:
     yield "bfind LONG", "u32 T", "find_top(a, false)"
     yield "bfind shiftamt LONG", "u32 T", "find_top(a, true)"
     yield "fns b32", "T T u32 s32", "__fns(a, b, c)"
-    yield "bfe LONG", "T T u32 u32", "keep_low(shift_right(a, b & 255), c & 255)"
-    yield "bfi b32|b64", "T T T u32 u32", "insert_field(a, b, c & 255, d & 255)"
+    # The PTX manual keeps eight bits of a position and a length at every width. An H200 does so only at 32 bits.
+    yield "bfe u32|s32", "T T u32 u32", "keep_low(shift_right(a, b & 255), c & 255)"
+    yield "bfe u64|s64", "T T u32 u32", "keep_low(shift_right(a, b), c)"
+    yield "bfi b32", "T T T u32 u32", "insert_field(a, b, c & 255, d & 255)"
+    yield "bfi b64", "T T T u32 u32", "insert_field(a, b, c, d)"
     for mode, limit in (("clamp", ""), ("wrap", " & 31")):
         yield f"szext {mode} WORD", "T T u32", f"keep_low(a, b{limit})"
         yield f"bmsk {mode} b32", "T T T", f"shift_left(low_ones<T>(b{limit}), a{limit})"

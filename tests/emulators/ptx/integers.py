@@ -222,18 +222,23 @@ def find_nth_bit(decoder):
     return decoder.pure(exactly(function), decoder.expect("b32"), "b32", "u32", "s32")
 
 
+def _bound(number, kind):
+    """A field's position or length. An H200 keeps its low byte at 32 bits, and all of it at 64."""
+    return number & 255 if kind.endswith("32") else min(number, 255)
+
+
 @OPCODES("bfe")
 def extract_field(decoder):
     kind = decoder.expect(*INTEGERS)
-    function = exactly(lambda a, start, length: _field(a, start & 255, length & 255, kind[0] == "s"))
+    function = exactly(lambda a, start, length: _field(a, _bound(start, kind), _bound(length, kind), kind[0] == "s"))
     return decoder.pure(function, kind, kind, "u32", "u32")
 
 
 @OPCODES("bfi")
 def insert_field(decoder):
     def function(field, base, start, length):
-        mask = _ones(length & 255) << (start & 255)
-        return base & ~mask | field << (start & 255) & mask
+        mask = _ones(_bound(length, kind)) << _bound(start, kind)
+        return base & ~mask | field << _bound(start, kind) & mask
 
     kind = decoder.expect("b32", "b64")
     return decoder.pure(exactly(function), kind, kind, kind, "u32", "u32")
