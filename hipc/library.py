@@ -7,15 +7,13 @@ compilation then unpacks only the declarations that it looks up.
 from __future__ import annotations
 
 import marshal
-import mmap
 import os
 import zlib
-from contextlib import suppress
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from hipc.cache import cache_file
+from hipc.cache import cached
 from hipc.parsing.outline import Declaration, NamespaceBody, outline
 from hipc.parsing.spans import Run, Span
 from hipc.source import Pragma, SourceFile, Token
@@ -85,17 +83,7 @@ def load(dialect: Dialect) -> Library:
     stamp = ascii(
         [(path, status.st_mtime_ns, status.st_size) for path in inputs for status in [os.stat(path)]]
     ).encode()
-    path = cache_file(f"library-{dialect}-{zlib.crc32(PACKAGE.encode()):08x}") or os.devnull
-    with suppress(OSError), open(path, "rb") as file:
-        if file.readline() == stamp + b"\n":
-            return Library(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :])
-    data = _build(dialect)
-    if path != os.devnull:
-        with suppress(OSError):
-            with open(f"{path}.{os.getpid()}", "wb") as output:
-                output.write(stamp + b"\n" + data)
-            os.replace(output.name, path)
-    return Library(memoryview(data))
+    return Library(cached(f"library-{dialect}-{zlib.crc32(PACKAGE.encode()):08x}", stamp, lambda: _build(dialect)))
 
 
 def _build(dialect: Dialect) -> bytes:

@@ -110,3 +110,17 @@ def test_cmake_and_ninja_rebuild_when_a_header_changes(tmp_path):
     change_header(folder, output)
     run(["ninja", "-Cbuild"], folder)
     assert output.read_text() != before
+
+
+@pytest.mark.parametrize("damage", ["emptied", "cut short", "one byte changed"])
+def test_a_damaged_cache_is_built_again(tmp_path, damage):
+    command, cache = [*HIPC, "k.cu", "-Imy headers", "--arch", "sm_90", "-o", "-"], project(tmp_path) / "cache"
+    expected = run(command, tmp_path, XDG_CACHE_HOME=str(cache))
+    damaged = {}
+    for path in (cache / "hipc").iterdir():
+        data = bytearray(path.read_bytes())
+        data[len(data) // 2] ^= 1
+        damaged[path] = {"emptied": b"", "cut short": data[: len(data) // 2], "one byte changed": data}[damage]
+        path.write_bytes(damaged[path])
+    assert run(command, tmp_path, XDG_CACHE_HOME=str(cache)) == expected
+    assert [path.read_bytes() == data for path, data in damaged.items()] == [False, False]

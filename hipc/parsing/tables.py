@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import os
 from functools import cache
 from typing import Any
 
+import lark
 from lark import Lark
 from lark.lexer import Lexer
 from lark.parsers.lalr_parser_state import ParseConf
 
-from hipc.cache import cache_file
+from hipc.cache import cached
 from hipc.parsing import callbacks
 
 GRAMMAR = os.path.join(os.path.dirname(os.path.dirname(__file__)), "grammar.lark")
@@ -27,13 +29,28 @@ class _NoLexer(Lexer):
         return iter(())
 
 
-def load(**options: Any) -> Lark:
+class _Callbacks:
+    """Stands for the module `callbacks`, which cannot be saved with the tables as an object can."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(callbacks, name)
+
+
+def build(**options: Any) -> Lark:
     with open(GRAMMAR, encoding="utf-8") as grammar:
-        return Lark(grammar.read(), parser="lalr", lexer=_NoLexer, start=STARTS, transformer=callbacks, **options)
+        return Lark(grammar.read(), parser="lalr", lexer=_NoLexer, start=STARTS, transformer=_Callbacks(), **options)
+
+
+def _saved() -> bytes:
+    file = io.BytesIO()
+    build().save(file)
+    return file.getvalue()
 
 
 @cache
 def configurations() -> dict[str, ParseConf[int]]:
     """For each start rule, what a `ParserState` needs."""
-    lark = load(cache=cache_file("grammar") or False)
-    return {start: lark.parse_interactive("", start).parser_state.parse_conf for start in STARTS}
+    with open(GRAMMAR, "rb") as grammar:
+        stamp = f"{lark.__version__} {__name__} {STARTS}".encode() + grammar.read()
+    parser = Lark.load(io.BytesIO(cached("grammar", stamp, _saved)))
+    return {start: parser.parse_interactive("", start).parser_state.parse_conf for start in STARTS}
