@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Literal, NamedTuple
 
-from hipc import backend, interpreter, ir, isel, lexer, lower, preprocessor, sema
+from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
 from hipc.binary import Binary
 from hipc.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError
+from hipc.interpreter import run_deeply
 from hipc.signatures import Resources
 from hipc.source import NAME, SourceFile, Token
 from hipc.symbols import Function
@@ -78,21 +79,16 @@ class Compilation:
 
     def emit(self, stage: Stage) -> str:
         with self._reporting():
-            if stage == "preprocessed":
-                return preprocessor.render(self._preprocess())
-            module, functions = self._lower()
             if stage == "llvm" or stage == "asm":
-                llvm_ir = isel.select(module, self.configuration)
+                module, llvm_ir = run_deeply(self._select)
                 return backend.generate(llvm_ir, self.configuration, module.where, stage).decode()
-            from hipc import printing
-
-            return printing.tree_text(functions) if stage == "ast" else printing.ir_text(module)
+            return run_deeply(lambda: self._print(stage))
 
     def binary(self) -> Binary:
         backend.warm_up()
         with self._reporting():
-            module, configuration = self._lower()[0], self.configuration
-            llvm_ir, is_hurried = isel.select(module, configuration), configuration.checks != "none"
+            module, llvm_ir = run_deeply(self._select)
+            configuration, is_hurried = self.configuration, self.configuration.checks != "none"
             level = 0 if is_hurried else configuration.optimization
             data = backend.generate(llvm_ir, configuration._replace(optimization=level), module.where)
         kernels = [function.kernel for function in module.functions if function.kernel]
@@ -109,8 +105,7 @@ class Compilation:
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
-            with interpreter.suited_to_compiling:
-                yield
+            yield
         except SourceError as error:
             raise self._failure([error]) from None
         except (RecursionError, MemoryError):
@@ -151,6 +146,18 @@ class Compilation:
             raise self._failure(program.errors)
         return lowered
 
+    def _select(self) -> tuple[ir.Module, str]:
+        module = self._lower()[0]
+        return module, isel.select(module, self.configuration)
+
+    def _print(self, stage: Stage) -> str:
+        if stage == "preprocessed":
+            return preprocessor.render(self._preprocess())
+        from hipc import printing
+
+        module, functions = self._lower()
+        return printing.tree_text(functions) if stage == "ast" else printing.ir_text(module)
+
 
 @cache
 def _race_detector() -> bytes:
@@ -158,5 +165,5 @@ def _race_detector() -> bytes:
     source = preprocessor.read_source(os.path.join(os.path.dirname(isel.__file__), "checks", "detector.cu"))
     compilation = Compilation(source, Options("cpu", checks="none"))
     with compilation._reporting():
-        module, configuration = compilation._lower()[0], compilation.configuration
+        module, configuration = run_deeply(compilation._lower)[0], compilation.configuration
         return backend.generate(isel.emitter.Emitter(module, configuration).emit(), configuration, module.where)

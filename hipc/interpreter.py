@@ -1,18 +1,27 @@
-"""The settings of Python itself that a compilation needs. They are put back when the last one ends."""
+"""What a compilation needs of Python itself: deep recursion, a stack that bears it, and a quiet cycle collector."""
 
 import gc
 import sys
-from _thread import RLock
+import threading
+from collections.abc import Callable
+from typing import TypeVar
 
-# Trees are walked by recursion, and a long expression is a deep tree. Python's own frames take no room on the C stack.
+T = TypeVar("T")
+
+# Trees are walked by recursion, and a long expression is a deep tree.
 RECURSION_LIMIT = 200_000
+# A frame that is entered through C, as a generator's is, takes up to about 1 KiB of the C stack. Pages that are never
+# touched cost nothing.
+STACK_SIZE = 512 << 20
 # An ordinary compile ends before the cycle collector first runs, and a huge one still has its memory bounded.
 ALLOCATIONS_PER_COLLECTION = 2_000_000
 
 
 class _Settings:
+    """Python's limits while anything is being compiled. They are put back when the last compilation ends."""
+
     def __init__(self) -> None:
-        self.lock, self.users = RLock(), 0
+        self.lock, self.users = threading.RLock(), 0
 
     def __enter__(self) -> None:
         with self.lock:
@@ -31,3 +40,35 @@ class _Settings:
 
 
 suited_to_compiling = _Settings()
+
+
+def run_deeply(work: Callable[[], T]) -> T:
+    """Call a function on a thread whose stack outlasts the recursion limit, so that no input can overflow it."""
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            with suited_to_compiling:
+                results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, name="hipc", daemon=True)
+    with suited_to_compiling.lock:
+        usual = threading.stack_size(STACK_SIZE)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
+    try:
+        thread.join()
+    except BaseException:  # an interrupt reaches only the main thread, so pass it on
+        import ctypes
+
+        assert thread.ident
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(KeyboardInterrupt))
+        raise
+    if errors:
+        raise errors.pop()
+    return results.pop()

@@ -1,5 +1,6 @@
 """Large inputs below the stated limits work, and those past them get a located error."""
 
+import subprocess
 import sys
 
 import numpy as np
@@ -108,3 +109,20 @@ def test_past_a_limit_there_is_a_clear_error(body, words):
         hipc.compile(f"{before}__global__ void k(int *out) {{ {body.replace('--', '-~')} }}")
     assert words in caught.value.diagnostics[0].message
     assert sys.getrecursionlimit() == limit
+
+
+def test_recursion_through_c_meets_the_limit_before_the_end_of_the_stack():
+    """A frame that is entered from C, as a generator's or a key function's is, also takes room on the C stack."""
+    script = """if True:
+        import threading
+        from hipc.interpreter import run_deeply
+        def generator(): yield from generator()
+        def ordered(_=None): return sorted([1], key=ordered)
+        def main():
+            for work in (lambda: list(generator()), ordered):
+                try: run_deeply(work)
+                except RecursionError: print("refused")
+        threading.stack_size(1 << 18)
+        threading.Thread(target=main).start()"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "refused\nrefused\n")
