@@ -201,10 +201,12 @@ class Builder:
             return self.binary("!=", value, constant(source, 0), source, where)
         if source.is_float and target.is_float:
             kind = "fpext" if ir.SIZES[after] > ir.SIZES[before] else "fptrunc"
-        elif source.is_float or target.is_float:
-            kind = (
-                ("fptoui", "fptosi")[is_signed(target)] if source.is_float else ("uitofp", "sitofp")[is_signed(source)]
-            )
+        elif source.is_float:
+            kind = "fptosi" if is_signed(target) else "fptoui"
+            if target.size < 4:  # nvcc converts to 32 bits and keeps the low ones
+                return self.resize(self.emit(ir.Convert("i32", [value], where, kind)), after, False, where)
+        elif target.is_float:
+            kind = "sitofp" if is_signed(source) else "uitofp"
         elif after == "ptr":
             kind, value = "inttoptr", self.resize(value, "i64", is_signed(source), where)
         elif before == "ptr":

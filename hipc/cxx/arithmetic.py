@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from hipc.types import BOOL, Type, is_signed
+from hipc.types import BOOL, INT, UNSIGNED, Type, is_signed
 
 Number = int | float
 
@@ -61,8 +61,9 @@ def convert(value: Number, type: Type) -> Number:
             else round_ratio(value, 1, type)
         )
     if isinstance(value, float):
-        least, greatest = limits(type)
-        return 0 if math.isnan(value) else int(max(least, min(greatest, value)))
+        word = INT if is_signed(type) else UNSIGNED  # a narrower type keeps the low bits of this one
+        least, greatest = limits(word if type.size < word.size else type)
+        value = 0 if math.isnan(value) else int(max(least, min(greatest, value)))
     return wrap(value, type)
 
 

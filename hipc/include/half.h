@@ -51,6 +51,16 @@ template <class T> constexpr float round_to_odd(T value) {
     }
 }
 
+// Truncates to the nearest value of an integer type. A plain cast does that only from 32 bits up.
+template <class T, class Real> constexpr T saturated(Real value) {
+    if constexpr (sizeof(T) >= 4) {
+        return value;
+    } else {
+        constexpr int count = 1 << 8 * sizeof(T), least = T(-1) < 0 ? -count / 2 : 0;
+        return __hipc_minimum(__hipc_maximum(int(value), least), least + count - 1);
+    }
+}
+
 constexpr bool has_bfloat_instructions = __hipc_nvidia && __hipc_generation >= 80;
 
 constexpr unsigned short bfloat_bits(float value) {
@@ -76,19 +86,19 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
 
 }  // namespace __hipc
 
-// Conversions of a narrow float to every integer type. They truncate and saturate, as any cast does in hipc.
-#define NARROW_TO_INTEGERS(specifier, value)                        \
-    specifier operator char() const { return value; }               \
-    specifier operator signed char() const { return value; }        \
-    specifier operator unsigned char() const { return value; }      \
-    specifier operator short() const { return value; }              \
-    specifier operator unsigned short() const { return value; }     \
-    specifier operator int() const { return value; }                \
-    specifier operator unsigned() const { return value; }           \
-    specifier operator long() const { return value; }               \
-    specifier operator unsigned long() const { return value; }      \
-    specifier operator long long() const { return value; }          \
-    specifier operator unsigned long long() const { return value; } \
+// Conversions of a narrow float to every integer type. They truncate and saturate.
+#define NARROW_TO_INTEGERS(specifier, value)                                                       \
+    specifier operator char() const { return __hipc::saturated<char>(value); }                     \
+    specifier operator signed char() const { return __hipc::saturated<signed char>(value); }       \
+    specifier operator unsigned char() const { return __hipc::saturated<unsigned char>(value); }   \
+    specifier operator short() const { return __hipc::saturated<short>(value); }                   \
+    specifier operator unsigned short() const { return __hipc::saturated<unsigned short>(value); } \
+    specifier operator int() const { return value; }                                               \
+    specifier operator unsigned() const { return value; }                                          \
+    specifier operator long() const { return value; }                                              \
+    specifier operator unsigned long() const { return value; }                                     \
+    specifier operator long long() const { return value; }                                         \
+    specifier operator unsigned long long() const { return value; }                                \
     specifier operator bool() const { return value != 0; }
 
 // The implicit conversions are the vendors', one for one, so that the same calls are ambiguous and the same overloads

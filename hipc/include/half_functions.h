@@ -159,19 +159,19 @@ NARROW_OPERATIONS(__nv_bfloat16, __nv_bfloat162)
 
 // Conversions from every type and to every integer type, in one direction of rounding. `convert` narrows `value`, and
 // `whole` rounds a float to a whole number.
-#define NARROW_ROUNDED(H, name, mode, whole, convert)                                  \
-    H __float2##name##_##mode(float value) { return convert; }                         \
-    H __short2##name##_##mode(short value) { return convert; }                         \
-    H __ushort2##name##_##mode(unsigned short value) { return convert; }               \
-    H __int2##name##_##mode(int value) { return convert; }                             \
-    H __uint2##name##_##mode(unsigned value) { return convert; }                       \
-    H __ll2##name##_##mode(long long value) { return convert; }                        \
-    H __ull2##name##_##mode(unsigned long long value) { return convert; }              \
-    short __##name##2short_##mode(H a) { return whole(float(a.__value())); }           \
-    unsigned short __##name##2ushort_##mode(H a) { return whole(float(a.__value())); } \
-    int __##name##2int_##mode(H a) { return whole(float(a.__value())); }               \
-    unsigned __##name##2uint_##mode(H a) { return whole(float(a.__value())); }         \
-    long long __##name##2ll_##mode(H a) { return whole(float(a.__value())); }          \
+#define NARROW_ROUNDED(H, name, mode, whole, convert)                                                               \
+    H __float2##name##_##mode(float value) { return convert; }                                                      \
+    H __short2##name##_##mode(short value) { return convert; }                                                      \
+    H __ushort2##name##_##mode(unsigned short value) { return convert; }                                            \
+    H __int2##name##_##mode(int value) { return convert; }                                                          \
+    H __uint2##name##_##mode(unsigned value) { return convert; }                                                    \
+    H __ll2##name##_##mode(long long value) { return convert; }                                                     \
+    H __ull2##name##_##mode(unsigned long long value) { return convert; }                                           \
+    short __##name##2short_##mode(H a) { return __hipc::saturated<short>(whole(float(a.__value()))); }              \
+    unsigned short __##name##2ushort_##mode(H a) { return __hipc::saturated<uint16_t>(whole(float(a.__value()))); } \
+    int __##name##2int_##mode(H a) { return whole(float(a.__value())); }                                            \
+    unsigned __##name##2uint_##mode(H a) { return whole(float(a.__value())); }                                      \
+    long long __##name##2ll_##mode(H a) { return whole(float(a.__value())); }                                       \
     unsigned long long __##name##2ull_##mode(H a) { return whole(float(a.__value())); }
 
 #define NARROW_DIRECTED(H, name, mode, whole, direction) \

@@ -133,7 +133,7 @@ template <class T> bool unordered(T a, T b) { return (a != a) | (b != b); }
 
 // A NaN gives 0, unless either type has 64 bits.
 template <class T, class From> T to_integer(From whole) {
-    return whole != whole && (sizeof(T) == 8 || sizeof(From) == 8) ? T(top_bit<T>) : T(whole);
+    return whole != whole && (sizeof(T) == 8 || sizeof(From) == 8) ? T(top_bit<T>) : saturated<T>(whole);
 }
 template <class T, class From> T directed(math::Direction direction, From a) {
     if constexpr (__is_class(T)) return round_directed<T>(round_to_odd(a), cudaRoundMode(direction + 1));
