@@ -202,13 +202,18 @@ class FunctionLowering(FlowBuilder):
     def declare(self, variable: Variable) -> None:
         type, value, where = variable.type, variable.initializer, variable.where
         is_table = type.qualifiers == CONST and type.size >= _TABLE_SIZE and isinstance(value, tree.Aggregate)
-        if is_table and evaluator.storage_of(variable).data is not None:
+        if variable.is_result:
+            assert self.result
+            place = self.variables[variable] = self.result
+            size = type.data_size  # the result may be a base, whose tail padding holds other members
+        elif is_table and evaluator.storage_of(variable).data is not None:
             return
-        place = self._allocate(variable)
+        else:
+            place, size = self._allocate(variable), type.size
         if value is None and type.is_scalar:
             self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
         elif is_aggregate(type) and not isinstance(value, tree.Load) and not getattr(value, "zeroed", False):
-            self.zero(place, type.size, where)
+            self.zero(place, size, where)
         if value:
             self.into(value, place._replace(volatile=bool(type.qualifiers & VOLATILE)))
 

@@ -20,6 +20,7 @@ class Cleanup(NamedTuple):
     action: tree.Expression
     ends_with_expression: bool = False
     needed: Place | None = None  # a flag, for a temporary that is made in only one arm of a `?:`
+    variable: Variable | None = None  # which the action destroys
 
 
 class Exit(NamedTuple):
@@ -67,7 +68,7 @@ class FlowBuilder(Builder, ABC):
         self.cleanups.append(Cleanup(action, not extended, needed))
 
     def _clean(self, cleanups: list[Cleanup]) -> None:
-        for action, _, needed in reversed(cleanups):
+        for action, _, needed, _ in reversed(cleanups):
             run, done, where = ir.Block(), ir.Block(), action.where
             if needed:
                 self.branch(self.load(needed, BOOL, where), run, done, where, run)
@@ -148,7 +149,7 @@ class FlowBuilder(Builder, ABC):
             case tree.Return():
                 self._return(node)
             case tree.Defer():
-                self.cleanups.append(Cleanup(node.cleanup))
+                self.cleanups.append(Cleanup(node.cleanup, variable=node.variable))
             case tree.Switch():
                 self._switch(node)
             case tree.Break() | tree.Continue():
@@ -206,6 +207,10 @@ class FlowBuilder(Builder, ABC):
         self.enter(done, node.where)
 
     def _return(self, node: tree.Return) -> None:
+        if node.local and node.local.is_result:
+            self._clean([each for each in self.cleanups if each.variable is not node.local])
+            self.end(ir.Return("void", [], node.where, []))
+            return
         value, result = None, self.result
         if node.value and result:
             self.full(lambda made: self.into(made, result), node.value)

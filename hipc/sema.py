@@ -11,7 +11,6 @@ from functools import partial
 
 from hipc import library, primitives, reuse, tree, types
 from hipc.cxx import (
-    calls,
     classes,
     constants,
     conversions,
@@ -22,6 +21,7 @@ from hipc.cxx import (
     lookup,
     namespaces,
     operators,
+    printf,
     templates,
 )
 from hipc.diagnostics import FatalError, SourceError, unsupported
@@ -141,8 +141,11 @@ def _take_root(pending: Pending, program: Program) -> None:
     if "static_assert" in words:
         try:
             declarations.declare(declaration, table.at(pending.position))
+        except (constants.Required, evaluator.NotConstant):
+            raise
         except SourceError as error:  # one about types that only the host knows cannot be judged
-            program.errors += [error] * error.message.startswith("static assertion failed")
+            if error.message.startswith("static assertion failed"):
+                raise
     elif "__global__" in words:
         if not declaration.names:
             declarations.declare(declaration, table.at(pending.position))
@@ -296,7 +299,7 @@ def _printf(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
     text = _text(values[0], scope) if values else None
     if text is None:
         raise unsupported(where, "printf with a format that is not a constant string")
-    return tree.Print(where, INT, text, [calls.promote_variadic(value) for value in values[1:]])
+    return printf.check(where, text, values[1:], scope)
 
 
 def _refuse(where: Token, values: Arguments, scope: Scope) -> tree.Expression:

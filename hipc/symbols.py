@@ -87,7 +87,7 @@ class Scope:
         self.function: Function | None = parent.function  # whose body this is in
         self.cursor: PackCursor | None = parent.cursor
         self.lenient: bool = parent.lenient  # whether this is host code, where an unknown name may be a type's
-        self.probing: bool = parent.probing  # whether this is in `decltype`, which asks if code is well-formed
+        self.probing: bool = parent.probing  # whether ill-formed code here may be an answer, as in `decltype`
         self.home: Scope = self if block else parent.home  # which receives what is declared here
 
     @property
@@ -200,6 +200,7 @@ class Variable:
     template: Template | None = None
     arguments: tuple[Argument, ...] = ()
     object: Any = None  # its storage during constant evaluation
+    is_result: bool = False  # whether it is built where its function's result goes
 
 
 @record

@@ -314,6 +314,7 @@ class Defer(Statement):
     """Evaluates an expression whenever control leaves the enclosing block."""
 
     cleanup: Expression
+    variable: Variable | None = None  # which that destroys
 
 
 @record
@@ -376,9 +377,10 @@ class Continue(Statement):
 
 @record
 class Return(Statement):
-    """`return`."""
+    """`return`. If `local` is built in place it is the result, and only a constant expression evaluates `value`."""
 
     value: Expression | None
+    local: Variable | None = None
 
 
 @record

@@ -244,6 +244,7 @@ class Field:
     packed: bool = False
     mutable: bool = False
     is_base: bool = False
+    access: str = "public"  # of a base. A member's is that of its declaration
     default: tuple[syntax.Node, bool] | None = None  # its initializer, and whether that is direct
     within: Field | None = None  # the anonymous union or struct through which an enclosing class sees it
 

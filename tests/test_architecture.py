@@ -15,7 +15,7 @@ PACKAGE = Path(hipc.__file__).parent
 
 # A module may import those of its own layer and the layers before it.
 LAYERS = [
-    "version records cache interpreter source diagnostics targets signatures primitives",
+    "version records cache interpreter source diagnostics targets signatures primitives formats",
     "lexer literals preprocessor",
     "parsing library",
     "types symbols tree",
@@ -49,7 +49,7 @@ def test_imports_point_one_way():
 def test_the_grammar_has_no_conflict(caplog):
     """Lark settles a shift/reduce conflict in silence, unless it is asked to log."""
     with caplog.at_level(logging.DEBUG, lark.logger.name):
-        tables.load(debug=True)
+        tables.build(debug=True)
     assert [record.getMessage() for record in caplog.records if "conflict" in record.getMessage().lower()] == []
 
 

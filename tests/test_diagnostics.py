@@ -84,6 +84,8 @@ def test_each_rejected_candidate_has_its_reason():
         ("__global__ void k(Missing *p) {}", "undeclared name 'Missing'"),
         ("__global__ void k() {}\n__global__ void k() {}", "defined twice"),
         ('__global__ void k() {}\nstatic_assert(sizeof(long) == 4, "");', "static assertion failed"),
+        ("__global__ void k() {}\nstatic_assert(1 / 0 == 1);", "must be a constant"),
+        ("__global__ void k() {}\nint n; namespace a { static_assert(n); }", "must be a constant"),
         ("struct Big { char bytes[5000]; };\n__global__ void k(Big b) {}", "the limit is 4096"),
     ],
 )

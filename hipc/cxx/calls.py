@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from hipc import tree, types
 from hipc.cxx import (
+    access,
     casts,
     classes,
     constants,
@@ -71,16 +72,17 @@ def _named_call(name: syntax.Name, candidates: list[Candidate], node: syntax.Cal
     return resolve(Overloads(str(name), candidates), object, values, where, scope, _explicit_arguments(name, scope))
 
 
-def _member_call(access: syntax.Member, node: syntax.Call, scope: Scope) -> tree.Expression:
-    where, object = node.where, expressions.accessed_object(access, scope)
-    if access.name.text == DESTRUCTOR:
+def _member_call(member: syntax.Member, node: syntax.Call, scope: Scope) -> tree.Expression:
+    where, object = node.where, expressions.accessed_object(member, scope)
+    if member.name.text == DESTRUCTOR:
+        access.check_destructor(object.type, where, scope)
         declare, pinned = variables.pin(conversions.materialize(object))
         return tree.Sequence(where, VOID, [declare], special.destroy(pinned) or nothing(where))
-    symbol = expressions.member_symbol(object, access.name, scope)
+    symbol = expressions.member_symbol(object, member.name, scope)
     values = expressions.check_list(node.arguments, scope)
     if isinstance(symbol, Overloads):
-        return resolve(symbol, object, values, where, scope, _explicit_arguments(access.name, scope))
-    return _value_call(expressions.member_of(object, symbol, access.name, scope), values, where, scope)
+        return resolve(symbol, object, values, where, scope, _explicit_arguments(member.name, scope))
+    return _value_call(expressions.member_of(object, symbol, member.name, scope), values, where, scope)
 
 
 def call_member(
@@ -141,7 +143,9 @@ def invoke(
     if "__global__" in function.words:
         raise SourceError(where, f"the kernel '{function}' cannot be called as a function")
     if isinstance(function.home, ClassScope):
-        classes.check_access(function.home.owner, function.name, where, scope, function.where)
+        is_on_object = object is not None and classes.base_path(object.type, function.home.owner) is not None
+        named_in = object.type if object and is_on_object else function.home.owner
+        access.check_member(named_in, function.name, where, scope, function.where)
     if function.owner:
         if object is None or classes.base_path(object.type, function.owner) is None:
             raise SourceError(where, f"'{function}' needs an object to be called on")
@@ -170,7 +174,7 @@ def construct(
     assert function.name == CONSTRUCTOR and function.owner
     if "delete" in function.words:
         raise SourceError(where, f"this constructor of '{cls}' is deleted", [(function.where, "it is declared here")])
-    classes.check_access(function.owner, CONSTRUCTOR, where, scope, function.where)
+    access.check_member(function.owner, CONSTRUCTOR, where, scope, function.where)
     if "default" not in function.words:
         made: tree.Expression = tree.Construct(
             where, function.owner, function, arguments(function, values, where, scope)
@@ -179,7 +183,7 @@ def construct(
         source = initializers.initialize(_reference(function), values[0], scope)
         made = special.copy_members(casts.referenced(source, _reference(function)), scope)
     else:
-        made = special.construct_members(function.owner, {}, where)
+        made = special.construct_members(function.owner, {}, where, probing=scope.probing)
     return made if function.owner is cls else special.inherit(cls, made, where)
 
 

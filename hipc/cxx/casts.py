@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hipc import tree, types
-from hipc.cxx import classes, conversions, initializers
+from hipc.cxx import access, classes, conversions, initializers
 from hipc.diagnostics import FatalError, SourceError
 from hipc.source import Token
 from hipc.symbols import Scope
@@ -16,7 +16,7 @@ def cast(kind: str, target: Type, value: tree.Expression, where: Token, scope: S
         return tree.Convert(where, VOID, conversions.discard(value))
     result = None
     if kind in ("(", "static_cast"):
-        result = _static(target, value, scope, may_unqualify=kind == "(")
+        result = _static(target, value, scope, is_c_style=kind == "(")
     if result is None and kind != "static_cast":
         result = _reinterpret(target, value)
     if result is None:
@@ -40,13 +40,23 @@ def _offset_between(source: Type, target: Type, where: Token) -> int | None:
     return None if classes.base_path(target, source) is None else -conversions.base_offset(target, source, where)
 
 
-def _static(target: Type, value: tree.Expression, scope: Scope, may_unqualify: bool) -> tree.Expression | None:
+def _check_access(source: Type, target: Type, where: Token, scope: Scope) -> None:
+    """`static_cast` goes up or down only through an accessible base. C's cast does not ask."""
+    access.check_base(source, target, where, scope)
+    access.check_base(target, source, where, scope)
+
+
+def _static(target: Type, value: tree.Expression, scope: Scope, is_c_style: bool) -> tree.Expression | None:
     source, where = value.type.decayed(), value.where
+    if not is_c_style and isinstance(target, Reference):
+        _check_access(value.type, target.target, where, scope)
+    elif not is_c_style and isinstance(source, Pointer) and isinstance(target.bare, Pointer):
+        _check_access(source.target, target.bare.target, where, scope)
     if isinstance(target, Reference):
         offset = (
             _offset_between(value.type, target.target, where) if value.category and not tree.bit_field(value) else None
         )
-        if offset is not None and (may_unqualify or not value.type.qualifiers & ~target.target.qualifiers):
+        if offset is not None and (is_c_style or not value.type.qualifiers & ~target.target.qualifiers):
             address = tree.AddressOf(where, value.type.pointer(), value)
             return referenced(conversions.move_pointer(address, offset, target.target.pointer()), target)
         if not conversions.implicit(value, target, scope):
@@ -54,7 +64,7 @@ def _static(target: Type, value: tree.Expression, scope: Scope, may_unqualify: b
         return referenced(initializers.initialize(target, value, scope, direct=True), target)
     target = target.bare
     if isinstance(source, Pointer) and isinstance(target, Pointer):
-        if not may_unqualify and source.target.qualifiers & ~target.target.qualifiers:
+        if not is_c_style and source.target.qualifiers & ~target.target.qualifiers:
             return None
         offset = 0 if source.target.bare is VOID else _offset_between(source.target, target.target, where)
         if offset is not None:

@@ -159,10 +159,11 @@ def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
     cls.is_union = specifier.key == "union"
     if specifier.name:
         members.names[cls.name] = cls
+    access = "private" if specifier.key == "class" else "public"
     if specifier.bases:
-        _read_bases(specifier.bases, members, members.parent)
+        _read_bases(specifier.bases, members, members.parent, access)
     if specifier.outline is None:
-        found = outline(body, specifier.name.text if specifier.name else "", public=specifier.key != "class")
+        found = outline(body, specifier.name.text if specifier.name else "", access)
         specifier.outline = [each for each in found if isinstance(each, Declaration)]
     for declaration in specifier.outline:
         if "friend" in declaration.words:
@@ -179,14 +180,18 @@ def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
             declarations.declare(pending.declaration, Scope(members))
 
 
-def _read_bases(span: Span, members: ClassScope, scope: Scope) -> None:
+def _read_bases(span: Span, members: ClassScope, scope: Scope, default_access: str) -> None:
     parser = lookup.parser(span, scope)
     while not parser.done:
+        access = default_access
         while parser.peek() in ("public", "private", "protected", "virtual"):
-            members.facts["virtual"] = parser.take().text == "virtual" or members.facts.get("virtual")
+            if parser.accept("virtual"):
+                members.facts["virtual"] = True
+            else:
+                access = parser.take().text
         start = parser.at
         try:
-            _read_base(parser, members, scope)
+            _read_base(parser, members, scope, access)
         except FatalError as error:
             members.unknown_base, parser.at = error, start
             parser.list_item()
@@ -194,7 +199,7 @@ def _read_bases(span: Span, members: ClassScope, scope: Scope) -> None:
             parser.expect(",")
 
 
-def _read_base(parser: Parser, members: ClassScope, scope: Scope) -> None:
+def _read_base(parser: Parser, members: ClassScope, scope: Scope, access: str) -> None:
     start = parser.at
     name = parser.declared_name()
     dependent = templates.mentions_parameter(parser.texts[start : parser.at], scope)
@@ -206,7 +211,7 @@ def _read_base(parser: Parser, members: ClassScope, scope: Scope) -> None:
         if not isinstance(base, Class) or base is members.owner:
             raise SourceError(name.where, f"'{base}' cannot be a base class")
         members.unknown_base = require_members(base, name.where).unknown_base or members.unknown_base
-        members.bases.append(Field("", base, name.where, members.owner, is_base=True))
+        members.bases.append(Field("", base, name.where, members.owner, is_base=True, access=access))
         members.dependent_bases += members.bases[-1:] * dependent
 
 
@@ -297,26 +302,6 @@ def base_path(derived: Type, base: Type) -> list[Field] | None:
         if (rest := base_path(field.type, base)) is not None:
             return [field, *rest]
     return None
-
-
-def check_access(cls: Class, name: str, where: Token, scope: Scope, declared_at: Token | None = None) -> None:
-    """Access is checked only where the answer could change a value: when `decltype` or a trait asks [class.access]."""
-    if not scope.probing or not cls.definition:
-        return
-    outlined = cls.definition[0].outline or []
-    named = [each for each in outlined if name in each.names and "friend" not in each.words]
-    this_one = [each for each in named if declared_at in each.span.run.tokens[each.span.start : each.span.end]]
-    if all(each.public for each in named) or any(each.public for each in this_one or named):
-        return
-    friends = {word for each in outlined if "friend" in each.words for word in each.span.texts}
-    asker: Scope | None = scope
-    while asker:
-        if asker.function and asker.function.name in friends:
-            return
-        if isinstance(asker, ClassScope) and (asker.owner.name in friends or base_path(asker.owner, cls) is not None):
-            return
-        asker = asker.parent
-    raise SourceError(where, f"this member of '{cls}' is not public")
 
 
 def enclosing_class(scope: Scope | None) -> Class | None:

@@ -12,6 +12,10 @@ from hipc.symbols import Scope, Variable
 from hipc.types import BOOL, CONST, Enum, Pointer, Type, Value
 
 
+class Required(SourceError):
+    """An expression is well-formed, but is not the constant that its place needs."""
+
+
 def value(expression: tree.Expression, purpose: str) -> Any:
     """The value of a scalar prvalue."""
     if isinstance(expression, tree.Constant):
@@ -22,7 +26,7 @@ def value(expression: tree.Expression, purpose: str) -> Any:
         raise
     except evaluator.NotConstant as error:
         notes = [(error.where, error.message), *error.notes]
-        raise SourceError(expression.where, f"{purpose} must be a constant", notes) from None
+        raise Required(expression.where, f"{purpose} must be a constant", notes) from None
 
 
 def known(expression: tree.Expression) -> Any:

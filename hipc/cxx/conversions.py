@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hipc import tree, types
-from hipc.cxx import arithmetic, calls, classes, constants, deduction, initializers, lambdas, overloads, special
+from hipc.cxx import access, arithmetic, calls, classes, constants, deduction, initializers, lambdas, overloads, special
 from hipc.diagnostics import SourceError
 from hipc.parsing.outline import CONVERSION
 from hipc.source import Token
@@ -320,6 +320,7 @@ def scalar(value: tree.Expression, target: Type, scope: Scope, explicit: bool = 
             )
         value = rvalue(value)
         if isinstance(value.type, Pointer) and isinstance(target, Pointer):
+            access.check_base(value.type.target, target.target, where, scope)
             return move_pointer(value, base_offset(value.type.target, target.target, where), target)
         return change(value, target)
     raise mismatch(value, target)

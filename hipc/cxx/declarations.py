@@ -128,7 +128,7 @@ def declare(declaration: Declaration, scope: Scope, start: int | None = None) ->
     parser = lookup.parser(span, scope, declaration.name_at)
     parser.at = span.start if start is None else start
     if "friend" in declaration.words and declaration.body is None:
-        return  # access is not checked, and the befriended function has a declaration of its own
+        return  # the befriended function has a declaration of its own
     if parser.peek() == "template" or (parser.peek(), parser.peek(1)) == ("extern", "template"):
         templates.declare(parser, declaration, scope)
     elif not declare_alias_or_assertion(parser, scope):

@@ -7,6 +7,7 @@ from typing import Any
 
 from hipc import literals, tree, types
 from hipc.cxx import (
+    access,
     arithmetic,
     calls,
     casts,
@@ -268,7 +269,7 @@ def member_symbol(object: tree.Expression, name: syntax.Name, scope: Scope) -> S
 
 def member_of(object: tree.Expression, symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
     if isinstance(symbol, Field):
-        classes.check_access(symbol.owner, symbol.name, name.where, scope)
+        access.check_member(object.type, symbol.name, name.where, scope)
         return field_of(object, symbol, name.where)
     return after(object, refer(symbol, name, scope))
 

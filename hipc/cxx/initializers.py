@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from hipc import tree, types
-from hipc.cxx import arithmetic, calls, classes, conversions, overloads, special
+from hipc.cxx import access, arithmetic, calls, classes, conversions, overloads, special
 from hipc.diagnostics import FatalError, SourceError
 from hipc.parsing.outline import CONSTRUCTOR
 from hipc.source import Token
@@ -36,6 +36,7 @@ def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = 
         return value
     if classes.base_path(value.type, type) is not None:
         if special.is_plain(type, where) and (value.type.bare is type or not classes.declares(type, CONSTRUCTOR)):
+            access.check_base(value.type, type, where, scope)
             return tree.Load(where, type, conversions.to_base(conversions.materialize(value), type))
         return _construct(type, [value], where, scope, direct)
     found = (
@@ -73,7 +74,7 @@ def default(type: Type, where: Token, scope: Scope) -> tree.Expression | None:
     if classes.declares(classes.complete(element, where), CONSTRUCTOR):
         value = _construct(element, [], where, scope, direct=True)
     else:
-        value = special.construct_members(element, {}, where)
+        value = special.construct_members(element, {}, where, probing=scope.probing)
     if isinstance(value, tree.Aggregate) and not value.parts:
         return None
     return _repeated(type, value, where) if isinstance(type, Array) else value
@@ -95,10 +96,10 @@ def zero(type: Type, where: Token, scope: Scope) -> tree.Expression:
 
 
 def _construct(
-    cls: Class, values: Sequence[tree.Expression], where: Token, scope: Scope, direct: bool
+    cls: Class, values: Sequence[tree.Expression], where: Token, scope: Scope, direct: bool, from_list: bool = False
 ) -> tree.Expression:
     candidates = [each for each in special.constructors(cls, where) if direct or not overloads.is_explicit(each)]
-    resolution = overloads.Resolution(values, where, scope).consider(candidates)
+    resolution = overloads.Resolution(values, where, scope, from_list=from_list).consider(candidates)
     if len(values) == 1 and len(resolution.undominated()) != 1 and isinstance(values[0].type.bare, Class):
         # `T(x)`, where x converts both to T and to what a constructor takes: use the conversion that gives a T.
         found = overloads.user_conversion(values[0], cls, scope, explicit=True)
@@ -127,6 +128,7 @@ def _bind(reference: Reference, value: tree.Expression, scope: Scope) -> tree.Ex
         value = conversions.call_conversion(found, value, scope)
     if conversions.related_path(value.type, target) is None or tree.bit_field(value):
         value = initialize(target, value, scope)
+    access.check_base(value.type, target, where, scope)
     object = conversions.materialize(value)
     return tree.AddressOf(
         where,
@@ -154,8 +156,10 @@ def is_aggregate(type: Type, where: Token) -> bool:
     constructors = classes.declares(classes.complete(type, where), CONSTRUCTOR)
     if type.is_closure or any(each.span.texts[-2] not in ("default", "delete") for each in constructors):
         return False
-    declared = (each.declaration for each in classes.members_of(type).declarations)
-    return all(each.public for each in declared if each.names and classes.is_field(each))
+    members = classes.members_of(type)
+    declared = (each.declaration for each in members.declarations)
+    fields = [each for each in declared if each.names and classes.is_field(each)]
+    return all(each.access == "public" for each in fields) and all(base.access == "public" for base in members.bases)
 
 
 def _is_string_for(type: Array, value: tree.Expression) -> bool:
@@ -225,7 +229,7 @@ def _from_list(type: Type, value: tree.Braced, scope: Scope, direct: bool) -> tr
     return (
         initialize(type, only, scope, direct)
         if only and only.type.bare is type
-        else _construct(type, items, where, scope, direct)
+        else _construct(type, items, where, scope, direct, from_list=True)
     )
 
 

@@ -79,7 +79,7 @@ def _is_plain_old_data(type: Type) -> bool:
         special = copies or not {CONSTRUCTOR, DESTRUCTOR}.isdisjoint(declaration.names)
         if special and texts[-2] not in ("default", "delete"):
             return False
-        if not declaration.public and classes.is_field(declaration):
+        if declaration.access != "public" and classes.is_field(declaration):
             return False
     return not members.bases and all(
         _is_plain_old_data(each.type.innermost()) and not each.default for each in members.fields

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from hipc import tree
-from hipc.cxx import classes, declarations, declarators, expressions, namespaces, templates
+from hipc.cxx import access, classes, declarations, declarators, expressions, namespaces, templates
 from hipc.diagnostics import FatalError, SourceError, unsupported
 from hipc.parsing import keywords, syntax
 from hipc.parsing.parser import Kind, Parser
@@ -81,12 +81,24 @@ def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol
     elif name.qualifier.text in ("std", "thrust") and (shape := _host_shape(name, scope)):
         symbol = shape
     else:
-        symbol = member(qualifier(name.qualifier, scope), name.text, name.where, scope, types_only)
+        owner = qualifier(name.qualifier, scope)
+        symbol = member(owner, name.text, name.where, scope, types_only)
+        if scope.probing and isinstance(owner, Class) and not isinstance(symbol, Overloads):
+            _check_access(owner, name, scope)
     if scope.cursor and isinstance(symbol, Pack | TemplateParameter):
         symbol = _element(symbol, scope.cursor, name.where)
     if not types_only:
         name.meaning, name.meant_in = symbol, scope
     return symbol
+
+
+def _check_access(owner: Class, name: syntax.Name, scope: Scope) -> None:
+    """A specialization may name a private member outright [temp.spec.general], so only a dependent name can fail."""
+    part = name.qualifier
+    while part and part.arguments is None and part.operand is None and scope.local(part.text) is None:
+        part = part.qualifier
+    if part:
+        access.check_member(owner, name.text, name.where, scope)
 
 
 def _host_shape(name: syntax.Name, scope: Scope) -> Symbol | None:
@@ -122,7 +134,7 @@ def member(owner: Namespace | Type, name: str, where: Token, scope: Scope, types
         return _merge(owner.members.entries.get(name, []), name, where, types_only)
     if isinstance(owner, Class):
         members = classes.require_members(owner, where)
-        entries = _in_class(members, name)
+        entries = in_class(members, name)
         if members.unknown_base and not entries:
             raise members.unknown_base
         return _merge(entries, name, where, types_only)
@@ -143,7 +155,7 @@ def unqualified(
             if not types_only or _names_type(symbol):
                 return symbol
         if isinstance(current, ClassScope):
-            entries = [] if skip_classes else _in_class(current, name, unqualified=True)
+            entries = [] if skip_classes else in_class(current, name, unqualified=True)
         elif isinstance(current, Table):
             entries = own(current, name, horizon)
             if current.pending_directives or current.directives:
@@ -217,11 +229,11 @@ def _in_namespace(namespace: Namespace, name: str, horizon: int, seen: set[Names
     return entries
 
 
-def _in_class(members: ClassScope, name: str, unqualified: bool = False) -> Entries:
+def in_class(members: ClassScope, name: str, unqualified: bool = False) -> Entries:
     entries = own(members, name)
     for base in [] if entries else members.bases:
         if not (unqualified and base in members.dependent_bases):
-            entries = entries + _in_class(classes.members_of(base.type), name)
+            entries = entries + in_class(classes.members_of(base.type), name)
     return entries
 
 
@@ -305,35 +317,45 @@ def by_argument(name: str, arguments: Iterable[tree.Expression], scope: Scope) -
     tables: dict[Table, None] = {}
     for argument in arguments:
         if not argument.type.is_integer and not argument.type.is_float:
-            tables.update(dict.fromkeys(_associated(argument.type)))
+            tables.update(dict.fromkeys(_associated(argument.type, set())))
     horizon = EVERYTHING if tables and templates.is_instantiated(scope) else scope.horizon
     if horizon != scope.horizon == LIBRARY:
         scope.unit.sought_by_library.add(name)
     return callables([entry for table in tables for entry in own(table, name, horizon)])
 
 
-def _associated(argument: object) -> Iterator[Table]:
-    argument = argument.bare if isinstance(argument, Type) else argument
+def _associated(argument: object, seen: set[Type]) -> Iterator[Table]:
+    """The scopes that a type brings to a call [basic.lookup.argdep]."""
+    if not isinstance(argument, Type) or argument.bare in seen:
+        return
+    argument = argument.bare
+    seen.add(argument)
     match argument:
         case Pointer(target=inner) | Reference(target=inner) | Array(element=inner):
-            yield from _associated(inner)
+            yield from _associated(inner, seen)
         case FunctionType():
             for each in (argument.result, *argument.parameters):
-                yield from _associated(each)
+                yield from _associated(each, seen)
         case Tag():
-            home: Scope | None = argument.home
-            if isinstance(home, ClassScope):
-                yield home.friends
-            while home and not (isinstance(home, Namespace) and not namespaces.is_inlined(home)):
-                home = home.parent
-            if isinstance(home, Namespace):
-                yield home
-            if isinstance(argument, Class) and (members := classes.open_members(argument)):
-                yield members.friends
-                for base in members.bases:
-                    yield from _associated(base.type)
+            yield from _homes(argument)
             for each_argument in flatten(argument.arguments):
-                yield from _associated(each_argument)
+                yield from _associated(each_argument, seen)
+
+
+def _homes(tag: Tag) -> Iterator[Table]:
+    """Where a class and its bases are declared, and their friends. A base's template arguments bring nothing."""
+    home: Scope | None = tag.home
+    if isinstance(home, ClassScope):
+        yield home.friends
+    while home and not (isinstance(home, Namespace) and not namespaces.is_inlined(home)):
+        home = home.parent
+    if isinstance(home, Namespace):
+        yield home
+    if isinstance(tag, Class) and (members := classes.open_members(tag)):
+        yield members.friends
+        for base in members.bases:
+            assert isinstance(base.type, Class)
+            yield from _homes(base.type)
 
 
 # ---- Packs

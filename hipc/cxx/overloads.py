@@ -38,6 +38,7 @@ class Resolution:
     explicit: Sequence[Any] | None = None
     operator: bool = False
     user_conversions: bool = True
+    from_list: bool = False  # whether the values are the items of a braced list
     viable: list[Viable] = field(default_factory=list)
     rejected: list[tuple[Function | Template | Broken, str | tuple[tree.Expression, Type]]] = field(
         default_factory=list
@@ -90,7 +91,7 @@ class Resolution:
             return self._reject(candidate, "it takes more arguments")
         for value, parameter in zip(values, parameters, strict=False):
             # Copying from a conversion's result would be a second user's conversion [over.best.ics].
-            copies = function.name == CONSTRUCTOR and isinstance(value, tree.Braced) and len(values) == 1
+            copies = self.from_list and isinstance(value, tree.Braced) and len(values) == 1
             user = self.user_conversions and not (copies and parameter.referent().bare is function.owner)
             conversion = conversions.implicit(value, parameter, self.scope, user)
             if conversion is None:

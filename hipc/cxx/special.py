@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hipc import tree
-from hipc.cxx import calls, classes, conversions, expressions, initializers, operators, variables
+from hipc.cxx import access, calls, classes, conversions, expressions, initializers, operators, variables
 from hipc.diagnostics import FatalError
 from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
 from hipc.source import Token
@@ -96,10 +96,10 @@ def assignments(cls: Class, where: Token) -> list[Candidate]:
 
 
 def construct_members(
-    cls: Class, given: dict[Field, tree.Expression], where: Token, from_list: bool = False
+    cls: Class, given: dict[Field, tree.Expression], where: Token, from_list: bool = False, probing: bool = False
 ) -> tree.Aggregate:
     """Initialize the bases and members: as `given`, else by their default initializers, else by default or zero."""
-    members = classes.members_of(cls)
+    scope = access.inside(cls, probing)
     fields = classes.subobjects(cls)
     zeroed = from_list and (cls.is_union or len(given) < len(fields))
     made = tree.Aggregate(where, cls, [], zeroed, by_constructor=not from_list)
@@ -110,7 +110,7 @@ def construct_members(
         if value is None and field.default:
             value = _default_member(field, made)
         elif value is None:
-            value = initializers.default(field.type, where, members) if field.type.size else None
+            value = initializers.default(field.type, where, scope) if field.type.size else None
         if value:
             made.parts.append(tree.Part(field.offset, value, field if field.width else None))
     return made
@@ -172,12 +172,18 @@ def _copies_as_bytes(type: Type, where: Token) -> bool:
     )
 
 
+def _on_behalf_of(type: Type, scope: Scope) -> Scope:
+    """A class copies its parts with its own access, whoever asks for the copy."""
+    return access.inside(type, probing=True) if scope.probing and isinstance(type, Class) else scope
+
+
 def copy_members(source: tree.Expression, scope: Scope) -> tree.Expression:
     """A copy of a class or array, or if it is an xvalue a move."""
     type, where = source.type.without(), source.where
     if _copies_as_bytes(type, where):
         return tree.Load(where, type, source)
     declare, source = variables.pin(source)
+    scope = _on_behalf_of(type, scope)
     parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(source)]
     return tree.Sequence(where, type, [declare], tree.Aggregate(where, type, parts))
 
@@ -195,6 +201,7 @@ def assign_members(target: tree.Expression, source: tree.Expression, scope: Scop
         return tree.Assign(where, target.type, target, source)
     (declare_source, source), (declare_target, target) = variables.pin(source), variables.pin(target)
     target.category = tree.LVALUE
+    scope = _on_behalf_of(target.type.bare, scope)
     steps: list[tree.Statement] = [declare_source, declare_target]
     for (_, to), (_, part) in zip(_parts(target), _parts(source), strict=True):
         step = (

@@ -30,7 +30,7 @@ from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Run, Span
 from hipc.source import Pragma, Token
 from hipc.symbols import Broken, Function, Scope, Variable
-from hipc.types import VOID, Class, Enum, Reference
+from hipc.types import VOID, VOLATILE, Class, Enum, Reference
 
 MAX_ERRORS = 20
 MAX_NESTING = 5000
@@ -56,6 +56,8 @@ class Checker:
         self.blocks: list[tree.Block] = []
         self.enclosing: list[tree.Loop | tree.Switch] = []
         self.unroll: int | None = None  # what a pragma asks of the next loop
+        self.returned: set[Variable] = set()  # the locals that could be built in place of the result
+        self.displaced: set[Variable] = set()  # those in whose lifetime something else is returned
 
     def function_body(self, span: Span, scope: Scope) -> tree.Block:
         self.parser, self.scope = lookup.parser(span, scope), scope
@@ -63,6 +65,8 @@ class Checker:
         for name, label in self.labels.items():
             if label.blocks is None:
                 raise SourceError(label.where, f"there is no label '{name}' in this function")
+        for variable in self.returned - self.displaced:
+            variable.is_result = True
         return block
 
     @contextmanager
@@ -381,11 +385,27 @@ class Checker:
             raise SourceError(where, f"'{function}' must return {'nothing' if type.bare is VOID else 'a value'}")
         if type.bare is VOID:
             return [tree.Return(where, value if node else None)]
-        if isinstance(value, tree.Named) and value.variable.storage == "local" and isinstance(type.bare, Class):
+        if not isinstance(type.bare, Class):
+            return [tree.Return(where, initializers.initialize(type, value, scope))]
+        local = self._returned_local(value, type.bare)
+        if isinstance(value, tree.Named) and value.variable.storage == "local":
             moved = casts.cast("static_cast", value.type.reference(rvalue=True), value, where, scope)
             if not special.is_plain(value.type, where) and conversions.implicit(moved, type, scope):
                 value = moved  # [class.copy.elision]
-        return [tree.Return(where, initializers.initialize(type, value, scope))]
+        return [tree.Return(where, initializers.initialize(type, value, scope), local)]
+
+    def _returned_local(self, value: tree.Expression, cls: Class) -> Variable | None:
+        """The variable that a `return` names, if it may be built in place. The rule is clang's."""
+        statements = (each for block in self.blocks for each in block.statements)
+        living = {each.variable for each in statements if isinstance(each, tree.Declare)}
+        local = None
+        is_alike = value.type.bare is cls and not value.type.qualifiers & VOLATILE
+        if is_alike and isinstance(value, tree.Named) and value.variable in living:
+            local = value.variable
+            if local.alignment <= cls.alignment:
+                self.returned.add(local)
+        self.displaced |= living - {local}
+        return local
 
     def _compound(self, where: Token) -> Statements:
         self.parser.at -= 1
@@ -447,4 +467,6 @@ def begin(variable: Variable) -> Statements:
     cleanup = (
         None if isinstance(variable.type, Reference) else special.destroy(tree.Named(where, variable.type, variable))
     )
-    return [tree.Declare(where, variable), tree.Defer(where, cleanup)] if cleanup else [tree.Declare(where, variable)]
+    if cleanup is None:
+        return [tree.Declare(where, variable)]
+    return [tree.Declare(where, variable), tree.Defer(where, cleanup, variable)]

@@ -63,6 +63,7 @@ class ArgumentScope(Scope):
     """Where template parameters are named, whether they are symbolic or bound."""
 
     symbolic = False
+    template_name = ""  # once they are bound, so that a class can tell its friends
 
 
 def is_instantiated(scope: Scope | None) -> bool:
@@ -306,7 +307,9 @@ def bind(template: Template, arguments: Sequence[Argument]) -> Scope:
     """The scope of an instance."""
     assert template.scope.parent
     names: dict[str, Symbol] = {each.name: value for each, value in zip(template.parameters, arguments, strict=False)}
-    return ArgumentScope(template.scope.parent, names)
+    scope = ArgumentScope(template.scope.parent, names)
+    scope.probing, scope.template_name = True, template.name
+    return scope
 
 
 def assign_arguments(template: Template, written: Sequence[object], where: Token) -> Bindings:

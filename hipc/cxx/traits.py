@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from hipc import tree, types
 from hipc.cxx import (
+    access,
     classes,
     constants,
     conversions,
@@ -60,10 +61,10 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
         null = tree.Dereference(where, asked[0], tree.Constant(where, asked[0].pointer(), 0))
         address = operators.address_of(_designate(null, node.arguments[1].value, scope), where)
         return tree.Constant(where, SIZE, constants.value(address, "an offset"))
-    scope = Scope(scope)
-    scope.probing = True
+    asker = scope.unit.root.at(scope.horizon)  # a trait asks on behalf of no class
+    asker.probing, asker.lenient = True, scope.lenient
     try:
-        return tree.Constant(where, BOOL, int(bool(_PREDICATES[name](where, scope, *asked))))
+        return tree.Constant(where, BOOL, int(bool(_PREDICATES[name](where, asker, *asked))))
     except FatalError:
         raise
     except SourceError:  # what the predicate tried to build is ill-formed
@@ -99,6 +100,7 @@ def _declval(type: Type, where: Token) -> tree.Expression:
 
 
 def _constructed(where: Token, scope: Scope, type: Type, *sources: Type) -> tree.Expression:
+    access.check_destructor(type, where, scope)
     return initializers.from_arguments(type, [_declval(source, where) for source in sources], where, scope)
 
 
@@ -111,9 +113,15 @@ def _is_trivially_constructible(where: Token, scope: Scope, type: Type, *sources
     )
 
 
+def _is_trivially_destructible(where: Token, scope: Scope, type: Type) -> bool:
+    access.check_destructor(type, where, scope)
+    return not special.needs_destruction(classes.complete(type, where))
+
+
 def _is_convertible(where: Token, scope: Scope, source: Type, target: Type) -> object:
     if VOID in (source.bare, target.bare):
         return source.bare is target.bare
+    access.check_destructor(target, where, scope)
     return initializers.initialize(target, _declval(source, where), scope)
 
 
@@ -123,10 +131,10 @@ def _is_standard_layout(type: Type, where: Token) -> bool:
         return not isinstance(cls, Reference)
     parts = classes.subobjects(classes.complete(cls, where))
     holders = {field.is_base and field for field in parts if not field.is_base or field.type.data_size}
-    access = {
-        each.declaration.public for each in classes.members_of(cls).declarations if classes.is_field(each.declaration)
+    sections = {
+        each.declaration.access for each in classes.members_of(cls).declarations if classes.is_field(each.declaration)
     }
-    return len(holders) < 2 and len(access) < 2 and all(_is_standard_layout(field.type, where) for field in parts)
+    return len(holders) < 2 and len(sections) < 2 and all(_is_standard_layout(field.type, where) for field in parts)
 
 
 def _class(type: Type, where: Token) -> Class | None:
@@ -156,9 +164,7 @@ _PREDICATES: dict[str, Callable[..., object]] = {
     "__is_trivially_copyable": lambda where, scope, type: (
         not isinstance(type, Reference) and special.is_trivially_copyable(classes.complete(type, where), where)
     ),
-    "__is_trivially_destructible": lambda where, scope, type: (
-        not special.needs_destruction(classes.complete(type, where))
-    ),
+    "__is_trivially_destructible": _is_trivially_destructible,
     "__is_constructible": _constructed,
     "__is_trivially_constructible": _is_trivially_constructible,
     "__is_convertible": _is_convertible,

@@ -37,7 +37,7 @@ class Declaration:
     is_function: bool = False  # or a variable with an initializer in parentheses
     body: Span | None = None
     c_linkage: bool = False
-    public: bool = True
+    access: str = "public"
 
 
 @record
@@ -50,7 +50,7 @@ class NamespaceBody:
     body: Span
 
 
-def outline(span: Span, class_name: str | None = None, public: bool = True) -> Iterator[Declaration | NamespaceBody]:
+def outline(span: Span, class_name: str | None = None, access: str = "public") -> Iterator[Declaration | NamespaceBody]:
     run, texts, at = span.run, span.run.texts, span.start
     while at < span.end:
         text = texts[at]
@@ -58,7 +58,7 @@ def outline(span: Span, class_name: str | None = None, public: bool = True) -> I
         if text in (";", "#pragma"):
             at += 1
         elif text in ("public", "private", "protected") and texts[at + 1] == ":":
-            public, at = text == "public", at + 2
+            access, at = text, at + 2
         elif "namespace" in (text, texts[at + (text == "inline")]) and texts[brace := run.find(at, "{", ";")] == "{":
             yield NamespaceBody(
                 _namespace_path(run, at, brace), text == "inline", Span(run, at, brace), run.inside(brace)
@@ -72,7 +72,7 @@ def outline(span: Span, class_name: str | None = None, public: bool = True) -> I
             at = run.after(at + 2)
         else:
             declaration = scan(run, at + 2 * linkage, class_name)
-            declaration.public = public
+            declaration.access = access
             if linkage:
                 declaration.c_linkage = texts[at + 1] == '"C"'
                 declaration.words.add("extern")

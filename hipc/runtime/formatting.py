@@ -11,7 +11,7 @@ import struct
 from collections.abc import Callable, Iterable, Sequence
 
 from hipc.diagnostics import printable
-from hipc.isel.formats import CONVERSION, MAX_FIELD
+from hipc.formats import CONVERSION, MAX_FIELD
 from hipc.runtime.errors import KernelFault
 from hipc.source import decode
 

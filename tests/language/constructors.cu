@@ -41,6 +41,9 @@ __device__ Traced made() { return 0; }
 __device__ Traced from_reference(const Traced &t) { return t; }
 __device__ Anchored anchored() { return Anchored(); }
 
+struct Point { int x, y; __device__ Point(int x, int y) : x(x), y(y) {} };
+struct Segment { Point end; __device__ Segment(int n) : end({n, 4}) {} };
+
 __global__ void test(long long *out, int one) {
     Traced a, b(1), c(1.0f), d = 1.0f, e{1, 2}, f = {1, 2}, g{}, h = a;
     SEE(a.how); SEE(b.how); SEE(c.how); SEE(d.how); SEE(e.how); SEE(f.how); SEE(g.how); SEE(h.how);
@@ -59,4 +62,5 @@ __global__ void test(long long *out, int one) {
     Anchored place = anchored(); SEE(place.self == &place);
     Members members(clock); members.alias = 0; SEE(members.fixed); SEE(clock); SEE(members.cells[2]);
     Inheriting inheriting(1, 2); SEE(inheriting.how); SEE(inheriting.extra);
+    Point point({one, 2}); SEE(point.y); SEE(Point({3, one}).x); SEE(Segment(one).end.y);
 }

@@ -46,10 +46,17 @@ template <class T> struct Trait { static constexpr int value = 0; };
 template <class T> __device__ int read_trait() { return Trait<T>::value; }
 template <> struct Trait<Global> { static constexpr int value = 6; };
 
+// A base's template arguments bring no namespace, so one that is the class itself leads nowhere.
+namespace tags { struct Tag {}; template <class T> __device__ int found(const T &, int) { return 1; } }
+template <class T> __device__ int found(const T &, long) { return 2; }
+template <class... T> struct Mixin {};
+struct Recurring : Mixin<Recurring, Recurring *, tags::Tag> {};
+
 __global__ void test(long long *out, int one) {
     SEE(before()); SEE(after()); SEE(not_dependent(0)); SEE(dependent(0)); SEE(Early().member()); SEE(with_default());
     SEE(dependent(late::Thing())); SEE(dependent(Global()));
     SEE(Dependent<int>().unqualified()); SEE(Dependent<int>().qualified()); SEE(Fixed<int>().unqualified());
     SEE(Using<int>().get()); SEE(space::sees_global()); SEE(space::template_sees_global<int>()); SEE(space::sees_own());
     SEE(before_directive()); SEE(pick('a')); SEE(read_trait<Global>());
+    SEE(found(Recurring(), 0)); SEE(found(Mixin<Recurring, tags::Tag>(), 0));
 }

@@ -1,4 +1,4 @@
-"""The grammar of a `printf` format, which the emitters and the runtime must read alike."""
+"""The grammar of a `printf` format, which sema, the emitters and the runtime must read alike."""
 
 import re
 
