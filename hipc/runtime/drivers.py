@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import sys
 from collections.abc import Mapping
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import Any
 
 from hipc.diagnostics import printable
@@ -132,9 +135,14 @@ class HipDriver(Driver):
     vendor, product, column = "AMD", "ROCm", 1
 
     def path(self) -> str:
-        """ROCm's packages leave its libraries off the loader's path, and a distribution's put them on it."""
+        """Two copies in a process share no streams. So one that is loaded comes first, and then PyTorch's."""
         from ctypes.util import find_library
 
+        if len(loaded := _loaded_hip_libraries()) > 1:
+            raise LaunchError(f"this process has loaded HIP twice, and cannot wait for both: {' and '.join(loaded)}")
+        if found := loaded or _hip_libraries_in_wheels():
+            return found[0]
+        # ROCm's packages leave its libraries off the loader's path, and a distribution's put them on it.
         installed = os.path.join(os.environ.get("ROCM_PATH", "/opt/rocm"), "lib", "libamdhip64.so")
         return installed if os.path.exists(installed) else find_library("amdhip64") or installed
 
@@ -144,3 +152,15 @@ class HipDriver(Driver):
 
     def load(self, image: bytes) -> int:
         return self.get("load", image)
+
+
+def _loaded_hip_libraries() -> list[str]:
+    with open("/proc/self/maps", "rb") as maps:
+        return sorted(map(os.fsdecode, set(re.findall(rb" (/.*/libamdhip64[^/\s]*)$", maps.read(), re.MULTILINE))))
+
+
+def _hip_libraries_in_wheels() -> list[str]:
+    """PyTorch's wheels hold HIP, or depend on AMD's that does. Neither is imported."""
+    specs = filter(None, map(PathFinder.find_spec, ("torch", "_rocm_sdk_core")))
+    folders = (Path(folder, "lib") for spec in specs for folder in spec.submodule_search_locations or ())
+    return [str(path) for folder in folders for path in sorted(folder.glob("libamdhip64.so*"))]
