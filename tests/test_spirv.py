@@ -241,6 +241,16 @@ def test_a_full_log_loses_whole_records_and_says_so(monkeypatch, capfd):
     assert capfd.readouterr().out == "1\n" * (1000 // 36)
 
 
+def test_printing_a_float_needs_no_doubles(capfd):
+    source = '__global__ void k(float* p, int n) { for (int i = 0; i < n; i++) printf("%.40e %.1f\\n", p[i], -2.5); }'
+    edges = [0, 1, 2**22 + 1, 2**23 - 1, 2**23, 0x7F7FFFFF, 0x7F800000, 0x7FC00000, 2**31, 2**31 + 5, 0xFF800000]
+    values = np.uint32([*edges, *random.Random(0).sample(range(0x7F800000), 20)]).view(np.float32)
+    module = DEVICE.load(source)
+    assert "Float64" not in spirv_tools.disassemble(module.binary.data)
+    module["k"](1, 1, (values, len(values)))
+    assert capfd.readouterr().out.splitlines() == [f"{value:.40e} -2.5" for value in values.tolist()]
+
+
 # Compiling
 
 
@@ -333,6 +343,8 @@ def test_without_pyopencl_there_is_one_sentence(monkeypatch):
         ({"platform": types.SimpleNamespace(name="Portable Computing Language")}, "PoCL"),
         ({"extensions": "cl_khr_subgroups"}, "lacks cl_intel_required_subgroup_size"),
         ({"single_fp_config": 6}, "flushes denormals"),
+        ({"il_version": "SPIR-V_1.0 SPIR-V_1.1"}, "does not take SPIR-V 1.3"),
+        ({"il_version": "SPIR-V_1.2 ", "extensions": " ".join(opencl.EXTENSIONS)}, "has no doubles"),
     ],
 )
 def test_a_device_that_would_give_wrong_values_is_refused(monkeypatch, changes, reason):

@@ -7,6 +7,7 @@ are those of `hipc.isel.amdgpu_printf`, with the text of the format as a first a
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
 
 from hipc import ir
@@ -16,6 +17,30 @@ from hipc.isel.writer import quote
 
 LOG = "ptr addrspace(1) %log"
 CLAIMED, ROOM, WRITTEN, TRAPPED, RECORDS = range(0, 40, 8)
+
+# The bits of the double that equals a float. A denormal is shifted until its first 1 is the exponent's last bit.
+WIDEN = f"""define internal i64 @hipc.widen(float %value) alwaysinline nounwind {{
+  %narrow = bitcast float %value to i32
+  %bits = zext i32 %narrow to i64
+  %size = and i64 %bits, {2**31 - 1}
+  %zeros = call i64 @llvm.ctlz(i64 %size, i1 false)
+  %is.denormal = icmp ult i64 %size, {2**23}
+  %excess = sub i64 %zeros, 40
+  %shift = select i1 %is.denormal, i64 %excess, i64 0
+  %distance = add i64 %shift, 29
+  %moved = shl i64 %size, %distance
+  %is.finite = icmp ult i64 %size, {255 << 23}
+  %finite.bias = sub i64 {1023 - 127}, %shift
+  %bias = select i1 %is.finite, i64 %finite.bias, i64 {2047 - 255}
+  %exponent = shl i64 %bias, 52
+  %biased = add i64 %moved, %exponent
+  %is.zero = icmp eq i64 %size, 0
+  %magnitude = select i1 %is.zero, i64 0, i64 %biased
+  %sign.bit = xor i64 %bits, %size
+  %sign = shl i64 %sign.bit, 32
+  %wide = or i64 %sign, %magnitude
+  ret i64 %wide
+}}"""
 
 
 class Log(BufferedPrintf):
@@ -35,6 +60,15 @@ class Log(BufferedPrintf):
         format, fields = self.simplify(format, arguments)
         text = measure(self.writer, self.writer.typed(self.text(format)))
         return self.append(TO_ERROR if to_error else 0, 0, [text, *fields])
+
+    def word(self, argument: ir.Value) -> str:
+        """Many of Intel's GPUs have no doubles, so a kernel must not need them merely to print a float."""
+        if type(argument) is ir.Constant and argument.type == "f64":
+            return f"i64 {int.from_bytes(struct.pack('<d', argument.value), 'little')}"
+        if type(argument) is ir.Convert and (argument.operands[0].type, argument.type) == ("f32", "f64"):
+            self.writer.declare(WIDEN)
+            return "i64 " + self.writer.call("i64", "hipc.widen", self.writer.typed(argument.operands[0]))
+        return super().word(argument)
 
     def at(self, offset: int | str) -> str:
         return "ptr addrspace(1) " + self.writer.assign(f"getelementptr i8, {LOG}, i64 {offset}")

@@ -22,13 +22,13 @@ from hipc.isel.spirv_memory import ACCESSOR, INITIALIZER
 from hipc.runtime.device import Argument, overlapping_spans
 from hipc.runtime.errors import Index, KernelFault, LaunchError
 from hipc.runtime.formatting import format_text, reported_trap
-from hipc.targets import Configuration
 
 EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
 ALIGNMENT = 128  # the most that every device can give an allocation
 LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
 LOG_ROOM = 8 << 20
-ENTRY_POINT, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 43, 54, 224, 339, 345  # SPIR-V's opcodes
+ENTRY_POINT, CAPABILITY, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 17, 43, 54, 224, 339, 345  # opcodes
+FLOAT64 = 10  # a capability
 SUBGROUP = 3  # a scope
 
 
@@ -54,18 +54,21 @@ def devices() -> list[Any]:
     return sorted(found, key=lambda device: not device.type & cl.device_type.GPU)
 
 
-def objection(device: Any, configuration: Configuration) -> str | None:
+def objection(device: Any, binary: Binary) -> str | None:
     """Why a device will not do, as far as can be told before it has built anything."""
     cl = opencl()
     if device.platform.name == "Portable Computing Language":
         return "is PoCL's, whose ballots and shuffles are wrong under divergence"
     if missing := [name for name in EXTENSIONS if name not in device.extensions.split()]:
         return f"lacks {missing[0]}"
-    if "SPIR-V_1.4" not in device.il_version.split():
-        return "does not take SPIR-V 1.4"
+    # Intel's drivers that list only 1.2 take 1.3 too, as the warp operations of the extensions above require.
+    if not re.search(r"SPIR-V_1\.[2-9]", device.il_version):
+        return "does not take SPIR-V 1.3"
     if not device.svm_capabilities:
         return "has no shared virtual memory"
-    if configuration.fast_math:
+    if "cl_khr_fp64" not in device.extensions.split() and _uses_doubles(binary.data):
+        return "has no doubles, which this binary uses (a literal such as 0.5 is one; 0.5f is not)"
+    if binary.configuration.fast_math:
         return None
     if not device.single_fp_config & cl.device_fp_config.DENORM:
         return "flushes denormals, which only fast math allows"
@@ -92,7 +95,7 @@ class OpenclDevice:
         self.cl, self.binary, self.lock = opencl(), binary, Lock()
         reasons = []
         for device in devices():
-            if not (reason := objection(device, binary.configuration) or self.build(device)):
+            if not (reason := objection(device, binary) or self.build(device)):
                 break
             reasons.append(f"{device.name.strip()} {reason}")
         else:
@@ -215,21 +218,31 @@ class OpenclDevice:
             raise fault
 
 
-def _cooperating_kernels(data: bytes) -> set[str]:
-    """The symbols of those that have a warp operation. It is never in a function of its own."""
+def _instructions(data: bytes) -> Iterator[tuple[int, memoryview]]:
+    """Each one's opcode and operands."""
     words, position = memoryview(data).cast("I"), 5  # after the header
-    symbols, constants, found, function = {}, {}, set(), 0
     while position < len(words):
         count, opcode = divmod(words[position], 1 << 16)
-        if opcode == ENTRY_POINT:
-            symbols[words[position + 2]] = bytes(words[position + 3 : position + count]).partition(b"\0")[0].decode()
-        elif opcode == CONSTANT:
-            constants[words[position + 2]] = words[position + 3]
-        elif opcode == FUNCTION:
-            function = words[position + 2]
-        elif opcode in (BALLOT, SHUFFLE) or (opcode == BARRIER and constants.get(words[position + 1]) == SUBGROUP):
-            found.add(symbols[function])
+        yield opcode, words[position + 1 : position + count]
         position += count
+
+
+def _uses_doubles(data: bytes) -> bool:
+    return any(opcode == CAPABILITY and operands[0] == FLOAT64 for opcode, operands in _instructions(data))
+
+
+def _cooperating_kernels(data: bytes) -> set[str]:
+    """The symbols of those that have a warp operation. It is never in a function of its own."""
+    symbols, constants, found, function = {}, {}, set(), 0
+    for opcode, operands in _instructions(data):
+        if opcode == ENTRY_POINT:
+            symbols[operands[1]] = bytes(operands[2:]).partition(b"\0")[0].decode()
+        elif opcode == CONSTANT:
+            constants[operands[1]] = operands[2]
+        elif opcode == FUNCTION:
+            function = operands[1]
+        elif opcode in (BALLOT, SHUFFLE) or (opcode == BARRIER and constants.get(operands[0]) == SUBGROUP):
+            found.add(symbols[function])
     return found
 
 
