@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
 from hipc.binary import Binary
-from hipc.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError
+from hipc.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
 from hipc.interpreter import run_deeply
 from hipc.signatures import Resources
 from hipc.source import NAME, SourceFile, Token
@@ -148,6 +148,10 @@ class Compilation:
 
     def _select(self) -> tuple[ir.Module, str]:
         module = self._lower()[0]
+        if self.configuration.target.family in ("amdgpu", "spirv"):
+            from hipc.isel import split_calls
+
+            self.warnings += [diagnose("warning", where, message) for where, message in split_calls.guard(module)]
         return module, isel.select(module, self.configuration)
 
     def _print(self, stage: Stage) -> str:

@@ -11,6 +11,8 @@ narrows a mask and so cannot hang.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from hipc import ir
 from hipc.isel import flow
 
@@ -32,23 +34,20 @@ class Divergence:
     A function in `inheriting` has such a mask and must be told by each caller whether all lanes came along.
     """
 
-    def __init__(self, module: ir.Module) -> None:
-        self.masks = flow.Reaching(module, _is_implicit_mask)
+    def __init__(self, module: ir.Module, is_sought: Callable[[ir.Instruction], bool] = _is_implicit_mask) -> None:
+        self.masks = flow.Reaching(module, is_sought)
+        self.branches: set[ir.Value] = set()  # those that may part a warp's lanes
         self.narrowed: set[ir.Instruction] = set()
         self.inheriting: set[ir.Function] = set()
         if not self.masks.functions:
             return
         self.waits = flow.Reaching(module, _may_wait)
         self.results: dict[tuple[ir.Function, frozenset[ir.Value]], bool] = {}
-        pointed_to = {target for variable in module.globals for target, _ in variable.pointers.values()}
-        operands: set[ir.Value] = set()
-        for function in module.functions:
-            for instruction in flow.instructions(function.blocks):
-                operands.update(instruction.operands[type(instruction) is ir.Call :])
+        address_taken = flow.address_taken(module)
         for function in self.masks.functions:
             if function.kernel:
                 self.result_varies(function, frozenset())
-            elif function in pointed_to or function in operands:
+            elif function in address_taken:
                 # Its callers are unknown.
                 self.result_varies(function, frozenset(function.parameters))
                 self.narrowed.update(filter(self.masks.__contains__, flow.instructions(function.blocks)))
@@ -62,6 +61,7 @@ class Divergence:
             analysis = _Analysis(self, function, varying_parameters)
             divergent = flow.instructions(analysis.divergent)
             self.narrowed.update(instruction for instruction in divergent if instruction in self.masks)
+            self.branches.update(each for each in analysis.varying if isinstance(each, ir.Terminator))
             self.results[key] = any(
                 block.instructions[-1] in analysis.varying for block in function.blocks if not block.successors
             )

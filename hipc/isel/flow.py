@@ -46,6 +46,15 @@ def direct_callee(call: ir.Instruction) -> ir.Function | None:
     return callee if isinstance(callee, ir.Function) else None
 
 
+def address_taken(module: ir.Module) -> set[ir.Function]:
+    """The functions that may be called through a pointer."""
+    used: set[ir.Value] = {target for variable in module.globals for target, _ in variable.pointers.values()}
+    for function in module.functions:
+        for instruction in instructions(function.blocks):
+            used.update(instruction.operands[1:] if type(instruction) is ir.Call else instruction.operands)
+    return {function for function in module.functions if function in used}
+
+
 def instructions(blocks: Iterable[ir.Block]) -> Iterator[ir.Instruction]:
     for block in blocks:
         yield from block.instructions

@@ -1,0 +1,67 @@
+"""Masked calls in different branches, on the targets whose lanes cannot meet there."""
+
+import numpy as np
+import pytest
+
+import hipc
+from tests import devices
+
+IN_STEP = pytest.mark.parametrize(
+    "device", devices.parameters(lambda each: each.name in ("gfx942", "gfx942w64", "gfx1100", "spirv32"))
+)
+KERNEL = """#define ALL 0xFFFFFFFFu
+__device__ __noinline__ int first(unsigned long long mask, int v) { return __shfl_sync(mask, v, 0); }
+__global__ void k(int *out, int n) {
+    int t = threadIdx.x, lane = t %% warpSize, v = 0;
+    auto odd = __ballot(t & 1), even = __ballot(~t & 1), both = odd | even;
+    %s
+    out[t] = v;
+}"""
+SPLIT = {
+    "votes": ("if (t & 1) v = __any_sync(ALL, t == 2); else v = -__any_sync(ALL, t == 2);", True),
+    "arms of ?:": ("v = lane < 5 ? __shfl_xor_sync(both, t, 1) : __shfl_xor_sync(both, -t, 1);", True),
+    "calls": ("if (__lane_id() == 3) v = first(both, t); else v = first(both, 2 * t) + 1;", True),
+    "a switch": ("switch (t % 3) { case 0: v = first(both, 1); break; case 1: break; default: v = first(both, 2); }",
+                 False),
+    "a return": ("if (t & 1) { out[t] = __ballot_sync(ALL, 1); return; } v = __ballot_sync(ALL, 0);", True),
+    "a bound that is not known": ("if (t < n) v = __all_sync(ALL, t); else v = __all_sync(ALL, n);", False),
+}  # fmt: skip
+WHOLE = {
+    "whole warps": ("if (t / warpSize) v = __shfl_sync(ALL, t, 1); else v = -__shfl_sync(ALL, t, 2);",
+                    lambda t, size: t - t % size + 1 if t >= size else -2),
+    "disjoint masks": ("if (t & 1) v = __shfl_sync(odd, t, 1); else v = first(even, t);",
+                       lambda t, size: t - t % size + t % 2),
+    "bare calls": ("if (t & 1) v = __any(t == 2) + __any_sync(odd, 0); else v = __any(t == 2) + __any_sync(even, 0);",
+                   lambda t, size: int(t % 2 == 0 and t < size)),
+    "the end of a loop": ("for (int i = 0; i < t % 2; i++) v += __any_sync(ALL, 1); v += __any_sync(ALL, 1);",
+                          lambda t, size: 1 + t % 2),
+}  # fmt: skip
+
+
+def compiled(device, body):
+    return hipc.compile(KERNEL % body, arch=device.arch, warp_size=device.warp_size, filename="k.cu")
+
+
+@IN_STEP
+@pytest.mark.parametrize("name", SPLIT)
+def test_a_call_that_a_branch_splits_stops_the_kernel(device, name):
+    body, is_foreseen = SPLIT[name]
+    binary = compiled(device, body)
+    assert [each.line for each in binary.warnings if "divides a warp" in each.message] == ([6] if is_foreseen else [])
+    with pytest.raises(hipc.KernelFault, match="in another branch") as caught:
+        device.loader(binary)["k"](1, 128, (np.zeros(128, np.int32), 7))
+    assert "k.cu:6" in str(caught.value)
+
+
+@IN_STEP
+@pytest.mark.parametrize("name", WHOLE)
+def test_calls_whose_masks_keep_to_their_own_branch_run(device, name):
+    body, model = WHOLE[name]
+    binary, out = compiled(device, body), np.zeros(128, np.int32)
+    device.loader(binary)["k"](1, 128, (out, 7))
+    assert (binary.warnings, out.tolist()) == ((), [model(t, device.warp_size) for t in range(128)])
+
+
+def test_a_branch_that_every_lane_takes_alike_is_not_guarded():
+    source = KERNEL % "if (n) v = __shfl_sync(ALL, t, 1); else v = __shfl_sync(ALL, t, 2);"
+    assert b"another branch" not in hipc.compile(source, arch="gfx942").data
