@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 
+import hipc
 from hipc import cli
 from tests import devices
 from tests.emulators import EmulatorError, printf
@@ -88,6 +89,26 @@ def test_a_latin1_file_compiles(arch, stage, tmp_path):
     path.write_bytes(b'__global__ void k(int* p) { printf("caf\xe9\\n"); assert(*p && "d\xe9j\xe0"); }')
     assert cli.main([str(path), "--arch", arch, *stage, "-o", str(tmp_path / "out")]) == 0
     assert (tmp_path / "out").stat().st_size
+
+
+@pytest.mark.parametrize("letter", [b"\xe9", b"\\xe9", "\u00e9".encode()])
+def test_ptx_is_ascii_whatever_its_inline_assembly_holds(letter):
+    source = b'__global__ void k(int* p) { asm("%s mov.u32 %%0, 7;" : "=r"(*p)); }'
+    ptx = hipc.compile(source % (b"/* %s */ // %s\\n" % (letter, letter)), arch="sm_90").data
+    assert ptx.isascii()
+    assert b", 7;" in ptx
+    with pytest.raises(hipc.CompileError, match="characters outside ASCII in inline PTX"):
+        hipc.compile(source % letter, arch="sm_90")
+
+
+@pytest.mark.parametrize("device", devices.parameters(lambda device: device.name in ("cpu32", "gfx942", "spirv32")))
+def test_an_assertion_that_is_not_utf8_is_reported(device):
+    name = os.fsdecode(b"caf\xe9.cu")
+    kernel = device.load(b'__global__ void k(int n) { assert(n && "d\xe9j\xe0"); }', filename=name)["k"]
+    with pytest.raises(hipc.KernelFault, match=r'assertion failed: n && "d\\xe9j\\xe0"') as caught:
+        kernel(1, 1, (0,))
+    assert caught.value.file == name
+    assert str(caught.value).isascii()
 
 
 def record(*fields):

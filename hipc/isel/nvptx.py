@@ -36,6 +36,7 @@ CONVERSION_RESULTS = {
 }
 
 IDENTIFIER = re.compile(r"[A-Za-z][\w$]*|[_$][\w$]+", re.ASCII)
+COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 NARROWED = "%narrowed"  # a hidden parameter: whether the caller came by a lane-dependent branch
 
 
@@ -258,7 +259,11 @@ class NvptxEmitter(Emitter):
         def respell(match: re.Match[str]) -> str:
             return f"${{{match[1]}}}" if match[1] else {"$": "$$", "%%": "%", "%=": "${:uid}"}[match[0]]
 
-        text = quote(re.sub(r"%(\d+)|%[%=]|\$", respell, assembly.text))
+        # NVIDIA's assembler refuses any byte outside ASCII, even in a comment.
+        text = COMMENT.sub(lambda comment: comment[0].encode("ascii", "replace").decode(), assembly.text)
+        if not text.isascii():
+            raise unsupported(assembly.where, "characters outside ASCII in inline PTX, except in its comments")
+        text = quote(re.sub(r"%(\d+)|%[%=]|\$", respell, text))
         types, inputs = [TYPES[type] for _, type in assembly.outputs], assembly.operands[len(assembly.outputs) :]
         constraints = [f"={letter}" for letter, _ in assembly.outputs] + assembly.inputs
         constraints += ["~{memory}"] * assembly.clobbers_memory
