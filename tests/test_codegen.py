@@ -221,6 +221,18 @@ def test_float_atomics_on_amd_are_safe_unless_asked():
     assert "cmpswap" not in emit(source.replace("atomicAdd", "unsafeAtomicAdd"), "gfx90a")
 
 
+@pytest.mark.parametrize("arch", ["gfx90a", "gfx1030", "gfx1100"])
+def test_an_integer_atomic_is_one_instruction_where_it_cannot_be_lost(arch):
+    def loops(address, **options):
+        body = "".join(f"atomic{name}({address}, t);" for name in ("Min", "Max", "And", "Or", "Xor", "Inc", "Dec"))
+        before = "__device__ unsigned one, many[9][9]; __shared__ unsigned near[9];"
+        return len(re.findall("cmpswap|cmpst", emit(kernel(body, before, "unsigned* out, int n"), arch, **options)))
+
+    assert [loops(address) for address in ("&one", "&many[2][3]", "many[n] + t", "near + t")] == [0] * 4
+    assert loops("out + t", unsafe_fp_atomics=True) == 0
+    assert loops("out + t") == loops("n ? out + t : &one") == 7  # the host's memory takes none of them over PCIe
+
+
 def test_a_system_atomic_on_nvidia_has_that_scope():
     assert "atom.sys.max.s32" in emit(kernel("atomicMax_system(out, t);"), "sm_70")
 

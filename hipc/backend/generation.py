@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pipelines, pool, ptx_version
+from hipc.backend import pipelines, pool, ptx_version, workarounds
 from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
@@ -56,32 +56,33 @@ def _share(task: Callable[[str], bytes], parts: list[str]) -> list[bytes]:
 
 def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
     machine, (llvm_ir, passes) = _machine(configuration), pipelines.choose(llvm_ir, configuration)
-    if configuration.target.family == "amdgpu":
-        from hipc.backend import workarounds
-        from hipc.isel import amdgpu_late
 
-        optimized = pool.ask((machine, llvm_ir, passes, "llvm")).decode()
-        llvm_ir, passes = workarounds.apply(amdgpu_late.rewrite(optimized, configuration)), []
+    def optimize(text: str, chosen: list[str]) -> str:
+        return pool.ask((machine, text, chosen, "llvm")).decode()
+
+    if configuration.target.family == "amdgpu":
+        from hipc.isel import amdgpu_late, amdgpu_stack
+
+        finished = amdgpu_late.finish(optimize(llvm_ir, passes), configuration, optimize)
+        llvm_ir, passes = workarounds.rewrite(amdgpu_stack.guard(finished, configuration), "amdgpu"), []
     elif configuration.target.family == "spirv":
         from hipc.isel import spirv_late
-
-        def optimize(text: str, chosen: list[str]) -> str:
-            return pool.ask((machine, text, chosen, "llvm")).decode()
 
         llvm_ir, passes = spirv_late.finish(llvm_ir, configuration, optimize), []
     return pool.ask((machine, llvm_ir, passes, form))
 
 
-def _machine(configuration: Configuration) -> tuple[str, str, str, int]:
-    """LLVM's triple, processor, features and level of code generation."""
+def _machine(configuration: Configuration) -> pool.Machine:
     target, level = configuration.target, min(max(configuration.optimization, 1), 2)
+    needed = workarounds.needed_for(target.family)
+    options = dict(option for workaround in needed for option in workaround.options)
+    unpacks = [text for workaround in needed for text in workaround.unpacks]
     if target.family == "amdgpu":
         features = [feature[-1] + feature[:-1] for feature in configuration.features]
-        # With 16-bit registers, LLVM 22 can merge two loads into the high halves of vectors, and lose one.
-        features += [f"+wavefrontsize{configuration.wave_size}", "-real-true16"]
-        return "amdgcn-amd-amdhsa", target.name, ",".join(features), level
+        features += [f"+wavefrontsize{configuration.wave_size}", *(each for row in needed for each in row.features)]
+        return "amdgcn-amd-amdhsa", target.name, ",".join(features), level, options, unpacks
     if target.family == "nvptx":
-        return "nvptx64-nvidia-cuda", target.name, f"+ptx{target.ptx_version}", level
+        return "nvptx64-nvidia-cuda", target.name, f"+ptx{target.ptx_version}", level, options, unpacks
     if target.family == "spirv":
-        return "spirv64v1.4-unknown-unknown", "", "", 0
-    return "", "", "", configuration.optimization
+        return "spirv64v1.3-unknown-unknown", "", "", 0, options, unpacks
+    return "", "", "", configuration.optimization, options, unpacks

@@ -28,9 +28,11 @@ _ALLOCATOR_SETTINGS = ":".join(
 CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 
-
-Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `worker.serve`
-_NOTHING: Request = (("", "", "", 0), "", [], "llvm")
+# LLVM's triple, processor, features and level of code generation. Then, from `hipc.backend.workarounds`, the options
+# to set against their defaults, and the texts that make LLVM start again without vectors.
+Machine = tuple[str, str, str, int, dict[str, bool], list[str]]
+Request = tuple[Machine, str, list[str], str]  # the arguments of `worker.serve`
+_NOTHING: Request = (("", "", "", 0, {}, []), "", [], "llvm")
 
 
 class Failure(Exception):

@@ -15,7 +15,8 @@ sys.path += sys.argv[1:]
 
 from llvmlite import binding as llvm
 
-Request = tuple[tuple[str, str, str, int], str, list[str], str]  # the arguments of `serve`
+Machine = tuple[str, str, str, int, dict[str, bool], list[str]]  # see `pool.Machine`
+Request = tuple[Machine, str, list[str], str]  # the arguments of `serve`
 
 # Passes that find nothing in a kernel, or whose cost grows far faster than their gain when loops are unrolled.
 SKIPPED_PASSES = [
@@ -29,11 +30,10 @@ OPTIONS = [
     "-unroll-threshold-default=300",  # as at O3: register tiles need their loops unrolled in full
     "-unroll-max-count=4",  # for loops that are not unrolled in full, as in nvcc
     "-slp-vectorize-hor=false",  # or a sum of 5,000 terms would take minutes
+    "-amdgpu-assume-external-call-stack-size=16384",  # for recursion, to which HIP would give only 1 KiB
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
     "-nvptx-fma-level=2",  # products fuse by NVIDIA's own rule, which `hipc.isel.nvptx` describes
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
-    "-amdgpu-codegenprepare-mul24=false",  # LLVM 22 drops the mask from `(x & 0xffffff) * y + z` in 64 bits
-    "-amdgpu-dpp-combine=false",  # it folds lane moves into instructions that move another operand, or take no DPP
 ]
 
 
@@ -61,32 +61,33 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
         llvm.NewPassManager._dispose(manager)  # which its `close` fails to reach, leaking 50 KB
 
 
-def serve(target: tuple[str, str, str, int], text: str, passes: list[str], output: str) -> bytes:
-    machine = target_machine(*target)
-    is_amd = machine.triple.startswith("amdgcn")
-    # They would merge the blocks that `hipc.backend.workarounds` keeps apart.
-    llvm.set_option("hipc", f"-disable-cgp-branch-opts={is_amd}")
-    # Where one bit is tested both for 0 and for 1, it gives both tests the same answer.
-    llvm.set_option("hipc", f"-disable-peephole={is_amd}")
-    has_vectors = is_amd or machine.triple == llvm.get_process_triple()  # AMD's are pairs of floats or halves
+def serve(target: Machine, text: str, passes: list[str], output: str) -> bytes:
+    triple, processor, features, level, options, unpacks = target
+    machine = target_machine(triple, processor, features, level)
+    has_vectors = not triple or triple.startswith("amdgcn")  # AMD's are pairs of floats or halves
     packs = has_vectors and not {"O1", "O2", "O3"}.isdisjoint(passes)
-    return translate(machine, f'target datalayout = "{machine.target_data}"\n{text}', passes, output, packs)
+    source = f'target datalayout = "{machine.target_data}"\n{text}'
+    for name, value in options.items():
+        llvm.set_option("hipc", f"-{name}={value}")
+    try:
+        return translate(machine, source, passes, output, packs, unpacks)
+    finally:
+        for name, value in options.items():
+            llvm.set_option("hipc", f"-{name}={not value}")
 
 
-def translate(machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool) -> bytes:
-    """`packs` lets LLVM gather like operations into vectors.
-
-    In doing that, LLVM 22 may narrow the operand of `uitofp` as if it were signed, which gives a wrong value. So a
-    module that comes out with such a conversion of a vector is optimised again, unpacked.
-    """
+def translate(
+    machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool, unpacks: list[str]
+) -> bytes:
+    """`packs` lets LLVM gather like operations into vectors, unless the result holds one of the texts in `unpacks`."""
     # Types, constants and metadata live as long as their context.
     with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
         module.triple = machine.triple
         module.verify()
         optimize(module, machine, passes, packs)
         text = str(module) if packs or output == "llvm" else ""
-        if packs and "uitofp <" in text:
-            return translate(machine, source, passes, output, packs=False)
+        if packs and any(sign in text for sign in unpacks):
+            return translate(machine, source, passes, output, False, unpacks)
         if output == "object":
             return bytes(machine.emit_object(module))
         if output == "asm":

@@ -5,14 +5,18 @@ one call of an intrinsic that means the same, and that none of our architectures
 `hipc.isel.lane_moves` plans, or else a `ds_bpermute`.
 
 A conversion to a 32-bit integer saturates in hardware, but LLVM guards its saturating intrinsic with six more
-instructions. Once nothing is left to fold an out-of-range constant into poison, the plain conversion is enough.
+instructions. The plain conversion is one instruction, and is poison out of range. So it stands between two opaque
+copies: the code generator can then neither learn that its operand is out of range, nor reason from its result.
+
+An atomic other than an integer add, an exchange or a compare-and-swap can be lost on its way to the host's memory, so
+LLVM makes a loop of it. A module's own variables are in the device's memory, and an atomic on one is marked so.
 """
 
 from __future__ import annotations
 
 import re
 
-from hipc.isel import lane_moves
+from hipc.isel import lane_moves, turns
 from hipc.isel.portable import Portable, source_lane
 from hipc.targets import Configuration
 
@@ -23,7 +27,9 @@ SHUFFLE_CARRIERS = {
     "xor": "llvm.amdgcn.permlane.xor",
 }
 FORMS = {carrier: form for form, carrier in SHUFFLE_CARRIERS.items()}
+OPAQUE_COPY = "llvm.amdgcn.softwqm"  # outside a pixel shader it is a copy, which nothing looks through
 
+_TURNS = turns.Spelling("call void @llvm.amdgcn.wave.barrier()", f"call i32 @{OPAQUE_COPY}(i32 0)", slot_space=5)
 _CALL = re.compile(
     r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*"
     r"@(?P<callee>llvm\.amdgcn\.permlane\.\w+|llvm\.fpto[su]i\.sat\.i32\.f\d+)\((?P<arguments>.*)\)"
@@ -31,10 +37,32 @@ _CALL = re.compile(
 )
 # One i32 argument: any attributes, then a value, which may be a constant expression.
 _ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
+# The address that an instruction starts from: a value, or the variable in a constant expression.
+_BASE = r"(?:(?!inttoptr|null)[^%@\n])*(?P<base>@|%[\w.]+)"
+_DERIVED_ADDRESS = re.compile(rf"\n  (?P<result>%\S+) = (?:getelementptr|addrspacecast) {_BASE}")
+_ATOMIC = re.compile(rf"\n  %\S+ = atomicrmw {_BASE}.*")
 
 
-def rewrite(llvm_ir: str, configuration: Configuration) -> str:
-    return _CALL.sub(_Rewriter(configuration).replace, llvm_ir)
+def finish(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
+    llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS)
+    functions = _CALL.sub(_Rewriter(configuration).replace, llvm_ir).split("\ndefine ")
+    return "\ndefine ".join(map(_mark_local_atomics, functions))
+
+
+def _mark_local_atomics(function: str) -> str:
+    if "atomicrmw" not in function:
+        return function
+    bases = {address["result"]: address["base"] for address in _DERIVED_ADDRESS.finditer(function)}
+
+    def mark(atomic: re.Match[str]) -> str:
+        base = atomic["base"]
+        while base in bases:
+            base = bases[base]
+        if base != "@" or "!amdgpu.no.fine" in atomic[0]:
+            return atomic[0]
+        return atomic[0] + ", !amdgpu.no.fine.grained.memory !{}"
+
+    return _ATOMIC.sub(mark, function)
 
 
 class Wave(Portable):
@@ -66,7 +94,9 @@ class _Rewriter(Wave):
             type, *_, operand = call["arguments"].split()
             if not operand.startswith("%"):
                 return call[0]
-            result = f"{call['callee'].split('.')[1]} {type} {operand} to i32"
+            hidden = self.call(type, OPAQUE_COPY, f"{type} {operand}")
+            converted = self.assign(f"{call['callee'].split('.')[1]} {type} {hidden} to i32")
+            result = f"call i32 @{OPAQUE_COPY}(i32 {converted})"
         self.write(f"{call['result']} = {result}")
         return "\n".join(self.lines)
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 
-from hipc.isel import spirv_flow, spirv_integers
+from hipc.isel import spirv_flow, spirv_integers, turns
+from hipc.isel.spirv_builtins import ORDERS, SCOPES
 from hipc.targets import Configuration
 
 PASSES = [
@@ -29,14 +30,26 @@ AT_LAST = {
     # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
     r"^(@\S+ = )internal ": r"\1",
 }
+_FENCE = "@_Z21__spirv_MemoryBarrierii"
+# The emitter's marker, a fence for the warp; and the high bits of the block's width.
+_TURNS = turns.Spelling(f"call void {_FENCE}({SCOPES['warp']}, {ORDERS['acq_rel']})", "ashr i32 %x, 16", slot_space=0)
 _CLEARING = re.compile(r"call void @llvm\.memset[\w.]*\((?P<place>.*), i8 0, i64 (?P<size>\d+),")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
-    text = spirv_flow.restructure(_rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING), optimize)
+    text = _rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING)
+    text = spirv_flow.restructure(_take_turns(text, optimize), optimize)
     if (legal := spirv_integers.legalize(text, configuration)) != text:
         text = optimize(legal, ["sccp", "aggressive_dce"])
     return _rewrite(_copy_zeros(text), AT_LAST)
+
+
+def _take_turns(text: str, optimize: spirv_flow.Optimize) -> str:
+    declaration = "" if _FENCE in text else f"declare void {_FENCE}(i32, i32) nounwind convergent\n"
+    declared = text + declaration
+    if (arranged := turns.arrange(declared, optimize, _TURNS)) == declared:
+        return text
+    return optimize(arranged, ["lower_switch", "instruction_namer"])
 
 
 def _copy_zeros(text: str) -> str:
