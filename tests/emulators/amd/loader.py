@@ -4,7 +4,6 @@ import io
 import itertools
 import math
 import struct
-import sys
 from typing import NamedTuple
 
 import msgpack
@@ -55,8 +54,7 @@ class Module:
         self.generation = GENERATIONS[processor]
         self._lds_limit = (160 if processor == "gfx950" else 64) * 1024
         self.kernels = {kernel[".name"]: kernel for kernel in metadata["amdhsa.kernels"]}
-        formats = (entry.split(":", 2)[2].partition(",") for entry in metadata.get("amdhsa.printf", ()))
-        self._formats = {int(key, 16): text.encode(errors="surrogateescape") for key, _, text in formats if _}
+        self._printf = printf.Rocm(metadata.get("amdhsa.printf", ()))
         self._symbols = {symbol.name: symbol for symbol in elf.get_section_by_name(".symtab").iter_symbols()}
         self.memory = Memory()
         self._image = self._load(elf)
@@ -84,7 +82,7 @@ class Module:
         if not 0 < math.prod(block) <= kernel[".max_flat_workgroup_size"] or descriptor.lds_size > self._lds_limit:
             raise EmulatorError(f"{symbol} cannot run blocks of {block} threads and {descriptor.lds_size} bytes of LDS")
 
-        output = np.zeros(PRINTF_BUFFER_SIZE if self._formats else 8, np.uint8)
+        output = np.zeros(PRINTF_BUFFER_SIZE if self._printf.formats else 8, np.uint8)
         output[4:8].view(np.uint32)[0] = output.size - 8
         arguments = self._arguments(kernel, args, _hidden(grid, block, shared_mem, self.memory.map(output)))
         threads = (blocks * size for blocks, size in zip(grid, block, strict=True))
@@ -99,7 +97,7 @@ class Module:
             with np.errstate(all="ignore"):
                 self._schedule(blocks)
         finally:
-            self._print(output)
+            self._printf.print(output[8:][: output[:4].view(np.uint32)[0]].tobytes())
 
     def _load(self, elf):
         segments = list(elf.iter_segments("PT_LOAD"))
@@ -202,30 +200,11 @@ class Module:
         self._steps[address] = step, instruction.size
         return self._steps[address]
 
-    def _print(self, output):
-        records = io.BytesIO(output[8:][: output[:4].view(np.uint32)[0]].tobytes())
-        while header := records.read(4):
-            (control,) = struct.unpack("<I", header)
-            _print_record(control, io.BytesIO(records.read((control >> 2) - 4)), self._formats)
-
 
 def _unit(instruction):
     if instruction.encoding.startswith("SOP"):
         return vector if "_f16" in instruction.name or "_f32" in instruction.name else scalar
     return vector if instruction.encoding.startswith("VOP") else access
-
-
-def _print_record(control, record, formats):
-    """Each argument takes 8 bytes, or, for a string, as many times 8 as hold it and its NUL."""
-
-    def take_string():
-        text = record.getvalue()[record.tell() :].partition(b"\0")[0]
-        record.read(len(text) + 8 & -8)
-        return text
-
-    template = formats[int.from_bytes(record.read(8), "little")] if control & 2 else take_string()
-    text = printf.render(template, lambda size: record.read(8)[:size], take_string)
-    (sys.stderr if control & 1 else sys.stdout).write(text)
 
 
 def _metadata(elf):
