@@ -41,7 +41,10 @@ def choose(request: Request, note: Callable[[str], None]) -> list[str]:
     suffix = os.path.splitext(request.output or "")[1]
     wants_ptx = request.wants_ptx or suffix == ".ptx"
     names = [name for names in request.architectures for name in names.replace(";", ",").split(",")]
-    chosen = list(dict.fromkeys(map(_canonical, names))) or [_default(wants_ptx, suffix, note)]
+    try:
+        chosen = list(dict.fromkeys(map(_canonical, names))) or [_default(wants_ptx, suffix, note)]
+    except ValueError as error:  # the environment names the local GPU's architecture wrongly
+        raise UsageError(str(error)) from None
     families = {target_of(arch).family for arch in chosen}
     if len(families) > 1:
         raise UsageError(f"one file cannot hold code for {' and '.join(sorted(map(_TITLES.__getitem__, families)))}")

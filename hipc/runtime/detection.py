@@ -19,7 +19,7 @@ class AmdGpu(NamedTuple):
 
 
 def local_amd_arch() -> str | None:
-    """The code that HIP's first GPU accepts, if hipc has it. Raises `UsageError` for an override that it lacks."""
+    """The code that HIP's first GPU accepts, if hipc has it. Raises `ValueError` for an override that it lacks."""
     gpus = _amd_gpus()
     if (listed := os.environ.get("ROCR_VISIBLE_DEVICES")) is not None:
         gpus = _visible(gpus, listed.upper().replace(" ", ""))
@@ -64,9 +64,7 @@ def _accepted_arch(gpu: AmdGpu) -> str:
         if override := os.environ.get(variable):
             parts = re.fullmatch(r"\s*([0-9]{1,3})\.([0-9]{1,3})\.([0-9]{1,3})", override)
             if not parts or (name := _arch(*map(int, parts.groups()))) not in TARGETS:
-                from hipc.driver import UsageError
-
-                raise UsageError(f"{variable} is {override!r}, which names no architecture that hipc has")
+                raise ValueError(f"{variable} is {override!r}, which names no architecture that hipc has")
             return name
     return _arch(gpu.version // 10000, gpu.version // 100 % 100, gpu.version % 100)
 
