@@ -14,13 +14,17 @@ if TYPE_CHECKING:
     from hipc.binary import Binary
     from hipc.diagnostics import CompileError, Diagnostic
     from hipc.runtime import load
+    from hipc.runtime.addresses import address
     from hipc.runtime.errors import KernelFault, LaunchError
 
-__all__ = ["Binary", "CompileError", "Diagnostic", "KernelFault", "LaunchError", "__version__", "compile", "load"]
+__all__ = [
+    "Binary", "CompileError", "Diagnostic", "KernelFault", "LaunchError", "__version__", "address", "compile", "load",
+]  # fmt: skip
 
 _MODULES = {
     "compile": "hipc.api",
     "load": "hipc.runtime",
+    "address": "hipc.runtime.addresses",
     "Binary": "hipc.binary",
     "CompileError": "hipc.diagnostics",
     "Diagnostic": "hipc.diagnostics",

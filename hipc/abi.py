@@ -50,7 +50,7 @@ def variable(exported: Variable) -> signatures.Variable:
 
 
 def layout(type: Type, where: Token, follow: bool = True) -> Layout:
-    """With `follow`, a pointer's layout says what it points to."""
+    """With `follow`, the layout of each pointer in it says what that points to."""
     bare = types.underlying(type)
     if isinstance(bare.innermost(), Class):
         with suppress(SourceError):  # a kernel may be handed a pointer to what it never looks into
@@ -71,14 +71,14 @@ def layout(type: Type, where: Token, follow: bool = True) -> Layout:
             else "uint"
         )
     if isinstance(bare, Array) and bare.size:
-        return shape._replace(kind="array", element=layout(bare.element, where, follow=False))
-    return shape._replace(kind="record", fields=tuple(_fields(bare, 0, where))) if bare.size else shape
+        return shape._replace(kind="array", element=layout(bare.element, where, follow))
+    return shape._replace(kind="record", fields=tuple(_fields(bare, 0, where, follow))) if bare.size else shape
 
 
-def _fields(type: Type, start: int, where: Token) -> Iterator[Field]:
+def _fields(type: Type, start: int, where: Token, follow: bool) -> Iterator[Field]:
     assert isinstance(type, Class)
     for field in classes.subobjects(type):
         if not field.name:
-            yield from _fields(field.type.bare, start + field.offset, where)
+            yield from _fields(field.type.bare, start + field.offset, where, follow)
         elif field.width is None and field.type.size:
-            yield Field(field.name, start + field.offset, layout(field.type, where, follow=False))
+            yield Field(field.name, start + field.offset, layout(field.type, where, follow))

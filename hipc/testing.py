@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import hipc
-from hipc.runtime.arguments import host_array
-from hipc.runtime.device import Array, overlapping_spans
+from hipc.runtime.addresses import Packed, known_arrays
+from hipc.runtime.device import Array
 from hipc.runtime.layouts import holds_pointer
-from hipc.runtime.module import Shape
+from hipc.runtime.module import Launcher, Shape
 
 MAX_REPORTED = 5  # for each output
 
@@ -45,11 +45,15 @@ def compare_warp_sizes(
 ) -> None:
     """Run a kernel on the CPU with warps of 32 and of 64 lanes, and raise `WarpSizeMismatch` if the results differ.
 
-    Each run gets its own copy of the arrays, so those given are left alone. Floats may differ within `rtol` and `atol`,
+    The arrays are put back as they were after each run. Floats may differ within `rtol` and `atol`,
     because a wider warp adds them up in another order. `options` go to `hipc.compile`.
     """
     __tracebackhide__ = True  # pytest then shows the caller
-    narrow, wide = (_outputs(source, kernel, grid, block, args, shared_mem, size, options) for size in (32, 64))
+    published = [array for array in known_arrays(()) if array.writeable and array.size]
+    others = {f"the {array.size} bytes at {array.start:#x}": array.view() for array in published}
+    narrow, wide = (
+        _outputs(source, kernel, (grid, block, args, shared_mem), others, size, options) for size in (32, 64)
+    )
     lines, differences = [], []
     for (name, first), (_, second) in zip(narrow, wide, strict=True):
         if first.shape != second.shape:  # a variable that has an element for each lane
@@ -66,18 +70,26 @@ def compare_warp_sizes(
 
 
 def _outputs(
-    source: str, kernel: str, grid: Shape, block: Shape, args: Sequence[Any], shared_mem: int, size: int, options: Any
+    source: str,
+    kernel: str,
+    launch: tuple[Shape, Shape, Sequence[Any], int],
+    others: dict[str, Array],
+    size: int,
+    options: Any,
 ) -> list[tuple[str, Array]]:
     try:
         module = hipc.load(hipc.compile(source, arch="cpu", warp_size=size, **options))
-        parameters = module[kernel].kernel.parameters
-        pointers = [index for index, (_, _, layout) in enumerate(parameters[: len(args)]) if layout.kind == "pointer"]
-        arrays = _copies({index: array for index in pointers if (array := host_array(args[index])) is not None})
-        module[kernel](grid, block, [arrays.get(index, value) for index, value in enumerate(args)], shared_mem)
+        arrays = _arrays(module[kernel], launch[2]) | others
+        originals = {name: array.copy() for name, array in arrays.items()}
+        try:
+            module[kernel](*launch)
+            outputs = [(name, array.copy()) for name, array in arrays.items()]
+        finally:
+            for name, array in arrays.items():
+                array[...] = originals[name]
     except (hipc.CompileError, hipc.KernelFault) as error:
         error.add_note(f"with warps of {size} lanes")
         raise
-    outputs = [(parameters[index].name or f"argument {index + 1}", array) for index, array in arrays.items()]
     outputs += [
         (name, np.asarray(module.read(symbol)))
         for name, symbol, layout in module.binary.variables
@@ -86,19 +98,15 @@ def _outputs(
     return [member for name, array in outputs for member in _members(name, array)]
 
 
-def _copies(arrays: dict[int, Array]) -> dict[int, Array]:
-    """Arrays that overlap still do. One that no kernel would take is passed on, for the launch to refuse."""
-    copies = {}
-    usable = [array for array in arrays.values() if array.flags.c_contiguous and not array.dtype.hasobject]
-    for start, end, members in overlapping_spans(usable):
-        skew = start % 16
-        memory = np.empty(skew + end - start, np.uint8)
-        for array in members:
-            copy = np.ndarray(array.shape, array.dtype, memory, skew + array.ctypes.data - start)
-            copy[...] = array
-            copy.flags.writeable = array.flags.writeable
-            copies[id(array)] = copy
-    return {index: copies.get(id(array), array) for index, array in arrays.items()}
+def _arrays(launcher: Launcher, args: Sequence[Any]) -> dict[str, Array]:
+    """Those among the arguments that a launch may write."""
+    arrays = {}
+    for (name, _, _), argument in zip(launcher.kernel.parameters, launcher.convert(args), strict=True):
+        if isinstance(argument, np.ndarray) and argument.flags.writeable:
+            arrays[name] = argument
+        elif isinstance(argument, Packed):
+            arrays |= {name + path: array.owner for path, array in argument.arrays.items() if array.writeable}
+    return arrays
 
 
 def _members(name: str, array: Array) -> Iterator[tuple[str, Array]]:

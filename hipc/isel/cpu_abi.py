@@ -40,12 +40,14 @@ DEADLOCK = 2**32 - 2  # not a thread's state, but the scheduler's answer when th
 DONE = 2**32 - 1
 
 # What a worker asks of the host.
-TICK, PRINT, LOCATE, ALLOCATE = range(4)
+TICK, PRINT, LIST_ARRAYS, ALLOCATE = range(4)
 
 # With checks, the top of a pointer whose origin the compiler lost track of is the number of an `Extent`.
 TAG_SHIFT = 48
 TAGS = 1 << 16
-FIRST_TAG = 16  # the extents from 1 up to this are for memory that a kernel was only given the address of
+TAG_MARK = 1 << TAG_SHIFT - 1
+FIRST_TAG = 1  # extent 0 is empty
+HINTS = 64
 
 # The race detector's functions.
 SERVICES = (
@@ -87,7 +89,8 @@ class Extent(Structure):
 
     _fields_ = (
         ("base", c_uint64), ("readable", c_uint64), ("writable", c_uint64),
-        ("stride", c_uint32), ("object", c_uint16), ("shareable", c_uint16),
+        ("stride", c_uint32), ("object", c_uint16), ("shareable", c_uint8),
+        ("strayed", c_uint8),  # whether a pointer has lost its tag while outside it
     )  # fmt: skip
 
 
@@ -108,6 +111,9 @@ class Worker(Structure):
         ("running_from", c_uint64),
         ("running_to", c_uint64),
         ("dynamic_shared", c_uint64),
+        ("known", c_void_p),  # an `Extent` for each array that the kernel may have the address of
+        ("known_count", c_uint64),  # 0 until the host has been asked
+        ("hints", c_void_p * HINTS),  # the extents that accesses through untagged pointers last reached
         ("detector", c_void_p),
         ("services", c_void_p * len(SERVICES)),
         ("stored", c_uint8 * 16),  # what a store is about to write

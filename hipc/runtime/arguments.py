@@ -12,24 +12,43 @@ from typing import Any
 
 import numpy as np
 
+from hipc.runtime.addresses import Known, Packed
 from hipc.runtime.device import Argument, Array
 from hipc.runtime.device_arrays import device_array
-from hipc.runtime.layouts import describe, dtype_of, fits, is_const, is_small_float
+from hipc.runtime.layouts import (
+    Dtype,
+    describe,
+    dtype_of,
+    fits,
+    float_format,
+    is_const,
+    is_number,
+    is_small_float,
+    misplaced_field,
+    narrowed_integers,
+    pointer_offsets,
+)
 from hipc.signatures import Layout
 
 FLOAT_FORMATS = {2: "e", 4: "f", 8: "d"}
 NULL = bytes(8)
 VOID = Layout("void", "void", 0, 1)
 
+Memory = tuple[int, int] | None  # the device's, as in `hipc.runtime.device`
+
 
 class Mismatch(Exception):
     """Its text completes a sentence that begins with the parameter's name."""
 
 
-def converter(layout: Layout, memory: tuple[int, int] | None) -> Callable[[Any], Argument]:
-    """`memory` is the device's, as in `hipc.runtime.device`."""
-    if layout.kind != "pointer":
-        return partial(PACKERS[layout.kind], layout)
+def converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument]:
+    if layout.kind == "pointer":
+        return _array_converter(layout, memory)
+    return partial(SCALARS[layout.kind], layout) if layout.kind in SCALARS else partial(pack, layout, memory=memory)
+
+
+@cache
+def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument]:
     element = layout.element or VOID
     accepts = cache(partial(fits, layout=element))
     const = is_const(element)
@@ -48,7 +67,7 @@ def converter(layout: Layout, memory: tuple[int, int] | None) -> Callable[[Any],
             raise Mismatch("was given an array that is on another device than the kernel")
         if not accepts(array.dtype):
             wanted = "numbers" if element.kind == "void" else describe(element)
-            raise Mismatch(f"needs an array of {wanted}, not of {array.dtype}")
+            raise Mismatch(f"needs an array of {wanted}, not of {array.dtype}{_hint(array.dtype, element)}")
         if not contiguous:
             raise Mismatch("needs a C-contiguous array; numpy.ascontiguousarray makes a copy that is")
         if not writeable and not const:
@@ -70,9 +89,21 @@ def host_array(value: Any) -> Array | None:
         return None
 
 
-def pack(layout: Layout, value: Any) -> bytes:
-    """The bytes of an object of that type."""
-    return PACKERS[layout.kind](layout, value)
+def pack(layout: Layout, value: Any, memory: Memory) -> bytes:
+    """The bytes of an object of that type, which are `Packed` if they hold the address of an array."""
+    if layout.kind in SCALARS:
+        return SCALARS[layout.kind](layout, value)
+    if layout.kind == "pointer":
+        return _pointer(layout, value, memory)
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value[()]
+    if is_number(layout) and isinstance(value, numbers.Real):
+        return _bfloat16(value) if float_format(layout) == "bfloat16" else _float(layout, value)
+    if isinstance(value, np.integer) and is_small_float(layout):
+        raise Mismatch(f"needs a tuple, not the number {value}, which could be taken for its bits")
+    if isinstance(value, np.ndarray | np.generic):
+        return _numpy_value(layout, value)
+    return _members(layout, (value.real, value.imag) if isinstance(value, complex) else value, memory)
 
 
 def _integer(layout: Layout, value: Any) -> bytes:
@@ -88,11 +119,16 @@ def _integer(layout: Layout, value: Any) -> bytes:
     raise Mismatch(f"cannot hold {number}")
 
 
-def _pointer(layout: Layout, value: Any) -> bytes:
-    """A pointer inside a record or a variable is a plain address."""
-    if isinstance(value, np.ndarray):
-        raise Mismatch("needs an address, not an array: only a pointer parameter can take one")
-    return NULL if value is None else _integer(layout, value)
+def _pointer(layout: Layout, value: Any, memory: Memory) -> bytes:
+    """A pointer inside a record or a variable may also be given as an address."""
+    if isinstance(value, int | np.integer):
+        return _integer(layout, value)
+    array = _array_converter(layout, memory)(value)
+    if isinstance(array, bytes):
+        return array
+    if isinstance(array, np.ndarray):
+        return Packed(_integer(layout, array.ctypes.data), {"": Known.of(array, layout.element)}, [])
+    return Packed(_integer(layout, array.address), {}, [array])
 
 
 def _float(layout: Layout, value: Any) -> bytes:
@@ -104,23 +140,33 @@ def _float(layout: Layout, value: Any) -> bytes:
         raise Mismatch(f"cannot hold {value}") from None
 
 
-def _bfloat16(value: float) -> bytes:
+def _bfloat16(number: numbers.Real) -> bytes:
     """Rounded once. Going through float32 would round twice."""
+    (value,) = struct.unpack("<d", _float(Layout("double", "float", 8, 8), number))
     if math.isfinite(value):
         unit = math.ldexp(1, max(math.frexp(value)[1], -125) - 8)
         value = math.copysign(round(value / unit) * unit, value)
     return _float(Layout("float", "float", 4, 4), value)[2:]
 
 
-def _aggregate(layout: Layout, value: Any) -> bytes:
-    if isinstance(value, np.ndarray | np.generic) and value.nbytes == layout.size and fits(value.dtype, layout):
-        return value.tobytes()
-    if is_small_float(layout) and layout.size == 2 and "fp8" not in layout.spelling and isinstance(value, numbers.Real):
-        return _bfloat16(float(value)) if "bfloat16" in layout.spelling.lower() else _float(layout, value)
-    if isinstance(value, np.ndarray | np.void):
-        raise Mismatch(f"needs {layout.size} bytes of {describe(layout)}, not {value.nbytes} of {value.dtype}")
-    if isinstance(value, complex):
-        value = (value.real, value.imag)
+def _numpy_value(layout: Layout, value: Array | np.generic) -> bytes:
+    if value.nbytes != layout.size or not fits(value.dtype, layout):
+        wanted = f"{layout.size} bytes of {describe(layout)}"
+        raise Mismatch(f"needs {wanted}, not {value.nbytes} of {value.dtype}{_hint(value.dtype, layout)}")
+    if layout.kind == "array" and 1 < value.ndim == len(shape := dtype_of(layout).shape) and value.shape != shape:
+        raise Mismatch(f"needs an array of the shape {shape}, not {value.shape}")
+    if layout.kind == "record" and not value.dtype.names and pointer_offsets(layout):
+        raise Mismatch("holds a pointer, so it needs a tuple or a NumPy record")
+    data = value.tobytes()
+    for name, offset, dtype, member in narrowed_integers(value.dtype, layout):
+        try:
+            _integer(member, np.frombuffer(data, dtype, 1, offset)[0])
+        except Mismatch as mismatch:
+            raise Mismatch(f"at {'.' + name if name else f'byte {offset}'} {mismatch}") from None
+    return data
+
+
+def _members(layout: Layout, value: Any, memory: Memory) -> bytes:
     if not isinstance(value, tuple | list):
         raise Mismatch(f"needs a tuple, or a NumPy value of {describe(layout)}, not {_kind(value)}")
     if layout.element:
@@ -129,23 +175,30 @@ def _aggregate(layout: Layout, value: Any) -> bytes:
         members = [(f".{name}", offset, member) for name, offset, member in layout.fields]
     if len(value) != len(members):
         raise Mismatch(f"needs {len(members)} values, not {len(value)}")
-    data, end = bytearray(layout.size), 0
+    data, end, arrays, owners = bytearray(layout.size), 0, dict[str, Known](), []
     for (name, offset, member), item in zip(members, value, strict=True):
         if offset < end:
             raise Mismatch("holds a union, so it needs a NumPy value")
         end = offset + member.size
         try:
-            data[offset:end] = pack(member, item)
+            data[offset:end] = packed = pack(member, item, memory)
         except Mismatch as mismatch:
             raise Mismatch(f"at {name} {mismatch}") from None
-    return bytes(data)
+        if isinstance(packed, Packed):
+            arrays |= {name + path: array for path, array in packed.arrays.items()}
+            owners += packed.owners
+    return Packed(data, arrays, owners) if arrays or owners else bytes(data)
+
+
+def _hint(dtype: Dtype, layout: Layout) -> str:
+    name = misplaced_field(dtype, layout)
+    return f": its field '{name}' is not where the member of that name is" if name else ""
 
 
 def _kind(value: Any) -> str:
     return "an array" if isinstance(value, np.ndarray) else "None" if value is None else type(value).__name__
 
 
-PACKERS: dict[str, Callable[[Layout, Any], bytes]] = {
-    "bool": _integer, "int": _integer, "uint": _integer, "pointer": _pointer, "float": _float,
-    "array": _aggregate, "record": _aggregate,
+SCALARS: dict[str, Callable[[Layout, Any], bytes]] = {
+    "bool": _integer, "int": _integer, "uint": _integer, "float": _float,
 }  # fmt: skip

@@ -27,6 +27,7 @@ import numpy as np
 
 from hipc.binary import Binary
 from hipc.isel import cpu_abi as abi
+from hipc.runtime.addresses import Known, Packed, known_arrays, spans
 from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice
 from hipc.runtime.errors import Index
@@ -68,6 +69,11 @@ class CpuDevice(HostDevice):
         self.allowances = dict.fromkeys(self.entries if binary.llvm_ir else (), ALLOWANCE)
         self.detects_races = binary.configuration.checks == "all"
         self.cores = core_count()
+        self.written: dict[str, Packed | None] = {}  # to variables, which keep the arrays that they hold
+
+    def write(self, symbol: str, data: bytes) -> None:
+        super().write(symbol, data)
+        self.written[symbol] = data if isinstance(data, Packed) else None
 
     def variable(self, symbol: str) -> Array:
         return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
@@ -113,7 +119,9 @@ class Run:
         self.faults: dict[int, KernelFault] = {}  # by block
         self.error: BaseException | None = None
         self.memory = ProcessMemory()
-        self.has_addresses = False  # of memory outside its arrays
+        self.known: list[Known] = []  # kept alive too
+        self.extents: Any = None  # of those
+        self.listing = threading.Lock()
 
     def perform(self) -> None:
         try:
@@ -167,7 +175,7 @@ class Run:
                 self.abandon(error)
 
     def serve(self, request: int, header: abi.Worker) -> None:
-        {abi.TICK: self.tick, abi.PRINT: self.print, abi.LOCATE: self.locate}[request](header)
+        {abi.TICK: self.tick, abi.PRINT: self.print, abi.LIST_ARRAYS: self.list_arrays}[request](header)
 
     def tick(self, header: abi.Worker) -> None:
         header.fuel = POLLING_FUEL if self.polls else FUEL
@@ -208,23 +216,17 @@ class Run:
         text = format_text(format, header.values[2 : 2 + count], self.memory.string)
         print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="", flush=True)
 
-    def locate(self, header: abi.Worker) -> None:
-        """Describe the memory around an address that is in none of the kernel's objects, if the kernel was told of it.
-
-        Memory that it was told of may in turn lead anywhere.
-        """
-        mapping = self.memory.find(header.values[0])
-        objects = header.extents[abi.FIRST_TAG : self.device.program.tables["tags"]]
-        contents = itertools.chain(
-            (argument for argument in self.arguments if isinstance(argument, bytes)),
-            ((ctypes.c_char * extent.readable).from_address(extent.base) for extent in objects if extent.shareable),
-        )
-        if mapping and (self.has_addresses or any(map(mapping.is_named_in, contents))):
-            self.has_addresses = True
-            for tag in reversed(range(2, abi.FIRST_TAG)):
-                header.extents[tag] = header.extents[tag - 1]
-            size = mapping.end - mapping.start
-            header.extents[1] = abi.Extent(mapping.start, size, size * mapping.writable, shareable=True)
+    def list_arrays(self, header: abi.Worker) -> None:
+        """Those that the kernel may have the address of. Arrays that overlap count as one."""
+        with self.listing:
+            if not self.extents:
+                self.known = known_arrays([*self.arguments, *self.device.written.values()])
+                extents = [abi.Extent()]
+                for start, end, members in spans(self.known, gap=0):
+                    writable = (end - start) * any(array.writeable for array in members)
+                    extents.append(abi.Extent(start, end - start, writable, shareable=True))
+                self.extents = (abi.Extent * len(extents))(*extents)
+        header.known, header.known_count = ctypes.addressof(self.extents), len(self.extents)
 
 
 class WatchedRun(Run):

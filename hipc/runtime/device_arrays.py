@@ -12,8 +12,13 @@ import numpy as np
 
 # DLPack's numbers for kinds of memory.
 CUDA, ROCM, CUDA_MANAGED = 2, 10, 13
-# NumPy's letter for each of DLPack's kinds of number. The rest, such as bfloat16, are opaque to NumPy.
+# NumPy's letter for each of DLPack's kinds of number. The rest, such as bfloat16, are opaque to NumPy,
+# and become a record whose one field has the name of the format.
 DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
+DLPACK_FORMATS = {
+    4: "bfloat16", 7: "float8_e3m4", 8: "float8_e4m3", 9: "float8_e4m3b11fnuz", 10: "float8_e4m3fn",
+    11: "float8_e4m3fnuz", 12: "float8_e5m2", 13: "float8_e5m2fnuz", 14: "float8_e8m0fnu",
+}  # fmt: skip
 
 
 class DeviceArray(NamedTuple):
@@ -56,6 +61,8 @@ def device_array(value: Any) -> DeviceArray | None:
     capsule = value.__dlpack__()  # left unconsumed, so that dropping it releases the tensor
     tensor = _Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
     dtype = np.dtype(f"{DLPACK_KINDS.get(tensor.code, 'V')}{tensor.bits // 8}")
+    if tensor.code in DLPACK_FORMATS:
+        dtype = np.dtype([(DLPACK_FORMATS[tensor.code], dtype)])
     dense = _is_dense(tensor.shape[: tensor.ndim], tensor.strides[: tensor.ndim] if tensor.strides else None, 1)
     return DeviceArray((tensor.data or 0) + tensor.byte_offset, dtype, dense, True, place, capsule)
 

@@ -125,10 +125,8 @@ def _rendezvous(scene: Scene) -> Finding:
 def _place(scene: Scene, number: int, offset: int, size: int) -> str:
     """For example "index 256 of parameter 'out', which has 256 elements"."""
     kind, name, element = scene.program.object(number)
-    if not kind:
-        return "memory that is in none of the kernel's arrays"
     element = element or scene.site.stride or 1
-    title = f"{kind} '{name}'" if name else f"an unnamed {kind}"
+    title = f"{kind} '{name}'" if name else f"an unnamed {kind}" if kind else "an array that was passed by its address"
     byte = f" (byte {offset} of {size})" if offset % element or size % element or scene.site.size > element else ""
     count = size // element
     return f"index {offset // element} of {title}, which has {count} element{'s' * (count != 1)}{byte}"
@@ -144,7 +142,9 @@ def _access(scene: Scene) -> Finding:
             "out-of-bounds", f"{action} through a null pointer" + f", '{name}'" * (not base and bool(name))
         )
     if not base:
-        return scene.finding("out-of-bounds", f"{action} at {address:#x}, which is in none of the kernel's arrays")
+        advice = "an address from the host must come from hipc.address, and its array must still exist"
+        message = f"{action} at {address:#x}, which is in none of the kernel's arrays"
+        return scene.finding("out-of-bounds", message, (site, advice))
     place = f"{action} at {_place(scene, number, offset, size)}"
     if not 0 <= offset <= size - site.size:
         return scene.finding("out-of-bounds", place)
@@ -155,8 +155,8 @@ def _access(scene: Scene) -> Finding:
 
 
 def _shared_place(scene: Scene, address: int) -> str:
-    for tag in range(abi.FIRST_TAG, scene.program.tables["tags"]):
-        extent = scene.worker.extents[tag]
+    known = (abi.Extent * scene.worker.known_count).from_address(scene.worker.known or 0)
+    for extent in [*scene.worker.extents[abi.FIRST_TAG : scene.program.tables["tags"]], *known]:
         if extent.shareable and 0 <= address - extent.base < extent.readable:
             return _place(scene, extent.object, address - extent.base, extent.readable)
     return f"{address:#x}"

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from ctypes import byref, c_size_t, c_void_p
-
-import numpy as np
+from functools import partial
 
 from hipc.binary import Binary
-from hipc.runtime.device import Argument, Array, overlapping_spans
+from hipc.runtime.copies import Copies
+from hipc.runtime.device import Argument
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.drivers import Driver
-from hipc.runtime.errors import Index
+from hipc.runtime.errors import Index, KernelFault, LaunchError
+from hipc.runtime.layouts import holds_pointer, is_const
 
-ALIGNMENT = 256  # of the drivers' allocations
 BUFFER_POINTER, BUFFER_SIZE = 1, 2  # the keys of a launch's `extra` list
 
 Activation = Callable[[], AbstractContextManager[None]]
@@ -32,6 +33,11 @@ class GpuDevice:
         self.driver = driver
         self.active = active
         self.kernels = {kernel.symbol: kernel for kernel in binary.kernels}
+        self.pointing = {
+            symbol: layout for _, symbol, layout in binary.variables if holds_pointer(layout) and not is_const(layout)
+        }
+        self.written: dict[str, bytes] = {}  # to those variables, with the arrays that they hold
+        self.lock = threading.RLock()
         self.image = binary.data  # HIP may read it again when a kernel is first used
         with active():
             self.handle = driver.load(self.image)
@@ -42,49 +48,62 @@ class GpuDevice:
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         driver, parameters = self.driver, self.kernels[symbol].parameters
-        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
-        with self.active(), self.copies(arrays) as addresses:
+        with self.active(), self.copied(symbol, arguments) as values:
             size = c_size_t(max((offset + layout.size for _, offset, layout in parameters), default=0))
             buffer = ctypes.create_string_buffer(size.value)
-            for (_, offset, layout), argument in zip(parameters, arguments, strict=True):
-                if not isinstance(argument, bytes):
-                    address = argument.address if isinstance(argument, DeviceArray) else addresses.get(id(argument), 0)
-                    argument = address.to_bytes(layout.size, "little")
-                ctypes.memmove(byref(buffer, offset), argument, layout.size)
+            for (_, offset, layout), value in zip(parameters, values, strict=True):
+                ctypes.memmove(byref(buffer, offset), value, layout.size)
             keyed = (BUFFER_POINTER, ctypes.addressof(buffer), BUFFER_SIZE, ctypes.addressof(size), self.end_of_extra)
             extra = (c_void_p * len(keyed))(*keyed) if parameters else None
             function = driver.get("find_kernel", self.handle, symbol.encode())
             self.prepare(function, shared_mem)
-            if any(isinstance(argument, DeviceArray) for argument in arguments):
-                driver.call("synchronize")  # another library's stream may still be writing it
             driver.call("launch", function, *grid, *block, shared_mem, None, None, extra)
             driver.call("synchronize")
 
     @contextmanager
-    def copies(self, arrays: list[Array]) -> Iterator[dict[int, int]]:
-        """The GPU's address for each array, by `id`. Arrays that overlap here overlap there."""
-        addresses = {}
-        with ExitStack() as allocations:
-            for start, end, members in overlapping_spans(arrays):
-                skew = start % ALIGNMENT  # each array keeps the alignment that it has here
-                allocation = self.driver.get("allocate", skew + end - start)
-                allocations.callback(self.driver.functions["free"], allocation)
-                self.driver.call("copy_in", allocation + skew, start, end - start)
-                addresses.update({id(array): allocation + skew + array.ctypes.data - start for array in members})
-            yield addresses
-            for array in arrays:
-                if array.flags.writeable and array.nbytes:
-                    self.driver.call("copy_out", array.ctypes.data, addresses[id(array)], array.nbytes)
+    def copied(self, symbol: str, arguments: Sequence[Argument]) -> Iterator[list[bytes]]:
+        """The arguments as the GPU takes them, while their arrays are there."""
+        with ExitStack() as cleanup:
+
+            def allocate(size: int) -> int:
+                allocation = self.driver.get("allocate", size)
+                cleanup.callback(self.driver.functions["free"], allocation)
+                return allocation
+
+            if self.pointing:  # their pointers are those of one launch at a time
+                cleanup.enter_context(self.lock)
+            variables = {name: (self.read(name, layout.size), layout) for name, layout in self.pointing.items()}
+            copies = Copies(self.kernels[symbol], arguments, [*variables.values()], [*self.written.values()])
+            values = copies.send(allocate, partial(self.driver.call, "copy_in"))
+            for name, (data, layout) in variables.items():
+                self.upload(name, copies.to_device(data, layout))
+            if copies.has_pointers or any(isinstance(argument, DeviceArray) for argument in arguments):
+                self.driver.call("synchronize")  # another library's stream may still be writing an array
+            try:
+                yield values
+            except BaseException:
+                with suppress(KernelFault, LaunchError):  # after a fault, every call may fail
+                    for name, (data, _) in variables.items():
+                        self.upload(name, data)
+                raise
+            copies.fetch(partial(self.driver.call, "copy_out"))
+            for name, layout in self.pointing.items():
+                self.upload(name, copies.to_host(self.read(name, layout.size), layout))
 
     def read(self, symbol: str, size: int) -> bytes:
         data = ctypes.create_string_buffer(size)
-        with self.active():
+        with self.active(), self.lock:
             self.driver.call("copy_out", data, self.address(symbol), size)
         return data.raw
 
     def write(self, symbol: str, data: bytes) -> None:
-        with self.active():
-            self.driver.call("copy_in", self.address(symbol), data, len(data))
+        with self.active(), self.lock:
+            self.upload(symbol, data)
+            if symbol in self.pointing:
+                self.written[symbol] = data
+
+    def upload(self, symbol: str, data: bytes) -> None:
+        self.driver.call("copy_in", self.address(symbol), data, len(data))
 
     def address(self, symbol: str) -> int:
         return self.driver.get("find_variable", byref(c_size_t()), self.handle, symbol.encode())

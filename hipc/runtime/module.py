@@ -11,9 +11,9 @@ import numpy as np
 
 from hipc.binary import Binary
 from hipc.runtime.arguments import Mismatch, converter, pack
-from hipc.runtime.device import Device
+from hipc.runtime.device import Argument, Device
 from hipc.runtime.errors import Index, LaunchError, UnknownName
-from hipc.runtime.layouts import Dtype, dtype_of, is_const
+from hipc.runtime.layouts import Dtype, dtype_of, float_format, is_const, is_number
 from hipc.signatures import Field, Kernel, Variable
 from hipc.targets import MAX_BLOCK_THREADS
 
@@ -47,7 +47,11 @@ class Module:
     def read(self, name: str) -> Any:
         """A copy of a variable: a NumPy scalar, record or array."""
         _, symbol, layout = _find(name, self.binary.variables, "variable")
-        return np.frombuffer(bytearray(self.device.read(symbol, layout.size)), dtype_of(layout))[0]
+        data = bytearray(self.device.read(symbol, layout.size))
+        if is_number(layout):  # not its bits, which `write` would take for a number
+            is_half = float_format(layout) == "float16"
+            return np.frombuffer(data, np.float16)[0] if is_half else np.frombuffer(bytes(2) + data, np.float32)[0]
+        return np.frombuffer(data, dtype_of(layout))[0]
 
     def write(self, name: str, value: Any) -> None:
         """Replace a whole variable. The value is converted as an argument of that type would be."""
@@ -55,7 +59,7 @@ class Module:
         if is_const(layout):
             raise LaunchError(f"variable '{name}' is const")
         try:
-            data = pack(layout, value)
+            data = pack(layout, value, self.device.memory)
         except Mismatch as mismatch:
             raise LaunchError(f"variable '{name}' ({layout.spelling}) {mismatch}") from None
         self.device.write(symbol, data)
@@ -93,6 +97,10 @@ class Launcher:
                 f"shared_mem={shared_mem} and {kernel.static_shared} static bytes are more than the "
                 f"{self.device.shared_limit} bytes of shared memory that a block can have"
             )
+        self.device.launch(kernel.symbol, grid, block, self.convert(args), int(shared_mem))
+
+    def convert(self, args: Sequence[Any]) -> list[Argument]:
+        kernel = self.kernel
         if not isinstance(args, tuple | list):
             raise self._error(f"args must be a tuple, not {type(args).__name__}")
         if len(args) != len(self._converters):
@@ -106,7 +114,7 @@ class Launcher:
                 name, _, layout = kernel.parameters[len(arguments)]
                 label = f"'{name}'" if name else len(arguments) + 1
                 raise self._error(f"parameter {label} ({layout.spelling}) {mismatch}") from None
-        self.device.launch(kernel.symbol, grid, block, arguments, int(shared_mem))
+        return arguments
 
     def _extents(self, what: str, shape: Shape, limits: Index) -> Index:
         try:

@@ -1,12 +1,10 @@
-"""Which of this process's addresses can be touched: all that is known of a pointer that came as a plain number."""
+"""Which of this process's addresses can be read, so that printing a bad string does not crash it."""
 
 from __future__ import annotations
 
 import ctypes
 import os
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 MAPS = "/proc/self/maps"
 MAX_STRING = 1 << 20
@@ -15,12 +13,6 @@ MAX_STRING = 1 << 20
 class Mapping(NamedTuple):
     start: int
     end: int
-    writable: bool
-
-    def is_named_in(self, data: Any) -> bool:
-        """Whether some bytes hold an address in it."""
-        words = np.frombuffer(data, np.uint64, len(data) // 8)
-        return bool(((words >= self.start) & (words <= self.end)).any())
 
 
 class ProcessMemory:
@@ -31,7 +23,7 @@ class ProcessMemory:
 
     def find(self, address: int) -> Mapping | None:
         if not os.path.exists(MAPS):  # then only the null page is known to be bad
-            return Mapping(1 << 16, 1 << 47, True) if 1 << 16 <= address < 1 << 47 else None
+            return Mapping(1 << 16, 1 << 47) if 1 << 16 <= address < 1 << 47 else None
         self._mappings = self._mappings or _read_mappings()
         return next((mapping for mapping in self._mappings if mapping.start <= address < mapping.end), None)
 
@@ -49,8 +41,7 @@ def _read_mappings() -> list[Mapping]:
             span, rights = line.split()[:2]
             start, end = (int(bound, 16) for bound in span.split(b"-"))
             if rights.startswith(b"r"):
-                writable = rights.startswith(b"rw")
-                if mappings and mappings[-1][1:] == (start, writable):  # one array can span two
+                if mappings and mappings[-1].end == start:  # one string can span two
                     start = mappings.pop().start
-                mappings.append(Mapping(start, end, writable))
+                mappings.append(Mapping(start, end))
     return mappings

@@ -1,6 +1,8 @@
 /* Stands in for libcuda.so.1, or with -DHIP for libamdhip64.so. Its device memory is the heap, seen through a shifted
-   address so that a host address in a device's place is caught. Its one kernel is
+   address so that a host address in a device's place is caught. One kernel is
    step(char c, const int* in, int* out, double d), which sets out[i] = in[i] + c + d + counter in order of i.
+   In gather(Rows rows), struct Rows { const int** table; int* out; }, out[i] = table[i][0] + *bias, and then
+   table[i] and bias each move on by one element.
 
    With -DVENDOR_HEADER it includes the vendor's header, so that the compiler checks each definition against it. */
 #include <stdint.h>
@@ -44,6 +46,7 @@ enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_CONTEXT = 201, INVALID_PTX = 
 
 int devices = 1, allocations, modules, counter, fault, contexts = NAME(0, 1), shared_allowed = 48 << 10;
 unsigned shape[7];
+int* bias;
 
 Status NAME(cuInit, hipInit)(unsigned flags) { return flags ? INVALID_VALUE : devices ? 0 : NO_DEVICE; }
 Status NAME(cuDeviceGetCount, hipGetDeviceCount)(int* count) { return *count = devices, 0; }
@@ -52,10 +55,12 @@ Status NAME(cuModuleUnload, hipModuleUnload)(Module module) { return modules--, 
 Status NAME(cuMemFree_v2, hipFree)(Address address) { return free(HOST(address)), allocations--, 0; }
 
 Status NAME(cuModuleGetFunction, hipModuleGetFunction)(Function* function, Module module, const char* name) {
+    if (!strcmp(name, "gather")) return *function = (Function)DEVICE(&bias), 0;
     return *function = (Function)DEVICE(shape), HOST(module) == &modules && !strcmp(name, "step") ? 0 : NOT_FOUND;
 }
 
 Status NAME(cuModuleGetGlobal_v2, hipModuleGetGlobal)(Address* address, size_t* size, Module module, const char* name) {
+    if (!strcmp(name, "bias")) return *address = DEVICE(&bias), *size = sizeof bias, 0;
     return *address = DEVICE(&counter), *size = sizeof counter, strcmp(name, "counter") ? NOT_FOUND : 0;
 }
 
@@ -72,9 +77,20 @@ Status NAME(cuMemcpyDtoH_v2, hipMemcpyDtoH)(void* to, Address from, size_t size)
     return ON_DEVICE(from) && !ON_DEVICE(to) ? memcpy(to, HOST(from), size), 0 : INVALID_VALUE;
 }
 
+static int gather(unsigned threads, void** rows) {
+    if (!ON_DEVICE(rows[0]) || !ON_DEVICE(rows[1]) || !ON_DEVICE(bias)) return ILLEGAL_ADDRESS;
+    int **table = HOST(rows[0]), *out = HOST(rows[1]);
+    for (unsigned i = 0; i < threads; i++) {
+        if (!ON_DEVICE(table[i])) return ILLEGAL_ADDRESS;
+        out[i] = *(int*)HOST(table[i]++) + *(int*)HOST(bias);
+    }
+    return bias++, 0;
+}
+
 Status NAME(cuLaunchKernel, hipModuleLaunchKernel)(Function function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
         unsigned by, unsigned bz, unsigned shared, Stream stream, void** parameters, void** extra) {
     struct { char c; int *in, *out; double d; } arguments;
+    if (HOST(function) == &bias) return fault = gather(bx, extra[1]), 0;
     if (HOST(function) != shape || stream || parameters || !contexts || NAME(shared > shared_allowed, 0)) return INVALID_VALUE;
     if (extra[0] != (void*)1 || extra[2] != (void*)2 || extra[4] != END) return INVALID_VALUE;
     if (*(size_t*)extra[3] != sizeof arguments) return INVALID_VALUE;

@@ -99,7 +99,7 @@ def test_pointers_outlive_a_launch(module):
 
 def test_a_struct_may_hold_an_address(module):
     out = zeros(40)
-    module["fill_view"](1, 64, ((out.ctypes.data, out.size),))
+    module["fill_view"](1, 64, ((out, out.size),))
     assert out.tolist() == list(range(40))
 
 

@@ -49,8 +49,8 @@ def gpu(request, tmp_path, monkeypatch):
 class Exported:
     """An array that claims through DLPack to be on a GPU."""
 
-    def __init__(self, array, device):
-        self.array, self.device = array, device
+    def __init__(self, array, device, code=None):
+        self.array, self.device, self.code = array, device, code
 
     def __dlpack_device__(self):
         return self.device
@@ -60,6 +60,8 @@ class Exported:
         pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
         tensor = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
         ctypes.c_uint64.from_address(tensor).value += DEVICE_SHIFT
+        if self.code:
+            ctypes.c_uint8.from_address(tensor + 20).value = self.code
         return capsule
 
 
@@ -90,6 +92,59 @@ def test_device_arrays_are_not_copied(gpu):
     source, out = np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
     gpu.load()["step"](1, 4, (1, with_interface(source), Exported(out, (gpu.memory, 0)), 0))
     assert out.tolist() == [1, 2, 3, 4]
+
+
+GATHER = """
+struct Rows { const int** table; int* out; };
+__device__ const int* bias;
+extern "C" __global__ void gather(Rows rows) {
+    rows.out[threadIdx.x] = *rows.table[threadIdx.x]++ + *bias;
+    __syncthreads();
+    if (threadIdx.x == 0) bias++;
+}"""
+
+
+def gathers(module):
+    """Pointers that the kernel moved, to the very end of an array too, are the host's again after each launch."""
+    rows = [*np.int32([[1, 2], [3, 4]]), np.int32([5, 6])]
+    table, out = np.uint64([hipc.address(row) for row in rows]), np.zeros(3, np.int32)
+    module.write("bias", np.int32([10, 20]))
+    start = module.read("bias")
+    for expected in ([11, 13, 15], [22, 24, 26]):
+        module["gather"](1, 3, ((table, out),))
+        assert out.tolist() == expected
+    assert table.tolist() == [row.ctypes.data + 8 for row in rows] and module.read("bias") == start + 8
+
+
+def test_arrays_behind_pointers_are_copied(gpu):
+    gathers(load(GATHER, arch=gpu.arch))
+    assert gpu.state("allocations").value == 0
+
+
+@pytest.mark.parametrize("device", devices.parameters(lambda device: device.name in ("cpu32", "cuda", "rocm")))
+def test_a_real_device_follows_them_as_the_mock_does(device):
+    gathers(device.load(GATHER))
+
+
+def test_only_the_arrays_that_a_launch_reaches_are_copied(gpu):
+    module, (row, idle, out) = load(GATHER, arch=gpu.arch), np.int32([[7, 0], [0, 0], [0, 0]])[:, :1]
+    hipc.address(idle)
+    module.write("bias", with_interface(row))
+    arguments = module["gather"].convert([(np.uint64([hipc.address(with_interface(row))]), out)])
+    with module.device.active(), module.device.copied("gather", arguments):
+        assert gpu.state("allocations").value == 2
+    module["gather"](1, 1, ((np.uint64([hipc.address(with_interface(row))]), out),))
+    assert out[0] == 14
+
+
+def test_dlpack_names_the_formats_that_numpy_lacks(gpu):
+    source = """#include <cuda_fp16.h>
+        #include <cuda_bf16.h>
+        __global__ void k(__nv_bfloat16* brain, __half* half) {}"""
+    kernel, bfloat16 = load(source, arch=gpu.arch)["k"], Exported(np.zeros(2, np.uint16), (gpu.memory, 0), code=4)
+    assert kernel.convert((bfloat16, None))[0].address == bfloat16.array.ctypes.data + DEVICE_SHIFT
+    with pytest.raises(hipc.LaunchError, match=r"parameter 'half' .* not of .*bfloat16"):
+        kernel.convert((None, bfloat16))
 
 
 def test_device_arrays_are_checked_too(gpu):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import reduce
 
 from hipc import ir
@@ -9,7 +10,7 @@ from hipc.diagnostics import unsupported
 from hipc.isel.checks.bounds import Prover, Range, Unprovable, known_factor
 from hipc.isel.checks.instrument import Check, Tag, Untag, instrument, is_constant, is_shareable, static_size
 from hipc.isel.cpu import CpuEmitter
-from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, MAX_WARPS, OFFSETS, TAG_SHIFT, TAGS, Object, Use
+from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, HINTS, MAX_WARPS, OFFSETS, TAGS, Object, Use
 from hipc.isel.cpu_thread import support
 from hipc.isel.flow import instructions
 from hipc.isel.simt.cutting import implicit_source
@@ -26,11 +27,12 @@ class BasicEmitter(CpuEmitter):
         super().__init__(module, configuration)
         self.handlers.update({Check: self.emit_check, Tag: self.emit_tag, Untag: self.emit_untag})
         self.context_types.update(free_tag="i64")
-        self.tables["objects"].append(Object("", "", 0))  # memory that the kernel was not given
+        self.tables["objects"].append(Object("", "", 0))  # an array that the kernel has only the address of
         self.objects: dict[ir.Value, int] = {}
         self.sizes: dict[ir.Value, tuple[str, str]] = {}  # how much of an argument can be read, and written
         self.tagged: dict[ir.Function, list[ir.Value]] = {}  # the slots whose addresses get tags
         self.uses_extents = False
+        self.lost_accesses = itertools.count()
         self.unchecked = False  # while writing the copy of a region whose checks are proven
         for function in self.module.functions:
             instrument(function, configuration.checks == "all")
@@ -38,7 +40,6 @@ class BasicEmitter(CpuEmitter):
             origins = (tag.operands[1] for tag in code if isinstance(tag, Tag))
             self.tagged[function] = [*dict.fromkeys(origin for origin in origins if isinstance(origin, ir.Slot))]
             self.uses_extents |= any(isinstance(i, Tag | Untag | Check) and i.type == "ptr" for i in code)
-        # No two kernels share a tag, so one that an earlier launch left in memory is not mistaken for another.
         lasting: list[ir.Value] = [*self.module.globals]
         for kernel in (function for function in self.module.functions if function.kernel):
             lasting += [
@@ -93,7 +94,8 @@ class BasicEmitter(CpuEmitter):
         self.put("i64", "writable", writable, extent)
         self.put("i32", "stride", str(stride), extent)
         self.put("i16", "object", str(self.object(origin) % 2**16), extent)
-        self.put("i16", "shareable", str(int(is_shareable(origin))), extent)
+        self.put("i8", "shareable", str(int(is_shareable(origin))), extent)
+        self.put("i8", "strayed", "0", extent)
 
     def begin_launch(self) -> None:
         super().begin_launch()
@@ -102,6 +104,9 @@ class BasicEmitter(CpuEmitter):
         if not self.uses_extents:
             return
         self.fill(self.field("extents"), 0, str(EXTENT_SIZE * self.tag_count))
+        self.put("i64", "known_count", "0")
+        with self.counting("0", str(HINTS)) as hint:
+            self.write(f"store ptr {self.field('extents')}, ptr {self.element(OFFSETS['hints'], 8, hint)}")
         for variable in self.module.globals:
             shared = self.shared.get(variable)
             self.describe(variable, self.value(variable) if shared is None else self.at("%worker", shared))
@@ -121,12 +126,19 @@ class BasicEmitter(CpuEmitter):
             self.describe(slot, self.value(slot))
 
     def emit_tag(self, tag: Tag) -> str:
-        return self.call("ptr", "tag", self.typed(tag.operands[0]), f"i64 {self.tags[tag.operands[1]]}")
+        return self.call("ptr", "tag", "ptr %worker", self.typed(tag.operands[0]), f"i64 {self.tags[tag.operands[1]]}")
 
     def emit_untag(self, untag: Untag) -> str:
-        if untag.only_inside:
-            return self.call("ptr", "untag_inside", "ptr %worker", self.thread(), self.typed(untag.operands[0]))
-        return self.call("ptr", "untag", "ptr %worker", self.typed(untag.operands[0]))
+        root, excess, address = self.without_tag(*untag.operands)
+        if untag.kept:
+            self.call("void", "note_stray", "ptr %worker", self.thread(), *_words(root, excess, address))
+        return self.assign(f"inttoptr i64 {address} to ptr")
+
+    def without_tag(self, pointer: ir.Value, root: ir.Value) -> tuple[str, str, str]:
+        """The root as a number, what its tag adds to that, and the pointer's true address."""
+        number = self.number(root)
+        excess = self.call("i64", "excess", "ptr %worker", f"i64 {number}")
+        return number, excess, self.assign(f"sub i64 {self.number(pointer)}, {excess}")
 
     # Accesses
 
@@ -136,8 +148,8 @@ class BasicEmitter(CpuEmitter):
     def emit_check(self, check: Check) -> str | None:
         if self.unchecked:
             return None
-        address, origin = map(self.number, check.operands[:2])
         if check.type == "void":
+            address, origin = map(self.number, check.operands[:2])
             if not check.certain:
                 self.check_bounds(
                     check, address, origin, str(self.object(check.operands[1])), *self.size(check.operands[1])
@@ -145,8 +157,11 @@ class BasicEmitter(CpuEmitter):
             self.watch(check, address, None)
             return None
         thread = self.thread()
-        extent = self.call("ptr", "resolve", "ptr %worker", thread, f"i64 {origin}", f"i64 {self.context['free_tag']}")
-        address = self.assign(f"sub i64 {address}, {self.assign(f'and i64 {origin}, {-(1 << TAG_SHIFT)}')}")
+        root, excess, address = self.without_tag(*check.operands[:2])
+        limit = OFFSETS["writable" if Use.WRITE in check.use else "readable"]
+        hint = self.at("%worker", OFFSETS["hints"] + 8 * (next(self.lost_accesses) % HINTS))
+        access = _words(root, excess, address, self.value(check.operands[2]), str(limit), self.context["free_tag"])
+        extent = self.call("ptr", "resolve", "ptr %worker", thread, *access, f"ptr {hint}")
         number = self.assign(f"zext i16 {self.get('i16', 'object', extent)} to i64")
         sizes = self.get("i64", "readable", extent), self.get("i64", "writable", extent)
         self.check_bounds(check, address, self.call("i64", "base", f"ptr {extent}", thread), number, *sizes)
@@ -305,6 +320,10 @@ class BasicEmitter(CpuEmitter):
             theirs = self.published("mask", "i64", self.assign(f"trunc i64 {lane} to i32"))
             same = self.assign(f"icmp eq i64 {self.assign(f'and i64 {theirs}, {active}')}, {members}")
             self.require(same, self.site("overlap", "", primitive.where), self.operand(primitive, "mask"), lane, theirs)
+
+
+def _words(*values: str) -> list[str]:
+    return [f"i64 {value}" for value in values]
 
 
 def _explicit_mask(primitive: ir.Primitive) -> bool:

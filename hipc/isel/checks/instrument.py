@@ -2,7 +2,8 @@
 
 Most pointers have an origin that is known here, and their checks compare an offset with a size. Any other pointer
 carries the number of its object in its top bits. It gets that tag where it leaves sight, and sheds it before it is
-followed, compared, turned into an integer or stored where the host can see it.
+followed, compared, turned into an integer, or stored anywhere but in a variable that is only ever read as a pointer.
+So no bytes that a program can look at hold a tag. A pointer that has none is matched to an object by its address.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from hipc import ir
 from hipc.isel.checks.origins import LOST, Origins
 from hipc.isel.cpu_abi import Use
 from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, load, root_of, spelling, store
+from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
 from hipc.isel.simt.storage import Storage, addresses, size_of
 from hipc.primitives import SCOPES
 from hipc.records import record
@@ -41,9 +42,9 @@ class Tag(ir.Instruction):
 
 @record
 class Untag(ir.Instruction):
-    """Operands: a pointer."""
+    """Operands: a pointer, and the pointer that it is an offset from."""
 
-    only_inside: bool = False  # its object, or else the tag stays
+    kept: bool  # whether the result may be followed later
 
 
 def instrument(function: ir.Function, races: bool) -> None:
@@ -85,8 +86,6 @@ class _Instrumenter:
 
     def visit(self, instruction: ir.Instruction) -> None:
         operands = instruction.operands
-        if isinstance(instruction, ir.Copy) and self.is_lasting(operands[0]):
-            self.untag_members(instruction)
         accesses = list(self.accesses(instruction))
         for index, operand in enumerate(operands):
             if operand.type == "ptr" and all(index != access[0] for access in accesses):
@@ -99,40 +98,24 @@ class _Instrumenter:
         self.code.append(instruction)
         return instruction
 
-    def is_lasting(self, address: ir.Value) -> bool:
-        """Whether the host, or a later launch, can see what is stored there."""
-        place = self.origins.of(address)
-        return isinstance(place, ir.Parameter) or (isinstance(place, ir.Global) and place.space != "shared")
-
-    def untag_members(self, copy: ir.Copy) -> None:
-        """The pointers that were stored in a local struct, before it is copied."""
-        source = self.storage.owner(copy.operands[1])
-        stores = [each for each in self.storage.touches[source] if isinstance(each.access, ir.Store)] if source else []
-        for offset in dict.fromkeys(each.offset for each in stores if each.access.operands[1].type == "ptr"):
-            if source and offset is not None:
-                member = self.add(ir.Offset("ptr", [source, ir.Constant("i64", offset)], copy.where, 1))
-                plain = self.add(Untag("ptr", [self.add(load("ptr", member, copy))], copy.where, True))
-                self.add(store(member, plain, copy))
-
     def hand_over(self, pointer: ir.Value, user: ir.Instruction) -> ir.Value:
         """A pointer that is used as a value, with or without a tag as its user needs it."""
         origin = self.origins.of(pointer)
         if isinstance(pointer, ir.Constant | ir.Function) or isinstance(user, ir.Offset):
             return pointer
-        lasting = False
         if isinstance(user, ir.Select):
-            tagged = self.origins.of(user) is LOST
-        elif isinstance(user, ir.Store):
-            lasting = self.is_lasting(user.operands[0])
-            tagged = not self.origins.remembers(self.storage.owner(user.operands[0]))
+            tagged, kept = self.origins.of(user) is LOST, False
+        elif isinstance(user, ir.Store) and self.origins.is_variable(slot := self.storage.owner(user.operands[0])):
+            tagged, kept = not self.origins.remembers(slot), False
         else:
             tagged = isinstance(user, ir.Return) or (isinstance(user, ir.Call) and has_body(user))
-        # Only a slot that has a tag can be found again from a plain number.
-        exposed = isinstance(user, ir.Convert) and isinstance(origin, ir.Slot)
-        if exposed or (tagged and origin is not LOST):
+            kept = not tagged and not isinstance(user, ir.Compare | ir.Print)
+        # Only a slot that has a tag can be found again from its address, and only a tag shows that a pointer strays.
+        exposed = kept and (isinstance(origin, ir.Slot) or not isinstance(user, ir.Convert))
+        if origin is not LOST and (tagged or exposed):
             pointer = self.add(Tag("ptr", [pointer, origin], user.where))
-        if exposed or lasting or (origin is LOST and not tagged):
-            pointer = self.add(Untag("ptr", [pointer], user.where, lasting))
+        if not tagged and (exposed or origin is LOST):
+            pointer = self.add(Untag("ptr", [pointer, root_of(pointer)], user.where, kept))
         return pointer
 
     def accesses(self, instruction: ir.Instruction) -> Iterator[tuple[int, Use, ir.Value, int]]:

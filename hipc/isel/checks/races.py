@@ -95,7 +95,7 @@ class RaceEmitter(BasicEmitter):
 
     def watch(self, check: Check, address: str, extent: str | None) -> None:
         if extent:
-            watched = self.assign(f"icmp ne i16 {self.get('i16', 'shareable', extent)}, 0")
+            watched = self.assign(f"icmp ne i8 {self.get('i8', 'shareable', extent)}, 0")
         elif is_shareable(check.operands[1]):
             watched = self.watched.get(check.operands[1], "true") if self.function.kernel else "true"
         else:

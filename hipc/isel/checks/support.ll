@@ -16,115 +16,194 @@ define internal i64 @base(ptr %extent, i64 %thread) alwaysinline {
   ret i64 %base
 }
 
-define internal ptr @tag(ptr %pointer, i64 %tag) alwaysinline {
-  %bits = shl i64 %tag, $TAG_SHIFT
-  %tagged = getelementptr i8, ptr %pointer, i64 %bits
-  %null = icmp eq ptr %pointer, null
-  %result = select i1 %null, ptr null, ptr %tagged
-  ret ptr %result
-}
-
-; A program may keep any number in a pointer. So top bits are taken for a tag only if the rest is near that object.
-define internal ptr @untag(ptr %worker, ptr %pointer) alwaysinline {
-  %number = ptrtoint ptr %pointer to i64
-  %tag = lshr i64 %number, $TAG_SHIFT
+; Whether an address is close enough to an object to carry its tag.
+define internal i1 @is_near(ptr %worker, i64 %tag, i64 %address) alwaysinline {
   %extent = call ptr @extent(ptr %worker, i64 %tag)
   %base = load i64, ptr %extent
-  %bits = shl i64 %tag, $TAG_SHIFT
-  %address = sub i64 %number, %bits
   %offset = sub i64 %address, %base
   %distance = call i64 @llvm.abs(i64 %offset, i1 false)
   %near = icmp ult i64 %distance, u0x10000000000
   %live = icmp ne i64 %base, 0
-  %ours = and i1 %near, %live
-  %plain = inttoptr i64 %address to ptr
-  %result = select i1 %ours, ptr %plain, ptr %pointer
+  %result = and i1 %near, %live
+  ret i1 %result
+}
+
+; The top bit of the address is flipped as well, or a program's own bits above an address would look like a tag.
+define internal ptr @tag(ptr %worker, ptr %pointer, i64 %tag) alwaysinline {
+  %address = ptrtoint ptr %pointer to i64
+  %bits = shl i64 %tag, $TAG_SHIFT
+  %marked = or i64 %bits, $TAG_MARK
+  %number = xor i64 %address, %marked
+  %tagged = inttoptr i64 %number to ptr
+  %near = call i1 @is_near(ptr %worker, i64 %tag, i64 %address)
+  %result = select i1 %near, ptr %tagged, ptr %pointer
   ret ptr %result
 }
 
-; For memory that outlives the launch. A pointer that has left its object keeps its tag, or it could reach any other.
-define internal ptr @untag_inside(ptr %worker, i64 %thread, ptr %pointer) alwaysinline {
-  %number = ptrtoint ptr %pointer to i64
+; What a tag has added to a pointer, or 0 if it has none. A program may keep any number in a pointer.
+define internal i64 @excess(ptr %worker, i64 %number) alwaysinline {
   %tag = lshr i64 %number, $TAG_SHIFT
-  %extent = call ptr @extent(ptr %worker, i64 %tag)
-  %plain = call ptr @untag(ptr %worker, ptr %pointer)
-  %address = ptrtoint ptr %plain to i64
+  %bits = shl i64 %tag, $TAG_SHIFT
+  %marked = or i64 %bits, $TAG_MARK
+  %address = xor i64 %number, %marked
+  %excess = sub i64 %number, %address
+  %ours = call i1 @is_near(ptr %worker, i64 %tag, i64 %address)
+  %result = select i1 %ours, i64 %excess, i64 0
+  ret i64 %result
+}
+
+define internal i1 @holds(ptr %extent, i64 %thread, i64 %address) alwaysinline {
   %base = call i64 @base(ptr %extent, i64 %thread)
   %offset = sub i64 %address, %base
   %size.at = getelementptr i8, ptr %extent, i64 $readable
   %size = load i64, ptr %size.at
-  %inside = icmp ule i64 %offset, %size
-  %result = select i1 %inside, ptr %plain, ptr %pointer
-  ret ptr %result
+  %result = icmp ule i64 %offset, %size
+  ret i1 %result
 }
 
-; The extent of a pointer whose origin is lost. If there is none, extent 0, which is empty. A tag from %count on is that
-; of a local variable whose function has returned.
-define internal ptr @resolve(ptr %worker, i64 %thread, i64 %pointer, i64 %count) alwaysinline {
-  %tag = lshr i64 %pointer, $TAG_SHIFT
+; A pointer that loses its tag outside its object may still be used to reach that object, as `array - 1` is.
+define internal void @note_stray(ptr %worker, i64 %thread, i64 %root, i64 %excess, i64 %address) alwaysinline {
+  %tag = lshr i64 %root, $TAG_SHIFT
+  %extent = call ptr @extent(ptr %worker, i64 %tag)
+  %inside = call i1 @holds(ptr %extent, i64 %thread, i64 %address)
+  %plain = icmp eq i64 %excess, 0
+  %harmless = or i1 %inside, %plain
+  br i1 %harmless, label %done, label %note
+note:
+  %strayed.at = getelementptr i8, ptr %extent, i64 $strayed
+  store i8 1, ptr %strayed.at
+  br label %done
+done:
+  ret void
+}
+
+; Whether an access through an untagged pointer is good for this extent. %limit is the offset of the size that counts.
+define internal i1 @admits(ptr %extent, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit) alwaysinline {
+  %from = call i1 @holds(ptr %extent, i64 %thread, i64 %root)
+  %strayed.at = getelementptr i8, ptr %extent, i64 $strayed
+  %strayed = load i8, ptr %strayed.at
+  %has.strayed = trunc i8 %strayed to i1
+  %related = or i1 %from, %has.strayed
+  %base = call i64 @base(ptr %extent, i64 %thread)
+  %offset = sub i64 %address, %base
+  %limit.at = getelementptr i8, ptr %extent, i64 %limit
+  %length = load i64, ptr %limit.at
+  %room = call i64 @llvm.usub.sat(i64 %length, i64 %offset)
+  %fits = icmp ule i64 %size, %room
+  %result = and i1 %related, %fits
+  ret i1 %result
+}
+
+; The extent of a pointer whose origin is lost. If there is none, extent 0, which is empty. The extents from %count on
+; are those of local variables whose functions have returned. A hint is the extent that an access last reached.
+define internal ptr @resolve(ptr %worker, i64 %thread, i64 %root, i64 %excess, i64 %address, i64 %size, i64 %limit,
+    i64 %count, ptr %hint.at) alwaysinline {
+  %plain = icmp eq i64 %excess, 0
+  br i1 %plain, label %untagged, label %tagged
+tagged:
+  %tag = lshr i64 %root, $TAG_SHIFT
   %dead = icmp uge i64 %tag, %count
   %living = select i1 %dead, i64 0, i64 %tag
   %extent = call ptr @extent(ptr %worker, i64 %living)
-  %base = load i64, ptr %extent
-  %described = icmp ne i64 %base, 0
-  %known = or i1 %described, %dead
-  br i1 %known, label %tagged, label %untagged
-tagged:
   ret ptr %extent
 untagged:
-  %bits = shl i64 %tag, $TAG_SHIFT
-  %address = sub i64 %pointer, %bits
-  %found = call ptr @search(ptr %worker, i64 %thread, i64 %address, i64 %count)
+  %hint = load ptr, ptr %hint.at
+  %first.dead = call ptr @extent(ptr %worker, i64 %count)
+  %end = call ptr @extent(ptr %worker, i64 $TAGS)
+  %before = icmp ult ptr %hint, %first.dead
+  %after = icmp uge ptr %hint, %end
+  %alive = or i1 %before, %after
+  %admits = call i1 @admits(ptr %hint, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit)
+  %hit = and i1 %alive, %admits
+  br i1 %hit, label %hinted, label %missed
+hinted:
+  ret ptr %hint
+missed:
+  %found = call ptr @search(ptr %worker, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit, i64 %count)
+  store ptr %found, ptr %hint.at
   ret ptr %found
 }
 
-; The kernel's own objects come first. A pointer that is inside none may be at the end of one.
-define internal ptr @search(ptr %worker, i64 %thread, i64 %address, i64 %count) noinline {
-  %inside = call ptr @scan(ptr %worker, i64 %thread, i64 %address, i64 $FIRST_TAG, i64 %count)
-  %is.inside = icmp ne ptr %inside, null
-  br i1 %is.inside, label %done, label %ends
-ends:
-  %before = sub i64 %address, 1
-  %ending = call ptr @scan(ptr %worker, i64 %thread, i64 %before, i64 $FIRST_TAG, i64 %count)
-  %is.end = icmp ne ptr %ending, null
-  br i1 %is.end, label %done, label %foreign
-foreign:
-  %seen = call ptr @scan(ptr %worker, i64 %thread, i64 %address, i64 1, i64 $FIRST_TAG)
-  %is.seen = icmp ne ptr %seen, null
-  br i1 %is.seen, label %done, label %unknown
-unknown:
-  %question = getelementptr i8, ptr %worker, i64 $values
-  store i64 %address, ptr %question
-  %proceed = call i1 @hipc_ask(ptr %worker, i32 $LOCATE)
-  %told = call ptr @scan(ptr %worker, i64 %thread, i64 %address, i64 1, i64 $FIRST_TAG)
-  %is.told = icmp ne ptr %told, null
-  %empty = call ptr @extent(ptr %worker, i64 0)
-  %answer = select i1 %is.told, ptr %told, ptr %empty
-  br label %done
-done:
-  %extent = phi ptr [%inside, %0], [%ending, %ends], [%seen, %foreign], [%answer, %unknown]
-  ret ptr %extent
-}
-
-define internal ptr @scan(ptr %worker, i64 %thread, i64 %address, i64 %first, i64 %end) {
+; Objects may overlap or touch, so any that admits the access will do. Failing that, the result is the one to blame.
+define internal ptr @search(ptr %worker, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit, i64 %count)
+    noinline {
+entry:
+  %none = call ptr @extent(ptr %worker, i64 0)
   br label %test
 test:
-  %tag = phi i64 [%first, %0], [%next, %look]
-  %more = icmp ult i64 %tag, %end
-  br i1 %more, label %look, label %missing
+  %above = phi i64 [%count, %entry], [%tag, %weigh]
+  %blamed = phi ptr [%none, %entry], [%blamed.next, %weigh]
+  %tag = sub i64 %above, 1
+  %more = icmp uge i64 %tag, $FIRST_TAG
+  br i1 %more, label %look, label %others
 look:
-  %next = add i64 %tag, 1
   %extent = call ptr @extent(ptr %worker, i64 %tag)
-  %base = call i64 @base(ptr %extent, i64 %thread)
-  %size.at = getelementptr i8, ptr %extent, i64 $readable
-  %size = load i64, ptr %size.at
-  %offset = sub i64 %address, %base
-  %inside = icmp ult i64 %offset, %size
-  br i1 %inside, label %found, label %test
+  %admits = call i1 @admits(ptr %extent, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit)
+  br i1 %admits, label %found, label %weigh
 found:
   ret ptr %extent
-missing:
-  ret ptr null
+weigh:
+  %holds = call i1 @holds(ptr %extent, i64 %thread, i64 %root)
+  %related = call i1 @admits(ptr %extent, i64 %thread, i64 %root, i64 %address, i64 0, i64 %limit)
+  %is.first = icmp eq ptr %blamed, %none
+  %is.only = and i1 %related, %is.first
+  %is.better = or i1 %holds, %is.only
+  %blamed.next = select i1 %is.better, ptr %extent, ptr %blamed
+  br label %test
+others:
+  %array = call ptr @known_array(ptr %worker, i64 %address)
+  %reaches = call i1 @admits(ptr %array, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit)
+  %source = call ptr @known_array(ptr %worker, i64 %root)
+  %is.source = call i1 @holds(ptr %source, i64 %thread, i64 %root)
+  %culprit = select i1 %is.source, ptr %source, ptr %blamed
+  %choice = select i1 %reaches, ptr %array, ptr %culprit
+  %is.held = call i1 @holds(ptr %choice, i64 %thread, i64 %root)
+  %is.root = icmp eq i64 %root, %address
+  %settled = or i1 %is.held, %is.root
+  br i1 %settled, label %chosen, label %adrift
+chosen:
+  ret ptr %choice
+adrift:  ; it may have strayed on the host, on another core or in an earlier launch
+  %target = call ptr @search(ptr %worker, i64 %thread, i64 %address, i64 %address, i64 %size, i64 %limit, i64 %count)
+  %lands = call i1 @holds(ptr %target, i64 %thread, i64 %address)
+  %result = select i1 %lands, ptr %target, ptr %choice
+  ret ptr %result
+}
+
+; Of the arrays that the kernel may have the address of, the last that starts at or before this one. The host lists
+; them when first asked, in order and after an empty one.
+define internal ptr @known_array(ptr %worker, i64 %address) {
+entry:
+  %count.at = getelementptr i8, ptr %worker, i64 $known_count
+  %listed = load i64, ptr %count.at
+  %is.listed = icmp ne i64 %listed, 0
+  br i1 %is.listed, label %start, label %ask
+ask:
+  call i1 @hipc_ask(ptr %worker, i32 $LIST_ARRAYS)
+  %told = load i64, ptr %count.at
+  %is.told = icmp ne i64 %told, 0
+  br i1 %is.told, label %start, label %stopped
+stopped:
+  %none = call ptr @extent(ptr %worker, i64 0)
+  ret ptr %none
+start:
+  %count = load i64, ptr %count.at
+  %table.at = getelementptr i8, ptr %worker, i64 $known
+  %table = load ptr, ptr %table.at
+  br label %halve
+halve:
+  %first = phi ptr [%table, %start], [%first.next, %halve]
+  %left = phi i64 [%count, %start], [%left.next, %halve]
+  %half = lshr i64 %left, 1
+  %middle = getelementptr [$EXTENT_SIZE x i8], ptr %first, i64 %half
+  %base = load i64, ptr %middle
+  %reached = icmp ule i64 %base, %address
+  %first.next = select i1 %reached, ptr %middle, ptr %first
+  %left.next = sub i64 %left, %half
+  %more = icmp ugt i64 %left.next, 1
+  br i1 %more, label %halve, label %done
+done:
+  ret ptr %first.next
 }
 
 ; On NVIDIA a warp operation waits for each lane in its mask, until that lane comes to one or exits. Here it goes on
