@@ -1,8 +1,4 @@
-"""Random programs that are free of undefined behaviour, for comparison with g++.
-
-    python -m tests.random_programs FIRST_SEED COUNT [--device NAME]
-
-compares that many programs and prints each difference. With a COUNT of 0 it prints the program.
+"""Random C++ programs that are free of undefined behaviour, for comparison with g++.
 
 An operation that could be undefined is made safe where it is written: signed arithmetic gets small operands, a divisor
 is made positive, a shift count and an index are masked, and a float is clamped before it becomes an integer.
@@ -13,13 +9,9 @@ One thread runs a program. In half of them the variables depend on its index, so
 ones that a warp's lanes may take differently.
 """
 
-import argparse
 import random
 from typing import NamedTuple
 
-import hipc
-from tests.devices import DEVICES
-from tests.emulators import EmulatorError
 from tests.oracles import gxx
 
 
@@ -348,29 +340,5 @@ def generate(seed):
 
 def difference(device, seed):
     """How hipc's run of this seed's program departs from g++'s, or None."""
-    source, filename = generate(seed), f"seed{seed}.cu"
-    return gxx.first_difference(source, filename, gxx.observe_on(device, source, filename), gxx.observe(source))
-
-
-def main():
-    parser = argparse.ArgumentParser(description="Compares hipc with g++ on random programs.")
-    parser.add_argument("first_seed", type=int)
-    parser.add_argument("count", type=int, help="how many programs; 0 prints the first seed's")
-    parser.add_argument("--device", choices=DEVICES, default="cpu32")
-    arguments = parser.parse_args()
-    if arguments.count == 0:
-        print(generate(arguments.first_seed), end="")
-    failures = 0
-    for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
-        try:
-            message = difference(DEVICES[arguments.device], seed)
-        except (hipc.CompileError, hipc.KernelFault, EmulatorError) as error:
-            message = f"seed {seed}: {error}"
-        if message:
-            failures += 1
-            print(message, flush=True)
-    raise SystemExit(f"{failures} of {arguments.count} programs differ" if failures else 0)
-
-
-if __name__ == "__main__":
-    main()
+    text, filename = generate(seed), f"seed{seed}.cu"
+    return gxx.first_difference(text, filename, gxx.observe_on(device, text, filename), gxx.observe(text))
