@@ -358,6 +358,15 @@ def test_a_device_that_would_give_wrong_values_is_refused(monkeypatch, changes, 
         hipc.load(binary)
 
 
+def test_a_device_without_a_clock_is_refused_only_a_binary_that_reads_it():
+    real = load().device.context.devices[0]
+    facts = {name: getattr(real, name) for name in ("platform", "il_version", "svm_capabilities")}
+    device = types.SimpleNamespace(**facts, extensions=" ".join(opencl.EXTENSIONS))
+    for value, reason in ("1", None), ("clock64()", "has no clock, which this binary reads"):
+        binary = hipc.compile(f"__global__ void k(long* p) {{ *p = {value}; }}", arch="spirv64", fast_math=True)
+        assert opencl.objection(device, binary) == reason
+
+
 def test_a_device_that_gives_another_subgroup_size_is_refused():
     binary = hipc.compile("__global__ void k(int* p) { *p = __ballot(1); }", arch="spirv64")
     with pytest.raises(hipc.LaunchError, match=r"subgroups of 64: .* gives k subgroups of 32"):

@@ -28,7 +28,11 @@ ALIGNMENT = 128  # the most that every device can give an allocation
 LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
 LOG_ROOM = 8 << 20
 ENTRY_POINT, CAPABILITY, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 17, 43, 54, 224, 339, 345  # opcodes
-FLOAT64 = 10  # a capability
+# By the number of a capability that only some binaries declare: the extension that gives it, and the objection.
+OPTIONAL = {
+    10: ("cl_khr_fp64", "has no doubles, which this binary uses (a literal such as 0.5 is one; 0.5f is not)"),
+    5055: ("cl_khr_kernel_clock", "has no clock, which this binary reads"),
+}
 SUBGROUP = 3  # a scope
 
 
@@ -66,8 +70,9 @@ def objection(device: Any, binary: Binary) -> str | None:
         return "does not take SPIR-V 1.3"
     if not device.svm_capabilities:
         return "has no shared virtual memory"
-    if "cl_khr_fp64" not in device.extensions.split() and _uses_doubles(binary.data):
-        return "has no doubles, which this binary uses (a literal such as 0.5 is one; 0.5f is not)"
+    for capability, (extension, reason) in OPTIONAL.items():
+        if extension not in device.extensions.split() and _declares(binary.data, capability):
+            return reason
     if binary.configuration.fast_math:
         return None
     if not device.single_fp_config & cl.device_fp_config.DENORM:
@@ -227,8 +232,8 @@ def _instructions(data: bytes) -> Iterator[tuple[int, memoryview]]:
         position += count
 
 
-def _uses_doubles(data: bytes) -> bool:
-    return any(opcode == CAPABILITY and operands[0] == FLOAT64 for opcode, operands in _instructions(data))
+def _declares(data: bytes, capability: int) -> bool:
+    return any(opcode == CAPABILITY and operands[0] == capability for opcode, operands in _instructions(data))
 
 
 def _cooperating_kernels(data: bytes) -> set[str]:

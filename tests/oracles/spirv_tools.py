@@ -23,5 +23,5 @@ def validate(data):
     # Debian 12's validator takes a module that reads the clock for a graphics shader. It judges the rest of one.
     if b"SPV_KHR_shader_clock" in data:
         text = re.sub(r"OpReadClockKHR (\S+).*", r"OpUndef \1", disassemble(data))
-        data = run("as", text.replace("OpCapability ShaderClockKHR", "").encode(), "--target-env", "spv1.4", "-o", "-")
+        data = run("as", text.replace("OpCapability ShaderClockKHR", "").encode(), "--target-env", "spv1.3", "-o", "-")
     run("val", data)
