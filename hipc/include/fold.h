@@ -194,20 +194,21 @@ template <bool scan, class T, class Op> void join_warps(Folded<T>& folded, const
 WARP_REDUCTIONS(__reduce_add_sync, Add)
 WARP_REDUCTIONS(__reduce_min_sync, Least)
 WARP_REDUCTIONS(__reduce_max_sync, Greatest)
-WARP_REDUCTIONS(__reduce_and_sync, BitAnd)
-WARP_REDUCTIONS(__reduce_or_sync, BitOr)
-WARP_REDUCTIONS(__reduce_xor_sync, BitXor)
+WARP_REDUCTION(unsigned, __reduce_and_sync, BitAnd)
+WARP_REDUCTION(unsigned, __reduce_or_sync, BitOr)
+WARP_REDUCTION(unsigned, __reduce_xor_sync, BitXor)
 
-// HIP has these for wider types too.
+// HIP has these for more types.
 #ifdef __HIP__
 #define WIDE_WARP_REDUCTIONS(name, Op) WARP_REDUCTION(long long, name, Op) WARP_REDUCTION(unsigned long long, name, Op)
+#define BITWISE_WARP_REDUCTIONS(name, Op) WIDE_WARP_REDUCTIONS(name, Op) WARP_REDUCTION(int, name, Op)
 #define REAL_WARP_REDUCTIONS(name, Op) \
     WIDE_WARP_REDUCTIONS(name, Op) WARP_REDUCTION(float, name, Op) WARP_REDUCTION(double, name, Op)
 
 REAL_WARP_REDUCTIONS(__reduce_add_sync, Add)
 REAL_WARP_REDUCTIONS(__reduce_min_sync, Least)
 REAL_WARP_REDUCTIONS(__reduce_max_sync, Greatest)
-WIDE_WARP_REDUCTIONS(__reduce_and_sync, BitAnd)
-WIDE_WARP_REDUCTIONS(__reduce_or_sync, BitOr)
-WIDE_WARP_REDUCTIONS(__reduce_xor_sync, BitXor)
+BITWISE_WARP_REDUCTIONS(__reduce_and_sync, BitAnd)
+BITWISE_WARP_REDUCTIONS(__reduce_or_sync, BitOr)
+BITWISE_WARP_REDUCTIONS(__reduce_xor_sync, BitXor)
 #endif

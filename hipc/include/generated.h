@@ -97,14 +97,14 @@ unsigned __builtin_amdgcn_perm(unsigned high, unsigned low, unsigned selector) {
 // A field's start and length are taken modulo the width.
 #define AMDGCN_FIELDS(T, width)                                                                            \
     T __bitextract_u##width(T word, unsigned start, unsigned length) {                                     \
-        return word >> start % width & ((T(1) << length % width) - 1);                                     \
+        return word >> start % width & (((T)1 << length % width) - 1);                                     \
     }                                                                                                      \
     T __bitinsert_u##width(T word, T field, unsigned start, unsigned length) {                             \
-        return word ^ ((word ^ field << start % width) & ((T(1) << length % width) - 1) << start % width); \
+        return word ^ ((word ^ field << start % width) & (((T)1 << length % width) - 1) << start % width); \
     }
 
 AMDGCN_FIELDS(uint32_t, 32)
-AMDGCN_FIELDS(uint64_t, 64)
+AMDGCN_FIELDS(unsigned long long, 64)
 unsigned __builtin_amdgcn_ubfe(unsigned word, unsigned start, unsigned length) {
     return __bitextract_u32(word, start, length);
 }

@@ -61,6 +61,8 @@ template <class T, class Real> constexpr T saturated(Real value) {
     }
 }
 
+template <class T> constexpr bool is_number = !__is_class(T) && __is_constructible(float, T);
+
 constexpr bool has_bfloat_instructions = __hipc_nvidia && __hipc_generation >= 80;
 
 constexpr unsigned short bfloat_bits(float value) {
@@ -101,6 +103,13 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
     specifier operator unsigned long long() const { return value; }                                \
     specifier operator bool() const { return value != 0; }
 
+#define NARROW_IF_NUMBER template <class N, class = std::enable_if_t<__hipc::is_number<N>>>
+#define NARROW_BINARY_OPERATORS(form) \
+    form(+) form(-) form(*) form(/) form(==) form(!=) form(<) form(>) form(<=) form(>=)
+
+// The vendors find `h * 1e5f` ambiguous. Left to itself, hipc would round the number to the narrow type.
+#define NARROW_REFUSE_NUMBER(op) NARROW_IF_NUMBER void operator op(N) const = delete;
+
 // The implicit conversions are the vendors', one for one, so that the same calls are ambiguous and the same overloads
 // are chosen. The raw type is how a volatile value is read and written.
 #define NARROW_MEMBERS(H, Raw, Storage, from_wide)                                       \
@@ -118,7 +127,8 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
     operator Raw() const { return __builtin_bit_cast(Raw, data); }                       \
     operator Raw() const volatile { return __builtin_bit_cast(Raw, (Storage)data); }     \
     constexpr operator float() const { return __value(); }                               \
-    NARROW_TO_INTEGERS(, float(__value()))
+    NARROW_TO_INTEGERS(, float(__value()))                                               \
+    NARROW_BINARY_OPERATORS(NARROW_REFUSE_NUMBER)
 
 struct __half {
     _Float16 data;
@@ -129,6 +139,7 @@ struct __half {
     NARROW_MEMBERS(__half, __half_raw, _Float16, _Float16)
 #ifdef __HIP__
     constexpr operator _Float16() const { return data; }
+    constexpr operator double() const { return data; }
 #endif
 };
 
@@ -148,9 +159,14 @@ struct NARROW_BFLOAT {
     Pair(const Raw &raw) { *this = __builtin_bit_cast(Pair, raw); } \
     operator Raw() const { return __builtin_bit_cast(Raw, *this); }
 
+// In HIP a number stands for a pair of itself, on either side of an operator.
+#define NARROW_NUMBER_AND_PAIR(op) NARROW_IF_NUMBER friend auto operator op(N a, __half2 b) { return __half2(a) op b; }
+
 struct alignas(4) __half2 {
     NARROW_PAIR_MEMBERS(__half2, __half, __half2_raw)
 #ifdef __HIP__
+    NARROW_IF_NUMBER __half2(N both) : x(_Float16(both)), y(_Float16(both)) {}
+    NARROW_BINARY_OPERATORS(NARROW_NUMBER_AND_PAIR)
     __half2(__hipc::ext_vector<_Float16, 2> v) : x(v.x), y(v.y) {}
     operator __hipc::ext_vector<_Float16, 2>() const { return {x.data, y.data}; }
 #endif

@@ -3,10 +3,13 @@
 
 namespace __hipc {
 
+// The results that are signed in one dialect and unsigned in the other.
 #ifdef __HIP__
-using bit_count_t = unsigned;
+using unsigned_in_hip = unsigned;
+using unsigned_in_cuda = int;
 #else
-using bit_count_t = int;
+using unsigned_in_hip = int;
+using unsigned_in_cuda = unsigned;
 #endif
 
 // The position of the set bit that has `n` others below it. There must be one.
@@ -21,6 +24,16 @@ template <class Bits> int nth_set_bit(Bits bits, int n) {
         }
     }
     return position;
+}
+
+// The position of the `offset`th set bit from `base` upwards, or downwards if it is negative, or else -1.
+template <class Bits> int find_set_bit(Bits mask, unsigned base, int offset) {
+    constexpr unsigned top = 8 * sizeof(Bits) - 1;
+    base &= top;
+    if (offset == 0) return mask >> base & 1 ? int(base) : -1;
+    Bits bits = offset > 0 ? mask >> base << base : mask << (top - base) >> (top - base);
+    int count = __hipc_population_count(bits), below = offset > 0 ? offset - 1 : count + offset;
+    return 0 <= below && below < count ? nth_set_bit(bits, below) : -1;
 }
 
 // The element `index` of those packed in a word, widened.
@@ -66,23 +79,26 @@ int signed_24(int value) { return int(unsigned(value) << 8) >> 8; }
 }  // namespace __hipc
 
 // Bit counts. A count of zeros in 0 is the width, and the first set bit of 0 is 0.
-constexpr __hipc::bit_count_t __popc(unsigned bits) { return __hipc_population_count(bits); }
-constexpr __hipc::bit_count_t __popcll(unsigned long long bits) { return __hipc_population_count(bits); }
-constexpr __hipc::bit_count_t __ffs(int bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
-constexpr __hipc::bit_count_t __ffsll(long long bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
+constexpr __hipc::unsigned_in_hip __popc(unsigned bits) { return __hipc_population_count(bits); }
+constexpr __hipc::unsigned_in_hip __popcll(unsigned long long bits) { return __hipc_population_count(bits); }
+constexpr int __ffs(int bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
+#ifdef __HIP__
+// With two overloads, a 64-bit ballot is refused instead of losing its upper half.
+constexpr int __ffs(unsigned bits) { return __ffs(int(bits)); }
+#endif
+constexpr int __ffsll(long long bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
 constexpr int __clz(int bits) { return __hipc_leading_zeros(bits); }
 constexpr int __clzll(long long bits) { return __hipc_leading_zeros(bits); }
 unsigned __brev(unsigned bits) { return __hipc_reverse_bits(bits); }
 unsigned long long __brevll(unsigned long long bits) { return __hipc_reverse_bits(bits); }
 
-// The position of the `offset`th set bit from `base` upwards, or downwards if it is negative, or else all ones.
-unsigned __fns(unsigned mask, unsigned base, int offset) {
-    base &= 31;
-    if (offset == 0) return mask >> base & 1 ? base : ~0u;
-    unsigned bits = offset > 0 ? mask >> base << base : mask << (31 - base) >> (31 - base);
-    int count = __hipc_population_count(bits), below = offset > 0 ? offset - 1 : count + offset;
-    return 0 <= below && below < count ? __hipc::nth_set_bit(bits, below) : ~0u;
+__hipc::unsigned_in_cuda __fns(unsigned mask, unsigned base, int offset) {
+    return __hipc::find_set_bit(mask, base, offset);
 }
+#ifdef __HIP__
+int __fns32(unsigned mask, unsigned base, int offset) { return __hipc::find_set_bit(mask, base, offset); }
+int __fns64(uint64_t mask, unsigned base, int offset) { return __hipc::find_set_bit(mask, base, offset); }
+#endif
 
 // GCC's spellings.
 #define INTEGER_BUILTINS(suffix, T)                                                                       \
@@ -91,17 +107,17 @@ unsigned __fns(unsigned mask, unsigned base, int offset) {
     constexpr int __builtin_clz##suffix(unsigned T bits) { return __hipc_leading_zeros(bits); }           \
     constexpr int __builtin_ctz##suffix(unsigned T bits) { return __hipc_trailing_zeros(bits); }          \
     constexpr int __builtin_ffs##suffix(T bits) { return bits ? __hipc_trailing_zeros(bits) + 1 : 0; }
-#define INTEGER_REVERSALS(width)                                                                        \
+#define INTEGER_REVERSALS(width, T)                                                                     \
     uint##width##_t __builtin_bswap##width(uint##width##_t bits) { return __hipc_reverse_bytes(bits); } \
-    uint##width##_t __nv_bswap##width(uint##width##_t bits) { return __hipc_reverse_bytes(bits); }      \
+    unsigned T __nv_bswap##width(unsigned T bits) { return __hipc_reverse_bytes(bits); }                \
     uint##width##_t __builtin_bitreverse##width(uint##width##_t bits) { return __hipc_reverse_bits(bits); }
 
 INTEGER_BUILTINS(, int)
 INTEGER_BUILTINS(l, long)
 INTEGER_BUILTINS(ll, long long)
-INTEGER_REVERSALS(16)
-INTEGER_REVERSALS(32)
-INTEGER_REVERSALS(64)
+INTEGER_REVERSALS(16, short)
+INTEGER_REVERSALS(32, int)
+INTEGER_REVERSALS(64, long long)
 
 // Each of the selector's four low nibbles picks one of the eight bytes by its low three bits.
 unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
@@ -131,7 +147,7 @@ unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned count) {
 
 // Products.
 int __mul24(int a, int b) { return unsigned(__hipc::signed_24(a)) * __hipc::signed_24(b); }
-unsigned __umul24(unsigned a, unsigned b) { return (a & 0xFFFFFF) * (b & 0xFFFFFF); }
+__hipc::unsigned_in_cuda __umul24(unsigned a, unsigned b) { return (a & 0xFFFFFF) * (b & 0xFFFFFF); }
 int __mulhi(int a, int b) { return __hipc_multiply_high(a, b); }
 unsigned __umulhi(unsigned a, unsigned b) { return __hipc_multiply_high(a, b); }
 long long __mul64hi(long long a, long long b) { return __hipc_multiply_high(a, b); }

@@ -68,29 +68,40 @@ constexpr double __hiloint2double(int high, int low) {
     return __builtin_bit_cast(double, (unsigned long long)high << 32 | unsigned(low));
 }
 
-// Of a signed and an unsigned operand, both count as unsigned.
 #define MATH_EXTREME(name, primitive, Result, Left, Right) \
     constexpr Result name(Left x, Right y) { return primitive((Result)x, y); }
+
+#ifdef __HIP__
+// Operands of two types are compared as doubles, so a negative int is less than any unsigned.
+#define MATH_EXTREME_OVERLOADS(name, primitive, op)                                       \
+    MATH_EXTREME(name, primitive, int, int, int)                                          \
+    MATH_EXTREME(name, primitive, float, float, float)                                    \
+    MATH_EXTREME(name, primitive, double, double, double)                                 \
+    template <class T> constexpr T name(T x, T y) { return x op y ? x : y; }              \
+    template <class X, class Y> constexpr __hipc::math::Promoted<double, X, Y> name(X x, Y y) { \
+        return primitive(double(x), double(y));                                           \
+    }
+#else
+// Of a signed and an unsigned operand, both count as unsigned.
 #define MATH_EXTREMES_OF_TWO_TYPES(name, primitive, Lower, Higher) \
     MATH_EXTREME(name, primitive, Lower, Lower, Lower)             \
     MATH_EXTREME(name, primitive, Higher, Higher, Higher)          \
     MATH_EXTREME(name, primitive, Higher, Lower, Higher)           \
     MATH_EXTREME(name, primitive, Higher, Higher, Lower)
-#define MATH_EXTREMES(name, primitive)                                         \
+#define MATH_EXTREME_OVERLOADS(name, primitive, op)                            \
     MATH_EXTREMES_OF_TWO_TYPES(name, primitive, int, unsigned)                 \
     MATH_EXTREMES_OF_TWO_TYPES(name, primitive, long, unsigned long)           \
     MATH_EXTREMES_OF_TWO_TYPES(name, primitive, long long, unsigned long long) \
-    MATH_EXTREMES_OF_TWO_TYPES(name, primitive, float, double)                 \
-    MATH_EXTREME(u##name, primitive, unsigned, unsigned, unsigned)             \
-    MATH_EXTREME(ll##name, primitive, long long, long long, long long)         \
-    MATH_EXTREME(ull##name, primitive, unsigned long long, unsigned long long, unsigned long long)
-MATH_EXTREMES(min, __hipc_minimum)
-MATH_EXTREMES(max, __hipc_maximum)
-
-#ifdef __HIP__
-template <class T> constexpr T min(T x, T y) { return x < y ? x : y; }
-template <class T> constexpr T max(T x, T y) { return x > y ? x : y; }
+    MATH_EXTREMES_OF_TWO_TYPES(name, primitive, float, double)
 #endif
+
+#define MATH_EXTREMES(name, primitive, op)                             \
+    MATH_EXTREME_OVERLOADS(name, primitive, op)                        \
+    MATH_EXTREME(u##name, primitive, unsigned, unsigned, unsigned)     \
+    MATH_EXTREME(ll##name, primitive, long long, long long, long long) \
+    MATH_EXTREME(ull##name, primitive, unsigned long long, unsigned long long, unsigned long long)
+MATH_EXTREMES(min, __hipc_minimum, <)
+MATH_EXTREMES(max, __hipc_maximum, >)
 
 // The most negative integer is its own absolute value, as on the hardware.
 constexpr int abs(int x) { return x < 0 ? 0u - x : x; }

@@ -6,11 +6,12 @@
 
 namespace __hipc::math {
 
-// The result of a call with integer or mixed arguments. Classes are left to their own overloads and conversions.
+// The result of a call with integer or mixed arguments. Other types are left to their own overloads and conversions.
+template <class T> constexpr bool promotes = !__is_class(T) && !__is_enum(T) && !__is_same(T, _Float16);
 template <bool arithmetic, class Result> struct IfArithmetic {};
 template <class Result> struct IfArithmetic<true, Result> { using type = Result; };
 template <class Result, class X, class Y = X, class Z = X>
-using Promoted = typename IfArithmetic<!__is_class(X) && !__is_class(Y) && !__is_class(Z), Result>::type;
+using Promoted = typename IfArithmetic<promotes<X> && promotes<Y> && promotes<Z>, Result>::type;
 
 }  // namespace __hipc::math
 
@@ -52,12 +53,10 @@ using Promoted = typename IfArithmetic<!__is_class(X) && !__is_class(Y) && !__is
 #define MATH_WITH_INT_PROMOTING(name) MATH_PROMOTE_ONE(double, name, (X x, int n), double(x), n)
 #define MATH_WITH_LONG_PROMOTING(name) MATH_PROMOTE_ONE(double, name, (X x, long n), double(x), n)
 #define MATH_WITH_DOUBLE_PROMOTING(name) MATH_PROMOTE_ONE(double, name, (X x, double y), double(x), y)
-#define MATH_WITH_ORDER_PROMOTING(name) MATH_PROMOTE_ONE(double, name, (int n, X x), n, double(x))
 #define MATH_INT_OUT_PROMOTING(name) MATH_PROMOTE_ONE(double, name, (X x, int* out), double(x), out)
 #define MATH_BINARY_INT_OUT_PROMOTING(name) \
     MATH_PROMOTE_TWO(double, name, (X x, Y y, int* out), double(x), double(y), out)
 #define MATH_FLOAT_OUT_PROMOTING(name)  // the pointer picks the overload
-#define MATH_TWO_OUT_PROMOTING(name)
 
 #define MATH_OVERLOADS(specifier, shape, name, ...)       \
     specifier shape(float, name) { return __VA_ARGS__; }  \
@@ -68,12 +67,20 @@ using Promoted = typename IfArithmetic<!__is_class(X) && !__is_class(Y) && !__is
     specifier shape(float, name##f) { return __VA_ARGS__; } \
     specifier shape(double, name) { return __VA_ARGS__; }
 
-#define MATH_OVERLOADED(specifier, shape, name, ...)        \
-    specifier shape(float, name##f) { return __VA_ARGS__; } \
-    MATH_OVERLOADS(specifier, shape, name, __VA_ARGS__)
+#define MATH_OVERLOADED(shape, name, ...)       \
+    shape(float, name) { return __VA_ARGS__; } \
+    MATH_SUFFIXED(, shape, name, __VA_ARGS__)
+
+// HIP does not overload CUDA's additions, so there `rsqrt(1.0f)` is a double.
+#ifdef __HIP__
+#define MATH_ADDITION(shape, name, ...) MATH_SUFFIXED(, shape, name, __VA_ARGS__)
+#else
+#define MATH_ADDITION MATH_OVERLOADED
+#endif
 
 #define MATH_STANDARD(specifier, shape, name, ...)                 \
-    MATH_OVERLOADED(specifier, shape, name, __VA_ARGS__)           \
+    specifier shape(float, name##f) { return __VA_ARGS__; }        \
+    MATH_OVERLOADS(specifier, shape, name, __VA_ARGS__)            \
     MATH_SUFFIXED(specifier, shape, __builtin_##name, __VA_ARGS__) \
     namespace std {                                                \
     using ::name;                                                  \
@@ -94,7 +101,7 @@ using Promoted = typename IfArithmetic<!__is_class(X) && !__is_class(Y) && !__is
 #define MATH_C99_UNARY(name) MATH_C99_AS(, MATH_UNARY, name, __hipc::math::name(x))
 #define MATH_C99_BINARY(name) MATH_C99_AS(, MATH_BINARY, name, __hipc::math::name(x, y))
 #define MATH_CUDA_AS(shape, name, ...) \
-    MATH_OVERLOADED(, shape, name, __VA_ARGS__) MATH_OCML(shape, name, __VA_ARGS__) shape##_HALF(name)
+    MATH_ADDITION(shape, name, __VA_ARGS__) MATH_OCML(shape, name, __VA_ARGS__) shape##_HALF(name)
 #define MATH_CUDA_UNARY(name) MATH_CUDA_AS(MATH_UNARY, name, __hipc::math::name(x))
 
 MATH_C99_AS(constexpr, MATH_UNARY, fabs, __hipc_absolute(x))
@@ -170,57 +177,76 @@ MATH_CUDA_UNARY(cospi)
 MATH_CUDA_UNARY(erfinv)
 MATH_CUDA_UNARY(erfcinv)
 MATH_CUDA_UNARY(erfcx)
-MATH_CUDA_AS(MATH_BINARY, rhypot, __hipc::math::length_of<true>(x, y))
 MATH_CUDA_AS(MATH_UNARY, j0, __hipc::math::bessel(__hipc::math::bessel_j, 0, x))
 MATH_CUDA_AS(MATH_UNARY, j1, __hipc::math::bessel(__hipc::math::bessel_j, 1, x))
 MATH_CUDA_AS(MATH_UNARY, y0, __hipc::math::bessel(__hipc::math::bessel_y, 0, x))
 MATH_CUDA_AS(MATH_UNARY, y1, __hipc::math::bessel(__hipc::math::bessel_y, 1, x))
-MATH_OVERLOADED(, MATH_UNARY, cyl_bessel_i0, __hipc::math::bessel(__hipc::math::bessel_i, 0, x))
-MATH_OVERLOADED(, MATH_UNARY, cyl_bessel_i1, __hipc::math::bessel(__hipc::math::bessel_i, 1, x))
-MATH_OVERLOADED(, MATH_WITH_ORDER, jn, __hipc::math::jn(n, x))
-MATH_OVERLOADED(, MATH_WITH_ORDER, yn, __hipc::math::yn(n, x))
-MATH_OVERLOADED(, MATH_UNARY, normcdf, __hipc::math::normcdf(x))
-MATH_OVERLOADED(, MATH_UNARY, normcdfinv, __hipc::math::normcdfinv(x))
-MATH_OVERLOADED(, MATH_TWO_OUT, sincos, __hipc::math::sincos(x, sine, cosine))
-MATH_OVERLOADED(, MATH_TWO_OUT, sincospi, __hipc::math::sincospi(x, sine, cosine))
+MATH_ADDITION(MATH_UNARY, cyl_bessel_i0, __hipc::math::bessel(__hipc::math::bessel_i, 0, x))
+MATH_ADDITION(MATH_UNARY, cyl_bessel_i1, __hipc::math::bessel(__hipc::math::bessel_i, 1, x))
+MATH_ADDITION(MATH_WITH_ORDER, jn, __hipc::math::jn(n, x))
+MATH_ADDITION(MATH_WITH_ORDER, yn, __hipc::math::yn(n, x))
+MATH_ADDITION(MATH_UNARY, normcdf, __hipc::math::normcdf(x))
+MATH_ADDITION(MATH_UNARY, normcdfinv, __hipc::math::normcdfinv(x))
+MATH_OVERLOADED(MATH_TWO_OUT, sincos, __hipc::math::sincos(x, sine, cosine))
+MATH_OVERLOADED(MATH_TWO_OUT, sincospi, __hipc::math::sincospi(x, sine, cosine))
 MATH_SUFFIXED(, MATH_WITH_INT, powi, __hipc::math::pown(x, n))
+MATH_SUFFIXED(, MATH_BINARY, rhypot, __hipc::math::length_of<true>(x, y))
 MATH_SUFFIXED(, MATH_TERNARY, norm3d, __hipc::math::length_of<false>(x, y, z))
 MATH_SUFFIXED(, MATH_TERNARY, rnorm3d, __hipc::math::length_of<true>(x, y, z))
 MATH_SUFFIXED(, MATH_QUATERNARY, norm4d, __hipc::math::length_of<false>(x, y, z, w))
 MATH_SUFFIXED(, MATH_QUATERNARY, rnorm4d, __hipc::math::length_of<true>(x, y, z, w))
 MATH_SUFFIXED(, MATH_VECTOR, norm, __hipc::math::length<false>(n, coordinates))
 MATH_SUFFIXED(, MATH_VECTOR, rnorm, __hipc::math::length<true>(n, coordinates))
+MATH_OCML(MATH_BINARY, rhypot, __hipc::math::length_of<true>(x, y))
+MATH_BINARY_HALF(rhypot)
 MATH_OCML(MATH_UNARY, i0, __hipc::math::bessel(__hipc::math::bessel_i, 0, x))
 MATH_OCML(MATH_UNARY, i1, __hipc::math::bessel(__hipc::math::bessel_i, 1, x))
 MATH_OCML(MATH_UNARY, ncdf, __hipc::math::normcdf(x))
 MATH_OCML(MATH_UNARY, ncdfinv, __hipc::math::normcdfinv(x))
 
 // CUDA follows <cmath>, where an integer exponent makes the result a double. HIP keeps the base's type.
+// The rest are each vendor's own overloads.
 #ifdef __HIP__
 float pow(float x, int n) { return __hipc::math::pown(x, n); }
 double pow(double x, int n) { return __hipc::math::pown(x, n); }
+_Float16 pow(_Float16 x, int n) { return __hipc::math::pown(float(x), n); }
+_Float16 fma(_Float16 x, _Float16 y, _Float16 z) { return __hipc_fma(x, y, z); }
+#else
+constexpr double copysign(double x, float y) { return __hipc_copy_sign(x, double(y)); }
+constexpr double copysign(float x, double y) { return __hipc_copy_sign(double(x), y); }
 #endif
 
-// What C has as type-generic macros.
-#define MATH_GENERIC(shape, name, ...)                              \
-    MATH_OVERLOADS(constexpr, shape, name, __VA_ARGS__)             \
-    MATH_OVERLOADS(constexpr, shape, __builtin_##name, __VA_ARGS__) \
-    namespace std {                                                 \
-    using ::name;                                                   \
+// What C has as type-generic macros. GCC's spellings return an int.
+#define MATH_TO_BOOL_BUILTIN(name, ...)                             \
+    constexpr int __builtin_##name(float x) { return __VA_ARGS__; } \
+    constexpr int __builtin_##name(double x) { return __VA_ARGS__; }
+#define MATH_RELATION_BUILTIN(name, ...) constexpr int __builtin_##name(double x, double y) { return __VA_ARGS__; }
+#define MATH_GENERIC(shape, name, ...)                  \
+    MATH_OVERLOADS(constexpr, shape, name, __VA_ARGS__) \
+    shape##_BUILTIN(name, __VA_ARGS__)                  \
+    namespace std {                                     \
+    using ::name;                                       \
     }
 
-// A class of numbers, also by CUDA's and AMD's names for C, which return an int.
-#define MATH_CLASS(name, c_name, ...)                 \
-    MATH_GENERIC(MATH_TO_BOOL, name, __VA_ARGS__)     \
-    MATH_SUFFIXED(, MATH_TO_INT, c_name, __VA_ARGS__) \
-    MATH_OCML(MATH_TO_INT, name, __VA_ARGS__)         \
-    int __ocml_##name##_f16(_Float16 x) { return c_name##f(x); }
+// A class of numbers, also by the vendors' names for C.
+#ifdef __HIP__
+#define MATH_TO_TRUTH MATH_TO_BOOL
+#else
+#define MATH_TO_TRUTH MATH_TO_INT
+#endif
+#define MATH_CLASS(name, c_name, ...) \
+    MATH_GENERIC(MATH_TO_BOOL, name, __VA_ARGS__)       \
+    MATH_SUFFIXED(, MATH_TO_TRUTH, c_name, __VA_ARGS__) \
+    MATH_OCML(MATH_TO_INT, name, __VA_ARGS__)           \
+    int __ocml_##name##_f16(_Float16 x) { return c_name##f(x); } \
+    constexpr int __builtin_##name(_Float16 x) { return name(float(x)); }
 
 MATH_CLASS(isnan, __isnan, x != x)
 MATH_CLASS(isinf, __isinf, __hipc_absolute(x) == __hipc::math::infinity<float>)
 MATH_CLASS(isfinite, __finite, __hipc::math::isfinite(x))
 MATH_CLASS(signbit, __signbit, __hipc::math::bits(x) < 0)
 MATH_GENERIC(MATH_TO_BOOL, isnormal, __hipc::math::isnormal(x))
+constexpr int __builtin_isnormal(_Float16 x) { return isfinite(float(x)) && __hipc_absolute(float(x)) >= 0x1p-14f; }
 MATH_GENERIC(MATH_RELATION, isgreater, x > y)
 MATH_GENERIC(MATH_RELATION, isgreaterequal, x >= y)
 MATH_GENERIC(MATH_RELATION, isless, x < y)

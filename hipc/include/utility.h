@@ -8,6 +8,10 @@
     template <__VA_ARGS__> constexpr bool operator<=(const Left &a, const Right &b) { return !(b < a); }  \
     template <__VA_ARGS__> constexpr bool operator>=(const Left &a, const Right &b) { return !(a < b); }
 
+namespace __hipc {
+template <class T> constexpr bool is_unsigned_integer = std::is_unsigned_v<T> && !__is_same(T, bool);
+}
+
 namespace std {
 
 template <class T> constexpr remove_reference_t<T> &&move(T &&value) {
@@ -151,21 +155,22 @@ template <class F, class... Arguments> constexpr decltype(auto) invoke(F &&funct
 }
 
 // <bit>.
+#define BIT_FUNCTION template <class T, class = enable_if_t<__hipc::is_unsigned_integer<T>>> constexpr
 template <class To, class From> constexpr To bit_cast(const From &value) { return __builtin_bit_cast(To, value); }
 template <class T> constexpr T byteswap(T value) { return __hipc_reverse_bytes(value); }
-template <class T> constexpr int popcount(T value) { return __hipc_population_count(value); }
-template <class T> constexpr int countl_zero(T value) { return __hipc_leading_zeros(value); }
-template <class T> constexpr int countr_zero(T value) { return __hipc_trailing_zeros(value); }
-template <class T> constexpr int countl_one(T value) { return __hipc_leading_zeros(T(~value)); }
-template <class T> constexpr int countr_one(T value) { return __hipc_trailing_zeros(T(~value)); }
-template <class T> constexpr int bit_width(T value) { return 8 * sizeof(T) - __hipc_leading_zeros(value); }
-template <class T> constexpr bool has_single_bit(T value) { return value && !(value & (value - 1)); }
-template <class T> constexpr T bit_floor(T value) { return value ? T(1) << (std::bit_width(value) - 1) : 0; }
-template <class T> constexpr T bit_ceil(T value) { return value > 1 ? T(1) << std::bit_width(T(value - 1)) : 1; }
-template <class T> constexpr T rotl(T value, int count) {
+BIT_FUNCTION int popcount(T value) { return __hipc_population_count(value); }
+BIT_FUNCTION int countl_zero(T value) { return __hipc_leading_zeros(value); }
+BIT_FUNCTION int countr_zero(T value) { return __hipc_trailing_zeros(value); }
+BIT_FUNCTION int countl_one(T value) { return __hipc_leading_zeros(T(~value)); }
+BIT_FUNCTION int countr_one(T value) { return __hipc_trailing_zeros(T(~value)); }
+BIT_FUNCTION int bit_width(T value) { return 8 * sizeof(T) - __hipc_leading_zeros(value); }
+BIT_FUNCTION bool has_single_bit(T value) { return value && !(value & (value - 1)); }
+BIT_FUNCTION T bit_floor(T value) { return value ? T(1) << (std::bit_width(value) - 1) : 0; }
+BIT_FUNCTION T bit_ceil(T value) { return value > 1 ? T(1) << std::bit_width(T(value - 1)) : 1; }
+BIT_FUNCTION T rotl(T value, int count) {
     constexpr unsigned mask = 8 * sizeof(T) - 1;
     return value << (count & mask) | value >> (-unsigned(count) & mask);
 }
-template <class T> constexpr T rotr(T value, int count) { return std::rotl(value, -unsigned(count)); }
+BIT_FUNCTION T rotr(T value, int count) { return std::rotl(value, -unsigned(count)); }
 
 }  // namespace std

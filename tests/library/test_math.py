@@ -90,7 +90,7 @@ def test_integer_and_mixed_arguments_promote_to_double(cpu):
             "frexp(x, &n)": 0.875,
             "remquo(x, 2, &n)": -1,
             "nexttoward(x, 8)": math.nextafter(7, 8),
-            "jn(2, x - 7)": 0,
+            "jn(2, x - 7.0)": 0,
         },
         "bool": {"isnan(x)": False, "signbit(-x)": True, "isless(y, x)": True},
         "int": {"ilogb(x)": 2, "fpclassify(x)": 4},
@@ -106,6 +106,29 @@ def test_hip_keeps_the_type_of_a_power_and_has_a_generic_minimum(cpu):
         (Case("float", ["pow(x, y)", "std::pow(x, 3)", "-pow(x, 2) * 2"], ("float", "int"), ([-2], [3])), [-8]),
         (Case("bool", ["min(x, y)", "!max(x, y)"], ("bool", "bool"), ([True], [False])), [False]),
     ]
+    check(cpu, checks, filename="math.hip")
+
+
+def test_hip_compares_the_true_values_of_mixed_types(cpu):
+    operands = {"int": -40, "unsigned": 64, "long": -(2**40), "unsigned long": 2**63, "float": -0.5, "double": 0.1}
+    checks = []
+    for types in itertools.permutations(operands, 2):
+        x, y = map(operands.get, types)
+        checks.append((Case("double", ["min(x, y)"], types, ([x], [y])), [min(x, y)]))
+        checks.append((Case("double", ["max(x, y)"], types, ([x], [y])), [max(x, y)]))
+    check(cpu, checks, filename="math.hip")
+
+
+def test_the_overloads_that_only_hip_has(cpu):
+    results = {
+        "int": {"__ffs(x) - 2": -1, "__ffsll(x) - 2": -1, "__fns(x, 3, 1)": -1, "__umul24(x << 13, 1 << 16)": -(2**29)},
+        "double": {"rsqrt(y * 8)": 0.5, "fmin(2.0, __half(y))": 0.5},
+        "_Float16": {"pow(_Float16(y), x)": 2**-7, "fma(_Float16(y), _Float16(x), _Float16(1))": 4.5},
+        "float": {"__high2float(x * __half2(y, 2) + y)": 14.5, "__low2float(__half2(x))": 7},
+    }
+    results["int"] |= {"__fns32(x, 2, -2)": 1, "__fns64(uint64_t(x) << 40, 3, 2)": 41, "__fns64(x, 63, -4)": -1}
+    cases = [(kind, call, wanted) for kind, calls in results.items() for call, wanted in calls.items()]
+    checks = [(Case(kind, [call], ("int", "float"), ([7], [0.5])), [wanted]) for kind, call, wanted in cases]
     check(cpu, checks, filename="math.hip")
 
 
