@@ -16,7 +16,8 @@ from hipc.diagnostics import SourceError
 from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
 from hipc.isel.cpu_thread import ThreadEmitter, local_bytes
 from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import Private, Yield, is_primitive, length
+from hipc.isel.simt.cutting import has_explicit_mask
+from hipc.isel.simt.instructions import Private, Yield, is_collective, is_primitive, length
 from hipc.isel.simt.regions import Plan, Region
 from hipc.isel.writer import TYPES
 from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
@@ -41,6 +42,7 @@ class CpuEmitter(ThreadEmitter):
     warps: str
     shared_values: dict[str, str]  # with their types
     reciprocals: list[str]  # of the block's width and height
+    may_miss: bool  # whether a vote or a shuffle may name lanes that are in another branch
     following: str  # the address of the state that all threads go on in
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
@@ -56,6 +58,7 @@ class CpuEmitter(ThreadEmitter):
         self.function = function
         self.plan = plan = Plan(function, Arena(self.arena.end))
         self.homes, self.shared_values = plan.homes, {}
+        self.may_miss = any(_exchanges(region) and not region.together for region in plan.regions)
         self.entrances = {region.state: self.label() for region in plan.regions} | {DONE: "finished"}
         barriers = {
             str(region.state): self.site("", "", region.collective.where)
@@ -164,6 +167,11 @@ class CpuEmitter(ThreadEmitter):
         if self.is_scheduled():  # a block's schedule must not depend on which came before it
             self.put("i64", "turn", str(MAX_WARPS))
             self.fill(self.field("relieved"), 0, str(4 * MAX_WARPS))
+        self.forget_missed_lanes()
+
+    def forget_missed_lanes(self) -> None:
+        for name in ("missed", "ahead") if self.may_miss else ():
+            self.fill(self.field(name), 0, str(8 * MAX_WARPS))
 
     def end_block(self) -> None:
         """For checks."""
@@ -208,6 +216,8 @@ class CpuEmitter(ThreadEmitter):
             if slot.size > MAX_CLEARED_SIZE:
                 self.clear(slot)
         self.address_shared_memory(region.blocks)
+        if region.collective and (region.together or region.follows_barrier):
+            self.forget_missed_lanes()
         self.run_region(region)
         self.write(f"ret i32 {self.assign(f'load i32, ptr {self.following}')}")
         self.end_function("i32")
@@ -333,6 +343,20 @@ class CpuEmitter(ThreadEmitter):
 
     # Warps. The operation begins the region, and its lanes published their operands in the one before.
 
+    def primitive(self, primitive: ir.Primitive) -> str | None:
+        begins_region = is_collective(primitive) and primitive is self.region.collective
+        if begins_region and _exchanges(self.region) and not self.region.together:
+            self.require_meeting(primitive)
+        return super().primitive(primitive)
+
+    def require_meeting(self, primitive: ir.Primitive) -> None:
+        """On NVIDIA, two calls whose masks name each other are one. Here they cannot be, so that is a fault."""
+        named = self.assign(f"and i64 {self.operand(primitive, 'mask')}, {self.lanes(OFFSETS['present'])}")
+        site = self.site("unmet", "", primitive.where)
+        words = (f"i64 {value}" for value in (self.context["thread"], named, self.active(), site))
+        partners = self.call("i64", "missed_partners", "ptr %worker", *words)
+        self.require(self.assign(f"icmp eq i64 {partners}, 0"), site, partners)
+
     def lanes(self, start: int) -> str:
         return self.call("i64", "lanes", f"ptr {self.at('%worker', start)}", f"i64 {self.context['thread']}")
 
@@ -386,3 +410,9 @@ class CpuEmitter(ThreadEmitter):
         """Ending the region was all that it took."""
 
     primitive_warp_barrier = primitive_block_barrier
+
+
+def _exchanges(region: Region) -> bool:
+    """Whether it begins with a vote or a shuffle among lanes that the program names."""
+    collective = region.collective
+    return collective is not None and collective.type != "void" and has_explicit_mask(collective)

@@ -122,6 +122,9 @@ class Worker(Structure):
         ("awaited", c_uint64 * MAX_WARPS),  # lanes that were named in a mask and did not come
         ("waiting", c_uint64 * MAX_WARPS),  # lanes that named them
         ("awaited_at", c_uint64 * MAX_WARPS),  # the site and the thread that did
+        ("missed", c_uint64 * MAX_WARPS),  # lanes that a vote or a shuffle named and went on without
+        ("ahead", c_uint64 * MAX_WARPS),  # lanes that went on
+        ("missed_at", c_uint64 * MAX_WARPS),  # the site where they last did
         ("state", c_uint32 * MAX_BLOCK_THREADS),
         ("running", c_uint8 * MAX_BLOCK_THREADS),
         ("present", c_uint8 * MAX_BLOCK_THREADS),

@@ -79,6 +79,60 @@ define internal i64 @lanes(ptr %flags, i64 %thread) alwaysinline {
   ret i64 %mask
 }
 
+; A vote or a shuffle goes on without the named lanes that are elsewhere, which is right if they exit or rejoin. The
+; result has the lanes that went on without this one, if it now names them and they are not all back.
+define internal i64 @missed_partners(ptr %worker, i64 %thread, i64 %named, i64 %active, i64 %site) alwaysinline {
+  %warp = udiv i64 %thread, $WARP
+  %own = getelementptr i64, ptr %worker, i64 %warp
+  %missed.at = getelementptr i8, ptr %own, i64 $missed
+  %ahead.at = getelementptr i8, ptr %own, i64 $ahead
+  %missed = load i64, ptr %missed.at
+  %inactive = xor i64 %active, -1
+  %absent = and i64 %named, %inactive
+  %unsettled = or i64 %absent, %missed
+  %settled = icmp eq i64 %unsettled, 0
+  br i1 %settled, label %done, label %look
+look:
+  %ahead = load i64, ptr %ahead.at
+  %complete = icmp eq i64 %absent, 0
+  br i1 %complete, label %whole, label %partial
+whole:
+  %unnamed = xor i64 %named, -1
+  %left = and i64 %ahead, %unnamed
+  %rejoined = icmp eq i64 %left, 0
+  %others = and i64 %missed, %named
+  %has.others = icmp ne i64 %others, 0
+  %over = and i1 %rejoined, %has.others
+  br i1 %over, label %forget, label %done
+forget:
+  store i64 0, ptr %missed.at
+  store i64 0, ptr %ahead.at
+  br label %done
+partial:
+  %lane = urem i64 %thread, $WARP
+  %bit = shl i64 1, %lane
+  %own.missed = and i64 %missed, %bit
+  %was.missed = icmp ne i64 %own.missed, 0
+  %never.missed = xor i64 %missed, -1
+  %leaders = and i64 %ahead, %never.missed
+  %partners = and i64 %leaders, %named
+  %has.partners = icmp ne i64 %partners, 0
+  %unmet = and i1 %was.missed, %has.partners
+  br i1 %unmet, label %fault, label %note
+fault:
+  ret i64 %partners
+note:
+  %missed.now = or i64 %missed, %absent
+  store i64 %missed.now, ptr %missed.at
+  %ahead.now = or i64 %ahead, %bit
+  store i64 %ahead.now, ptr %ahead.at
+  %site.at = getelementptr i8, ptr %own, i64 $missed_at
+  store i64 %site, ptr %site.at
+  br label %done
+done:
+  ret i64 0
+}
+
 ; Choose the state to run next, and flag the threads that run it.
 ;
 ; Warps take turns to choose their lowest state, and any other warp whose lowest it is comes along. When a warp's lowest

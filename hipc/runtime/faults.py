@@ -119,6 +119,15 @@ def _rendezvous(scene: Scene) -> Finding:
     return Finding("warp-mask", message, scene.program.site(site), thread, ((scene.site, "they wait at this barrier"),))
 
 
+def _unmet(scene: Scene) -> Finding:
+    other = scene.program.site(scene.worker.missed_at[scene.worker.thread // scene.program.binary.warp_size])
+    message = (
+        f"lane {_lane(scene)} names the lanes {_mask(scene, *scene.details(1))}, which named it at another call; "
+        "only on NVIDIA do such calls meet, so make one call outside the branches"
+    )
+    return scene.finding("warp-mask", message, (other, "they went on without it here"))
+
+
 # Memory
 
 
@@ -180,5 +189,5 @@ def _race(scene: Scene) -> Finding:
 
 EXPLANATIONS: dict[str, Callable[[Scene], Finding]] = {
     "trap": _trap, "assert": _assertion, "barrier": _barrier, "outside": _outside_mask, "overlap": _overlapping_masks,
-    "rendezvous": _rendezvous, "access": _access, "race": _race,
+    "rendezvous": _rendezvous, "unmet": _unmet, "access": _access, "race": _race,
 }  # fmt: skip

@@ -13,7 +13,7 @@ from hipc.isel.cpu import CpuEmitter
 from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, HINTS, MAX_WARPS, OFFSETS, TAGS, Object, Use
 from hipc.isel.cpu_thread import support
 from hipc.isel.flow import instructions
-from hipc.isel.simt.cutting import implicit_source
+from hipc.isel.simt.cutting import has_explicit_mask
 from hipc.isel.simt.instructions import DIVISIONS, duplicate, is_collective, is_primitive, root_of
 from hipc.isel.simt.regions import Region
 from hipc.targets import Configuration
@@ -223,7 +223,9 @@ class BasicEmitter(CpuEmitter):
     def can_hang(self) -> bool:
         collectives = [(region.collective, region.together) for region in self.plan.regions if region.collective]
         has_barrier = any(is_primitive(collective, "block_barrier") for collective, _ in collectives)
-        return has_barrier and any(not together and _explicit_mask(collective) for collective, together in collectives)
+        return has_barrier and any(
+            not together and has_explicit_mask(collective) for collective, together in collectives
+        )
 
     def begin_block(self) -> None:
         super().begin_block()
@@ -290,7 +292,7 @@ class BasicEmitter(CpuEmitter):
         active, where = self.active(), primitive.where
         mask = (
             self.assign(f"and i64 {self.operand(primitive, 'mask')}, {self.lanes(OFFSETS['present'])}")
-            if _explicit_mask(primitive)
+            if has_explicit_mask(primitive)
             else active
         )
         if mask != active:
@@ -324,12 +326,6 @@ class BasicEmitter(CpuEmitter):
 
 def _words(*values: str) -> list[str]:
     return [f"i64 {value}" for value in values]
-
-
-def _explicit_mask(primitive: ir.Primitive) -> bool:
-    operands = primitive.row.operands
-    has_mask = bool(operands) and operands[0].name == "mask" and not operands[0].constant
-    return has_mask and not implicit_source(primitive.operands[0])
 
 
 def steps_are_multiples(check: Check, alignment: int) -> bool:

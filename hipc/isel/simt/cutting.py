@@ -208,6 +208,12 @@ def implicit_source(mask: ir.Value) -> ir.Value | None:
     return mask if is_primitive(mask, "implicit_mask") else None
 
 
+def has_explicit_mask(primitive: ir.Primitive) -> bool:
+    operands = primitive.row.operands
+    has_mask = bool(operands) and operands[0].name == "mask" and not operands[0].constant
+    return has_mask and not implicit_source(primitive.operands[0])
+
+
 def _settle_implicit_masks(kernel: ir.Function) -> set[ir.Value]:
     """The implicit masks that can be all ones, because only warp operations use them. Others cost an `active_mask`."""
     masks: set[ir.Value] = {i for i in instructions(kernel.blocks) if is_primitive(i, "implicit_mask")}
