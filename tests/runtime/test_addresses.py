@@ -130,7 +130,12 @@ __device__ void show(u64* out, char* p, u64 expected) {
     out[8] = peek(many + out[15]);
     out[9] = (u64)__shfl((u64)p, 0);
     out[10] = __builtin_bit_cast(u64, __shfl(Inner{p}, 0));
-    out[11] = expected;
+    Inner first = {p}, second = first;
+    Outer third = {0, second};
+    out[11] = __builtin_bit_cast(u64, third.inner);
+    Pun patched = {p};
+    patched.halves[1] = expected >> 32, out[12] = (u64)patched.pointer;
+    out[13] = expected;
 }
 
 __global__ void bits(u64* out, char* array, long offset, u64 address) {
@@ -159,7 +164,7 @@ def test_no_view_of_a_pointer_shows_the_checks(optimized):
     for array, offset in [(np.zeros(8, np.int8), offset) for offset in (0, 8, -3, 1000)] + [(None, 4)]:
         out = np.zeros((5, 16), np.uint64)
         kernel(1, 1, (out, array, offset, 0 if array is None else array.ctypes.data))
-        assert (out[:, :11] == out[:, 11:12]).all()
+        assert (out[:, :13] == out[:, 13:14]).all()
 
 
 def test_a_program_may_keep_its_own_bits_above_an_address():

@@ -129,16 +129,12 @@ class BasicEmitter(CpuEmitter):
         return self.call("ptr", "tag", "ptr %worker", self.typed(tag.operands[0]), f"i64 {self.tags[tag.operands[1]]}")
 
     def emit_untag(self, untag: Untag) -> str:
-        root, excess, address = self.without_tag(*untag.operands)
+        pointer, root = map(self.number, untag.operands)
+        excess = self.call("i64", "true_excess", "ptr %worker", f"i64 {root}")
+        address = self.assign(f"sub i64 {pointer}, {excess}")
         if untag.kept:
             self.call("void", "note_stray", "ptr %worker", self.thread(), *_words(root, excess, address))
         return self.assign(f"inttoptr i64 {address} to ptr")
-
-    def without_tag(self, pointer: ir.Value, root: ir.Value) -> tuple[str, str, str]:
-        """The root as a number, what its tag adds to that, and the pointer's true address."""
-        number = self.number(root)
-        excess = self.call("i64", "excess", "ptr %worker", f"i64 {number}")
-        return number, excess, self.assign(f"sub i64 {self.number(pointer)}, {excess}")
 
     # Accesses
 
@@ -148,8 +144,8 @@ class BasicEmitter(CpuEmitter):
     def emit_check(self, check: Check) -> str | None:
         if self.unchecked:
             return None
+        address, origin = map(self.number, check.operands[:2])
         if check.type == "void":
-            address, origin = map(self.number, check.operands[:2])
             if not check.certain:
                 self.check_bounds(
                     check, address, origin, str(self.object(check.operands[1])), *self.size(check.operands[1])
@@ -157,10 +153,10 @@ class BasicEmitter(CpuEmitter):
             self.watch(check, address, None)
             return None
         thread = self.thread()
-        root, excess, address = self.without_tag(*check.operands[:2])
+        address = self.assign(f"sub i64 {address}, {self.call('i64', 'excess', f'i64 {origin}')}")
         limit = OFFSETS["writable" if Use.WRITE in check.use else "readable"]
         hint = self.at("%worker", OFFSETS["hints"] + 8 * (next(self.lost_accesses) % HINTS))
-        access = _words(root, excess, address, self.value(check.operands[2]), str(limit), self.context["free_tag"])
+        access = _words(origin, address, self.value(check.operands[2]), str(limit), self.context["free_tag"])
         extent = self.call("ptr", "resolve", "ptr %worker", thread, *access, f"ptr {hint}")
         number = self.assign(f"zext i16 {self.get('i16', 'object', extent)} to i64")
         sizes = self.get("i64", "readable", extent), self.get("i64", "writable", extent)

@@ -2,7 +2,7 @@
 
 Most pointers have an origin that is known here, and their checks compare an offset with a size. Any other pointer
 carries the number of its object in its top bits. It gets that tag where it leaves sight, and sheds it before it is
-followed, compared, turned into an integer, or stored anywhere but in a variable that is only ever read as a pointer.
+followed, compared, turned into an integer, or stored anywhere but in a local that is only ever read as a pointer.
 So no bytes that a program can look at hold a tag. A pointer that has none is matched to an object by its address.
 """
 
@@ -14,10 +14,14 @@ from hipc import ir
 from hipc.isel.checks.origins import LOST, Origins
 from hipc.isel.cpu_abi import Use
 from hipc.isel.flow import instructions
+from hipc.isel.graphs import postorder
 from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
 from hipc.isel.simt.storage import Storage, addresses, size_of
 from hipc.primitives import SCOPES
 from hipc.records import record
+
+Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
+POINTER_SIZE = ir.SIZES["ptr"]
 
 # It is usual to look at a value with a plain load before trying one of these on it.
 CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "atomic_exchange", "atomic_or")
@@ -76,6 +80,7 @@ class _Instrumenter:
         self.races = races
         self.storage = Storage(function)
         self.origins = Origins(function, self.storage)
+        self.private: dict[Place, bool] = {}
         self.code: list[ir.Instruction] = []
         self.used = {operand for user in instructions(function.blocks) for operand in user.operands}
         self.contended = {
@@ -98,6 +103,32 @@ class _Instrumenter:
         self.code.append(instruction)
         return instruction
 
+    def stays_a_pointer(self, address: ir.Value) -> bool:
+        """Whether what is stored there is only ever read as a whole pointer, wherever it is copied."""
+        place = self.storage.places.get(address)
+        if place and place not in self.private:
+            words = postorder([place], lambda word: self.copies(*word) or ())
+            self.private[place] = all(self.copies(*word) is not None for word in words)
+        return bool(place and self.private[place])
+
+    def copies(self, slot: ir.Value, offset: int | None) -> list[Place] | None:
+        """The places in slots that a pointer at this one is copied to. None if its bytes may be seen."""
+        if offset is None or not self.storage.is_simple(slot):
+            return None
+        found: list[Place] = []
+        for access, _, _, start, writes in self.storage.touches[slot]:
+            assert start is not None
+            if start >= offset + POINTER_SIZE or start + access.size <= offset:
+                continue
+            if start > offset or start + access.size < offset + POINTER_SIZE:
+                return None
+            if isinstance(access, ir.Copy) and not writes:
+                target, at = self.storage.places.get(access.operands[0], (slot, None))
+                found.append((target, None if at is None else at + offset - start))
+            elif not writes and access.type != "ptr":
+                return None
+        return found
+
     def hand_over(self, pointer: ir.Value, user: ir.Instruction) -> ir.Value:
         """A pointer that is used as a value, with or without a tag as its user needs it."""
         origin = self.origins.of(pointer)
@@ -105,8 +136,8 @@ class _Instrumenter:
             return pointer
         if isinstance(user, ir.Select):
             tagged, kept = self.origins.of(user) is LOST, False
-        elif isinstance(user, ir.Store) and self.origins.is_variable(slot := self.storage.owner(user.operands[0])):
-            tagged, kept = not self.origins.remembers(slot), False
+        elif isinstance(user, ir.Store) and self.stays_a_pointer(user.operands[0]):
+            tagged, kept = not self.origins.remembers(self.storage.owner(user.operands[0])), False
         else:
             tagged = isinstance(user, ir.Return) or (isinstance(user, ir.Call) and has_body(user))
             kept = not tagged and not isinstance(user, ir.Compare | ir.Print)

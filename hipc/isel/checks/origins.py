@@ -43,10 +43,6 @@ class Origins:
     def of(self, pointer: ir.Value) -> ir.Value:
         return self._find(pointer) or LOST
 
-    def is_variable(self, slot: ir.Value | None) -> bool:
-        """Whether a slot holds one pointer, and is never read as anything else."""
-        return slot in self._contents
-
     def remembers(self, variable: ir.Value | None) -> bool:
         """Whether a pointer that is stored in this slot keeps its origin."""
         return variable in self._contents and self._contents[variable] is not LOST

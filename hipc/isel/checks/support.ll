@@ -40,13 +40,23 @@ define internal ptr @tag(ptr %worker, ptr %pointer, i64 %tag) alwaysinline {
   ret ptr %result
 }
 
-; What a tag has added to a pointer, or 0 if it has none. A program may keep any number in a pointer.
-define internal i64 @excess(ptr %worker, i64 %number) alwaysinline {
+; What a tag has added to a pointer that is followed. Any top bits are taken for one: if they are not, the check fails.
+define internal i64 @excess(i64 %number) alwaysinline {
   %tag = lshr i64 %number, $TAG_SHIFT
   %bits = shl i64 %tag, $TAG_SHIFT
   %marked = or i64 %bits, $TAG_MARK
   %address = xor i64 %number, %marked
   %excess = sub i64 %number, %address
+  %plain = icmp eq i64 %tag, 0
+  %result = select i1 %plain, i64 0, i64 %excess
+  ret i64 %result
+}
+
+; The same for a pointer that is only looked at, in which a program may keep any number.
+define internal i64 @true_excess(ptr %worker, i64 %number) alwaysinline {
+  %tag = lshr i64 %number, $TAG_SHIFT
+  %excess = call i64 @excess(i64 %number)
+  %address = sub i64 %number, %excess
   %ours = call i1 @is_near(ptr %worker, i64 %tag, i64 %address)
   %result = select i1 %ours, i64 %excess, i64 0
   ret i64 %result
@@ -96,12 +106,12 @@ define internal i1 @admits(ptr %extent, i64 %thread, i64 %root, i64 %address, i6
 
 ; The extent of a pointer whose origin is lost. If there is none, extent 0, which is empty. The extents from %count on
 ; are those of local variables whose functions have returned. A hint is the extent that an access last reached.
-define internal ptr @resolve(ptr %worker, i64 %thread, i64 %root, i64 %excess, i64 %address, i64 %size, i64 %limit,
-    i64 %count, ptr %hint.at) alwaysinline {
-  %plain = icmp eq i64 %excess, 0
+define internal ptr @resolve(ptr %worker, i64 %thread, i64 %root, i64 %address, i64 %size, i64 %limit, i64 %count,
+    ptr %hint.at) alwaysinline {
+  %tag = lshr i64 %root, $TAG_SHIFT
+  %plain = icmp eq i64 %tag, 0
   br i1 %plain, label %untagged, label %tagged
 tagged:
-  %tag = lshr i64 %root, $TAG_SHIFT
   %dead = icmp uge i64 %tag, %count
   %living = select i1 %dead, i64 0, i64 %tag
   %extent = call ptr @extent(ptr %worker, i64 %living)
