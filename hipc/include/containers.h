@@ -71,17 +71,35 @@ using std::size;
 namespace __hipc {
 
 // A tuple derives from one of these for each element, so deduction from the base finds an element by index or by type.
-template <size_t Index, class T> struct tuple_slot {
+// An empty element is a base, so that it takes no room.
+template <size_t Index, class T, bool = __is_empty(T)> struct tuple_slot {
     T value;
     constexpr tuple_slot() : value() {}
     template <class U> constexpr tuple_slot(int, U &&value) : value(static_cast<U &&>(value)) {}
 };
-template <size_t Index, class T> constexpr T &slot_value(tuple_slot<Index, T> &slot) { return slot.value; }
-template <size_t Index, class T> constexpr const T &slot_value(const tuple_slot<Index, T> &slot) { return slot.value; }
+template <size_t Index, class T> struct tuple_slot<Index, T, true> : T {
+    constexpr tuple_slot() : T() {}
+    template <class U> constexpr tuple_slot(int, U &&value) : T(static_cast<U &&>(value)) {}
+};
 
-template <class Indices, class... T> struct tuple_slots;
-template <size_t... Index, class... T>
-struct tuple_slots<std::index_sequence<Index...>, T...> : tuple_slot<Index, T>... {
+#define TUPLE_SLOT_VALUE(qualifier)                                                     \
+    template <size_t Index, class T, bool is_base>                                      \
+    constexpr qualifier T &slot_value(qualifier tuple_slot<Index, T, is_base> &slot) {  \
+        if constexpr (is_base) return slot;                                             \
+        else return slot.value;                                                         \
+    }
+TUPLE_SLOT_VALUE()
+TUPLE_SLOT_VALUE(const)
+
+template <size_t Index, class T, class... Rest> struct type_at : type_at<Index - 1, Rest...> {};
+template <class T, class... Rest> struct type_at<0, T, Rest...> { using type = T; };
+template <size_t Index, class... T> using slot_at = tuple_slot<Index, typename type_at<Index, T...>::type>;
+
+// Host code hands tuples to kernels, so the order in memory is the host's: libstdc++ stores the last element first.
+template <bool reversed, class Indices, class... T> struct tuple_slots;
+template <bool reversed, size_t... Index, class... T>
+struct tuple_slots<reversed, std::index_sequence<Index...>, T...>
+    : slot_at<reversed ? sizeof...(T) - 1 - Index : Index, T...>... {
     constexpr tuple_slots() {}
     template <class... U>
     constexpr tuple_slots(int, U &&...values) : __hipc::tuple_slot<Index, T>(0, static_cast<U &&>(values))... {}
@@ -103,9 +121,6 @@ struct tuple_slots<std::index_sequence<Index...>, T...> : tuple_slot<Index, T>..
     }
 };
 
-template <size_t Index, class T, class... Rest> struct type_at : type_at<Index - 1, Rest...> {};
-template <class T, class... Rest> struct type_at<0, T, Rest...> { using type = T; };
-
 // Whether each of the types in the second list makes its partner in the first.
 template <class... T> struct type_list {};
 template <class To, class From, class = void> struct makes_each : std::false_type {};
@@ -119,56 +134,61 @@ struct ignored {
 
 }  // namespace __hipc
 
+// The class and its makers. Assignment goes through elements that are references, which is what `tie` is for.
+#define TUPLE_CLASS(reversed)                                                                                         \
+    template <class... T> struct tuple : __hipc::tuple_slots<reversed, index_sequence_for<T...>, T...> {              \
+        using __slots = __hipc::tuple_slots<reversed, index_sequence_for<T...>, T...>;                                \
+        constexpr tuple() {}                                                                                          \
+        template <class... U,                                                                                         \
+                  class = enable_if_t<__hipc::makes_each<__hipc::type_list<T...>, __hipc::type_list<U...>>::value>>   \
+        constexpr tuple(U &&...values) : __slots(0, static_cast<U &&>(values)...) {}                                  \
+        template <class... U, class = enable_if_t<sizeof...(U) == sizeof...(T)>>                                      \
+        constexpr tuple(const tuple<U...> &other) : __slots(true_type(), other) {}                                    \
+        template <class A, class B>                                                                                   \
+        constexpr tuple(const pair<A, B> &other) : __slots(0, other.first, other.second) {}                           \
+        tuple(const tuple &) = default;                                                                               \
+        tuple(tuple &&) = default;                                                                                    \
+        constexpr tuple &operator=(const tuple &other) { return this->__assign(other), *this; }                       \
+        template <class... U> constexpr tuple &operator=(const tuple<U...> &other) {                                  \
+            static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");                               \
+            return this->__assign(other), *this;                                                                      \
+        }                                                                                                             \
+        template <class A, class B>                                                                                   \
+        constexpr tuple &operator=(const pair<A, B> &other) { return *this = tuple<A, B>(other); }                    \
+    };                                                                                                                \
+    template <class... T> tuple(T...) -> tuple<T...>;                                                                 \
+    template <class A, class B> tuple(pair<A, B>) -> tuple<A, B>;                                                     \
+    template <class... T, class... U> constexpr bool operator==(const tuple<T...> &left, const tuple<U...> &right) {  \
+        static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");                                   \
+        return left.__equal(right);                                                                                   \
+    }                                                                                                                 \
+    template <class... T, class... U> constexpr bool operator<(const tuple<T...> &left, const tuple<U...> &right) {   \
+        static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");                                   \
+        return left.__less(right);                                                                                    \
+    }                                                                                                                 \
+    DERIVED_COMPARISONS(tuple<T...>, tuple<U...>, class... T, class... U)                                             \
+    template <class... T> constexpr tuple<T...> make_tuple(T... values) { return tuple<T...>(std::move(values)...); } \
+    template <class... T> constexpr tuple<T &...> tie(T &...values) { return tuple<T &...>(values...); }              \
+    template <class... T> constexpr tuple<T &&...> forward_as_tuple(T &&...values) {                                  \
+        return tuple<T &&...>(static_cast<T &&>(values)...);                                                          \
+    }
+
+namespace cuda::std {
+TUPLE_CLASS(false)
+using ::std::get;  // for structured bindings, which find it by argument
+}
+
 namespace std {
 
-template <class... T> struct tuple : __hipc::tuple_slots<index_sequence_for<T...>, T...> {
-    using __slots = __hipc::tuple_slots<index_sequence_for<T...>, T...>;
-
-    constexpr tuple() {}
-    template <class... U,
-              class = enable_if_t<__hipc::makes_each<__hipc::type_list<T...>, __hipc::type_list<U...>>::value>>
-    constexpr tuple(U &&...values) : __slots(0, static_cast<U &&>(values)...) {}
-    template <class... U, class = enable_if_t<sizeof...(U) == sizeof...(T)>>
-    constexpr tuple(const tuple<U...> &other) : __slots(true_type(), other) {}
-    template <class A, class B> constexpr tuple(const pair<A, B> &other) : __slots(0, other.first, other.second) {}
-    tuple(const tuple &) = default;
-    tuple(tuple &&) = default;
-
-    // Assignment goes through elements that are references, which is what `tie` is for.
-    constexpr tuple &operator=(const tuple &other) { return this->__assign(other), *this; }
-    template <class... U> constexpr tuple &operator=(const tuple<U...> &other) {
-        static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");
-        return this->__assign(other), *this;
-    }
-    template <class A, class B>
-    constexpr tuple &operator=(const pair<A, B> &other) { return *this = tuple<A, B>(other); }
-};
-
-template <class... T> tuple(T...) -> tuple<T...>;
-template <class A, class B> tuple(pair<A, B>) -> tuple<A, B>;
-
-template <class... T, class... U> constexpr bool operator==(const tuple<T...> &left, const tuple<U...> &right) {
-    static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");
-    return left.__equal(right);
-}
-template <class... T, class... U> constexpr bool operator<(const tuple<T...> &left, const tuple<U...> &right) {
-    static_assert(sizeof...(U) == sizeof...(T), "these tuples differ in size");
-    return left.__less(right);
-}
-DERIVED_COMPARISONS(tuple<T...>, tuple<U...>, class... T, class... U)
-
+TUPLE_CLASS(true)
 constexpr __hipc::ignored ignore = {};
-template <class... T> constexpr tuple<T...> make_tuple(T... values) { return tuple<T...>(std::move(values)...); }
-template <class... T> constexpr tuple<T &...> tie(T &...values) { return tuple<T &...>(values...); }
-template <class... T> constexpr tuple<T &&...> forward_as_tuple(T &&...values) {
-    return tuple<T &&...>(static_cast<T &&>(values)...);
-}
 
 // The protocol of structured bindings. A type takes part when its tuple_size is complete.
 template <class T> struct tuple_size;
 template <class T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
 template <class T, class U> struct tuple_size<pair<T, U>> : integral_constant<size_t, 2> {};
 template <class... T> struct tuple_size<tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};
+template <class... T> struct tuple_size<cuda::std::tuple<T...>> : integral_constant<size_t, sizeof...(T)> {};
 
 }  // namespace std
 
@@ -200,6 +220,8 @@ template <size_t Index, class T, size_t N> struct tuple_element<Index, array<T, 
 };
 template <size_t Index, class T, class U> struct tuple_element<Index, pair<T, U>> : __hipc::type_at<Index, T, U> {};
 template <size_t Index, class... T> struct tuple_element<Index, tuple<T...>> : __hipc::type_at<Index, T...> {};
+template <size_t Index, class... T>
+struct tuple_element<Index, cuda::std::tuple<T...>> : __hipc::type_at<Index, T...> {};
 
 #define TUPLE_GETTERS(qualifier, reference)                                                                       \
     template <size_t Index, class T, size_t N>                                                                    \
@@ -212,13 +234,13 @@ template <size_t Index, class... T> struct tuple_element<Index, tuple<T...>> : _
         if constexpr (Index == 0) return static_cast<qualifier T reference>(from.first);                          \
         else return static_cast<qualifier U reference>(from.second);                                              \
     }                                                                                                             \
-    template <size_t Index, class T>                                                                              \
-    constexpr qualifier T reference get(qualifier __hipc::tuple_slot<Index, T> reference from) {                  \
-        return static_cast<qualifier T reference>(from.value);                                                    \
+    template <size_t Index, class T, bool is_base>                                                                \
+    constexpr qualifier T reference get(qualifier __hipc::tuple_slot<Index, T, is_base> reference from) {         \
+        return static_cast<qualifier T reference>(__hipc::slot_value<Index>(from));                               \
     }                                                                                                             \
-    template <class T, size_t Index>                                                                              \
-    constexpr qualifier T reference get(qualifier __hipc::tuple_slot<Index, T> reference from) {                  \
-        return static_cast<qualifier T reference>(from.value);                                                    \
+    template <class T, size_t Index, bool is_base>                                                                \
+    constexpr qualifier T reference get(qualifier __hipc::tuple_slot<Index, T, is_base> reference from) {         \
+        return static_cast<qualifier T reference>(__hipc::slot_value<Index>(from));                               \
     }
 TUPLE_GETTERS(, &)
 TUPLE_GETTERS(const, &)

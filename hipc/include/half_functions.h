@@ -52,19 +52,19 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
 }  // namespace __hipc
 
 // A function of one, two or three scalars, and its twin that applies it to both halves of pairs.
-#define NARROW_UNARY(H, Pair, name, twin, ...) \
-    NARROW_SCALAR H name(H a) { return __VA_ARGS__; }        \
+#define NARROW_UNARY(H, Pair, name, twin, ...)        \
+    NARROW_SCALAR H name(H a) { return __VA_ARGS__; } \
     Pair twin(Pair a) { return Pair(name(a.x), name(a.y)); }
-#define NARROW_BINARY(H, Pair, name, twin, ...) \
-    NARROW_SCALAR H name(H a, H b) { return __VA_ARGS__; }    \
+#define NARROW_BINARY(H, Pair, name, twin, ...)            \
+    NARROW_SCALAR H name(H a, H b) { return __VA_ARGS__; } \
     Pair twin(Pair a, Pair b) { return Pair(name(a.x, b.x), name(a.y, b.y)); }
-#define NARROW_TERNARY(H, Pair, name, twin, ...)  \
+#define NARROW_TERNARY(H, Pair, name, twin, ...)                \
     NARROW_SCALAR H name(H a, H b, H c) { return __VA_ARGS__; } \
     Pair twin(Pair a, Pair b, Pair c) { return Pair(name(a.x, b.x, c.x), name(a.y, b.y, c.y)); }
 
 // A comparison of scalars, and of pairs in three forms: as ones and zeros, as a mask, and as "both".
 #define NARROW_TEST(H, Pair, name, ...)                                                                        \
-    NARROW_SCALAR bool __h##name(H left, H right) {                                                                          \
+    NARROW_SCALAR bool __h##name(H left, H right) {                                                            \
         auto a = left.__value(), b = right.__value();                                                          \
         return __VA_ARGS__;                                                                                    \
     }                                                                                                          \
@@ -88,7 +88,7 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
 // The hardware's approximations are far more exact than a __half, and its range keeps clear of the denormal floats that
 // they flush. bfloat16 has float's range, so it takes the full function.
 #define NARROW_APPROXIMATED(H, Pair, name, native)         \
-    NARROW_SCALAR H h##name(H a) {                                       \
+    NARROW_SCALAR H h##name(H a) {                         \
         float x = a.__value();                             \
         if constexpr (__is_same(H, __half)) return native; \
         else return name##f(x);                            \
@@ -122,7 +122,7 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     NARROW_TEST(H, Pair, leu, !(a > b))                                                                    \
     NARROW_TEST(H, Pair, gtu, !(a <= b))                                                                   \
     NARROW_TEST(H, Pair, geu, !(a < b))                                                                    \
-    NARROW_SCALAR bool __hisnan(H a) { return a.__value() != a.__value(); }                                              \
+    NARROW_SCALAR bool __hisnan(H a) { return a.__value() != a.__value(); }                                \
     Pair __hisnan2(Pair a) { return Pair(float(__hisnan(a.x)), float(__hisnan(a.y))); }                    \
     NARROW_INFINITY_TESTS(H, Pair)                                                                         \
     NARROW_MATH(H, Pair, trunc, __hipc_truncate(a.__value()))                                              \
@@ -146,7 +146,7 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
 // CUDA's test gives the infinity's sign, and HIP's does not.
 #define NARROW_IS_INFINITE(H, a) (__hipc_absolute(a.__value()) == std::numeric_limits<H>::infinity().__value())
 #ifdef __HIP__
-#define NARROW_INFINITY_TESTS(H, Pair)                      \
+#define NARROW_INFINITY_TESTS(H, Pair)                                    \
     NARROW_SCALAR bool __hisinf(H a) { return NARROW_IS_INFINITE(H, a); } \
     Pair __hisinf2(Pair a) { return Pair(float(__hisinf(a.x)), float(__hisinf(a.y))); }
 #else
@@ -154,7 +154,7 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     NARROW_SCALAR int __hisinf(H a) { return NARROW_IS_INFINITE(H, a) ? (a.__value() < 0 ? -1 : 1) : 0; }
 #endif
 
-// A file that includes only <cuda_fp16.h> may call `hexp(1.0f)`. The bfloat16 forms are templates, so they lose that tie.
+// A file that includes only <cuda_fp16.h> may call `hexp(1.0f)`. The bfloat16 forms are templates, which lose a tie.
 #define NARROW_SCALAR
 NARROW_OPERATIONS(__half, __half2)
 #undef NARROW_SCALAR

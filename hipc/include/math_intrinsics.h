@@ -73,13 +73,13 @@ constexpr double __hiloint2double(int high, int low) {
 
 #ifdef __HIP__
 // Operands of two types are compared as doubles, so a negative int is less than any unsigned.
-#define MATH_EXTREME_OVERLOADS(name, primitive, op)                                       \
-    MATH_EXTREME(name, primitive, int, int, int)                                          \
-    MATH_EXTREME(name, primitive, float, float, float)                                    \
-    MATH_EXTREME(name, primitive, double, double, double)                                 \
-    template <class T> constexpr T name(T x, T y) { return x op y ? x : y; }              \
+#define MATH_EXTREME_OVERLOADS(name, primitive, op)                                             \
+    MATH_EXTREME(name, primitive, int, int, int)                                                \
+    MATH_EXTREME(name, primitive, float, float, float)                                          \
+    MATH_EXTREME(name, primitive, double, double, double)                                       \
+    template <class T> constexpr T name(T x, T y) { return x op y ? x : y; }                    \
     template <class X, class Y> constexpr __hipc::math::Promoted<double, X, Y> name(X x, Y y) { \
-        return primitive(double(x), double(y));                                           \
+        return primitive(double(x), double(y));                                                 \
     }
 #else
 // Of a signed and an unsigned operand, both count as unsigned.

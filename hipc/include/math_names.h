@@ -67,7 +67,7 @@ using Promoted = typename IfArithmetic<promotes<X> && promotes<Y> && promotes<Z>
     specifier shape(float, name##f) { return __VA_ARGS__; } \
     specifier shape(double, name) { return __VA_ARGS__; }
 
-#define MATH_OVERLOADED(shape, name, ...)       \
+#define MATH_OVERLOADED(shape, name, ...)      \
     shape(float, name) { return __VA_ARGS__; } \
     MATH_SUFFIXED(, shape, name, __VA_ARGS__)
 
@@ -234,10 +234,10 @@ constexpr double copysign(float x, double y) { return __hipc_copy_sign(double(x)
 #else
 #define MATH_TO_TRUTH MATH_TO_INT
 #endif
-#define MATH_CLASS(name, c_name, ...) \
-    MATH_GENERIC(MATH_TO_BOOL, name, __VA_ARGS__)       \
-    MATH_SUFFIXED(, MATH_TO_TRUTH, c_name, __VA_ARGS__) \
-    MATH_OCML(MATH_TO_INT, name, __VA_ARGS__)           \
+#define MATH_CLASS(name, c_name, ...)                            \
+    MATH_GENERIC(MATH_TO_BOOL, name, __VA_ARGS__)                \
+    MATH_SUFFIXED(, MATH_TO_TRUTH, c_name, __VA_ARGS__)          \
+    MATH_OCML(MATH_TO_INT, name, __VA_ARGS__)                    \
     int __ocml_##name##_f16(_Float16 x) { return c_name##f(x); } \
     constexpr int __builtin_##name(_Float16 x) { return name(float(x)); }
 

@@ -126,7 +126,7 @@ class FrontEnd:
         values = value_types(self.dialect)
         if name in OPERATORS:
             mixes = [*itertools.product(values, repeat=2), *([(each,) for each in values] if name in "+-" else [])]
-            return [Call(name, mix) for mix in mixes if not set(mix) <= set(NUMBERS)]
+            return [Call(name, mix) for mix in mixes if not all(map(_is_built_in, mix))]
         signatures = self._signatures(name)
         mixes = []
         for signature in signatures:

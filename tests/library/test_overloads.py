@@ -41,7 +41,7 @@ DELIBERATE = [
     Deliberate("hip", MORE, r"__shfl\w*\(_Float16|__ffsll\(|sincos(pi)?\(|std::nexttoward\("),
     Deliberate("hip", MORE, rf"__builtin_{RELATION}\(|__builtin_\w+\(hip_bfloat16\)"),
     Deliberate("cuda", MORE, rf"(std::\w+|pow|\w*nexttowardf?|is\w+|signbit|fpclassify)\(.*{NARROW}"),
-    Deliberate("cuda hip", MORE, rf"(?!{NARROW} )[\w ]+ \S+ {NARROW}$|{NARROW} \S+ {NARROW}$"),
+    Deliberate("cuda hip", MORE, rf"(?!{NARROW} )[\w ]+ \S+ {NARROW}$|{NARROW} \S+ ({NARROW}|_Float16)$"),
     Deliberate("cuda", MORE, rf"{NARROW} = (unsigned )?long$"),
     Deliberate("cuda", FEWER, r"std::copysign\(.*Enumeration"),
     Deliberate("cuda", FEWER, r"__atomic_\w+\(Enumeration\*|__atomic_compare_exchange_n\(([^,]+), (?!\1,)"),

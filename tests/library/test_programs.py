@@ -39,3 +39,17 @@ def test_libcudacxx_spelling_and_limits_of_narrow_floats(cpu):
         report<__half>(out); report<__nv_bfloat16>(out); SEE(cuda::std::numeric_limits<__half>::max());
     }"""
     assert [value for _, value in gxx.observe_on(cpu, source, "limits.cu")] == [11, -1, 1024, 8, -1, 128, 65504]
+
+
+def test_libcudacxx_stores_a_tuple_in_order(cpu):
+    source = """
+    #include <cuda/std/tuple>
+    #include "see.h"
+    __global__ void test(long long *out, int one) {
+        cuda::std::tuple<char, double, short> laid = cuda::std::make_tuple('a', 2.0, short(one));
+        auto &[first, second, third] = laid;
+        SEE(&first - (char *)&laid); SEE((char *)&second - (char *)&laid); SEE((char *)&third - (char *)&laid);
+        cuda::std::tie(first, cuda::std::ignore) = cuda::std::make_tuple(7, 8);
+        SEE(cuda::std::get<0>(laid)); SEE(laid == laid); SEE(laid != laid);
+    }"""
+    assert [value for _, value in gxx.observe_on(cpu, source, "tuple.cu")] == [0, 8, 16, 7, 1, 0]

@@ -5,6 +5,8 @@
 #include <iterator>
 #include <tuple>
 
+#define OFFSET(tuple, index) ((char *)&std::get<index>(tuple) - (char *)&tuple)
+struct Nothing { __device__ int three() const { return 3; } };
 __device__ std::tuple<int, float, char> several(int n) { return {n, 0.5f, 'c'}; }
 __device__ constexpr std::array<int, 4> squares() {
     std::array<int, 4> r{};
@@ -30,6 +32,12 @@ __global__ void test(long long *out, int one) {
     SEE(std::make_tuple(1, 2) < std::make_tuple(1, 3)); SEE(std::make_tuple(2, 1) < std::make_tuple(1, 3));
     int x = 0, y = 0; std::tie(x, std::ignore, y) = t; SEE(x); SEE(y);
     std::tie(x, y) = std::make_pair(y, x); SEE(x); int p, q; std::tie(p, q) = std::tie(x, y); SEE(q);
+    std::tuple<char, double, Nothing, short, char> laid('a', 2.0, Nothing(), 3, 'b');
+    SEE(sizeof(laid)); SEE(OFFSET(laid, 0)); SEE(OFFSET(laid, 1)); SEE(OFFSET(laid, 3)); SEE(OFFSET(laid, 4));
+    SEE(sizeof(std::tuple<Nothing, int>)); SEE(std::get<Nothing>(laid).three()); SEE(std::get<short>(laid));
+    SEE(std::get<0>(std::make_tuple([] { return 5; }, 1))());
+    SEE(std::get<1>(std::make_tuple(std::make_tuple(Nothing()), 6))); SEE(sizeof(std::tuple<std::tuple<>, int>));
+    SEE(std::get<0>(std::get<0>(std::make_tuple(std::make_tuple(Nothing()), 6))).three());
     std::tuple<int> single(3), copy = single; SEE(std::get<0>(copy)); std::tuple<> empty; SEE(empty == empty);
     SEE(std::apply([](int i, float f, char k) { return i * f + k; }, t));
     SEE(std::apply([](int i, int j, int) { return i - j; }, b));
