@@ -193,6 +193,25 @@ def test_arrays_that_overlap_here_overlap_there():
     assert data.tolist() == [0, 7, 7, 0, 0]
 
 
+def test_arrays_that_are_reached_through_stored_pointers_are_copied(capfd):
+    source = """struct View { int* data; int size; };
+    __device__ int* last;
+    __global__ void k(View view, int** table, size_t* seen) {
+        view.data[view.size - 1] = table[1][0] + *last;
+        ++*last;
+        seen[0] = size_t(view.data), seen[1] = size_t(table[1]), seen[2] = size_t(last);
+        printf("%d\\n", *last);
+    }"""
+    module, seen = DEVICE.load(source), np.zeros(3, np.uint64)
+    data, row, last = np.zeros(3, np.int32), np.int32([40]), np.int32([2])
+    table = np.uint64([0, hipc.address(row)])
+    module.write("last", hipc.address(last))
+    for _ in range(2):
+        module["k"](1, 1, ((data, 3), table, seen))
+    assert (data.tolist(), last[0], table[1], capfd.readouterr().out) == ([0, 0, 43], 4, row.ctypes.data, "3\n4\n")
+    assert {array.ctypes.data for array in (data, row, last)}.isdisjoint(seen.tolist())
+
+
 def test_a_pointer_made_from_an_integer_reaches_shared_memory():
     out = np.zeros(8, np.int32)
     load()["through_an_integer"](1, 8, (out, 0))

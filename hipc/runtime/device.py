@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -46,15 +46,3 @@ class HostDevice:
 
     def write(self, symbol: str, data: bytes) -> None:
         self.variable(symbol)[: len(data)] = np.frombuffer(data, np.uint8)
-
-
-def overlapping_spans(arrays: Iterable[Array]) -> list[tuple[int, int, list[Array]]]:
-    """The start and end of each run of memory that contiguous arrays cover, and the arrays in it."""
-    spans: list[tuple[int, int, list[Array]]] = []
-    for array in sorted((array for array in arrays if array.nbytes), key=lambda array: array.ctypes.data):
-        start, end, members = array.ctypes.data, array.ctypes.data + array.nbytes, [array]
-        if spans and start < spans[-1][1]:
-            start, previous_end, previous = spans.pop()
-            end, members = max(end, previous_end), [*previous, array]
-        spans.append((start, end, members))
-    return spans

@@ -3,41 +3,33 @@
 from __future__ import annotations
 
 import ctypes
-import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from ctypes import byref, c_size_t, c_void_p
-from functools import partial
 
 from hipc.binary import Binary
 from hipc.runtime.copies import Copies
 from hipc.runtime.device import Argument
-from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.drivers import Driver
-from hipc.runtime.errors import Index, KernelFault, LaunchError
-from hipc.runtime.layouts import holds_pointer, is_const
+from hipc.runtime.errors import Index
+from hipc.runtime.separate_memory import SeparateMemory
 
 BUFFER_POINTER, BUFFER_SIZE = 1, 2  # the keys of a launch's `extra` list
 
 Activation = Callable[[], AbstractContextManager[None]]
 
 
-class GpuDevice:
+class GpuDevice(SeparateMemory):
     shared_limit: int
     memory: tuple[int, int] | None
     end_of_extra: int
 
     def __init__(self, binary: Binary, driver: Driver, active: Activation) -> None:
         """Inside `active()`, the calling thread's current GPU is this one."""
+        super().__init__(binary)
         self.driver = driver
         self.active = active
-        self.kernels = {kernel.symbol: kernel for kernel in binary.kernels}
-        self.pointing = {
-            symbol: layout for _, symbol, layout in binary.variables if holds_pointer(layout) and not is_const(layout)
-        }
-        self.written: dict[str, bytes] = {}  # to those variables, with the arrays that they hold
-        self.lock = threading.RLock()
         self.image = binary.data  # HIP may read it again when a kernel is first used
         with active():
             self.handle = driver.load(self.image)
@@ -60,35 +52,22 @@ class GpuDevice:
             driver.call("launch", function, *grid, *block, shared_mem, None, None, extra)
             driver.call("synchronize")
 
-    @contextmanager
-    def copied(self, symbol: str, arguments: Sequence[Argument]) -> Iterator[list[bytes]]:
-        """The arguments as the GPU takes them, while their arrays are there."""
-        with ExitStack() as cleanup:
+    def allocator(self, copies: Copies, cleanup: ExitStack) -> Callable[[int], int]:
+        def allocate(size: int) -> int:
+            allocation = self.driver.get("allocate", size)
+            cleanup.callback(self.driver.functions["free"], allocation)
+            return allocation
 
-            def allocate(size: int) -> int:
-                allocation = self.driver.get("allocate", size)
-                cleanup.callback(self.driver.functions["free"], allocation)
-                return allocation
+        return allocate
 
-            if self.pointing:  # their pointers are those of one launch at a time
-                cleanup.enter_context(self.lock)
-            variables = {name: (self.read(name, layout.size), layout) for name, layout in self.pointing.items()}
-            copies = Copies(self.kernels[symbol], arguments, [*variables.values()], [*self.written.values()])
-            values = copies.send(allocate, partial(self.driver.call, "copy_in"))
-            for name, (data, layout) in variables.items():
-                self.upload(name, copies.to_device(data, layout))
-            if copies.has_pointers or any(isinstance(argument, DeviceArray) for argument in arguments):
-                self.driver.call("synchronize")  # another library's stream may still be writing an array
-            try:
-                yield values
-            except BaseException:
-                with suppress(KernelFault, LaunchError):  # after a fault, every call may fail
-                    for name, (data, _) in variables.items():
-                        self.upload(name, data)
-                raise
-            copies.fetch(partial(self.driver.call, "copy_out"))
-            for name, layout in self.pointing.items():
-                self.upload(name, copies.to_host(self.read(name, layout.size), layout))
+    def copy_in(self, destination: int, source: int, size: int) -> None:
+        self.driver.call("copy_in", destination, source, size)
+
+    def copy_out(self, destination: int, source: int, size: int) -> None:
+        self.driver.call("copy_out", destination, source, size)
+
+    def synchronize(self) -> None:
+        self.driver.call("synchronize")
 
     def read(self, symbol: str, size: int) -> bytes:
         data = ctypes.create_string_buffer(size)
@@ -96,14 +75,9 @@ class GpuDevice:
             self.driver.call("copy_out", data, self.address(symbol), size)
         return data.raw
 
-    def write(self, symbol: str, data: bytes) -> None:
-        with self.active(), self.lock:
-            self.upload(symbol, data)
-            if symbol in self.pointing:
-                self.written[symbol] = data
-
-    def upload(self, symbol: str, data: bytes) -> None:
-        self.driver.call("copy_in", self.address(symbol), data, len(data))
+    def store(self, symbol: str, data: bytes) -> None:
+        with self.active():
+            self.driver.call("copy_in", self.address(symbol), data, len(data))
 
     def address(self, symbol: str) -> int:
         return self.driver.get("find_variable", byref(c_size_t()), self.handle, symbol.encode())

@@ -9,9 +9,9 @@ import re
 import struct
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cache
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,12 @@ import numpy as np
 from hipc.binary import Binary
 from hipc.isel.amdgpu_printf import HEADING, TO_ERROR
 from hipc.isel.spirv_memory import ACCESSOR, INITIALIZER
-from hipc.runtime.device import Argument, overlapping_spans
+from hipc.runtime.copies import ALIGNMENT as COPY_ALIGNMENT
+from hipc.runtime.copies import Copies
+from hipc.runtime.device import Argument
 from hipc.runtime.errors import Index, KernelFault, LaunchError
 from hipc.runtime.formatting import format_text, reported_trap
+from hipc.runtime.separate_memory import SeparateMemory
 
 EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
 ALIGNMENT = 128  # the most that every device can give an allocation
@@ -91,13 +94,14 @@ def _context(device: Any) -> Any:
     return opencl().Context([device])
 
 
-class OpenclDevice:
+class OpenclDevice(SeparateMemory):
     """On the first device that can build the binary with its subgroup size."""
 
     memory: tuple[int, int] | None = None
 
     def __init__(self, binary: Binary) -> None:
-        self.cl, self.binary, self.lock = opencl(), binary, Lock()
+        super().__init__(binary)
+        self.cl, self.binary = opencl(), binary
         reasons = []
         for device in devices():
             if not (reason := objection(device, binary) or self.build(device)):
@@ -109,8 +113,8 @@ class OpenclDevice:
         self.shared_limit: int = device.local_mem_size
         self.queue = self.cl.CommandQueue(self.context)
         self.log = self.allocate(LOG.size + LOG_ROOM)
-        self.clear_log()
-        if INITIALIZER in self.kernels:
+        self.clear_log(self.log)
+        if INITIALIZER in self.entry_points:
             self.run(INITIALIZER, (1,), None, [])
 
     def build(self, device: Any) -> str | None:
@@ -121,7 +125,7 @@ class OpenclDevice:
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
                 self.program = cl.Program(self.context, self.binary.data).build(options)
-            self.kernels = {kernel.function_name: kernel for kernel in self.program.all_kernels()}
+            self.entry_points = {kernel.function_name: kernel for kernel in self.program.all_kernels()}
         except cl.Error as error:
             return f"could not build it ({' '.join(str(error).split()[-60:])})"
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
@@ -130,7 +134,7 @@ class OpenclDevice:
         scalar = set(re.findall(r'Kernel "(.*)" was not vectorized', remarks))
         self.unrunnable = scalar and scalar & _cooperating_kernels(self.binary.data)
         for kernel in self.binary.kernels:
-            if (given := self.kernels[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
+            if (given := self.entry_points[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
                 return f"gives {kernel.name} subgroups of {given}"
         return None
 
@@ -154,40 +158,60 @@ class OpenclDevice:
     def copy(self, destination: int, source: int, size: int) -> None:
         self.cl.enqueue_copy(self.queue, self.view(destination, size), self.view(source, size))
 
+    copy_in = copy_out = copy
+
     def run(self, symbol: str, size: Sequence[int], group: Sequence[int] | None, arguments: Sequence[Any]) -> None:
-        kernel = self.kernels[symbol]
+        kernel = self.entry_points[symbol]
         for index, argument in enumerate(arguments):
             kernel.set_arg(index, argument)
         self.cl.enqueue_nd_range_kernel(self.queue, kernel, size, group).wait()
 
+    def allocator(self, copies: Copies, cleanup: ExitStack) -> Callable[[int], int]:
+        """A kernel may reach only allocations that its arguments point into, and the log is always an argument.
+
+        So where arrays are reached through stored pointers, they share one allocation with a log for this launch.
+        """
+        free = 0
+        if copies.has_pointers:
+            cleanup.callback(setattr, self, "log", self.log)
+            room = sum(end - start + 3 * COPY_ALIGNMENT for start, end, _ in copies.spans)
+            self.log = self.allocate(LOG.size + LOG_ROOM + room)
+            self.clear_log(self.log)
+            free = self.log.svm_ptr + LOG.size + LOG_ROOM
+
+        def allocate(size: int) -> int:
+            nonlocal free
+            if not copies.has_pointers:
+                allocation = self.allocate(size + COPY_ALIGNMENT)
+                cleanup.callback(allocation.release)
+                free = allocation.svm_ptr
+            start = free + -free % COPY_ALIGNMENT
+            free = start + size
+            return start
+
+        return allocate
+
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
-        kernel = next(kernel for kernel in self.binary.kernels if kernel.symbol == symbol)
+        kernel, threads = self.kernels[symbol], math.prod(block)
         if symbol in self.unrunnable:
             raise LaunchError(f"{kernel.name}: the OpenCL driver failed to vectorise it, so its lanes cannot cooperate")
-        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
-        threads, allocations, addresses = math.prod(block), [], dict[int, int]()
         with self.lock:
             try:
-                for start, end, members in overlapping_spans(arrays):
-                    skew = start % ALIGNMENT  # each array keeps the alignment that it has here
-                    allocations.append(self.allocate(skew + end - start + 3))  # a 16-bit atomic touches a whole word
-                    self.copy(allocations[-1].svm_ptr + skew, start, end - start)
-                    addresses |= {
-                        id(each): allocations[-1].svm_ptr + skew + each.ctypes.data - start for each in members
-                    }
-                values = [
-                    self.view(addresses[id(argument)]) if id(argument) in addresses
-                    else None if parameter.layout.kind == "pointer" else argument
-                    for argument, parameter in zip(arguments, kernel.parameters, strict=True)
-                ]  # fmt: skip
-                values += [self.log, self.cl.LocalMemory(max(shared_mem, 1)), *map(np.uint32, block)]
-                self.run(symbol, (grid[0] * threads, *grid[1:]), (threads, 1, 1), values)
-                for array in arrays:
-                    if array.flags.writeable and array.nbytes:
-                        self.copy(array.ctypes.data, addresses[id(array)], array.nbytes)
-                self.report(kernel.name)
+                with self.copied(symbol, arguments) as packed:
+                    log = self.log
+                    values = [
+                        self.pointer(value) if parameter.layout.kind == "pointer" else value
+                        for value, parameter in zip(packed, kernel.parameters, strict=True)
+                    ]
+                    values += [log, self.cl.LocalMemory(max(shared_mem, 1)), *map(np.uint32, block)]
+                    self.run(symbol, (grid[0] * threads, *grid[1:]), (threads, 1, 1), values)
+                self.report(kernel.name, log)
             except self.cl.Error as error:
                 raise LaunchError(f"{kernel.name}: {error}") from None
+
+    def pointer(self, packed: bytes) -> Any:
+        address = int.from_bytes(packed, "little")
+        return self.view(address) if address else None
 
     def read(self, symbol: str, size: int) -> bytes:
         staging = self.allocate(size)
@@ -195,22 +219,22 @@ class OpenclDevice:
             self.run(ACCESSOR + symbol, (size,), None, [staging, np.uint32(False)])
             return self.download(staging.svm_ptr, size)
 
-    def write(self, symbol: str, data: bytes) -> None:
+    def store(self, symbol: str, data: bytes) -> None:
         staging = self.allocate(len(data))
         with self.lock:
             self.upload(staging.svm_ptr, data)
             self.run(ACCESSOR + symbol, (len(data),), None, [staging, np.uint32(True)])
 
-    def clear_log(self) -> None:
-        self.upload(self.log.svm_ptr, LOG.pack(0, LOG_ROOM, 0, 0))
+    def clear_log(self, log: Any) -> None:
+        self.upload(log.svm_ptr, LOG.pack(0, LOG_ROOM, 0, 0))
 
-    def report(self, name: str) -> None:
+    def report(self, name: str, log: Any) -> None:
         """Print what the kernel printed, and raise its trap."""
-        claimed, _, written, trapped = LOG.unpack(self.download(self.log.svm_ptr, LOG.size))
+        claimed, _, written, trapped = LOG.unpack(self.download(log.svm_ptr, LOG.size))
         if not claimed:
             return
-        data, fault = self.download(self.log.svm_ptr + LOG.size, written), KernelFault(f"{name}: trap")
-        self.clear_log()
+        data, fault = self.download(log.svm_ptr + LOG.size, written), KernelFault(f"{name}: trap")
+        self.clear_log(log)
         for is_trap, text in _records(data):
             if is_trap:
                 fault = _fault(name, text)
