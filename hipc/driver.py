@@ -115,10 +115,10 @@ class Compilation:
         found = {diagnostic.heading: diagnostic for diagnostic in (error.diagnostic() for error in errors[::-1])}
         return CompileError([*self.warnings, *list(found.values())[::-1][:MAX_ERRORS]])
 
-    def _preprocess(self) -> list[Token]:
+    def _preprocess(self) -> preprocessor.Preprocessed:
         options = self.options
         try:
-            tokens, self.files, self.warnings = preprocessor.preprocess(
+            result = preprocessor.preprocess(
                 self.source,
                 self.configuration,
                 defines=options.defines,
@@ -130,14 +130,15 @@ class Compilation:
         except preprocessor.HipDetected:
             self.configuration = configure(options, "hip")
             return self._preprocess()
-        return tokens
+        self.files, self.warnings = result.files, result.warnings
+        return result
 
     def _lower(self) -> tuple[ir.Module, list[Function]]:
-        tokens = self._preprocess()
-        if not tokens:
+        text = self._preprocess()
+        if not text.tokens:
             raise SourceError(self._start, "this file defines no __global__ function")
         sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]
-        program = sema.analyze(tokens, self._start, self.configuration, [lexer.tokenize(source) for source in sources])
+        program = sema.analyze(text, self._start, self.configuration, [lexer.tokenize(source) for source in sources])
         self.configuration = program.unit.configuration
         lowered = lower.lower(program)
         self.warnings += program.unit.warnings
@@ -156,7 +157,7 @@ class Compilation:
 
     def _print(self, stage: Stage) -> str:
         if stage == "preprocessed":
-            return preprocessor.render(self._preprocess())
+            return preprocessor.render(self._preprocess().tokens)
         from hipc import printing
 
         module, functions = self._lower()

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from hipc import abi, ir, tree, types
+from hipc import abi, empty_kernels, guesses, ir, tree, types
 from hipc.cxx import evaluator, functions
 from hipc.cxx.layout import align
 from hipc.diagnostics import MAX_ERRORS, SourceError, unsupported
@@ -34,6 +34,9 @@ def lower(program: Program) -> tuple[ir.Module, list[Function]]:
     """The module, and the functions that it was made from. Errors are added to the program's."""
     lowering = ModuleLowering(program)
     lowering.run()
+    guesses.report(program, lowering.functions)
+    if not program.errors:
+        empty_kernels.make_fault(program, lowering.functions)
     return lowering.module, list(lowering.functions)
 
 

@@ -25,7 +25,10 @@ from hipc.cxx import (
     templates,
 )
 from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.parsing import outline
+from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.spans import Run, Span
+from hipc.preprocessor import Preprocessed
 from hipc.source import Token
 from hipc.symbols import (
     EVERYTHING,
@@ -69,8 +72,8 @@ _PRIMITIVE_TYPES = {
 class Program:
     """A file's kernels and exported variables, and the errors found so far."""
 
-    def __init__(self, unit: Unit, pendings: list[Pending], where: Token) -> None:
-        self.unit, self.pendings, self.where = unit, pendings, where
+    def __init__(self, unit: Unit, pendings: list[Pending], text: DependentText, where: Token) -> None:
+        self.unit, self.pendings, self.text, self.where = unit, pendings, text, where
         self.variables: list[Variable] = []
         self.errors: list[SourceError] = []
 
@@ -95,10 +98,10 @@ class Program:
 
 
 def analyze(
-    tokens: list[Token], start: Token, configuration: Configuration, instantiate: Sequence[list[Token]] = ()
+    source: Preprocessed, start: Token, configuration: Configuration, instantiate: Sequence[list[Token]] = ()
 ) -> Program:
     """`start` is that of the main file."""
-    run = Run(tokens)
+    run = Run(source.tokens)
     if run.forbids_contraction:
         configuration = configuration._replace(contract=False)
     unit = reuse.take(configuration)
@@ -111,16 +114,16 @@ def analyze(
         namespaces.open_library(unit.root)
         _enter_builtins(unit)
         pendings = list(namespaces.enter(run.whole, unit.root))
-    program = Program(unit, pendings, start)
+    program = Program(unit, pendings, DependentText(run, source.tracker), start)
     for pending in pendings:
         try:
             _take_root(pending, program)
         except SourceError as error:
             program.errors.append(error)
-    if any({"template", "__global__"} <= pending.declaration.words for pending in pendings):
+    if kernel_templates := outline.kernel_templates(pending.declaration for pending in pendings):
         from hipc.cxx import host
 
-        host.find_instantiations(unit, pendings)
+        host.find_instantiations(unit, kernel_templates, pendings, program.text)
     for name in instantiate:
         try:
             _instantiate(Run(name).whole, unit)

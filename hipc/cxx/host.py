@@ -1,15 +1,17 @@
 """Follows host code just far enough to learn which kernel templates it instantiates.
 
-Host code is never checked. A name *leads* to a kernel if it is a kernel template's, or that of a template whose text
-holds a name that leads to one. Every ordinary function that holds such a name is walked: its local declarations are
-indexed, to be read on demand as a namespace's are, and only the calls of leading names are resolved, by the same rules
-as device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any parameter and reveals
-nothing.
+Host code is never checked. Every ordinary function that holds a name that leads to a kernel (see `routes`) is walked:
+its local declarations are indexed, to be read on demand as a namespace's are, and only the calls of leading names are
+resolved, by the same rules as device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any
+parameter and reveals nothing.
+
+No launch may go missing in silence. One that cannot be resolved draws a warning at once. One in text that should be
+walked, but may never be, is *expected*, and draws a warning at the end if the walk has not come to it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 from hipc import tree, types
@@ -23,12 +25,15 @@ from hipc.cxx import (
     lookup,
     namespaces,
     overloads,
+    routes,
     templates,
 )
+from hipc.cxx.routes import CALL
 from hipc.diagnostics import SourceError
-from hipc.parsing import keywords, outline, syntax
+from hipc.parsing import outline, syntax
 from hipc.parsing.cursor import Cursor
-from hipc.parsing.outline import Declaration
+from hipc.parsing.dependent_text import DependentText
+from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
 from hipc.source import Token
 from hipc.symbols import (
@@ -46,42 +51,22 @@ from hipc.symbols import (
 )
 from hipc.types import UNKNOWN, Class, Type
 
-_CALL = "operator()"
+_MAKERS = ("make_shared", "make_unique")  # which pass their arguments to the constructor of the class that they name
+_EMPLACERS = frozenset(  # which pass theirs to a constructor that only the container knows
+    {"emplace", "emplace_back", "emplace_front", "emplace_hint", "try_emplace", "construct_at", "allocate_shared"}
+)
+_PASSERS = frozenset({"forward", "move", "as_const", "addressof"})  # which give back their argument uncalled
+_CALLED_UNSEEN = ("begin", "end")  # by a range `for`
 _LAUNCHERS = {"hipLaunchKernelGGL": 4, "hipExtLaunchKernelGGL": 7}  # with how many arguments precede the kernel's
 
 
-def find_instantiations(unit: Unit, pendings: list[Pending]) -> None:
-    kernels = {
-        name
+def find_instantiations(unit: Unit, kernels: set[str], pendings: list[Pending], text: DependentText) -> None:
+    on_host = [
+        each
         for each in pendings
-        if {"template", "__global__"} <= each.declaration.words
-        for name in each.declaration.names
-    }
-    if kernels:
-        _Walker(unit, kernels, [each for each in pendings if "__global__" not in each.declaration.words]).run()
-
-
-def _class_body(declaration: Declaration) -> Span | None:
-    span = declaration.span
-    brace = span.run.find(span.start, "{", ";")
-    is_class = not declaration.is_function and not keywords.CLASS_KEYS.isdisjoint(span.run.texts[span.start : brace])
-    return span.run.inside(brace) if is_class and span.run.texts[brace] == "{" else None
-
-
-def _with_members(declaration: Declaration, in_template: bool = False) -> Iterator[tuple[Declaration, bool]]:
-    """A declaration and those nested in it, each with whether it is part of a template."""
-    in_template |= "template" in declaration.words
-    yield declaration, in_template
-    if body := _class_body(declaration):
-        for member in outline.outline(body, declaration.names[0] if declaration.names else ""):
-            if isinstance(member, Declaration):
-                yield from _with_members(member, in_template)
-
-
-def _names(declaration: Declaration) -> set[str]:
-    """What it declares, and for a member that is defined outside its class, the class."""
-    owner = [declaration.span.run.texts[declaration.name_at]] if declaration.owner_end >= 0 else []
-    return {*declaration.names, *owner}
+        if "__host__" in each.declaration.words or each.declaration.words.isdisjoint({"__device__", "__global__"})
+    ]
+    _Walker(unit, routes.Routes(kernels, [each.declaration for each in on_host]), text.run).walk(on_host, text)
 
 
 def _declare_unknown(names: Span, table: HostBlock) -> None:
@@ -103,54 +88,47 @@ def _lambda_scope(head: Span, scope: Scope) -> Scope:
     return table
 
 
-def _opens_lambda(run: Run, at: int) -> bool:
-    return run.texts[at] == "[" and not run.is_identifier(at - 1) and run.texts[at - 1] not in (")", "]", "auto")
-
-
-def _opens_generic_lambda(run: Run, at: int) -> bool:
-    if not _opens_lambda(run, at):
-        return False
-    after = run.after(at)
-    return run.texts[after] == "<" or (run.texts[after] == "(" and "auto" in run.inside(after).texts)
-
-
 class _Walker:
-    def __init__(self, unit: Unit, kernels: set[str], pendings: list[Pending]) -> None:
-        self.unit, self.kernels, self.leading = unit, kernels, set(kernels)
+    def __init__(self, unit: Unit, found: routes.Routes, run: Run) -> None:
+        self.unit, self.routes, self.run = unit, found, run
         self.walked: set[object] = set()
         self.elsewhere: set[Function] = set()  # what `extern template` leaves to another file
-        self.uncalled: dict[int, Token] = {}  # kernels' names in generic lambdas, by index
-        self.mentioned: set[int] = set()
+        self.expected: dict[int, str] = {}  # uses of leading names, by index, each with why the walk might miss it
+        self.visited: set[int] = set()
         self.endless: set[Token] = set()  # the templates whose recursion went past the limit
+        self.reported: set[Token] = set()
         self.depth = 0
-        self.pendings = [
-            each
-            for each in pendings
-            if "__device__" not in each.declaration.words or "__host__" in each.declaration.words
-        ]
-        everything = [each for pending in self.pendings for each in _with_members(pending.declaration)]
-        generic = [(each, set(each.span.texts)) for each, in_template in everything if in_template]
-        while found := [
-            each for each, words in generic if not self.leading.isdisjoint(words) and not self.leading >= _names(each)
-        ]:
-            self.leading.update(name for each in found for name in _names(each))
-        # A function object may be called under any name, so with one about, every call must be looked at.
-        self.follows_objects = _CALL in self.leading or any(
-            self._leads(each.span)
-            and any(_opens_generic_lambda(each.span.run, at) for at in range(each.span.start, each.span.end))
-            for each, _ in everything
-        )
 
-    def _leads(self, span: Span) -> bool:
-        return not self.leading.isdisjoint(span.texts)
-
-    def run(self) -> None:
-        for pending in self.pendings:
-            if self._leads(pending.declaration.span):
+    def walk(self, pendings: list[Pending], text: DependentText) -> None:
+        for function in self.routes.nameless:
+            assert function.body
+            if CALL in function.names or CONSTRUCTOR in function.names:
+                self._expect(function.body, "no call of the function template around it could be followed")
+            else:
+                for at in self.routes.uses(function.body):
+                    self._unresolved(self.run.tokens[at], "hipc does not follow the uses of an operator template")
+        for pending in pendings:
+            if self._matters(pending.declaration.span):
+                self._expect_launches(pending.declaration)
                 with suppress(SourceError):
                     self._root(pending)
-        for index in sorted(self.uncalled.keys() - self.mentioned):
-            self._unresolved(self.uncalled[index], "no call of the generic lambda around it could be followed")
+        for at in sorted(self.expected.keys() - self.visited):
+            self._unresolved(self.run.tokens[at], self.expected[at])
+        for where, macro in self.routes.hidden_launches(text):
+            self._unresolved(where, f"it is skipped because {macro} is defined")
+
+    def _matters(self, span: Span) -> bool:
+        may_construct = self.routes.has_constructors and not _EMPLACERS.isdisjoint(span.texts)
+        return self.routes.follows_objects or may_construct or self.routes.leads(span)
+
+    def _expect(self, span: Span, reason: str) -> None:
+        self.expected.update(dict.fromkeys(self.routes.uses(span), reason))
+
+    def _expect_launches(self, declaration: Declaration) -> None:
+        """An ordinary function's launches exist whether or not hipc can make sense of the class that it is in."""
+        for each, in_template in outline.with_members(declaration):
+            if each.body and not in_template:
+                self._expect(each.body, "the code around it could not be followed")
 
     def _root(self, pending: Pending) -> None:
         declaration, scope = pending.declaration, pending.table.at(pending.position)
@@ -181,19 +159,25 @@ class _Walker:
     def _definition(self, declaration: Declaration, scope: Scope) -> None:
         """Walk a declaration that has no template parameters."""
         span = declaration.span
-        if declaration.body:
+        if declaration.is_function:
             parser = lookup.parser(span, scope, declaration.name_at)
             parser.at += 3 * (parser.peek() == "template")
             with suppress(SourceError):
                 function = declarations.build_function(parser.typed("declaration"), scope)
                 scope = Scope(function.scope)
                 scope.function = function
-            self._block(declaration.body, scope)
-        elif _class_body(declaration) and "template" not in declaration.words:
+            # The head may hold default arguments and members' initializers, or be a variable's initializer after all.
+            head_end = declaration.body.start - 1 if declaration.body else span.end
+            if self.routes.leads(head := Span(span.run, span.start, head_end)):
+                self._expressions(Span(span.run, span.start, declaration.name_at), scope)
+                self._expressions(Span(span.run, routes.parameters(declaration).start, head.end), scope)
+            if declaration.body:
+                self._block(declaration.body, scope)
+        elif outline.class_body(declaration) and "template" not in declaration.words:
             self._members(
                 lookup.unqualified(declaration.names[0], scope, span.where) if declaration.names else None, every=True
             )
-        elif not declaration.is_function:
+        else:
             self._expressions(span, scope)
 
     def _members(self, cls: object, every: bool) -> None:
@@ -208,9 +192,9 @@ class _Walker:
         for declaration in (cls.definition and cls.definition[0].outline) or ():
             name = "".join(declaration.names[:1])
             if "friend" in declaration.words or not declaration.is_function:
-                if "template" not in declaration.words and (every or classes.is_field(declaration)):
+                if "template" not in declaration.words and (every or not outline.class_body(declaration)):
                     self._definition(declaration, scope)
-            elif every or members.unknown_base or not name.isidentifier() or _is_virtual(name, cls):
+            elif every or members.unknown_base or _runs_unnamed(name, cls):
                 for function in classes.declared(cls, name):
                     if isinstance(function, Function):
                         self._function(function)
@@ -226,12 +210,15 @@ class _Walker:
             self.walked.add(function)
             with suppress(SourceError):
                 declarations.find_definition(function)
-            if function.text and (self.follows_objects or self._leads(function.text)):
-                scope = Scope(function.scope)
-                scope.function, scope.lenient = function, True
-                self.depth += 1
+            scope = Scope(function.scope)
+            scope.function, scope.lenient = function, True
+            self.depth += 1
+            defaults = [self.routes.defaults.get(node.where) for node, _ in function.defaults.values()]
+            for span in filter(None, [*defaults, function.member_initializers]):
+                self._expressions(span, scope)
+            if function.text and self._matters(function.text):
                 self._block(function.text, scope)
-                self.depth -= 1
+            self.depth -= 1
 
     # ---- Statements
 
@@ -264,7 +251,12 @@ class _Walker:
             while not header.done:
                 self._simple(header, inner)
             for arm in (True, False):
-                cursor.skip_statement() if taken == (not arm) else self._statement(cursor, HostBlock(inner))
+                if taken == (not arm):
+                    start = cursor.at
+                    cursor.skip_statement()
+                    self.visited.update(range(start, cursor.at))
+                else:
+                    self._statement(cursor, HostBlock(inner))
                 if not (arm and text == "if" and cursor.accept("else")):
                     break
         else:
@@ -279,51 +271,104 @@ class _Walker:
             namespaces.postpone(found, table, table.horizon)
         elif "auto" in span.texts[:2] and run.texts[bracket := run.find(span.start, "[", "=", ":", ";")] == "[":
             _declare_unknown(run.inside(bracket), table)  # structured bindings
+        if (
+            self.routes.follows_objects
+            and "function" in run.texts[span.start : (equals := run.find(span.start, "=", ";"))]
+        ):
+            self._give_away(Span(run, min(equals + 1, span.end), span.end), table)  # to a `std::function`
         self._expressions(span, table)
 
     # ---- Expressions
 
     def _expressions(self, span: Span, scope: Scope) -> None:
         run, at = span.run, span.start
-        if not self.follows_objects and not self._leads(span):
+        if not self._matters(span):
             return
         while at < span.end:
             text, following = run.texts[at], at + 1
-            if _opens_generic_lambda(run, at):
-                body = run.inside(run.find(at, "{"))
+            if body := routes.generic_lambda(run, at):
                 following = body.end + 1  # it is walked when it is called
-                self.uncalled.update(
-                    (each, run.tokens[each]) for each in range(body.start, body.end) if run.texts[each] in self.kernels
-                )
-            elif _opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{":
+                self._expect(body, "no call of the generic lambda around it could be followed")
+            elif routes.opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{":
                 self._block(run.inside(brace), _lambda_scope(Span(run, at, brace), scope))
                 following = run.after(brace)
             elif text == "{" and ";" in run.inside(at).texts:
                 self._block(run.inside(at), scope)
                 following = run.after(at)
-            elif text in self.leading and not (text == _CALL or run.texts[at - 1] == "~"):
+            elif text in self.routes.leading and run.texts[at - 1] != "~":
                 self._mention(at, run, scope)
-            elif text == "(" and self.follows_objects and (start := _operand_start(run, at)) < at:
-                with suppress(SourceError):
-                    self._call(Span(run, start, at), run.inside(at), scope)
+            elif text in _EMPLACERS and self.routes.has_constructors:
+                self._unresolved(run.tokens[at], "it may call a constructor template that launches one")
+            elif text == "(" and self.routes.follows_objects and (start := _operand_start(run, at)) < at:
+                self._any_call(Span(run, start, at), run.inside(at), scope)
             at = following
 
+    def _any_call(self, callee: Span, arguments: Span, scope: Scope) -> None:
+        """A call that may be of a function object, or may give one to code that hipc cannot follow."""
+        with suppress(SourceError):
+            if self._call(callee, arguments, scope):
+                return
+        is_cast = callee.texts[0] == "<"
+        if not is_cast and _PASSERS.isdisjoint(callee.texts):
+            self._give_away(arguments, scope)
+
+    def _give_away(self, values: Span, scope: Scope) -> None:
+        """Report the launches in these values' templates of `operator()`, which unread code may now call."""
+        for value in self._values(values, scope):
+            cls = value.type.bare
+            if not isinstance(cls, Class) or cls.where.source.in_library:
+                continue
+            with suppress(SourceError):
+                for each in classes.declared(cls, CALL) if classes.open_members(cls) else ():
+                    text = each.pattern.text if isinstance(each, Template) and each.pattern else None
+                    for at in self.routes.uses(text) if text else ():
+                        self._unresolved(self.run.tokens[at], "it is called by code that hipc does not read")
+
     def _mention(self, at: int, run: Run, scope: Scope) -> None:
-        self.mentioned.add(at)
+        self.visited.add(at)
         where, start = run.tokens[at], _operand_start(run, at + 1)
         end = (run.texts[at + 1] == "<" and run.after_angles(at + 1)) or at + 1
+        for initializer in self.routes.initializers.get(where.text, ()):
+            self._expect(initializer, "hipc does not follow the initializer of a template's variable")
         try:
             if start == at or run.texts[at - 1] == "::":
                 parser = lookup.parser(Span(run, start, end), scope)
                 name, kind = parser.name()
+                symbol = lookup.resolve(name, scope)
+                if isinstance(symbol, Template) and symbol.kind == "class" and name.arguments is None:
+                    self._unresolved(where, "its template arguments are not written out")
+                    return
                 if kind == "type":
-                    return self._members(declarators.as_type(lookup.require(name, scope), name, scope), every=False)
+                    cls = declarators.as_type(lookup.require(name, scope), name, scope).bare
+                    self._members(cls, every=False)
+                    self._construct(cls, Span(run, start, end), scope)
+                    return
+                if name.qualifier and where.text in self.routes.initializers:  # a static member, perhaps
+                    self._members(lookup.qualifier(name.qualifier, scope), every=False)
                 end = parser.at
             lookup.expand(lambda inner: self._use(Span(run, start, end), inner), scope)  # it may be in a fold
         except SourceError as error:
-            if where.text in self.kernels or run.texts[end] == "(":
+            is_use = run.texts[end] == "(" or run.texts[at + 1] == "<" or run.texts[start - 1] == "&"
+            if where.text in self.routes.kernels or is_use:
                 self._unresolved(where, error.message)
-        return None
+
+    def _construct(self, cls: Type, name: Span, scope: Scope) -> None:
+        """Follow `T(...)`, `T object(...)` or `make_shared<T>(...)` into a constructor template."""
+        run, at = name.run, name.end
+        if not self.routes.has_constructors or not isinstance(cls, Class):
+            return
+        if run.is_identifier(at) or (run.texts[at] == ">" and run.texts[name.start - 2] in _MAKERS):
+            at += 1
+        if run.texts[at] in ("(", "{"):
+            arguments = run.inside(at)
+        elif run.texts[at] == "=" and at > name.end:
+            arguments = Span(run, at + 1, run.find(at, ";", ","))
+        else:
+            return
+        found = Overloads(CONSTRUCTOR, classes.declared(cls, CONSTRUCTOR))
+        if any(isinstance(each, Template) for each in found.candidates):
+            for function in self._chosen(found, None, None, self._values(arguments, scope), name.where, scope):
+                self._function(function)
 
     def _use(self, callee: Span, scope: Scope) -> None:
         """A function's name, which may be launched, called, or only have its address taken."""
@@ -338,7 +383,10 @@ class _Walker:
         self._call(callee, run.inside(after) if is_called else None, scope)
 
     def _unresolved(self, where: Token, reason: str) -> None:
-        name = where.text if where.text in self.kernels else "kernel"
+        if where in self.reported:
+            return
+        self.reported.add(where)
+        name = where.text if where.text in self.routes.kernels else "kernel"
         advice = f"name each with --instantiate '{name}<...>'"
         self.unit.warn(
             where,
@@ -360,14 +408,15 @@ class _Walker:
             with suppress(SourceError):
                 node = parser.clause()
                 expands = parser.accept("...")
-                if parser.peek() in (",", ")"):
+                if parser.peek() in (",", ")", "}", ";"):
                     cursor.at = parser.at
                     found = expressions.expand(node, scope) if expands else [expressions.check(node, scope)]
             values += found
             cursor.at += 1
         return values
 
-    def _call(self, callee: Span, arguments: Span | None, scope: Scope, skipped: int = 0) -> None:
+    def _call(self, callee: Span, arguments: Span | None, scope: Scope, skipped: int = 0) -> bool:
+        """False if what is called is not the file's own code."""
         parser = lookup.parser(callee, scope)
         node, object = parser.expression(), None
         name = node.name if isinstance(node, syntax.Member) else node if isinstance(node, syntax.Name) else None
@@ -377,15 +426,17 @@ class _Walker:
         else:
             symbol = lookup.require(name, scope) if name else Overloads("", [])
         if not isinstance(symbol, Overloads) or not name:
-            object, name = expressions.check(node, scope), syntax.Name(node.where, _CALL)
+            object, name = expressions.check(node, scope), syntax.Name(node.where, CALL)
             if not isinstance(object.type.bare, Class) or arguments is None:
-                return
+                return False
             symbol = expressions.member_symbol(object, name, scope)
-        if not isinstance(symbol, Overloads) or not any(map(_is_walked_by_call, symbol.candidates)):
-            return
+        if not isinstance(symbol, Overloads) or all(map(_is_the_librarys, symbol.candidates)):
+            return False
+        if not any(map(_is_walked_by_call, symbol.candidates)):
+            return True
         if len(symbol.candidates) == 1 and isinstance(only := symbol.candidates[0], Function):
             self._function(only)
-            return
+            return True
         values = None if arguments is None else self._values(arguments, scope)[skipped:]
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
         for function in self._chosen(symbol, explicit, object, values, name.where, scope):
@@ -395,6 +446,7 @@ class _Walker:
                 raise SourceError(name.where, f"it would be '{function}'")
             else:
                 self.unit.kernels.setdefault(function, name.where)
+        return True
 
     def _chosen(
         self,
@@ -408,8 +460,8 @@ class _Walker:
         if values is None:
             function = deduction.function_of_type(found, explicit, None, where)
             if function is None:
-                raise SourceError(where, "its template arguments are not all given")
-            return [function]
+                self._unresolved(where, "its template arguments are not all given")
+            return [function] if function else []
         resolution = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates)
         if not resolution.viable:
             generic = [each for each in found.candidates if isinstance(each, Template)]
@@ -425,15 +477,23 @@ def _is_known(kernel: Function) -> bool:
     return not stands_in and not any(map(types.is_dependent, kernel.arguments))
 
 
+def _runs_unnamed(name: str, cls: Class) -> bool:
+    return not name.isidentifier() or name in _CALLED_UNSEEN or _is_virtual(name, cls)
+
+
 def _is_virtual(name: str, cls: Type) -> bool:
     assert isinstance(cls, Class)
     is_own = any("virtual" in each.words for each in classes.declares(cls, name))
     return is_own or any(_is_virtual(name, base.type) for base in classes.members_of(cls).bases)
 
 
+def _is_the_librarys(candidate: Candidate) -> bool:
+    return isinstance(candidate, Function | Template) and candidate.scope.horizon == LIBRARY
+
+
 def _is_walked_by_call(candidate: Candidate) -> bool:
     """An ordinary function has been walked already if it needs to be, and the library launches nothing."""
-    if isinstance(candidate, Function | Template) and candidate.scope.horizon == LIBRARY:
+    if _is_the_librarys(candidate):
         return False
     return not isinstance(candidate, Function) or bool(candidate.owner) or templates.is_instantiated(candidate.scope)
 

@@ -7,7 +7,7 @@ costs only a parse that declares something else.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import field
 
 from hipc.parsing.keywords import ATTRIBUTE_SPECIFIERS, ATTRIBUTES, CLASS_KEYS, SPECIFIERS, STARTS_TYPE, TYPE_OPERATORS
@@ -106,6 +106,27 @@ def is_declaration(found: Declaration) -> bool:
         is_grouping = run.texts[at : at + 2] == ["(", "*"] and run.after(at) > found.name_at
         at = (run.texts[at] == "<" and run.after_angles(at)) or (at + 1 if is_grouping else run.after(at))
     return at == found.name_at
+
+
+def kernel_templates(declarations: Iterable[Declaration]) -> set[str]:
+    return {name for each in declarations if {"template", "__global__"} <= each.words for name in each.names}
+
+
+def class_body(declaration: Declaration) -> Span | None:
+    span = declaration.span
+    brace = span.run.find(span.start, "{", ";")
+    is_class = not declaration.is_function and not CLASS_KEYS.isdisjoint(span.run.texts[span.start : brace])
+    return span.run.inside(brace) if is_class and span.run.texts[brace] == "{" else None
+
+
+def with_members(declaration: Declaration, in_template: bool = False) -> Iterator[tuple[Declaration, bool]]:
+    """A declaration and those nested in it, each with whether it is part of a template."""
+    in_template |= "template" in declaration.words
+    yield declaration, in_template
+    if body := class_body(declaration):
+        for member in outline(body, declaration.names[0] if declaration.names else ""):
+            if isinstance(member, Declaration):
+                yield from with_members(member, in_template)
 
 
 def operator_name(texts: list[str], at: int) -> tuple[str, int]:

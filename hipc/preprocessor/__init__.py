@@ -1,8 +1,8 @@
 """The C++ preprocessor.
 
 `directives` walks the files and hands the text between directives to `macros`, which expands it. `conditions` evaluates
-`#if`, `files` reads and finds files, `headers` knows the ones that are never read, and `predefined` says what each
-dialect and target defines.
+`#if`, `files` reads and finds files, `headers` knows the ones that are never read and `ownership` their macros, and
+`predefined` says what each dialect and target defines. `dependence` records what hinges on a doubtful macro.
 """
 
 from __future__ import annotations
@@ -12,9 +12,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hipc.diagnostics import Diagnostic
+from hipc.preprocessor.dependence import Tracker
 from hipc.preprocessor.directives import HipDetected, Preprocessor
 from hipc.preprocessor.files import read_source, source_from
 from hipc.preprocessor.output import render
+from hipc.preprocessor.ownership import IMPLICIT
 from hipc.preprocessor.predefined import command_line, prelude
 from hipc.source import SourceFile, Token
 from hipc.targets import Configuration, Dialect
@@ -26,6 +28,7 @@ class Preprocessed(NamedTuple):
     tokens: list[Token]
     files: list[str]  # the source, then each of the user's headers that was read
     warnings: list[Diagnostic]
+    tracker: Tracker
 
 
 def preprocess(
@@ -44,8 +47,10 @@ def preprocess(
     """
     preprocessor = Preprocessor(include_dirs, detect_hip and configuration.dialect == "cuda")
     preprocessor.inherit(_after_prelude(configuration, standard))
+    preprocessor.tracker.unread.add(IMPLICIT[configuration.dialect])
     tokens = preprocessor.run([*command_line(defines, forced_includes), source])
-    return Preprocessed(tokens, list(dict.fromkeys([source.name, *preprocessor.files])), preprocessor.warnings)
+    files = list(dict.fromkeys([source.name, *preprocessor.files]))
+    return Preprocessed(tokens, files, preprocessor.warnings, preprocessor.tracker)
 
 
 @lru_cache

@@ -1,7 +1,8 @@
 """The value of an `#if` line whose macros have been expanded.
 
 Operators wait on a stack, so no depth of parentheses recurses. Both sides of `&&`, `||` and `?:` are therefore always
-computed, and a division by zero is carried as part of the value until it is known to count.
+computed, and a division by zero is carried as part of the value until it is known to count. So are the causes that the
+value depends on: `defined(_WIN32) && __CUDA_ARCH__ > 700` has none.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from hipc import literals
 from hipc.diagnostics import SourceError
+from hipc.preprocessor.dependence import Causes, merged
 from hipc.source import CHARACTER, NAME, NUMBER, Token
 
 
@@ -19,6 +21,7 @@ class _Value(NamedTuple):
     number: int
     unsigned: bool = False
     division_by_zero: Token | None = None
+    causes: Causes = ()
 
 
 def _quotient(left: int, right: int) -> int:
@@ -49,7 +52,7 @@ _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for sym
 _OPEN, _PREFIX = 0, len(_LEVELS) + 1  # `(` and `?` stay open until their partners arrive
 
 
-def evaluate(directive: Token, tokens: list[Token]) -> bool:
+def evaluate(directive: Token, tokens: list[Token], causes_of: Callable[[Token], Causes]) -> tuple[bool, Causes]:
     values: list[_Value] = []
     waiting: list[tuple[int, Token]] = []
 
@@ -59,12 +62,16 @@ def evaluate(directive: Token, tokens: list[Token]) -> bool:
             right = values.pop()
             if precedence == _PREFIX:
                 unsigned = right.unsigned and token.text != "!"
-                values.append(_wrap(_UNARY[token.text](int(right.number)), unsigned, right.division_by_zero))
+                result = _wrap(_UNARY[token.text](int(right.number)), unsigned, right.division_by_zero)
+                causes = right.causes
             elif token.text == ":":
-                left = values.pop()
-                values.append(_choose(values.pop(), left, right))
+                left, condition = values.pop(), values.pop()
+                result = _choose(condition, left, right)
+                causes = merged(condition.causes, left.causes, right.causes)
             else:
-                values.append(_binary(token, values.pop(), right))
+                left = values.pop()
+                result, causes = _binary(token, left, right), _binary_causes(token.text, left, right)
+            values.append(result._replace(causes=causes))
 
     wants_operand = True
     for token in tokens:
@@ -72,7 +79,7 @@ def evaluate(directive: Token, tokens: list[Token]) -> bool:
         if wants_operand and (text == "(" or text in _UNARY):
             waiting.append((_OPEN if text == "(" else _PREFIX, token))
         elif wants_operand:
-            values.append(_operand(token))
+            values.append(_operand(token)._replace(causes=causes_of(token)))
             wants_operand = False
         elif text in (")", ":"):
             reduce(_OPEN + 1)
@@ -93,7 +100,7 @@ def evaluate(directive: Token, tokens: list[Token]) -> bool:
         raise SourceError(waiting[-1][1], f"unmatched '{waiting[-1][1].text}' in #{directive.text}")
     if division := values[0].division_by_zero:
         raise SourceError(division, f"division by zero in #{directive.text}")
-    return values[0].number != 0
+    return values[0].number != 0, values[0].causes
 
 
 def _operand(token: Token) -> _Value:
@@ -115,6 +122,14 @@ def _wrap(number: int, unsigned: bool, division_by_zero: Token | None) -> _Value
 def _choose(condition: _Value, left: _Value, right: _Value) -> _Value:
     chosen = left if condition.number else right
     return _wrap(chosen.number, left.unsigned or right.unsigned, condition.division_by_zero or chosen.division_by_zero)
+
+
+def _binary_causes(symbol: str, left: _Value, right: _Value) -> Causes:
+    if symbol in ("&&", "||") and any(
+        bool(side.number) == (symbol == "||") and not side.causes for side in (left, right)
+    ):
+        return ()
+    return merged(left.causes, right.causes)
 
 
 def _binary(token: Token, left: _Value, right: _Value) -> _Value:

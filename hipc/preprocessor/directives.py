@@ -7,6 +7,7 @@ the right moment, even in the middle of a macro's arguments.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from hipc.lexer import Scanner, tokenize
 from hipc.literals import quoted, string
 from hipc.preprocessor import conditions, headers, predefined
 from hipc.preprocessor.definitions import Macro
+from hipc.preprocessor.dependence import Answer, Causes, Dependence, Tracker
 from hipc.preprocessor.files import Found, SearchPath, read_source
 from hipc.preprocessor.macros import BOUNDARY, Builtin, Expander, Input
 from hipc.preprocessor.output import spell
@@ -77,6 +79,7 @@ class _Conditional:
         self.settled = skipped  # no later group can be taken
         self.branches = 0
         self.has_else = False
+        self.dependence: Dependence | None = None
 
 
 class _File:
@@ -108,6 +111,8 @@ class Preprocessor:
         self._expander = Expander()
         self._macros = self._expander.table
         self._macros.update(self._builtins())
+        self.tracker = Tracker(self._macros)
+        self._expander.watched, self._expander.notify = self.tracker.names, self._note_expansion
         self._handlers: dict[str, Callable[[_Line], list[Token] | None]] = {
             "undef": self._undefine,
             "include": self._include,
@@ -126,7 +131,7 @@ class Preprocessor:
         self._once, self._guards = other._once.copy(), other._guards.copy()
 
     def run(self, sources: Iterable[SourceFile]) -> list[Token]:
-        return self._expander.expand(chain.from_iterable(self._walk(sources)))
+        return self._expander.expand(chain.from_iterable(self._walk(sources)), self.tracker.output)
 
     def _walk(self, sources: Iterable[SourceFile]) -> Iterator[list[Token]]:
         for source in sources:
@@ -134,6 +139,7 @@ class Preprocessor:
             while self._stack:
                 file = self._stack[-1]
                 scanner, live = file.scanner, not file.conditionals or file.conditionals[-1].live
+                skipping = None if live else _skipping(file)
                 directive = scanner.next_directive(file.position)
                 stop = directive[0].start() if directive else len(scanner.text)
                 if live and stop > file.position + 1 and (tokens := scanner.tokens(file.position, stop)):
@@ -141,6 +147,8 @@ class Preprocessor:
                         file.outermost.append(None)
                     yield tokens
                     yield [BOUNDARY]
+                elif skipping:
+                    skipping.skipped.append((scanner, file.position, stop))
                 if not directive:
                     self._close(self._stack.pop())
                     continue
@@ -148,6 +156,12 @@ class Preprocessor:
                 name, word = opening.groups()
                 if not file.conditionals and name not in _OPENERS:
                     file.outermost.append(None)
+                if name in ("define", "undef") and not scanner.source.in_library and (live or skipping):
+                    self.tracker.note_definition(word, live)
+                if skipping and name == "define":
+                    skipping.skipped_macros.append(Macro(scanner, opening.start("word"), file.position))
+                elif skipping and _may_change_anything(opening, file.position):
+                    skipping.has_unknown_effect = True
                 if live and name == "define" and word.isidentifier() and word not in self._macros:
                     self._macros[word] = Macro(scanner, opening.start("word"), file.position)
                 elif live or name in _CONDITIONALS:
@@ -184,22 +198,32 @@ class Preprocessor:
             raise SourceError(line.where, f"#{line.name} without #if")
         conditional = file.conditionals[-1]
         if line.name == "endif":
-            file.conditionals.pop()
+            if file.conditionals.pop().dependence:
+                self.tracker.close_conditional()
             return
         if conditional.has_else:
             raise SourceError(line.where, f"#{line.name} after #else")
         conditional.has_else = line.name == "else"
         conditional.branches += 1
-        conditional.live = not conditional.settled and (conditional.has_else or self._holds(line))
+        conditional.live = not conditional.settled
+        if conditional.live and not conditional.has_else:
+            conditional.live, causes = self._test(line)
+            if causes := _excuse_fallback(causes, line):
+                conditional.dependence = self.tracker.note_branch(conditional.dependence, line.where, causes)
         conditional.settled |= conditional.live
 
-    def _holds(self, line: _Line) -> bool:
+    def _test(self, line: _Line) -> tuple[bool, Causes]:
         if line.name.endswith("def"):
-            return self._is_defined(_macro_name(line).text) != line.name.endswith("ndef")
+            name = _macro_name(line)
+            return self._is_defined(name.text) != line.name.endswith("ndef"), self.tracker.of_name(name, False)
         self._in_condition = True
         tokens = self._expander.expand(line.tokens())
         self._in_condition = False
-        return conditions.evaluate(line.where, tokens)
+        return conditions.evaluate(line.where, tokens, self.tracker.of_operand)
+
+    def _note_expansion(self, name: Token) -> None:
+        if not self._in_condition:
+            self.tracker.note_expansion(name)
 
     def _is_defined(self, name: str) -> bool:
         return name in self._macros and name not in _RESERVED
@@ -238,7 +262,9 @@ class Preprocessor:
             raise FatalError(where, f"cannot find the header '{name}'; add its folder with -I")
         if found.path:
             self._open(where, found, line.scanner.source.in_library)
-        elif path := headers.macro_file(name):
+            return
+        self.tracker.unread.add(name)
+        if path := headers.macro_file(name):
             self._open(where, Found(path), in_library=True)
 
     def _find(self, header: Token, directive: str) -> Found | None:
@@ -342,7 +368,7 @@ class Preprocessor:
             return [name]
         match rest.arguments(name, 1)[0] if rest.opens() else [rest.next()]:
             case [Token() as macro] if macro.kind == NAME:
-                return _number(name, self._is_defined(macro.text))
+                return [Answer(name, macro, self._is_defined(macro.text))]
         raise SourceError(name, "expected a macro name after 'defined'")
 
     def _has_include(self, name: Token, rest: Input) -> list[Token]:
@@ -366,6 +392,34 @@ class Preprocessor:
             line = token.source.position(token.offset)[0]
         self._last_line = token.source, token.offset, line
         return line
+
+
+def _skipping(file: _File) -> Dependence | None:
+    """The dependence, if any, of the conditional that is why the present group is skipped."""
+    return next(conditional for conditional in file.conditionals if not conditional.live).dependence
+
+
+def _may_change_anything(opening: re.Match[str], end: int) -> bool:
+    if opening["name"] == "include":
+        header = re.search(r'[<"](.*?)[>"]', opening.string[opening.end("name") : end])
+        return not header or not headers.is_known(header[1])
+    return opening.groups() == ("pragma", "pack")
+
+
+def _excuse_fallback(causes: Causes, line: _Line) -> Causes:
+    """`#ifndef NAME` and then `#define NAME` is an include guard, or the file's stand-in for what a header may lack."""
+    following = line.scanner.next_directive(line.end) if causes else None
+    if not following or following[0]["name"] != "define":
+        return causes
+    opening, end = following
+    has_value = len(line.scanner.tokens(opening.start("word"), end)) > 1
+    kept = []
+    for cause in causes:
+        if not cause.owner or cause.where.text != opening["word"]:
+            kept.append(cause)
+        elif has_value:
+            kept.append(cause._replace(owner=cause.owner._replace(is_certain=False)))
+    return tuple(kept)
 
 
 def _number(name: Token, value: int) -> list[Token]:

@@ -1,7 +1,7 @@
 """The standard, system and SDK headers that are known by name.
 
 None is ever read. What device code may use from them is declared by the device library, and host code is passed over.
-So including one does nothing, except that a few bring macros from `hipc/include/macros/`.
+So including one does nothing, except that a few bring macros from `hipc/include/macros/`. `ownership` knows the rest.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ xmmintrin.h ATen/ CL/ EGL/ GL/ GLES2/ GLES3/ GLFW/ GLUT/ KHR/ OpenGL/ SDL2/ THC/
 gtest/ opencv2/ pybind11/ torch/ vulkan/ D3Dcompiler.h DirectXMath.h conio.h direct.h"""
 
 _SUPPLIED = frozenset([*f"{_C} {_CPP} {_POSIX} {_CUDA}".split(), *(f"c{name[:-2]}" for name in _C.split())])
-_KNOWN = _SUPPLIED.union(f"{_CUDA_LIBRARIES} {_ROCM_LIBRARIES} {_HOST_LIBRARIES}".split())
+KNOWN = _SUPPLIED.union(f"{_CUDA_LIBRARIES} {_ROCM_LIBRARIES} {_HOST_LIBRARIES}".split())
 
 _MACRO_FILES = {
     name: file
@@ -69,9 +69,18 @@ _MACRO_FILES = {
         "math_constants.h": "math_constants.h",
         "hip_math_constants.h": "hip/hip_math_constants.h",
         "hip_runtime.h": f"{HIP_RUNTIME} hip/hip_runtime_api.h hip/hip_version.h hip/hip_ext.h",
-        "cuda.h": "cuda.h",
-        "cuda_fp16.h": "cuda_fp16.h mma.h cublas_v2.h",
-        "cuda_bf16.h": "cuda_bf16.h",
+        "cuda.h": "cuda.h cudaEGL.h cudaGL.h cudaProfiler.h cudaTypedefs.h cupti.h",
+        "cuda_fp16.h": "cuda_fp16.h cublas_v2.h",
+        "cuda_bf16.h": "cuda_bf16.h mma.h",
+        "cccl.h": "cuda/ cooperative_groups.h cooperative_groups/",
+        "thrust.h": "thrust/",
+        "cub.h": "cub/",
+        "cuda_fp8.h": "cuda_fp8.h cuda_fp6.h cuda_fp4.h",
+        "errno.h": "errno.h cerrno sys/errno.h",
+        "fenv.h": "fenv.h cfenv",
+        "byteswap.h": "byteswap.h",
+        "param.h": "sys/param.h",
+        "unistd.h": "unistd.h",
         "torch.h": "ATen/ c10/ torch/",
     }.items()
     for name in names.split()
@@ -90,21 +99,21 @@ _LANDMARKS = (
 )
 
 
-def _folder(name: str) -> str:
+def folder_of(name: str) -> str:
     return name[: name.find("/") + 1]
 
 
 def is_known(name: str) -> bool:
-    return name in _KNOWN or _folder(name) in _KNOWN
+    return name in KNOWN or folder_of(name) in KNOWN
 
 
 def is_supplied(name: str) -> bool:
     """What `__has_include` admits to. Code that asks about an optional library should take its path without it."""
-    return name in _SUPPLIED or _folder(name) in _SUPPLIED
+    return name in _SUPPLIED or folder_of(name) in _SUPPLIED
 
 
 def macro_file(name: str) -> str | None:
-    file = _MACRO_FILES.get(name) or _MACRO_FILES.get(_folder(name))
+    file = _MACRO_FILES.get(name) or _MACRO_FILES.get(folder_of(name))
     return file and os.path.join(MACRO_FOLDER, file)
 
 

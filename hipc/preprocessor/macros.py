@@ -7,7 +7,7 @@ afterwards. Only the expansion of arguments recurses.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from hipc.diagnostics import FatalError, SourceError
 from hipc.lexer import kind_of
@@ -100,12 +100,15 @@ class Expander:
         self.table: dict[str, Macro | Builtin] = {BOUNDARY.text: lambda name, rest: ()}
         self.active: set[Macro] = set()  # those being rescanned, which may not expand again
         self.depth = 0  # of arguments being expanded
+        self.watched: Container[str] = ()  # the macros whose expansions are told to `notify`
+        self.notify: Callable[[Token], None] = lambda name: None
         self._budget = MAX_EXPANDED_TOKENS
 
-    def expand(self, tokens: Iterable[Token]) -> list[Token]:
-        table = self.table
+    def expand(self, tokens: Iterable[Token], output: list[Token] | None = None) -> list[Token]:
+        """A caller that gives the list for the output can watch it grow."""
+        table, watched = self.table, self.watched
         rest = Input(tokens, self)
-        output: list[Token] = []
+        output = [] if output is None else output
         while True:
             for token in rest.top:
                 if token.text in table:
@@ -116,6 +119,8 @@ class Expander:
                     continue
                 return output
             macro = table[token.text]
+            if token.text in watched:
+                self.notify(token)
             if type(token) is _Painted:
                 output.append(token)
             elif not isinstance(macro, Macro):

@@ -3,6 +3,7 @@
 
 #define __STDC__ 1
 #define __STDC_HOSTED__ 1
+#define __STDC_IEC_559__ 1
 #define __GNUC__ 12
 #define __GNUC_MINOR__ 2
 #define __GNUC_PATCHLEVEL__ 0
@@ -12,10 +13,14 @@
 #define _GNU_SOURCE 1
 #define __linux__ 1
 #define __linux 1
+#define __gnu_linux__ 1
 #define __unix__ 1
 #define __unix 1
 #define __ELF__ 1
 #define __x86_64__ 1
+#define __x86_64 1
+#define __amd64__ 1
+#define __amd64 1
 #define __LP64__ 1
 #define _LP64 1
 
@@ -26,7 +31,9 @@
 
 #define __ORDER_LITTLE_ENDIAN__ 1234
 #define __ORDER_BIG_ENDIAN__ 4321
+#define __ORDER_PDP_ENDIAN__ 3412
 #define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __FLOAT_WORD_ORDER__ __ORDER_LITTLE_ENDIAN__
 #define __CHAR_BIT__ 8
 
 #define __SIZEOF_SHORT__ 2
@@ -38,6 +45,7 @@
 #define __SIZEOF_DOUBLE__ 8
 #define __SIZEOF_POINTER__ 8
 #define __SIZEOF_SIZE_T__ 8
+#define __SIZEOF_PTRDIFF_T__ 8
 #define __SIZEOF_WCHAR_T__ 4
 
 #define __SIZE_TYPE__ long unsigned int

@@ -1,6 +1,8 @@
 // The macros of CUDA's <cuda_bf16.h>.
 #pragma once
 
+#include "cuda_fp16.h"
+
 #define __CUDA_BF16_H__
 #define __CUDA_BF16_TYPES_EXIST__
 

@@ -10,6 +10,31 @@
 #define EOF (-1)
 #define CLOCKS_PER_SEC 1000000L
 #define __WORDSIZE 64
+#define BUFSIZ 8192
+#define FILENAME_MAX 4096
+#define FOPEN_MAX 16
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
+
+// <features.h>
+#define __GLIBC__ 2
+#define __GLIBC_MINOR__ 36
+#define _POSIX_C_SOURCE 200809L
+#define _XOPEN_SOURCE 700
+#define __GLIBC_PREREQ(major, minor) ((major) * 1000 + (minor) <= __GLIBC__ * 1000 + __GLIBC_MINOR__)
+#define __GNUC_PREREQ(major, minor) ((major) * 1000 + (minor) <= __GNUC__ * 1000 + __GNUC_MINOR__)
+
+// <endian.h>
+#define __LITTLE_ENDIAN 1234
+#define __BIG_ENDIAN 4321
+#define __PDP_ENDIAN 3412
+#define __BYTE_ORDER __LITTLE_ENDIAN
+#define __FLOAT_WORD_ORDER __LITTLE_ENDIAN
+#define LITTLE_ENDIAN __LITTLE_ENDIAN
+#define BIG_ENDIAN __BIG_ENDIAN
+#define PDP_ENDIAN __PDP_ENDIAN
+#define BYTE_ORDER __BYTE_ORDER
 
 // <limits.h>
 #define CHAR_BIT 8
@@ -34,6 +59,10 @@
 #define LONG_LONG_MAX LLONG_MAX
 #define ULONG_LONG_MAX ULLONG_MAX
 #define PATH_MAX 4096
+#define SSIZE_MAX LONG_MAX
+#define WORD_BIT 32
+#define LONG_BIT 64
+#define MB_LEN_MAX 16
 
 // <stdint.h>
 #define INT8_MIN SCHAR_MIN
@@ -57,6 +86,32 @@
 #define PTRDIFF_MIN LONG_MIN
 #define PTRDIFF_MAX LONG_MAX
 #define SIZE_MAX ULONG_MAX
+#define WCHAR_MIN INT_MIN
+#define WCHAR_MAX INT_MAX
+#define INT_LEAST8_MIN INT8_MIN
+#define INT_LEAST8_MAX INT8_MAX
+#define UINT_LEAST8_MAX UINT8_MAX
+#define INT_LEAST16_MIN INT16_MIN
+#define INT_LEAST16_MAX INT16_MAX
+#define UINT_LEAST16_MAX UINT16_MAX
+#define INT_LEAST32_MIN INT32_MIN
+#define INT_LEAST32_MAX INT32_MAX
+#define UINT_LEAST32_MAX UINT32_MAX
+#define INT_LEAST64_MIN INT64_MIN
+#define INT_LEAST64_MAX INT64_MAX
+#define UINT_LEAST64_MAX UINT64_MAX
+#define INT_FAST8_MIN INT8_MIN
+#define INT_FAST8_MAX INT8_MAX
+#define UINT_FAST8_MAX UINT8_MAX
+#define INT_FAST16_MIN INT64_MIN
+#define INT_FAST16_MAX INT64_MAX
+#define UINT_FAST16_MAX UINT64_MAX
+#define INT_FAST32_MIN INT64_MIN
+#define INT_FAST32_MAX INT64_MAX
+#define UINT_FAST32_MAX UINT64_MAX
+#define INT_FAST64_MIN INT64_MIN
+#define INT_FAST64_MAX INT64_MAX
+#define UINT_FAST64_MAX UINT64_MAX
 #define INT8_C(value) value
 #define UINT8_C(value) value
 #define INT16_C(value) value
@@ -100,6 +155,8 @@
 #define HUGE_VALF (__builtin_inff())
 #define HUGE_VAL ((double)__builtin_inff())
 #define MAXFLOAT __FLT_MAX__
+#define MATH_ERRNO 1
+#define MATH_ERREXCEPT 2
 #define FP_NAN 0
 #define FP_INFINITE 1
 #define FP_ZERO 2

@@ -1,0 +1,146 @@
+"""The routes by which host code might come to a kernel template, as far as its text alone shows them.
+
+A name *leads* to a kernel if it is a kernel template's, or that of a template whose text holds a name that leads to
+one. In
+
+    template <class T> void launch(T *data) { scale<<<1, 1>>>(data); }
+    struct Job { template <class T> Job(T *data) { launch(data); } };
+
+`scale` and `launch` lead, and so does `Job`, whose constructor has no name of its own. `host` follows these names.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hipc.parsing import outline
+from hipc.parsing.cursor import Cursor
+from hipc.parsing.dependent_text import DependentText
+from hipc.parsing.outline import CONSTRUCTOR, Declaration
+from hipc.parsing.spans import Run, Span
+from hipc.source import Token
+
+CALL = "operator()"
+
+
+class Routes:
+    def __init__(self, kernels: set[str], declarations: list[Declaration]) -> None:
+        self.kernels, self.leading = kernels, set(kernels)
+        everything = [each for declaration in declarations for each in outline.with_members(declaration)]
+        generic = [each for each, in_template in everything if in_template]
+        self._spread([(_names(each), set(each.span.texts)) for each in generic], everything)
+        generic = [each for each in generic if self.leads(each.span)]
+        # The function templates that run though no call names them: constructors, conversions and operators.
+        self.nameless = [each for each in generic if _is_nameless_template(each) and any(self.uses(_code(each)))]
+        self.has_constructors = any(CONSTRUCTOR in each.names for each in self.nameless)
+        self.initializers: dict[str, list[Span]] = defaultdict(list)  # of the variables that templates make
+        self.defaults: dict[Token, Span] = {}  # the default arguments that may lead, by each of their tokens
+        for each, _ in everything:
+            if each.is_function and self.leads(parameters(each)):
+                for span in _default_arguments(each):
+                    self.defaults.update(dict.fromkeys(span.run.tokens[span.start : span.end], span))
+        for each in generic:
+            if _is_variable(each):
+                run = each.span.run
+                start = min(run.find(each.name_at, "=", "{", ";"), each.span.end)
+                self.initializers[each.names[0]].append(Span(run, start, each.span.end))
+        # A function object may be called under any name, so with one about, every call must be looked at.
+        self.follows_objects = CALL in self.leading or any(
+            self.leads(body) for each in declarations if self.leads(each.span) for body in generic_lambdas(each.span)
+        )
+
+    def _spread(self, generic: list[tuple[set[str], set[str]]], everything: list[tuple[Declaration, bool]]) -> None:
+        """`generic` has the names and the words of each template. A class leads if a nameless member does."""
+        for declaration, in_template in everything:
+            if not in_template and (body := outline.class_body(declaration)) and "template" in body.texts:
+                for member, _ in outline.with_members(declaration):
+                    if CONSTRUCTOR in member.names and _is_nameless_template(member):
+                        generic.append((set(declaration.names[:1]), set(member.span.texts)))
+        while found := [
+            names for names, words in generic if not self.leading.isdisjoint(words) and not self.leading >= names
+        ]:
+            self.leading.update(*found)
+
+    def leads(self, span: Span) -> bool:
+        return not self.leading.isdisjoint(span.texts)
+
+    def uses(self, span: Span) -> Iterator[int]:
+        """Where the text has a kernel's name, or what looks like a use of another name that leads to one."""
+        texts = span.run.texts
+        for at in range(span.start, span.end) if self.leads(span) else ():
+            if texts[at] in self.kernels or (texts[at] in self.leading and texts[at + 1] in ("<", "(")):
+                yield at
+
+    def hidden_launches(self, text: DependentText) -> Iterator[tuple[Token, str]]:
+        """The uses that were skipped because a macro such as `__CUDA_ARCH__` is defined, each with that macro."""
+        for dependence in text.tracker.dependences:
+            cause = next((each for each in dependence.causes if each.differs_on_host), None)
+            if cause is None:
+                continue
+            tokens = [*dependence.skipped_tokens(), *(t for each in dependence.skipped_macros for t in each.tokens())]
+            texts = ["", *(token.text for token in tokens), ""]
+            for before, token, after in zip(texts, tokens, texts[2:], strict=False):
+                words = text.tracker.expansions(token.text)
+                is_use = token.text in self.kernels or after in ("<", "(") or len(words) > 1
+                if is_use and before != "void" and not self.leading.isdisjoint(words):
+                    yield token, cause.where.text
+
+
+def opens_lambda(run: Run, at: int) -> bool:
+    return run.texts[at] == "[" and not run.is_identifier(at - 1) and run.texts[at - 1] not in (")", "]", "auto")
+
+
+def generic_lambda(run: Run, at: int) -> Span | None:
+    """The body of the generic lambda that starts here, if one does."""
+    if not opens_lambda(run, at):
+        return None
+    after = run.after(at)
+    is_generic = run.texts[after] == "<" or (run.texts[after] == "(" and "auto" in run.inside(after).texts)
+    return run.inside(brace) if is_generic and run.texts[brace := run.find(at, "{")] == "{" else None
+
+
+def generic_lambdas(span: Span) -> Iterator[Span]:
+    run = span.run
+    return filter(None, (generic_lambda(run, at) for at in range(span.start, span.end) if run.texts[at] == "["))
+
+
+def parameters(function: Declaration) -> Span:
+    run, at = function.span.run, function.name_at
+    if CALL in function.names:
+        at = run.after(run.find(at, "("))
+    at = run.find(at, "(", ";")
+    return run.inside(at) if run.texts[at] == "(" else Span(run, at, at)
+
+
+def _code(function: Declaration) -> Span:
+    """All that follows a function's parameters."""
+    return Span(function.span.run, parameters(function).end, function.span.end)
+
+
+def _default_arguments(function: Declaration) -> Iterator[Span]:
+    cursor = Cursor(parameters(function))
+    while cursor.until("=") and not cursor.done:
+        start = cursor.at + 1
+        cursor.list_item()
+        yield Span(cursor.run, start, cursor.at)
+
+
+def _names(declaration: Declaration) -> set[str]:
+    """What it declares, and for a member that is defined outside its class, the class."""
+    owner = [declaration.span.run.texts[declaration.name_at]] if declaration.owner_end >= 0 else []
+    return {*declaration.names, *owner}
+
+
+def _is_variable(declaration: Declaration) -> bool:
+    is_type = outline.class_body(declaration) or not declaration.words.isdisjoint({"using", "typedef"})
+    return declaration.name_at >= 0 and not declaration.is_function and not is_type
+
+
+def _is_nameless_template(declaration: Declaration) -> bool:
+    if not declaration.body or "".join(declaration.names[:1]).isidentifier():
+        return False
+    texts, start, name_at = declaration.span.run.texts, declaration.span.start, declaration.name_at
+    headers = sum(texts[at] == "template" and texts[at + 2] != ">" for at in range(start, name_at))
+    of_its_class = 1 if "<" in texts[name_at : max(declaration.owner_end, 0)] else 0
+    return headers > of_its_class

@@ -1,0 +1,124 @@
+"""Finds the kernels that a test of the architecture has left with nothing to do, and makes them fault.
+
+Off NVIDIA, `__CUDA_ARCH__` is a level that hipc chose. Code under `#if __CUDA_ARCH__ >= 900` is then dropped on a GPU
+that its author never considered, and a kernel that held nothing else would seem to succeed. Such a kernel is known by
+two signs: its text hinges on a macro of the target, and it changes nothing that outlives it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from hipc import ir
+from hipc.parsing.spans import Span
+from hipc.preprocessor.dependence import Cause
+from hipc.primitives import PRIMITIVES
+from hipc.sema import Program
+from hipc.symbols import Function
+
+_EFFECTIVE_PRIMITIVES = ("trap", "assert_fail", "sleep", "clock")  # a kernel may be launched just to take time
+
+
+def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> None:
+    configuration = program.unit.configuration
+    if configuration.target.family == "nvptx":
+        return  # the macros are nvcc's own, so the kernel is as its author built it
+    is_hipcc = (configuration.target.family, configuration.dialect) == ("amdgpu", "hip")
+    found = program.text.stretches(lambda cause: cause.varies_by_target and not (is_hipcc and _is_amds(cause)))
+    guards = [each for each in found if each.dependence.skipped or not each.dependence.is_conditional]
+    if not guards:
+        return
+    sources = {made: function for function, made in functions.items()}
+    for kernel in (each for each in sources if each.kernel):
+        effects = _Effects()
+        if effects.of(kernel):
+            continue
+        texts = list(_texts([sources[each] for each in effects.known], program))
+        if guard := next((each for each in guards if any(map(each.touches, texts))), None):
+            program.unit.warn(
+                guard.dependence.where,
+                f"this use of {guard.cause.where.text} leaves the kernel '{kernel.name}' with nothing to do "
+                f"on {configuration.target.name}, so launching it is a fault",
+            )
+            trap = ir.Primitive("void", [], guard.dependence.where, PRIMITIVES["trap"], False)
+            kernel.blocks[0].instructions.insert(0, trap)
+
+
+def _is_amds(cause: Cause) -> bool:
+    return not cause.where.text.startswith(("__CUDA", "__NV"))
+
+
+def _texts(functions: list[Function], program: Program) -> Iterator[Span]:
+    """The functions' bodies with their braces, and the constants and classes outside them that they name."""
+    words = set()
+    for function in functions:
+        if function.text and not function.in_library:
+            words.update(function.text.texts)
+            yield Span(function.text.run, function.text.start - 1, function.text.end + 1)
+    for pending in program.pendings:
+        if not pending.declaration.body and not words.isdisjoint(pending.declaration.names):
+            yield pending.declaration.span
+
+
+class _Effects:
+    """What functions may change: what their own parameters point to, or with the function itself, anything."""
+
+    def __init__(self) -> None:
+        self.known: dict[ir.Function, set[ir.Value]] = {}
+
+    def of(self, function: ir.Function) -> set[ir.Value]:
+        if function not in self.known:
+            self.known[function] = {function}  # which is the answer for recursion, and for LLVM's intrinsics
+            if function.blocks:
+                self.known[function] = self._find(function)
+        return self.known[function]
+
+    def _find(self, function: ir.Function) -> set[ir.Value]:
+        instructions = [each for block in function.blocks for each in block.instructions]
+        copies, changed = _copies_of_parameters(instructions), set[ir.Value]()
+        for instruction in instructions:
+            for address in self._written(instruction):
+                while isinstance(address, ir.Offset):
+                    address = address.operands[0]
+                if isinstance(address, ir.Load) and address.operands[0] in copies:
+                    address = copies[address.operands[0]]
+                if isinstance(address, ir.Parameter):
+                    changed.add(address)
+                elif not _ends_with_block(address):
+                    return {function}
+        return changed
+
+    def _written(self, instruction: ir.Instruction) -> list[ir.Value]:
+        """The addresses that it writes through. The instruction stands for an effect that has none."""
+        operands = instruction.operands
+        if isinstance(instruction, ir.Store | ir.Copy | ir.Zero):
+            return operands[:1]
+        if isinstance(instruction, ir.Call):
+            callee, *arguments = operands
+            if not isinstance(callee, ir.Function) or callee in self.of(callee):
+                return [instruction]
+            return [each for at, each in enumerate(arguments) if callee.parameters[at] in self.of(callee)]
+        if isinstance(instruction, ir.Primitive):
+            if instruction.row.name in _EFFECTIVE_PRIMITIVES:
+                return [instruction]
+            return [] if "load" in instruction.row.name else [each for each in operands[:1] if each.type == "ptr"]
+        return [instruction] if isinstance(instruction, ir.Print | ir.Assembly) else []
+
+
+def _copies_of_parameters(instructions: list[ir.Instruction]) -> dict[ir.Value, ir.Value]:
+    """The slots that are given a parameter, and are otherwise only read."""
+    users = defaultdict(list)
+    for instruction in instructions:
+        for operand in instruction.operands:
+            if isinstance(operand, ir.Slot) and not isinstance(instruction, ir.Load):
+                users[operand].append(instruction)
+    return {
+        slot: first.operands[1]
+        for slot, (first, *others) in users.items()
+        if not others and isinstance(first, ir.Store) and isinstance(first.operands[1], ir.Parameter)
+    }
+
+
+def _ends_with_block(address: ir.Value) -> bool:
+    return isinstance(address, ir.Slot) or (isinstance(address, ir.Global) and address.space == "shared")
