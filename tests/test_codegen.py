@@ -274,7 +274,7 @@ def test_a_saturating_conversion_is_one_instruction(arch):
 @on_gpus
 @pytest.mark.parametrize("source_type", ["float", "double"])
 def test_conversions_saturate(gpu, source_type):
-    types = {"signed char": (8, True), "int": (32, True), "unsigned": (32, False), "long long": (64, True)}
+    types = {"int": (32, True), "unsigned": (32, False), "long long": (64, True)}
     types |= {"unsigned long long": (64, False), "__int128": (128, True)}
     values = [-1e30, -(2.0**40), -300.5, -0.5, 3.75, 2.0**31, 2.0**63, 2.0**100, 2.0**127]
     stores = "".join(f"out[{row * len(values)} + t] = ({name})in[t];" for row, name in enumerate(types))

@@ -134,21 +134,21 @@ class Parser(Cursor):
             parameter.default = self.operand(in_angles) if in_angles else self.clause()
         return parameter
 
-    def argument(self, in_angles: bool = True) -> syntax.Argument:
+    def argument(self, in_angles: bool = True, may_be_type: bool = True) -> syntax.Argument:
         """A type if the tokens can be one, else an expression."""
         start, where = self.at, self.token
-        typed = self.attempt(self._type_argument) if self.starts_type() else None
+        typed = self.attempt(self._type_argument) if may_be_type and self.starts_type() else None
         value = typed or (self.operand(in_angles) if in_angles else self.clause())
         span = Span(self.run, start, self.at)
         return syntax.Argument(where, value, span, bool(typed and typed.declarator.pack) or self.accept("..."))
 
-    def arguments(self, closer: str) -> list[syntax.Argument]:
-        """The rest of a list of types and expressions whose opening bracket has been taken."""
+    def arguments(self, closer: str, types: int | None = None) -> list[syntax.Argument]:
+        """The rest of a list after its opening bracket. Only the first `types` items can be types."""
         found: list[syntax.Argument] = []
         while not self.accept(closer):
             if found:
                 self.expect("," if self.peek() == "," else closer)
-            found.append(self.argument(in_angles=closer == ">"))
+            found.append(self.argument(closer == ">", may_be_type=types is None or len(found) < types))
         return found
 
     def attempt(self, read: Callable[[], T]) -> T | None:
@@ -304,7 +304,8 @@ class Parser(Cursor):
         else:
             return None
         self.expect("(")
-        return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")")))
+        types = 1 if text == "__builtin_bit_cast" else None  # its operand may look like a type: `float(int(x))`
+        return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")", types)))
 
     # ---- Names
 

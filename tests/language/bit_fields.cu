@@ -27,6 +27,7 @@ __global__ void test(long long *out, int one) {
     // Converting it, even to its own type, ends that.
     SEE((unsigned)f.a - 8); SEE(unsigned(f.a) - 8); SEE(unsigned{f.a} - 8); SEE(static_cast<unsigned>(f.a) - 8);
     SEE(reinterpret_cast<unsigned>(f.a) - 8); SEE(__builtin_bit_cast(unsigned, (unsigned)f.a) - 8);
+    SEE(__builtin_bit_cast(int, float(int(one))));
     SEE((unsigned)(f.a = 2) - 8); SEE((unsigned)f.a++ - 8); SEE((1 ? f.a : 0u) - 8); SEE((0 ? f.b : f.a) - 8);
     f.b = 10; f.b /= -2; SEE(f.b);
     const int &copied = f.c; f.c = 1; SEE(copied);
