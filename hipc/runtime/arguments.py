@@ -52,6 +52,7 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
     element = layout.element or VOID
     accepts = cache(partial(fits, layout=element))
     const = is_const(element)
+    is_flags = const and element.kind == "bool"  # an array that is only written may start with anything
 
     def convert(value: Any) -> Argument:
         if value is None:
@@ -72,6 +73,13 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
             raise Mismatch("needs a C-contiguous array; numpy.ascontiguousarray makes a copy that is")
         if not writeable and not const:
             raise Mismatch("is not a pointer to const, so it needs a writable array, not a read-only one")
+        if (
+            is_flags
+            and isinstance(array, np.ndarray)
+            and array.dtype != bool
+            and (np.frombuffer(array, np.uint8) > 1).any()
+        ):
+            raise Mismatch(f"needs an array of bool, and this one of {array.dtype} holds more than 0 and 1")
         return array
 
     return convert

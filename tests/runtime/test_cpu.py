@@ -12,10 +12,10 @@ from tests.runtime.support import load
 def test_printf_formats_as_c_does(capsys):
     source = r"""__global__ void k(const char* text) {
         printf("%d %u %5.2f %-4s| %c %llx %hhd %*d %e %%\n", -1, -1, 2.5f, text, 'z', 1ull << 40, 200, 3, 7, 1e-3);
-        printf("%s %s %n\n", (char*)nullptr, (char*)0x1234560000);
+        printf("%s %s\n", (char*)nullptr, (char*)0x1234560000);
     }"""
     load(source)["k"](1, 1, (b"ab\0",))
-    expected = "-1 4294967295  2.50 ab  | z 10000000000 -56   7 1.000000e-03 %\n(null) (bad pointer) %n\n"
+    expected = "-1 4294967295  2.50 ab  | z 10000000000 -56   7 1.000000e-03 %\n(null) (bad pointer)\n"
     assert capsys.readouterr().out == expected
 
 

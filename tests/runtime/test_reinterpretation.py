@@ -40,6 +40,7 @@ REFUSED = [
     ("__nv_bfloat16*", np.int16([1, 2]), "not of int16"),
     ("__nv_fp8_e4m3", np.uint8(3), "could be taken for its bits"),
     ("__nv_fp8_e4m3*", np.zeros(2, [("float8_e5m2", "V1")]), "float8_e5m2"),
+    ("const bool*", np.uint8([0, 2]), "more than 0 and 1"),
     ("float2*", np.zeros(2, ">c8"), "not of >c8"),
 ]
 ACCEPTED = [
@@ -47,6 +48,7 @@ ACCEPTED = [
     ("Segment*", np.zeros(2, POINT)),
     ("float*", np.zeros(2, SWAPPED)),
     ("Flags", np.array((5, 1), FLAGS)),
+    ("const bool*", np.uint8([0, 1])),
     ("__half2*", np.uint16([1, 2])),
     ("__nv_fp8_e4m3*", np.zeros(2, [("float8_e4m3fn", "V1")])),
     ("__nv_fp8x4_e4m3*", np.uint32([1])),
