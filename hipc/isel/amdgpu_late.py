@@ -7,16 +7,13 @@ one call of an intrinsic that means the same, and that none of our architectures
 A conversion to a 32-bit integer saturates in hardware, but LLVM guards its saturating intrinsic with six more
 instructions. The plain conversion is one instruction, and is poison out of range. So it stands between two opaque
 copies: the code generator can then neither learn that its operand is out of range, nor reason from its result.
-
-An atomic other than an integer add, an exchange or a compare-and-swap can be lost on its way to the host's memory, so
-LLVM makes a loop of it. A module's own variables are in the device's memory, and an atomic on one is marked so.
 """
 
 from __future__ import annotations
 
 import re
 
-from hipc.isel import lane_moves, turns
+from hipc.isel import amdgpu_spaces, lane_moves, turns
 from hipc.isel.portable import Portable, source_lane
 from hipc.targets import Configuration
 
@@ -37,32 +34,12 @@ _CALL = re.compile(
 )
 # One i32 argument: any attributes, then a value, which may be a constant expression.
 _ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
-# The address that an instruction starts from: a value, or the variable in a constant expression.
-_BASE = r"(?:(?!inttoptr|null)[^%@\n])*(?P<base>@|%[\w.]+)"
-_DERIVED_ADDRESS = re.compile(rf"\n  (?P<result>%\S+) = (?:getelementptr|addrspacecast) {_BASE}")
-_ATOMIC = re.compile(rf"\n  %\S+ = atomicrmw {_BASE}.*")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
     llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS)
     functions = _CALL.sub(_Rewriter(configuration).replace, llvm_ir).split("\ndefine ")
-    return "\ndefine ".join(map(_mark_local_atomics, functions))
-
-
-def _mark_local_atomics(function: str) -> str:
-    if "atomicrmw" not in function:
-        return function
-    bases = {address["result"]: address["base"] for address in _DERIVED_ADDRESS.finditer(function)}
-
-    def mark(atomic: re.Match[str]) -> str:
-        base = atomic["base"]
-        while base in bases:
-            base = bases[base]
-        if base != "@" or "!amdgpu.no.fine" in atomic[0]:
-            return atomic[0]
-        return atomic[0] + ", !amdgpu.no.fine.grained.memory !{}"
-
-    return _ATOMIC.sub(mark, function)
+    return "\ndefine ".join(map(amdgpu_spaces.specialize, functions))
 
 
 class Wave(Portable):
