@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from hipc.backend import pool
 from tests import devices
+from tests.oracles import llvm_mc
 
 
 @pytest.fixture(params=devices.parameters(), scope="session")
@@ -19,6 +21,23 @@ def family_device(request):
 @pytest.fixture(scope="session")
 def cpu():
     return devices.DEVICES["cpu32"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _assemble_all_amd_code():
+    """Whenever a test makes an object for AMD, llvm-mc must accept the same code as text."""
+    ask = pool.ask
+
+    def ask_and_assemble(request):
+        reply = ask(request)
+        (triple, processor, features, *_), *_, output = request
+        if triple.startswith("amdgcn") and output == "object" and llvm_mc.find():
+            llvm_mc.assemble(ask((*request[:-1], "asm")), processor, features)
+        return reply
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "ask", ask_and_assemble)
+        yield
 
 
 @pytest.hookimpl(wrapper=True)
