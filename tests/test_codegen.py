@@ -233,6 +233,12 @@ def test_an_integer_atomic_is_one_instruction_where_it_cannot_be_lost(arch):
     assert loops("out + t") == loops("n ? out + t : &one") == 7  # the host's memory takes none of them over PCIe
 
 
+def test_a_volatile_access_on_amd_names_its_memory():
+    body = "volatile int *near = many + t, *far = out; near[1] = far[n] + one; far[t] = *near;"
+    assembly = emit(kernel(body, "__shared__ int many[99]; __device__ volatile int one;"), "gfx942")
+    assert re.findall(r"\t(flat|global|ds)_", assembly) == ["global", "global", "ds", "ds", "global"]
+
+
 def test_a_system_atomic_on_nvidia_has_that_scope():
     assert "atom.sys.max.s32" in emit(kernel("atomicMax_system(out, t);"), "sm_70")
 

@@ -1,19 +1,25 @@
 """Kernels that LLVM 22 compiles wrongly unless hipc steers round the fault."""
 
+import dataclasses
+import itertools
+
 import numpy as np
 import pytest
 
 import hipc
 from hipc.backend import workarounds
 from tests import devices
-from tests.test_codegen import kernel, on_amd
+from tests.oracles import llvm_mc
+from tests.test_codegen import build, kernel, on_amd
 
+WORD = 2**32
+GFX950 = dataclasses.replace(devices.DEVICES["gfx942"], name="gfx950", arch="gfx950")
 WITNESSES = {}  # for each workaround, a test that fails without it, and a device on which it does
 
 
 def needs(workaround, on="gfx942"):
     def register(test):
-        WITNESSES[workaround] = test, devices.DEVICES[on]
+        WITNESSES[workaround] = test, GFX950 if on == "gfx950" else devices.DEVICES[on]
         return test
 
     return register
@@ -25,6 +31,18 @@ def test_each_workaround_is_still_needed(monkeypatch, name):
     monkeypatch.delitem(workarounds.WORKAROUNDS, name)
     with pytest.raises((AssertionError, hipc.CompileError)):
         test(device)
+
+
+def check_words(gpu, body, model):
+    """The body stores to `out[t]`, and may use the rest of `out` to keep other values alive."""
+    given, out = np.random.default_rng(5).integers(0, WORD, (3, 32), np.uint32), np.zeros(64, np.uint32)
+    body = f"unsigned x = in[t], y = in[t + 32], z = in[t + 64]; {body}"
+    gpu.load(kernel(body, parameters="unsigned* out, const unsigned* in"))["k"](1, 32, (out, given))
+    assert out[:32].tolist() == [model(*words) % WORD for words in given.T.tolist()], body
+
+
+def signed(value, bits):
+    return (value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
 
 
 def check_wide(gpu, expression, model):
@@ -49,8 +67,10 @@ def test_a_wide_product_keeps_its_mask(gpu):
 
 
 @on_amd
-@needs("wide_carry")
-def test_a_wide_sum_keeps_its_carry(gpu):
+@needs("carry")
+def test_a_sum_keeps_its_carry(gpu):
+    body = "unsigned low = x + z, high = x + y, sum = high + (low < z); out[t + 32] = low ^ sum; out[t] = sum < high;"
+    check_words(gpu, body, lambda x, y, z: (x + y) % WORD + (x + z) // WORD >> 32)
     tested = "y + unsigned(x) + (y + unsigned(x) < y) * 5"
     check_wide(gpu, tested, lambda x, y, s: y + x % 2**32 + (y + x % 2**32 >> 64) * 5)
     check_wide(gpu, "((unsigned __int128)y + unsigned(x)) >> 64", lambda x, y, s: y + x % 2**32 >> 64)
@@ -85,6 +105,23 @@ def test_zero_minus_zero_is_positive(gpu):
         out = np.zeros(8, type)
         gpu.load(kernel(body, parameters=f"{name}* out"))["k"]((1,), (1,), (out,))
         assert not out.view(np.uint8).any(), name
+
+
+@on_amd
+@needs("minimum_of_zeros")
+def test_a_choice_between_zeros_keeps_its_sign(gpu):
+    relations = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+    choices = list(itertools.product(relations, (0.0, -0.0), (True, False)))
+    body = "".join(
+        f"for (int i = 0; i < 4; i++) *out++ = (in[i] {relation} 0) == {int(kept)} ? in[i] : T({zero}); in += 4;"
+        for relation, zero, kept in choices
+    )
+    for name, type in (("_Float16", np.float16), ("float", np.float32), ("double", np.float64)):
+        given, out = np.array([0.0, -0.0, 2, -2], type), np.ones((len(choices), 4), type)
+        source = kernel(f"out += t; in += t; {body}", f"using T = {name};", "T* __restrict__ out, const T* in")
+        gpu.load(source)["k"](1, 1, (out, np.tile(given, len(choices))))
+        expected = [np.where(relations[test](given, 0) == kept, given, type(zero)) for test, zero, kept in choices]
+        assert out.tobytes() == np.array(expected).tobytes(), name
 
 
 @on_amd
@@ -176,6 +213,14 @@ def test_a_shuffle_is_the_operand_that_moves(gpu):
         assert out.tolist() == (expected % 2**32).tolist(), expression
 
 
+@pytest.mark.skipif(not llvm_mc.find(), reason="llvm-mc-22 is not installed")
+def test_the_suite_notices_an_instruction_that_cannot_be_encoded(monkeypatch):
+    source = kernel("out[t] <<= __shfl_xor(t + n, 1) & 63;", parameters="long* out, int n")
+    monkeypatch.delitem(workarounds.WORKAROUNDS, "folded_lane_move")
+    with pytest.raises(AssertionError, match="llvm-mc refuses"):
+        build(source, "gfx1201")
+
+
 @needs("packed_unsigned_conversion")
 def test_neighbouring_unsigned_conversions_keep_their_width(family_device):
     body = "for (int i = 4 * t; i < 4 * t + 4; i++) out[i] = 2 * float(size_t(in[i] - 3));"
@@ -186,8 +231,58 @@ def test_neighbouring_unsigned_conversions_keep_their_width(family_device):
 
 
 @on_amd
-@needs("final_trap", on="gfx1100")
 def test_code_after_a_trap(gpu):
+    """On gfx11 a trap that ends a uniform block would leave the rest of its function unexpanded. hipc makes none."""
     out = np.full(32, 2**32 - 5, np.int64)
     gpu.load(kernel("if (n == 3) __trap(); out[t] += t;", parameters="long* out, int n"))["k"](1, 32, (out, 4))
     assert out.tolist() == [2**32 - 5 + t for t in range(32)]
+
+
+@on_amd
+@needs("folded_byte_shift")
+def test_a_shifted_short_stays_sixteen_bits_wide(gpu):
+    body = "short s = ((short*)in)[2 * t + 64]; out[t + 32] = s; out[t] = x ^ (unsigned short)(s >> 8);"
+    check_words(gpu, body, lambda x, y, z: x ^ signed(y >> 8, 8) % 2**16)
+
+
+@needs("three_way_logic", on="gfx950")
+def test_logic_may_use_a_value_twice(gpu=GFX950):
+    body = "unsigned mixed = x ^ y; out[t] = int(max(mixed << 8, mixed) & ~mixed) >> 31;"
+    check_words(gpu, body, lambda x, y, z: signed(max(((x ^ y) << 8) % WORD, x ^ y) & ~(x ^ y), 32) >> 31)
+
+
+@on_amd
+@needs("inferred_dot_product")
+def test_only_a_sum_of_byte_products_is_a_dot_product(gpu):
+    def byte(word, index):
+        return word >> 8 * index & 255
+
+    body = "out[t] = ((x & 255) * (y & 255) ^ z) + (x >> 8 & 255) * (y >> 8 & 255);"
+    check_words(gpu, body, lambda x, y, z: (byte(x, 0) * byte(y, 0) ^ z) + byte(x, 1) * byte(y, 1))
+    check_words(gpu, "out[t] = __dp4a(x, y, z);", lambda x, y, z: z + sum(byte(x, i) * byte(y, i) for i in range(4)))
+    check_words(gpu, "out[t] = __dp4a(x % 9, ~0u, 7u);", lambda x, y, z: x % 9 * 255 + 7)
+
+
+@on_amd
+@needs("packed_sign_bytes")
+def test_the_bytes_of_a_sign_can_be_packed(gpu):
+    def model(x, y, z):
+        return (0xFF00FF if (x & 127) ** 2 & 128 else 0) | x & 0xFF00FF00
+
+    body = "unsigned s = (signed char)((x & 127) * (x & 127)); out[t] = s >> 16 & 255 | s & 0xff0000 | x & 0xff00ff00;"
+    check_words(gpu, body, model)
+
+
+@on_amd
+@needs("ordered_inequality")
+def test_a_nan_is_neither_less_nor_greater(gpu):
+    body = """float f = __uint_as_float(x | 0x7fc00000); bool apart = f < 2.75f | f > 2.75f;
+        out[t + 32] = apart; out[t] = __float_as_uint(apart ? __uint_as_float(y) : 2.75f);"""
+    check_words(gpu, body, lambda x, y, z: int(np.float32(2.75).view(np.uint32)))
+
+
+@on_amd
+def test_a_conversion_saturates_whatever_it_came_from(gpu):
+    check_words(gpu, "out[t] = (double)(signed char)x;", lambda x, y, z: max(signed(x, 8), 0))
+    check_words(gpu, "out[t] = (_Float16)(signed char)x;", lambda x, y, z: max(signed(x, 8), 0))
+    check_words(gpu, "out[t] = double(size_t(x) * y);", lambda x, y, z: min(x * y, WORD - 1))

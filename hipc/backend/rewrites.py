@@ -10,8 +10,7 @@ import re
 from collections.abc import Callable
 
 from hipc.isel.amdgpu_late import OPAQUE_COPY
-
-_FINAL_TRAP = re.compile(r"call void @llvm\.trap\(\).*\n(?=  unreachable)")
+from hipc.isel.graphs import postorder
 
 # In the patterns that `_hide_operands` takes, the groups `type`, `left` and perhaps `right` are the operands.
 _DIVISION = re.compile(r"\n  %\S+ = [su](?:div|rem)[a-z ]*? (?P<type>(?:<\d+ x )?(?:i32|i64)>?) (?P<left>.*)(?=, %)")
@@ -19,21 +18,39 @@ _DIFFERENCE = re.compile(r"\n  %\S+ = fsub[a-z ]*? (?P<type>(?:<\d+ x )?(?:half|
 _NARROWING = re.compile(r"\n  %\S+ = fptrunc[a-z ]*? (?P<type>(?:<\d+ x )?float>?) (?P<left>%\S+) to ")
 _WIDE_OPERANDS = r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+)"
 _WIDE_OR = re.compile(rf"\n  %\S+ = or(?! disjoint){_WIDE_OPERANDS}")
-_WIDE_COMPARISON = re.compile(rf" = icmp{_WIDE_OPERANDS}")
-_WIDE_SUM = re.compile(
-    rf"\n  (?P<result>%\S+) = (?:add|sub|(?P<intrinsic>(?:tail )?call [^@\n]*@llvm\.u(?:add|sub)\.)){_WIDE_OPERANDS}"
+_OPERANDS = _WIDE_OPERANDS.replace("i64", "i32|i64")
+_COMPARISON = re.compile(rf" = icmp{_OPERANDS}")
+_SUM = re.compile(
+    rf"\n  (?P<result>%\S+) = (?:add|sub|(?P<intrinsic>(?:tail )?call [^@\n]*@llvm\.u(?:add|sub)\.)){_OPERANDS}"
 )
+_ORDERED_INEQUALITY = re.compile(
+    r"\n  %\S+ = fcmp[a-z ]*? one (?P<type>half|float|double) %\S+, (?P<right>[-\d][\w.+-]*)"
+)
+_ZERO_OR_INFINITY = re.compile(r"0\.0+e\+00|0x[7F]FF0{13}|0xH(?:00|7C|FC)00")
+_ZERO = r"zeroinitializer|(?:splat \(\w+ )?(?:-?0\.0+e\+00|0xH[08]000)\)?"
+_SIGN_TEST = re.compile(rf"\n  (%\S+) = fcmp[a-z ]*? [ou]([lg][te]) [^%\n]*(%\S+), (?:{_ZERO})(?=[,\n])")
+_CHOICE = re.compile(
+    r"\n  %\S+ = select[^%\n]*(?P<condition>%\S+), (?P<type>(?:<\d+ x )?(?:half|float|double)>?) "
+    rf"(?P<left>%\S+|{_ZERO}), (?P=type) (?P<right>%[\w.]+|{_ZERO})"
+)
+_UNSIGNED_DOT = re.compile(
+    r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*@llvm\.amdgcn\.udot4\((?P<arguments>.*), i1 false\).*"
+)
+_BYTE_MOVE = re.compile(
+    r"\n  (?P<result>%\S+) = (?P<operation>ashr|sext|sdiv|and|or|shl|lshr|trunc|zext|bitcast|\w+element|shufflevector"
+    r"|(?:tail )?call [^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(?P<operands>.*)"
+)
+_SIGN_SPREADING = re.compile(
+    r"\n  (?P<result>%\S+) = (?:(?:ashr|sdiv)(?: exact)? (?=.*, (?:splat \(i\d+ )?-?\d)|sext (?!i1 ).* to )"
+    r"(?P<type>(?:<\d+ x )?i(?:16|32|64)>?).*"
+)
+_VALUE = re.compile(r"%[\w.]+")
 _POSITIVE_ZERO = re.compile(r"(?<![\w-])(?:0\.0+e\+00|0xH0000|zeroinitializer)")
 
 _LABEL = r'"[^"\n]*"|[\w$.-]+'
 _PHI = re.compile(r"\n  %\S+ = phi .*")
 _PHI_SOURCE = re.compile(rf"(?<=, %)(?:{_LABEL})(?= \])")
 _JUMPING_BLOCK = re.compile(rf"\n(?P<label>{_LABEL}):.*(?:\n  .*)*\n  br label (?P<target>%(?:{_LABEL})).*")
-
-
-def follow_traps(function: str) -> str:
-    """With a marker that emits no code."""
-    return _FINAL_TRAP.sub(r"\g<0>  call void @llvm.amdgcn.wave.barrier()\n", function)
 
 
 def hide_dividends(function: str) -> str:
@@ -56,18 +73,78 @@ def hide_wide_disjunctions(function: str) -> str:
     return _hide_operands(function, _WIDE_OR, "disjunct", lambda each: _variables(each) if "%" in each["right"] else [])
 
 
-def hide_wide_carries(function: str) -> str:
+def hide_carries(function: str) -> str:
     """An addition with carry is made from an intrinsic, or from a sum that is tested for overflow."""
-    compared = {frozenset(match.group("left", "right")) for match in _WIDE_COMPARISON.finditer(function)}
+    compared = {frozenset(match.group("left", "right")) for match in _COMPARISON.finditer(function)}
 
     def carrying(match: re.Match[str]) -> list[str]:
         result, left, right = match.group("result", "left", "right")
+        if match["type"] == "i32" and not right.startswith("%"):
+            return []  # a sum of one word has a carry in only if that is an operand
         tests = [{result, left}, {result, right}]
         if right == "1":  # for which the optimiser compares `left` with -1 instead
             tests += [{left, "-1"}, {result, "0"}]
         return _variables(match) if match["intrinsic"] or not compared.isdisjoint(map(frozenset, tests)) else []
 
-    return _hide_operands(function, _WIDE_SUM, "addend", carrying)
+    return _hide_operands(function, _SUM, "addend", carrying)
+
+
+def hide_ordered_inequalities(function: str) -> str:
+    """Hide the constant in each. Zero and infinity, the common ones, are not at risk."""
+
+    def constant(comparison: re.Match[str]) -> list[str]:
+        return [] if _ZERO_OR_INFINITY.fullmatch(comparison["right"]) else ["right"]
+
+    return _hide_operands(function, _ORDERED_INEQUALITY, "unequal", constant)
+
+
+def hide_chosen_zeros(function: str) -> str:
+    """In a choice between zero and a value that is compared with zero. `a > 0 ? a : 0` is right as a maximum."""
+    tests = {name: (relation, value) for name, relation, value in _SIGN_TEST.findall(function)}
+
+    def zero(choice: re.Match[str]) -> list[str]:
+        relation, value = tests.get(choice["condition"], ("", ""))
+        for kept, side, harmless in (("left", "right", "gt"), ("right", "left", "le")):
+            if choice[kept] == value and not choice[side].startswith("%"):
+                return [] if relation == harmless and _POSITIVE_ZERO.search(choice[side]) else [side]
+        return []
+
+    return _hide_operands(function, _CHOICE, "zero", zero) if tests else function
+
+
+def hide_sign_bytes(function: str) -> str:
+    """Hide each result that is filled with its sign, if its bytes may go on to be packed with others."""
+    if not _SIGN_SPREADING.search(function):
+        return function
+    moves = {move["result"]: move for move in _BYTE_MOVE.finditer(function)}
+    packing = [name for name, move in moves.items() if move["operation"] in ("and", "or", "insertelement")]
+    packed = set(postorder(packing, lambda name: filter(moves.__contains__, _VALUE.findall(moves[name]["operands"]))))
+
+    def hide(match: re.Match[str]) -> str:
+        if match["result"] not in packed:
+            return match[0]
+        name, type = f"%signed{match.start()}", match["type"]
+        renamed = match[0].replace(match["result"], name, 1)
+        return f"{renamed}{_hide(f'{name}.out', type, name)}\n  {match['result']} = bitcast {type} {name}.out to {type}"
+
+    return _SIGN_SPREADING.sub(hide, function)
+
+
+def sign_unsigned_dots(function: str) -> str:
+    """A byte is 128 more than it is with its top bit flipped and a sign, so three signed dot products make one."""
+
+    def expand(match: re.Match[str]) -> str:
+        left, right, addend = (argument.rpartition(" ")[2] for argument in re.split(r", (?=i32)", match["arguments"]))
+        name, dot, tops = f"%dot{match.start()}", "call i32 @llvm.amdgcn.sdot4", "i32 u0x80808080"
+        return f"""
+  {name}.left = xor {tops}, {left}
+  {name}.right = xor {tops}, {right}
+  {name}.half = {dot}(i32 {name}.left, {tops}, i32 {-4 * 128 * 128}, i1 false)
+  {name}.excess = {dot}(i32 {name}.right, {tops}, i32 {name}.half, i1 false)
+  {name}.addend = sub i32 {addend}, {name}.excess
+  {match["result"]} = {dot}(i32 {name}.left, i32 {name}.right, i32 {name}.addend, i1 false)"""
+
+    return _UNSIGNED_DOT.sub(expand, function)
 
 
 def split_edges(function: str) -> str:

@@ -33,21 +33,32 @@ WORKAROUNDS = {
     "bit_tested_twice": Workaround(options=(("disable-peephole", True),)),
     # With 16-bit registers, two loads into the high halves of vectors are merged, and one is lost.
     "high_half_load": Workaround(features=("-real-true16",)),
+    # A 16-bit `x >> 8` is folded into its user as a byte that is extended to 32 bits (198491).
+    "folded_byte_shift": Workaround(options=(("amdgpu-sdwa-peephole", False),)),
+    # On gfx950, logic that uses one value twice gets the wrong truth table (198419, 198556).
+    "three_way_logic": Workaround(features=("-bitop3-insts",)),
+    # Operations other than sums, and operands wider than bytes, are taken for part of a dot product (198412). The
+    # search stops only with the unsigned instruction taken away.
+    "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite=rewrites.sign_unsigned_dots),
     # In gathering like operations into vectors, the operand of `uitofp` is narrowed as if it were signed.
     "packed_unsigned_conversion": Workaround(unpacks=("uitofp <",), families=("amdgpu", "cpu")),
-    # On gfx11 a block that ends with a trap leaves the rest of its function unexpanded.
-    "final_trap": Workaround(rewrite=rewrites.follow_traps),
     # A division whose operands seem to fit in 24 bits is done in floats, which is inexact near the top of that range.
-    # An unsigned operand whose high bits are all ones is also taken for a small one.
+    # An unsigned operand whose high bits are all ones is also taken for a small one (196418).
     "narrow_division": Workaround(rewrite=rewrites.hide_dividends),
     # `0.0 - x` is folded to `-x`, although the two differ when `x` is zero.
     "zero_minus_zero": Workaround(rewrite=rewrites.hide_zero_minuends),
+    # `a < 0 ? a : 0` becomes a minimum, which takes -0 to be the less.
+    "minimum_of_zeros": Workaround(rewrite=rewrites.hide_chosen_zeros),
     # A product that is narrowed to half becomes `a * b + 0.0`, which loses the sign of a zero (214544).
     "narrowed_product": Workaround(rewrite=rewrites.hide_narrowed_floats),
-    # Once a wide integer is split into halves, `x | -1` is folded to `x` if one half turns out to be all ones.
+    # Once a wide integer is split into halves, `x | -1` is folded to `x` if one half turns out to be all ones (189655).
     "wide_or": Workaround(rewrite=rewrites.hide_wide_disjunctions),
-    # In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out.
-    "wide_carry": Workaround(rewrite=rewrites.hide_wide_carries),
+    # In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out (204362).
+    "carry": Workaround(rewrite=rewrites.hide_carries),
+    # Where bytes are packed into a word, those that an arithmetic shift filled with the sign become zeros (198708).
+    "packed_sign_bytes": Workaround(rewrite=rewrites.hide_sign_bytes),
+    # In `x < k || x > k ? y : k`, the last `k` is replaced by `x`, which may be a NaN.
+    "ordered_inequality": Workaround(rewrite=rewrites.hide_ordered_inequalities),
     # The structuriser hoists a cheap operand of a phi out of an `else` block. Where the flow is more than a plain `if`
     # and `else`, lanes then get the value of a path that they did not take. The option keeps the new blocks apart.
     "hoisted_phi_operand": Workaround(rewrite=rewrites.split_edges, options=(("disable-cgp-branch-opts", True),)),
