@@ -88,7 +88,14 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
 
 }  // namespace __hipc
 
-// Conversions of a narrow float to every integer type. They truncate and saturate.
+// Conversions of a narrow float to every integer type. They truncate and saturate. In HIP they are one template, as
+// ROCm's __half has it.
+#ifdef __HIP__
+#define NARROW_TO_INTEGERS(specifier, value)                                                   \
+    template <class T, class = std::enable_if_t<std::is_integral_v<T> && !__is_same(T, bool)>> \
+    specifier operator T() const { return __hipc::saturated<T>(value); }                       \
+    specifier operator bool() const { return value != 0; }
+#else
 #define NARROW_TO_INTEGERS(specifier, value)                                                       \
     specifier operator char() const { return __hipc::saturated<char>(value); }                     \
     specifier operator signed char() const { return __hipc::saturated<signed char>(value); }       \
@@ -102,6 +109,7 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
     specifier operator long long() const { return value; }                                         \
     specifier operator unsigned long long() const { return value; }                                \
     specifier operator bool() const { return value != 0; }
+#endif
 
 #define NARROW_IF_NUMBER template <class N, class = std::enable_if_t<__hipc::is_number<N>>>
 #define NARROW_BINARY_OPERATORS(form) \

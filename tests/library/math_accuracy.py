@@ -150,7 +150,7 @@ FUNCTIONS = (
     Function("rcbrt", (1, 1), lambda x: 1 / cbrt(x), (-9, 9), family="cuda",
              special=table((0.0, inf), (-0.0, -inf), (inf, 0.0), (-inf, -0.0), (nan, nan))),
     Function("hypot", (3, 2), length, (-9, 9), arguments="x, y"),
-    Function("rhypot", (2, 1), inverse_length, (-9, 9), family="cuda", arguments="x, y",
+    Function("rhypot", (2, 1), inverse_length, (-9, 9), family="suffixed and ocml", arguments="x, y",
              special=table(((nan, -inf), 0.0), ((0.0, -0.0), inf), ((nan, 0.0), nan))),
     *vector_rows("norm3d", (3, 2), (2, 1), "x, y, z", 3),
     *vector_rows("norm4d", (3, 2), (2, 1), "x, y, z, w", 4),

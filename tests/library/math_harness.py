@@ -112,8 +112,9 @@ def spellings(name, kind, family):
     names = {
         "c99": [*standard, ocml],
         "standard": standard,
-        "generic": [name, f"std::{name}", f"__builtin_{name}"],
+        "generic": [name, f"std::{name}"],
         "cuda": [suffixed, name, ocml],
+        "suffixed and ocml": [suffixed, ocml],
         "overloaded": [suffixed, name],
         "suffixed": [suffixed],
     }

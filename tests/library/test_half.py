@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import hipc
 from tests.library.float_formats import BFLOAT16, HALF, Format, fused, same, to_integer
 from tests.library.narrow_harness import Input, Row, around, check, names_in
+from tests.oracles import gxx
 
 
 class Narrow(NamedTuple):
@@ -348,3 +350,22 @@ def test_the_model_agrees_with_numpy():
     doubles = np.array(sources(NARROW[0], 4096)["d"].bits, np.uint64).view(np.float64)
     with np.errstate(over="ignore"):
         assert all(map(same, map(HALF.round, doubles.tolist()), doubles.astype(np.float16).tolist()))
+
+
+@pytest.mark.parametrize("filename", ["k.cu", "k.hip"])
+@pytest.mark.parametrize("narrow", ["__half", "__nv_bfloat16"])
+def test_a_number_is_never_narrowed_to_meet_a_half(cpu, narrow, filename):
+    source = f"""
+    #include "see.h"
+    __global__ void test(long long *out, int one) {{
+        {narrow} h = 1.5f * one;
+        int whole = 4097;
+        whole *= h;
+        SEE(whole); SEE(int(100001.0f * h)); SEE(int(4097 * h)); SEE(1 < h); SEE(h ? 2 : 3);
+        SEE((short)-h); SEE((unsigned char)h); SEE((long long)h); SEE(int(float(hceil(1.5f))));
+        // more
+    }}"""
+    assert [value for _, value in gxx.observe_on(cpu, source, filename)] == [6145, 150001, 6145, 1, 2, -1, 1, 1, 2]
+    for refused in ("h * 1e5f", "h < 0"):
+        with pytest.raises(hipc.CompileError, match="deleted"):
+            gxx.observe_on(cpu, source.replace("// more", f"{refused};"), filename)

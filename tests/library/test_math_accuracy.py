@@ -142,7 +142,8 @@ def half_case(function):
     return Case("_Float16", [f"__ocml_{function.name}_f16({function.arguments})"], ("_Float16",) * arity, inputs)
 
 
-HALF_FUNCTIONS = [function for function in FUNCTIONS if function.family in ("c99", "cuda") and function.special != []]
+HAVE_HALF_FORMS = ("c99", "cuda", "suffixed and ocml")
+HALF_FUNCTIONS = [function for function in FUNCTIONS if function.family in HAVE_HALF_FORMS and function.special != []]
 
 
 def test_half_precision(cpu):

@@ -100,10 +100,19 @@ def checks(kind, count):
     for name, c_name in (("isnan", "isnan"), ("isinf", "isinf"), ("isfinite", "finite"), ("signbit", "signbit")):
         wanted = getattr(np, name)(x)
         add(name, "generic", "bool", one, (x,), wanted)
-        add(name, None, "int", one, (x,), wanted, extra=[f"__{c_name}{f}", f"__ocml_{name}_f{bits}"])
+        add(
+            name,
+            None,
+            "int",
+            one,
+            (x,),
+            wanted,
+            extra=[f"__{c_name}{f}", f"__builtin_{name}", f"__ocml_{name}_f{bits}"],
+        )
     classes = np.array(host("__fpclassify" + f, "int", one, (x,)))
     add("fpclassify", None, "int", one, (x,), classes, extra=["fpclassify", "std::fpclassify"])
     add("isnormal", "generic", "bool", one, (x,), classes == 4)
+    add("isnormal", None, "int", one, (x,), classes == 4, extra=["__builtin_isnormal"])
     left, right = pairs
     relations = {
         "isgreater": left > right,
@@ -115,6 +124,7 @@ def checks(kind, count):
     }
     for name, wanted in relations.items():
         add(name, "generic", "bool", two, pairs, wanted)
+        add(name, None, "int", two, pairs, wanted, extra=[f"__builtin_{name}"])
     return rows
 
 
