@@ -17,6 +17,7 @@ from hipc.cxx import expressions, functions, lookup
 from hipc.diagnostics import SourceError
 from hipc.driver import Options, configure
 from hipc.parsing.spans import Run
+from hipc.preprocessor import preprocess
 from hipc.source import SourceFile
 from hipc.symbols import Function, Overloads, Template
 from tests.oracles import hiprtc, nvrtc, ptxas
@@ -88,9 +89,10 @@ class FrontEnd:
         self.dialect = dialect
         self.variables = {type: f"variable_{index}" for index, type in enumerate(all_types(dialect))}
         text = PRELUDE + "".join(f"__device__ {type} {name};" for type, name in self.variables.items())
-        tokens = lexer.tokenize(SourceFile("probe", text))
-        self.where = tokens[0]
-        self.scope = sema.analyze(tokens, self.where, configure(Options(ARCHITECTURES[dialect]), dialect)).unit.root
+        configuration = configure(Options(ARCHITECTURES[dialect]), dialect)
+        source = preprocess(SourceFile("probe", text), configuration)
+        self.where = source.tokens[0]
+        self.scope = sema.analyze(source, self.where, configuration).unit.root
         self.spellings = {self._check(name).type: type for type, name in self.variables.items()}
         self.spellings[types.VOID] = "void"
         self._broken = set()  # a function's body reports its error only once
