@@ -25,14 +25,6 @@ def needs(workaround, on="gfx942"):
     return register
 
 
-@pytest.mark.parametrize("name", sorted(workarounds.WORKAROUNDS.keys() - {"high_half_load"}))
-def test_each_workaround_is_still_needed(monkeypatch, name):
-    test, device = WITNESSES[name]
-    monkeypatch.delitem(workarounds.WORKAROUNDS, name)
-    with pytest.raises((AssertionError, hipc.CompileError)):
-        test(device)
-
-
 def check_words(gpu, body, model):
     """The body stores to `out[t]`, and may use the rest of `out` to keep other values alive."""
     given, out = np.random.default_rng(5).integers(0, WORD, (3, 32), np.uint32), np.zeros(64, np.uint32)
@@ -122,6 +114,29 @@ def test_a_choice_between_zeros_keeps_its_sign(gpu):
         gpu.load(source)["k"](1, 1, (out, np.tile(given, len(choices))))
         expected = [np.where(relations[test](given, 0) == kept, given, type(zero)) for test, zero, kept in choices]
         assert out.tobytes() == np.array(expected).tobytes(), name
+
+
+@needs("overflowing_half")
+@needs("overflowing_half_in_spirv", on="spirv32")
+@needs("overflowing_half_in_ptx", on="ptx")
+def test_a_round_integer_overflows_a_half(family_device):
+    body = """unsigned x = n + t; out[0] = __half(x & 0x70000); out[1] = __float2half(float(x & 0x70000));
+        out[2] = _Float16(x << 24); out[3] = _Float16(double(long(x) << 56)); out[4] = __float2half_rd(x & 0x70000);"""
+    out = np.zeros(5, np.float32)
+    family_device.load(kernel(body, "#include <cuda_fp16.h>", "float* out, int n"))["k"](1, 1, (out, 0x10001))
+    assert out.tolist() == [np.inf] * 4 + [65504]
+
+
+@on_amd
+@needs("high_half_load", on="gfx1100")
+def test_a_load_into_a_high_half_keeps_the_low_one(gpu):
+    body = """V first = ((V*)in)[2]; first[1] = in[t];
+        V second = first; if (n > 2) second[1] = in[t + 32];
+        ((V*)out)[t] = first; ((V*)out)[t + 32] = second;"""
+    pair, parameters = "typedef _Float16 V __attribute__((ext_vector_type(2)));", "_Float16* __restrict__ "
+    given, out = np.arange(64, dtype=np.float16), np.zeros((64, 2), np.float16)
+    gpu.load(kernel(body, pair, f"{parameters}out, const {parameters}in, int n"))["k"](1, 32, (out, given, 3))
+    assert out.tolist() == [[4, t] for t in range(64)]
 
 
 @on_amd
@@ -286,3 +301,15 @@ def test_a_conversion_saturates_whatever_it_came_from(gpu):
     check_words(gpu, "out[t] = (double)(signed char)x;", lambda x, y, z: max(signed(x, 8), 0))
     check_words(gpu, "out[t] = (_Float16)(signed char)x;", lambda x, y, z: max(signed(x, 8), 0))
     check_words(gpu, "out[t] = double(size_t(x) * y);", lambda x, y, z: min(x * y, WORD - 1))
+
+
+def test_each_workaround_has_a_witness():
+    assert WITNESSES.keys() == workarounds.WORKAROUNDS.keys()
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=device.marks) for name, (_, device) in WITNESSES.items()])
+def test_each_workaround_is_still_needed(monkeypatch, name):
+    test, device = WITNESSES[name]
+    monkeypatch.delitem(workarounds.WORKAROUNDS, name)
+    with pytest.raises((AssertionError, hipc.CompileError)):
+        test(device)

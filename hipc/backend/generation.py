@@ -55,7 +55,8 @@ def _share(task: Callable[[str], bytes], parts: list[str]) -> list[bytes]:
 
 
 def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
-    machine, (llvm_ir, passes) = _machine(configuration), pipelines.choose(llvm_ir, configuration)
+    machine, llvm_ir = _machine(configuration), workarounds.before_optimizing(llvm_ir, configuration.target.family)
+    llvm_ir, passes = pipelines.choose(llvm_ir, configuration)
 
     def optimize(text: str, chosen: list[str]) -> str:
         return pool.ask((machine, text, chosen, "llvm")).decode()
@@ -64,7 +65,7 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
         from hipc.isel import amdgpu_late, amdgpu_stack
 
         finished = amdgpu_late.finish(optimize(llvm_ir, passes), configuration, optimize)
-        llvm_ir, passes = workarounds.rewrite(amdgpu_stack.guard(finished, configuration), "amdgpu"), []
+        llvm_ir, passes = workarounds.after_optimizing(amdgpu_stack.guard(finished, configuration)), []
     elif configuration.target.family == "spirv":
         from hipc.isel import spirv_late
 

@@ -1,24 +1,24 @@
 """The faults of LLVM 22.1.0 that hipc steers round, one row each.
 
-A row flips one of LLVM's options, takes a feature from AMD's processors, or rewrites the optimised IR for AMD with a
-function of `hipc.backend.rewrites`. The numbers are those of reports in llvm/llvm-project.
+A row flips one of LLVM's options, takes a feature from AMD's processors, or rewrites the IR. The numbers are those of
+reports in llvm/llvm-project.
 
 tests/test_llvm_faults.py has a kernel for each row, and checks that it goes wrong once the row is taken out.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
 from typing import NamedTuple
 
-from hipc.backend import rewrites
 from hipc.targets import Family
 
 
 class Workaround(NamedTuple):
     options: tuple[tuple[str, bool], ...] = ()  # each is set against its default
     features: tuple[str, ...] = ()
-    rewrite: Callable[[str], str] | None = None  # of one function's text
+    rewrite: str = ""  # a function of `hipc.backend.rewrites`, which only a compilation for AMD imports
+    half: str = ""  # instructions that copy `%NAME.half` to `%NAME`, after each conversion to half
     unpacks: tuple[str, ...] = ()  # if this is in a module's text once LLVM has made vectors, it starts again without
     families: tuple[Family, ...] = ("amdgpu",)
 
@@ -31,7 +31,7 @@ WORKAROUNDS = {
     "masked_product": Workaround(options=(("amdgpu-codegenprepare-mul24", False),)),
     # Where one bit is tested both for 0 and for 1, both tests get the same answer.
     "bit_tested_twice": Workaround(options=(("disable-peephole", True),)),
-    # With 16-bit registers, two loads into the high halves of vectors are merged, and one is lost.
+    # With 16-bit registers, a load into the high half of a pair can lose the low half.
     "high_half_load": Workaround(features=("-real-true16",)),
     # A 16-bit `x >> 8` is folded into its user as a byte that is extended to 32 bits (198491).
     "folded_byte_shift": Workaround(options=(("amdgpu-sdwa-peephole", False),)),
@@ -39,29 +39,46 @@ WORKAROUNDS = {
     "three_way_logic": Workaround(features=("-bitop3-insts",)),
     # Operations other than sums, and operands wider than bytes, are taken for part of a dot product (198412). The
     # search stops only with the unsigned instruction taken away.
-    "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite=rewrites.sign_unsigned_dots),
+    "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite="sign_unsigned_dots"),
     # In gathering like operations into vectors, the operand of `uitofp` is narrowed as if it were signed.
     "packed_unsigned_conversion": Workaround(unpacks=("uitofp <",), families=("amdgpu", "cpu")),
+    # An integer with few significant bits is taken to fit in a half, however large it is. The first copy lets constants
+    # fold and loops be vectorised, but would be a product in PTX. Intel's driver has the fault too, and does not know
+    # that the high bits of `%x`, the block's width, are zero.
+    "overflowing_half": Workaround(
+        half="%NAME = call half @llvm.canonicalize(half %NAME.half)", families=("amdgpu", "cpu")
+    ),
+    "overflowing_half_in_ptx": Workaround(
+        half="%NAME = call half @llvm.arithmetic.fence(half %NAME.half)", families=("nvptx",)
+    ),
+    "overflowing_half_in_spirv": Workaround(
+        half="""%NAME.high = lshr i32 %x, 16
+            %NAME.zero = trunc i32 %NAME.high to i16
+            %NAME.bits = bitcast half %NAME.half to i16
+            %NAME.same = xor i16 %NAME.bits, %NAME.zero
+            %NAME = bitcast i16 %NAME.same to half""",
+        families=("spirv",),
+    ),
     # A division whose operands seem to fit in 24 bits is done in floats, which is inexact near the top of that range.
     # An unsigned operand whose high bits are all ones is also taken for a small one (196418).
-    "narrow_division": Workaround(rewrite=rewrites.hide_dividends),
+    "narrow_division": Workaround(rewrite="hide_dividends"),
     # `0.0 - x` is folded to `-x`, although the two differ when `x` is zero.
-    "zero_minus_zero": Workaround(rewrite=rewrites.hide_zero_minuends),
+    "zero_minus_zero": Workaround(rewrite="hide_zero_minuends"),
     # `a < 0 ? a : 0` becomes a minimum, which takes -0 to be the less.
-    "minimum_of_zeros": Workaround(rewrite=rewrites.hide_chosen_zeros),
+    "minimum_of_zeros": Workaround(rewrite="hide_chosen_zeros"),
     # A product that is narrowed to half becomes `a * b + 0.0`, which loses the sign of a zero (214544).
-    "narrowed_product": Workaround(rewrite=rewrites.hide_narrowed_floats),
+    "narrowed_product": Workaround(rewrite="hide_narrowed_floats"),
     # Once a wide integer is split into halves, `x | -1` is folded to `x` if one half turns out to be all ones (189655).
-    "wide_or": Workaround(rewrite=rewrites.hide_wide_disjunctions),
+    "wide_or": Workaround(rewrite="hide_wide_disjunctions"),
     # In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out (204362).
-    "carry": Workaround(rewrite=rewrites.hide_carries),
+    "carry": Workaround(rewrite="hide_carries"),
     # Where bytes are packed into a word, those that an arithmetic shift filled with the sign become zeros (198708).
-    "packed_sign_bytes": Workaround(rewrite=rewrites.hide_sign_bytes),
+    "packed_sign_bytes": Workaround(rewrite="hide_sign_bytes"),
     # In `x < k || x > k ? y : k`, the last `k` is replaced by `x`, which may be a NaN.
-    "ordered_inequality": Workaround(rewrite=rewrites.hide_ordered_inequalities),
+    "ordered_inequality": Workaround(rewrite="hide_ordered_inequalities"),
     # The structuriser hoists a cheap operand of a phi out of an `else` block. Where the flow is more than a plain `if`
     # and `else`, lanes then get the value of a path that they did not take. The option keeps the new blocks apart.
-    "hoisted_phi_operand": Workaround(rewrite=rewrites.split_edges, options=(("disable-cgp-branch-opts", True),)),
+    "hoisted_phi_operand": Workaround(rewrite="split_edges", options=(("disable-cgp-branch-opts", True),)),
 }
 
 
@@ -69,9 +86,20 @@ def needed_for(family: Family) -> list[Workaround]:
     return [workaround for workaround in WORKAROUNDS.values() if family in workaround.families]
 
 
-def rewrite(llvm_ir: str, family: Family) -> str:
+def before_optimizing(llvm_ir: str, family: Family) -> str:
+    if " to half" in llvm_ir and re.search(r"itofp i(?:32|64|128) %", llvm_ir):
+        for copy in (workaround.half for workaround in needed_for(family) if workaround.half):
+            replacement = rf"\n  %NAME.half = \2\n  {copy}".replace("NAME", r"\1")
+            llvm_ir = re.sub(r"\n  %(\S+) = ((?:fptrunc|[su]itofp) .* to half\b.*)", replacement, llvm_ir)
+    return llvm_ir
+
+
+def after_optimizing(llvm_ir: str) -> str:
+    """For AMD."""
+    from hipc.backend import rewrites
+
     functions = llvm_ir.split("\ndefine ")
-    for workaround in needed_for(family):
+    for workaround in needed_for("amdgpu"):
         if workaround.rewrite:
-            functions = list(map(workaround.rewrite, functions))
+            functions = list(map(getattr(rewrites, workaround.rewrite), functions))
     return "\ndefine ".join(functions)
