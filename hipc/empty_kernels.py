@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from hipc import ir
+from hipc.parsing.dependent_text import Stretch
 from hipc.parsing.spans import Span
 from hipc.preprocessor.dependence import Cause
 from hipc.primitives import PRIMITIVES
@@ -27,15 +28,14 @@ def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> N
     is_hipcc = (configuration.target.family, configuration.dialect) == ("amdgpu", "hip")
     found = program.text.stretches(lambda cause: cause.varies_by_target and not (is_hipcc and _is_amds(cause)))
     guards = [each for each in found if each.dependence.skipped or not each.dependence.is_conditional]
-    if not guards:
+    if not guards or not _first_touching(guards, list(functions), program):
         return
     sources = {made: function for function, made in functions.items()}
     for kernel in (each for each in sources if each.kernel):
         effects = _Effects()
         if effects.of(kernel):
             continue
-        texts = list(_texts([sources[each] for each in effects.known], program))
-        if guard := next((each for each in guards if any(map(each.touches, texts))), None):
+        if guard := _first_touching(guards, [sources[each] for each in effects.known], program):
             program.unit.warn(
                 guard.dependence.where,
                 f"this use of {guard.cause.where.text} leaves the kernel '{kernel.name}' with nothing to do "
@@ -47,6 +47,11 @@ def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> N
 
 def _is_amds(cause: Cause) -> bool:
     return not cause.where.text.startswith(("__CUDA", "__NV"))
+
+
+def _first_touching(guards: list[Stretch], functions: list[Function], program: Program) -> Stretch | None:
+    texts = list(_texts(functions, program))
+    return next((each for each in guards if any(map(each.touches, texts))), None)
 
 
 def _texts(functions: list[Function], program: Program) -> Iterator[Span]:

@@ -33,6 +33,8 @@ FOLLOWED = [
     OWNER + "void f() { std::vector<Owner<float>> all; all.emplace_back(floats); }",
     OWNER + "void f(std::vector<Owner<float>> &all) { all.emplace_back(floats); }",
     OWNER + "Owner<float> f() { return {floats}; }",
+    OWNER + "struct S { void f(std::vector<Owner<float>> &all) { all.emplace_back(floats); } }; auto p = &S::f;",
+    OWNER + "template <class T> Owner<T> make(T *data) { return data; } void f() { make(floats); }",
     OWNER + "Owner<float> global(floats);",
     JOB + "void f() { Job job(floats); }",
     JOB + "void f() { Job job{floats}; }",
@@ -84,6 +86,8 @@ REPORTED = [
     "void f() { S() << floats; }",
     "struct S { template <class T> operator T *() { launch<T>(nullptr); return 0; } }; float *f() { return S(); }",
     "void f() { std::thread t(launch<std::variant_alternative_t<0, std::variant<float>>>, floats); }",
+    "template <class T> struct S {}; template <class T> void swap(S<T> &, S<T> &) { launch<T>(nullptr); }"
+    "void f(S<float> *all) { std::reverse(all, all + 2); }",
     "void f() { int (*g)(float *) = launch; }",
     "void f() { int (*g)(float *) = &launch; }",
 ]

@@ -102,13 +102,13 @@ class _Walker:
     def walk(self, pendings: list[Pending], text: DependentText) -> None:
         for function in self.routes.nameless:
             assert function.body
-            if CALL in function.names or CONSTRUCTOR in function.names:
+            if function.names[0] in (CALL, CONSTRUCTOR, routes.SWAP):
                 self._expect(function.body, "no call of the function template around it could be followed")
             else:
                 for at in self.routes.uses(function.body):
                     self._unresolved(self.run.tokens[at], "hipc does not follow the uses of an operator template")
         for pending in pendings:
-            if self._matters(pending.declaration.span):
+            if self.routes.has_roaming_objects or self._may_launch(pending.declaration.span):
                 self._expect_launches(pending.declaration)
                 with suppress(SourceError):
                     self._root(pending)
@@ -118,8 +118,11 @@ class _Walker:
             self._unresolved(where, f"it is skipped because {macro} is defined")
 
     def _matters(self, span: Span) -> bool:
+        return self.routes.follows_objects or self._may_launch(span)
+
+    def _may_launch(self, span: Span) -> bool:
         may_construct = self.routes.has_constructors and not _EMPLACERS.isdisjoint(span.texts)
-        return self.routes.follows_objects or may_construct or self.routes.leads(span)
+        return may_construct or self.routes.leads(span)
 
     def _expect(self, span: Span, reason: str) -> None:
         self.expected.update(dict.fromkeys(self.routes.uses(span), reason))
@@ -213,12 +216,26 @@ class _Walker:
             scope = Scope(function.scope)
             scope.function, scope.lenient = function, True
             self.depth += 1
+            for type in (function.type.result, *function.type.parameters):
+                self._signature_type(type)
             defaults = [self.routes.defaults.get(node.where) for node, _ in function.defaults.values()]
             for span in filter(None, [*defaults, function.member_initializers]):
                 self._expressions(span, scope)
             if function.text and self._matters(function.text):
                 self._block(function.text, scope)
             self.depth -= 1
+
+    def _signature_type(self, type: object) -> None:
+        """A function may make objects of the classes in its signature, as `emplace_back` does, without naming them."""
+        match type:
+            case types.Qualified(bare=inner) | types.Pointer(target=inner) | types.Reference(target=inner):
+                self._signature_type(inner)
+            case Class() if type.name in self.routes.leading:
+                with suppress(SourceError):
+                    self._members(type, every=False)
+            case Class() if type.where.source.in_library:
+                for argument in type.arguments:
+                    self._signature_type(argument)
 
     # ---- Statements
 
@@ -286,10 +303,12 @@ class _Walker:
             return
         while at < span.end:
             text, following = run.texts[at], at + 1
-            if body := routes.generic_lambda(run, at):
+            if text == "[" and (body := routes.generic_lambda(run, at)):
                 following = body.end + 1  # it is walked when it is called
                 self._expect(body, "no call of the generic lambda around it could be followed")
-            elif routes.opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{":
+            elif (
+                text == "[" and routes.opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{"
+            ):
                 self._block(run.inside(brace), _lambda_scope(Span(run, at, brace), scope))
                 following = run.after(brace)
             elif text == "{" and ";" in run.inside(at).texts:
@@ -309,7 +328,7 @@ class _Walker:
             if self._call(callee, arguments, scope):
                 return
         is_cast = callee.texts[0] == "<"
-        if not is_cast and _PASSERS.isdisjoint(callee.texts):
+        if self.routes.has_generic_objects and not is_cast and _PASSERS.isdisjoint(callee.texts):
             self._give_away(arguments, scope)
 
     def _give_away(self, values: Span, scope: Scope) -> None:

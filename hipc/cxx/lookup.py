@@ -461,7 +461,8 @@ def undeclared(name: syntax.Name, scope: Scope, qualifies: bool = False) -> Sour
             return FatalError(name.where, refusal.error.message)
     error = Undeclared(name.where, f"use of undeclared name '{name}'")
     error.qualified = qualifies or owner is not None
-    error.message += "" if scope.horizon == LIBRARY else suggestion(name.text, _visible(owner or scope, not owner))
+    if scope.horizon != LIBRARY and not scope.lenient:  # in host code the name is an unread header's, and no slip
+        error.message += suggestion(name.text, _visible(owner or scope, not owner))
     return error
 
 

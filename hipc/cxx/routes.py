@@ -22,6 +22,7 @@ from hipc.parsing.spans import Run, Span
 from hipc.source import Token
 
 CALL = "operator()"
+SWAP = "swap"  # which the standard library's algorithms call
 
 
 class Routes:
@@ -31,7 +32,7 @@ class Routes:
         generic = [each for each, in_template in everything if in_template]
         self._spread([(_names(each), set(each.span.texts)) for each in generic], everything)
         generic = [each for each in generic if self.leads(each.span)]
-        # The function templates that run though no call names them: constructors, conversions and operators.
+        # The function templates that run though no call names them: constructors, conversions, operators and `swap`.
         self.nameless = [each for each in generic if _is_nameless_template(each) and any(self.uses(_code(each)))]
         self.has_constructors = any(CONSTRUCTOR in each.names for each in self.nameless)
         self.initializers: dict[str, list[Span]] = defaultdict(list)  # of the variables that templates make
@@ -46,14 +47,18 @@ class Routes:
                 start = min(run.find(each.name_at, "=", "{", ";"), each.span.end)
                 self.initializers[each.names[0]].append(Span(run, start, each.span.end))
         # A function object may be called under any name, so with one about, every call must be looked at.
-        self.follows_objects = CALL in self.leading or any(
-            self.leads(body) for each in declarations if self.leads(each.span) for body in generic_lambdas(each.span)
-        )
+        holders = [each for each in declarations if self.leads(each.span) and any(map(self.leads, _lambdas(each.span)))]
+        self.follows_objects = CALL in self.leading or bool(holders)
+        has_call_templates = any(CALL in each.names for each in self.nameless)
+        self.has_generic_objects = has_call_templates or bool(holders)
+        # These can even be called from a function that holds no leading name.
+        self.has_roaming_objects = has_call_templates or any(not each.body for each in holders)
 
     def _spread(self, generic: list[tuple[set[str], set[str]]], everything: list[tuple[Declaration, bool]]) -> None:
         """`generic` has the names and the words of each template. A class leads if a nameless member does."""
         for declaration, in_template in everything:
-            if not in_template and (body := outline.class_body(declaration)) and "template" in body.texts:
+            body = None if in_template else outline.class_body(declaration)
+            if body and "template" in body.texts:
                 for member, _ in outline.with_members(declaration):
                     if CONSTRUCTOR in member.names and _is_nameless_template(member):
                         generic.append((set(declaration.names[:1]), set(member.span.texts)))
@@ -100,7 +105,8 @@ def generic_lambda(run: Run, at: int) -> Span | None:
     return run.inside(brace) if is_generic and run.texts[brace := run.find(at, "{")] == "{" else None
 
 
-def generic_lambdas(span: Span) -> Iterator[Span]:
+def _lambdas(span: Span) -> Iterator[Span]:
+    """The bodies of its generic lambdas."""
     run = span.run
     return filter(None, (generic_lambda(run, at) for at in range(span.start, span.end) if run.texts[at] == "["))
 
@@ -138,7 +144,8 @@ def _is_variable(declaration: Declaration) -> bool:
 
 
 def _is_nameless_template(declaration: Declaration) -> bool:
-    if not declaration.body or "".join(declaration.names[:1]).isidentifier():
+    name = "".join(declaration.names[:1])
+    if not declaration.body or not name or (name.isidentifier() and name != SWAP):
         return False
     texts, start, name_at = declaration.span.run.texts, declaration.span.start, declaration.name_at
     headers = sum(texts[at] == "template" and texts[at + 2] != ">" for at in range(start, name_at))

@@ -114,6 +114,7 @@ def _table() -> tuple[dict[str, int], str]:
         return {header: 1 << index for index, header in enumerate(table.readline().split())}, table.read()
 
 
+@cache
 def _bit(header: str) -> int:
     bits = _table()[0]
     return bits.get(header) or bits.get(headers.folder_of(header), 0)
