@@ -22,6 +22,7 @@ struct Guard {
 };
 """
 TRY, INSIDE = "atomicCAS(lock, 0, 1) == 0", "count(out); atomicExch(lock, 0);"
+FOR_ALL = "int lanes = __popc(__ballot(1)); if (t % 32 == 0) { *(volatile int*)out += lanes; give(lock); }"
 # Each counts once for every thread, in `out[0]` to `out[2]`.
 LOCKS = {
     "plain": f"while (!({TRY})); {INSIDE}",
@@ -51,6 +52,11 @@ LOCKS = {
     "in_a_loop": "for (int i = 0; i < n; i++) if (i == t % n) { Guard guard(lock); count(out); }",
     "barriers": "for (int i = 0; i < n; i++) { if (i == t % n) { Guard g(lock); count(out); } __syncthreads(); }",
     "one_lane": f"if (!t) while (!({TRY})); __syncthreads(); atomicAdd(out, 1); __syncthreads(); if (!t) *lock = 0;",
+    "for_a_warp": f"if (t % 32 == 0) while (!({TRY})); {FOR_ALL}",
+    "for_a_warp_by_vote": f"while (!__any(t % 32 == 0 && {TRY})); {FOR_ALL}",
+    "for_a_warp_in_a_loop": f"""for (int i = 0; i < n; i++)
+        if (i >= n - 1 - t / 32 * 2) {{ if (t % 32 == 0) take(lock); {FOR_ALL} break; }}""",
+    "both_kinds": f"if (t % 32 == 0) take(lock); {FOR_ALL} Guard guard(lock + 1); count(out + 3);",
     "then_a_vote": "{ Guard guard(lock); count(out + 3); } atomicAdd(out, __popc(__ballot(1)) == (t < 32 ? 32 : 8));",
 }
 in_step = pytest.mark.parametrize(
@@ -93,4 +99,4 @@ def test_a_lane_that_traps_with_the_lock_held_stops_the_kernel():
     ],
 )
 def test_a_loop_that_waits_for_no_lane_is_left_alone(loop):
-    assert "turn." not in emit(kernel(f"{loop} atomicExch(out, 0);"), "gfx942", "llvm")
+    assert "piece." not in emit(kernel(f"{loop} atomicExch(out, 0);"), "gfx942", "llvm")

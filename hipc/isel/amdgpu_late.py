@@ -27,6 +27,12 @@ FORMS = {carrier: form for form, carrier in SHUFFLE_CARRIERS.items()}
 OPAQUE_COPY = "llvm.amdgcn.softwqm"  # outside a pixel shader it is a copy, which nothing looks through
 
 _TURNS = turns.Spelling("call void @llvm.amdgcn.wave.barrier()", f"call i32 @{OPAQUE_COPY}(i32 0)", slot_space=5)
+_SECOND_WARP = """
+  %NAME.lanes = call i64 @llvm.amdgcn.ballot(i1 true)
+  %NAME.first = trunc i64 %NAME.lanes to i32
+  %NAME.busy = icmp ne i32 %NAME.first, 0
+  %NAME.second = call i1 @llvm.amdgcn.inverse.ballot(i64 u0xffffffff00000000)
+  %NAME = and i1 %NAME.busy, %NAME.second"""
 _CALL = re.compile(
     r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*"
     r"@(?P<callee>llvm\.amdgcn\.permlane\.\w+|llvm\.fpto[su]i\.sat\.i32\.f\d+)\((?P<arguments>.*)\)"
@@ -37,7 +43,8 @@ _ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
-    llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS)
+    has_two_warps = configuration.warp_size < configuration.wave_size
+    llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS._replace(second_warp=_SECOND_WARP) if has_two_warps else _TURNS)
     functions = _CALL.sub(_Rewriter(configuration).replace, llvm_ir).split("\ndefine ")
     return "\ndefine ".join(map(amdgpu_spaces.specialize, functions))
 

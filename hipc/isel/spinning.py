@@ -18,6 +18,7 @@ LABEL = r'"[^"\n]*"|[\w$.-]+'
 TARGET = re.compile(rf"(?<=label %)(?:{LABEL})")
 READ = re.compile(r" = (?:cmpxchg|atomicrmw|load (?:atomic|volatile)|call \w+ @\w+__spirv_Atomic)")
 WRITE = re.compile(r" = (?:cmpxchg|atomicrmw)|store (?:atomic|volatile)|call \w+ @\w+__spirv_Atomic(?!Load)")
+CLAIM = re.compile(r" = (?:cmpxchg|atomicrmw (?:volatile )?(?:xchg|or) )")
 
 _CONSTANT_STORE = re.compile(r"  store i\d+ -?\d+,")
 _COMPARE_AND_SWAP = re.compile(r" = cmpxchg|__spirv_AtomicCompareExchange")
@@ -49,17 +50,20 @@ class Function:
     def __str__(self) -> str:
         return "".join(f"{label}:\n" + "\n".join(lines) + "\n" for label, lines in self.blocks.items())
 
-    def regions(self) -> list[Region]:
+    def regions(self, of_warps: bool) -> list[Region]:
+        """A warp never pauses, so it may wait only for a lock: not for a flag that the other warp has yet to set."""
         loops = self.loops()
         waits = {edge: self.polls(edge, loop) for edge, loop in loops.items() if self.meetings.isdisjoint(loop)}
         spins = [loops[edge] for edge in waits if waits[edge]]
         every_poll = {poll for polls in waits.values() for poll in polls}
         found: list[set[str]] = []
         for edge, polls in waits.items():
+            if of_warps and not any(map(CLAIM.search, polls)):
+                continue
             if polls and (blocks := self.reach_signals(loops[edge], polls, every_poll)):
                 apart = [other for other in found if other.isdisjoint(blocks)]
                 found = [*apart, blocks.union(*(other for other in found if other not in apart))]
-        pausing = [edge for edge, loop in loops.items() if any(spin <= loop for spin in spins)]
+        pausing = [edge for edge, loop in loops.items() if not of_warps and any(spin <= loop for spin in spins)]
         return [Region(blocks, {edge for edge in pausing if loops[edge] <= blocks}) for blocks in found]
 
     def loops(self) -> dict[tuple[str, str], set[str]]:
@@ -161,17 +165,21 @@ def _cut(body: str, meeting: re.Pattern[str]) -> dict[str, list[str]]:
         pieces.append([])
         for line in re.sub(r"\n(?:    |  (?=]))", " ", text).splitlines():  # with each switch on one line
             if meeting.search(line):
-                pieces[-1].append(f"  br label %piece.{len(pieces)}")
                 pieces.append([])
             pieces[-1].append(line)
             if meeting.search(line) or WRITE.search(line) or _CONSTANT_STORE.match(line):
-                pieces[-1].append(f"  br label %piece.{len(pieces)}")
                 pieces.append([])
         last[label] = f"piece.{len(pieces) - 1}"
 
     def rename(line: str) -> str:
         if " = phi " in line:
             return _PHI_SOURCE.sub(lambda source: last[source[0]], line)
-        return TARGET.sub(lambda target: first.get(target[0], target[0]), line)
+        return TARGET.sub(lambda target: first[target[0]], line)
 
-    return {f"piece.{number}": list(map(rename, lines)) for number, lines in enumerate(pieces)}
+    blocks, ends = {}, set(last.values())
+    for number, lines in enumerate(pieces):
+        label = f"piece.{number}"
+        blocks[label] = list(map(rename, lines))
+        if label not in ends:
+            blocks[label].append(f"  br label %piece.{number + 1}")
+    return blocks

@@ -10,6 +10,9 @@ the loop to the release, which `hipc.isel.spinning` finds, goes into one new loo
     } while (state is inside);
 
 The state is hidden and the new blocks hold convergent calls, so that no later pass can thread a jump through them.
+
+Lanes cannot take turns across a call that they must reach together, such as `__syncwarp`. But one lane may hold a lock
+across it for its whole warp. So where a wave holds two warps, they run such a stretch one after the other.
 """
 
 from __future__ import annotations
@@ -33,6 +36,8 @@ _CALLEE = re.compile(rf"call [^@\n]*(@(?:{LABEL}))\(")
 _BLOCK = re.compile(r"^(piece\.\d+):.*\n(?:  .*\n)+", re.MULTILINE)
 # In SPIR-V these are convergent only so that LLVM leaves them in place.
 _SOLITARY = re.compile("__spirv_(?:Atomic|MemoryBarrier|ReadClock)")
+# Where the two warps of a wave must both be: a barrier, a call that may hold one, and a loop for taking turns.
+_WAVE_MEETING = re.compile(rf"@llvm\.amdgcn\.s\.barrier|call [^@\n]* (?:%|@(?!llvm\.))(?:{LABEL})\(|%turn\.in\d+ =")
 _INLINING = ["always_inliner", "global_dead_code_eliminate", "sroa", "instruction_combine", "simplify_cfg"]
 
 
@@ -42,20 +47,28 @@ class Spelling(NamedTuple):
     marker: str  # a convergent call that does no harm
     zero: str  # an instruction that gives 0, which no later pass can know
     slot_space: int
+    second_warp: str = ""  # if a wave holds two, lines that set `%NAME` in the second while the first is executing
 
 
 def arrange(llvm_ir: str, optimize: Optimize, spelling: Spelling) -> str:
     if not READ.search(llvm_ir):
         return llvm_ir
     inlined = _inline_accesses(llvm_ir, optimize)
-    meeting, regions = _meeting_calls(inlined, spelling.marker), dict[str, list[spinning.Region]]()
+    arranged = _arrange(inlined, optimize, spelling, _meeting_calls(inlined, spelling.marker), of_warps=False)
+    if spelling.second_warp and spinning.CLAIM.search(arranged):
+        arranged = _arrange(arranged, optimize, spelling, _WAVE_MEETING, of_warps=True)
+    return llvm_ir if arranged is inlined else arranged
+
+
+def _arrange(llvm_ir: str, optimize: Optimize, spelling: Spelling, meeting: re.Pattern[str], of_warps: bool) -> str:
+    regions: dict[str, list[spinning.Region]] = {}
     edges: dict[str, dict[str, list[str]]] = {}
 
     def cut(match: re.Match[str]) -> str:
         if not READ.search(match["body"]):
             return match[0]
         function = spinning.Function(match["body"], meeting)
-        if not (found := function.regions()):
+        if not (found := function.regions(of_warps)):
             return match[0]
         regions[match["name"]], edges[match["name"]] = found, function.edges
         return f"{match['head']}{function}"
@@ -63,9 +76,9 @@ def arrange(llvm_ir: str, optimize: Optimize, spelling: Spelling) -> str:
     def rebuild(match: re.Match[str]) -> str:
         if match["name"] not in regions:
             return match[0]
-        return match["head"] + _rebuild(match["body"], edges[match["name"]], regions[match["name"]], spelling)
+        return match["head"] + _rebuild(match["body"], edges[match["name"]], regions[match["name"]], spelling, of_warps)
 
-    pieces = _FUNCTION.sub(cut, inlined)
+    pieces = _FUNCTION.sub(cut, llvm_ir)
     if not regions:
         return llvm_ir
     in_memory = optimize(pieces, ["register_to_memory"])  # so that no value lives across the edges that are moved
@@ -94,16 +107,19 @@ def _meeting_calls(llvm_ir: str, marker: str) -> re.Pattern[str]:
     return re.compile("|".join([re.escape(marker), rf"call [^@\n]* %(?:{LABEL})\(", *calls]))
 
 
-def _rebuild(body: str, edges: dict[str, list[str]], regions: list[spinning.Region], spelling: Spelling) -> str:
+def _rebuild(
+    body: str, edges: dict[str, list[str]], regions: list[spinning.Region], spelling: Spelling, of_warps: bool
+) -> str:
     """`edges` are from before LLVM put blocks of its own on some of them, so a target is known by its position."""
-    marker, zero, space = spelling
+    marker, zero, space, second_warp = spelling
+    turn = "shift" if of_warps else "turn"  # which starts each new name
     owners = {label: number for number, region in enumerate(regions) for label in region.blocks}
     inward: list[list[str]] = [[] for _ in regions]  # for each region, the cases of its two switches
     outward: list[list[str]] = [[] for _ in regions]
-    state, added = f"ptr addrspace({space}) %turn.state", list[str]()
+    state, added = f"ptr addrspace({space}) %{turn}.state", list[str]()
 
     def detour(target: str, through: str, cases: list[str]) -> str:
-        label = f"turn.{len(added)}"
+        label = f"{turn}.{len(added)}"
         cases.append(f"i32 {len(added)}, label %{target}")
         added.append(f"{label}:\n  store i32 {len(added)}, {state}\n  br label %{through}\n")
         return label
@@ -111,34 +127,37 @@ def _rebuild(body: str, edges: dict[str, list[str]], regions: list[spinning.Regi
     def route(source: str, target: str, way: str) -> str:
         left, entered = owners.get(source), owners.get(target)
         if left is not None and (source, target) in regions[left].pauses:
-            return detour(way, f"turn.end{left}", inward[left])
+            return detour(way, f"{turn}.end{left}", inward[left])
         if entered is not None and entered != left:
-            way = detour(way, f"turn.enter{entered}", inward[entered])
+            way = detour(way, f"{turn}.enter{entered}", inward[entered])
         if left is not None and left != entered:
-            way = detour(way, f"turn.end{left}", outward[left])
+            way = detour(way, f"{turn}.end{left}", outward[left])
         return way
 
     def reroute(block: re.Match[str]) -> str:
         if block[1] in owners and not edges[block[1]]:  # a trap, which stays in the loop only if it seems to go on
-            return block[0].replace("  unreachable", f"  br label %turn.end{owners[block[1]]}")
+            return block[0].replace("  unreachable", f"  br label %{turn}.end{owners[block[1]]}")
         targets = iter(edges[block[1]])
         return TARGET.sub(lambda way: route(block[1], next(targets), way[0]), block[0])
 
     label, _, rest = _BLOCK.sub(reroute, body).partition("\n")
     for number in range(len(regions)):
         first, *others = inward[number]
-        added.append(f"""turn.enter{number}:
+        start = f"{turn}.start{number}"
+        test = second_warp.replace("NAME", f"{turn}.waits{number}")
+        wait = f"{test}\n  br i1 %{turn}.waits{number}, label %{turn}.end{number}, label %{start}.on\n{start}.on:"
+        added.append(f"""{turn}.enter{number}:
   {marker}
-  br label %turn.start{number}
-turn.start{number}:
+  br label %{start}
+{start}:
+  {marker}{wait if of_warps else ""}
+  %{turn}.from{number} = load i32, {state}
+  %{turn}.in{number} = add i32 %{turn}.from{number}, %{turn}.zero
+  switch i32 %{turn}.in{number}, {first.partition(", ")[2]} [{" ".join(others)}]
+{turn}.end{number}:
   {marker}
-  %turn.from{number} = load i32, {state}
-  %turn.in{number} = add i32 %turn.from{number}, %turn.zero
-  switch i32 %turn.in{number}, {first.partition(", ")[2]} [{" ".join(others)}]
-turn.end{number}:
-  {marker}
-  %turn.to{number} = load i32, {state}
-  %turn.out{number} = add i32 %turn.to{number}, %turn.zero
-  switch i32 %turn.out{number}, label %turn.start{number} [{" ".join(outward[number])}]
+  %{turn}.to{number} = load i32, {state}
+  %{turn}.out{number} = add i32 %{turn}.to{number}, %{turn}.zero
+  switch i32 %{turn}.out{number}, label %{start} [{" ".join(outward[number])}]
 """)
-    return f"{label}\n  %turn.state = alloca i32, addrspace({space})\n  %turn.zero = {zero}\n{rest}{''.join(added)}"
+    return f"{label}\n  %{turn}.state = alloca i32, addrspace({space})\n  %{turn}.zero = {zero}\n{rest}{''.join(added)}"
