@@ -35,3 +35,15 @@ def test_an_argument_of_printf_is_converted_to_what_its_format_asks(family_devic
     family_device.load(source)["k"](1, 1, (-3, 2.5, 1 << 32 | 7))
     sys.stdout.flush()
     assert capfd.readouterr().out == "2 -3.0 -3 7 -3\n"
+
+
+def test_the_least_short_is_its_own_negation_and_magnitude(family_device):
+    """NVIDIA's assembler gets these wrong in their plainest spelling, so only a GPU can fail here."""
+    source = """__global__ void k(short *in, int *out) {
+        short x = in[threadIdx.x];
+        out[threadIdx.x] = short(-x);
+        out[4 + threadIdx.x] = short(x < 0 ? -x : x);
+    }"""
+    given, out = np.int16([-32768, -5, 0, 32767]), np.zeros(8, np.int32)
+    family_device.load(source)["k"](1, 4, (given, out))
+    assert out.tolist() == [*np.negative(given), *np.abs(given)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pipelines, pool, ptx_version, workarounds
+from hipc.backend import pipelines, pool, ptx_version, ptxas_faults, workarounds
 from hipc.backend.partition import partition
 from hipc.diagnostics import SourceError
 from hipc.source import Token
@@ -31,7 +31,8 @@ def generate(llvm_ir: str, configuration: Configuration, where: Token, output: O
 
             return link(results)
         if (family, form) == ("nvptx", "asm"):
-            return ptx_version.declare(results[0] + b"".join(_PTX_REPEATS.sub(b"", each) for each in results[1:]))
+            ptx = results[0] + b"".join(_PTX_REPEATS.sub(b"", each) for each in results[1:])
+            return ptx_version.declare(ptxas_faults.avoid(ptx))
         return results[0]
     except pool.Failure as failure:
         reason = " ".join(str(failure).removeprefix("LLVM ERROR: ").removeprefix("error: ").split()[:60])

@@ -280,6 +280,8 @@ class _Translator:
 
     def modified(self, value: str, kind: str, modifiers: list[str]) -> str:
         """Each of these modifiers is a function of `ptx.h`. A conversion flushes only its f32."""
+        if kind == "f64" and "approx" not in self.mnemonic:  # the hardware ignores `.ftz` in a rounded `rcp`
+            modifiers = [name for name in modifiers if name != "ftz"]
         for name in modifiers if _is_float(kind) else ():
             if name in self.mnemonic.split(".") and (name != "ftz" or self.opcode != "cvt" or kind == "f32"):
                 value = f"{name}({value})"

@@ -97,6 +97,8 @@ def arithmetic(decoder):
             return _arithmetic(decoder, lambda a: _upper_word(function(_upper_word(a))), 1)
         return _arithmetic(decoder, lambda a: function(a.astype(np.float64)).astype(a.dtype), 1)
     count, function = _ROUNDED[decoder.opcode]
+    if "f64" in decoder.modifiers:
+        decoder.accept("ftz")  # an H200 keeps the subnormal operands and results of `rcp.rn.ftz.f64`
     roundings = ["rn"] if set(values.HALVES) & set(decoder.modifiers) else _ROUNDINGS
     choose = decoder.accept if decoder.opcode in ("add", "sub", "mul") else decoder.expect
     rounding = _ROUNDINGS[choose(*roundings) or "rn"]
