@@ -185,9 +185,14 @@ def opposite_zeros(a, b):
 
 
 def float_operators(kind):
+    def doubling_overflows(a, b):
+        """`a + a` is a product to the compiler, and does not overflow if it fuses with a later sum."""
+        return (a == b) & np.isfinite(a) & np.isinf(rounded(kind, operator.add)(a, b))
+
     for symbol, function in (ARITHMETIC | {"/": operator.truediv}).items():
         traits = {"is_sum": symbol in "+-", "is_product": symbol in "*/"}
-        yield operation(kind, f"({{}} {symbol} {{}})", [kind, kind], rounded(kind, function), **traits)
+        unspecified = doubling_overflows if symbol == "+" else None
+        yield operation(kind, f"({{}} {symbol} {{}})", [kind, kind], rounded(kind, function), unspecified, **traits)
     yield operation(kind, "(-{})", [kind], operator.neg)
 
     def fusing_matters(a, b, c):
