@@ -6,13 +6,13 @@
 Each name is imported when it is first used, so that the command can start LLVM before it loads anything else.
 """
 
-from hipc.version import __version__
+from hipc.base.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hipc.api import compile
+    from hipc.base.diagnostics import CompileError, Diagnostic
     from hipc.binary import Binary
-    from hipc.diagnostics import CompileError, Diagnostic
     from hipc.runtime import load
     from hipc.runtime.addresses import address
     from hipc.runtime.errors import KernelFault, LaunchError
@@ -26,8 +26,8 @@ _MODULES = {
     "load": "hipc.runtime",
     "address": "hipc.runtime.addresses",
     "Binary": "hipc.binary",
-    "CompileError": "hipc.diagnostics",
-    "Diagnostic": "hipc.diagnostics",
+    "CompileError": "hipc.base.diagnostics",
+    "Diagnostic": "hipc.base.diagnostics",
     "KernelFault": "hipc.runtime.errors",
     "LaunchError": "hipc.runtime.errors",
     "testing": "hipc.testing",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hipc.diagnostics import Diagnostic
-from hipc.signatures import Kernel, Variable
+from hipc.abi.signatures import Kernel, Variable
+from hipc.base.diagnostics import Diagnostic
 from hipc.targets import Configuration
 
 
@@ -17,7 +17,7 @@ class Binary(NamedTuple):
     kernels: tuple[Kernel, ...] = ()
     variables: tuple[Variable, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
-    detector: bytes = b""  # with `checks="all"`, the host's object file for `hipc/isel/checks/detector.cu`
+    detector: bytes = b""  # with `checks="all"`, the host's object file for `hipc/checks/detector.cu`
     llvm_ir: str = ""  # with checks, `data` is not optimised, and the runtime compiles a busy kernel again from this
 
     @property

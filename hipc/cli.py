@@ -6,7 +6,7 @@ import os
 import sys
 
 from hipc.backend import warm_up
-from hipc.interpreter import suited_to_compiling
+from hipc.base.interpreter import suited_to_compiling
 
 
 def main(argv: list[str] | None = None) -> int:

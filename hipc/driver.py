@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Literal, NamedTuple
 
-from hipc import backend, ir, isel, lexer, lower, preprocessor, sema
+from hipc import backend, ir, isel, lower, preprocessor, sema
+from hipc.abi.signatures import Resources
+from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
+from hipc.base.interpreter import run_deeply
+from hipc.base.source import NAME, SourceFile, Token
 from hipc.binary import Binary
-from hipc.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
-from hipc.interpreter import run_deeply
-from hipc.signatures import Resources
-from hipc.source import NAME, SourceFile, Token
-from hipc.symbols import Function
+from hipc.model.symbols import Function
+from hipc.preprocessor import lexer
 from hipc.targets import TARGETS, Checks, Configuration, Dialect
 
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
@@ -94,7 +95,7 @@ class Compilation:
         kernels = [function.kernel for function in module.functions if function.kernel]
         used = {kernel.symbol: Resources(shared_bytes=kernel.static_shared) for kernel in kernels}
         if self.configuration.target.family == "amdgpu":
-            from hipc.backend import resources
+            from hipc.isel.amdgpu import resources
 
             used = resources.measure(data, self.configuration.target)
         measured = tuple(kernel._replace(resources=used[kernel.symbol]) for kernel in kernels)
@@ -158,16 +159,17 @@ class Compilation:
     def _print(self, stage: Stage) -> str:
         if stage == "preprocessed":
             return preprocessor.render(self._preprocess().tokens)
-        from hipc import printing
+        from hipc.ir.printing import ir_text
+        from hipc.model.printing import tree_text
 
         module, functions = self._lower()
-        return printing.tree_text(functions) if stage == "ast" else printing.ir_text(module)
+        return tree_text(functions) if stage == "ast" else ir_text(module)
 
 
 @cache
 def _race_detector() -> bytes:
     """The detector is CUDA C++. The emitter that all targets share makes plain C functions of its kernels."""
-    source = preprocessor.read_source(os.path.join(os.path.dirname(isel.__file__), "checks", "detector.cu"))
+    source = preprocessor.read_source(os.path.join(os.path.dirname(__file__), "checks", "detector.cu"))
     compilation = Compilation(source, Options("cpu", checks="none"))
     with compilation._reporting():
         module, configuration = run_deeply(compilation._lower)[0], compilation.configuration

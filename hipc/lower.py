@@ -12,18 +12,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from hipc import abi, empty_kernels, guesses, ir, tree, types
+from hipc import ir
+from hipc.abi import layouts
+from hipc.base.diagnostics import MAX_ERRORS, SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import evaluator, functions
 from hipc.cxx.layout import align
-from hipc.diagnostics import MAX_ERRORS, SourceError, unsupported
-from hipc.ir_builder import Place, constant, integer, is_aggregate, scalar_type
-from hipc.lower_flow import FlowBuilder
-from hipc.primitives import PRIMITIVES
+from hipc.ir.primitives import PRIMITIVES
+from hipc.irbuild import empty_kernels, guesses
+from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
+from hipc.irbuild.statements import FlowBuilder
+from hipc.irbuild.statics import Statics
+from hipc.model import tree, types
+from hipc.model.symbols import Function, Variable
+from hipc.model.types import CONST, VOID, VOLATILE
 from hipc.sema import Program
-from hipc.source import Token
-from hipc.statics import Statics
-from hipc.symbols import Function, Variable
-from hipc.types import CONST, VOID, VOLATILE
 
 IMPLICIT_MASK = 0xFFFFFFFF
 _NOTHING = ir.Constant("void", 0)
@@ -124,7 +127,7 @@ class ModuleLowering:
             symbol, str(function), "void" if is_aggregate(result) else scalar_type(result), parameters, function.where
         )
         if is_kernel:
-            made.kernel = abi.kernel(function)
+            made.kernel = layouts.kernel(function)
             made.symbol = made.kernel.symbol
         elif "__noinline__" in function.words:
             made.inline = "never"
@@ -359,7 +362,7 @@ class FunctionLowering(FlowBuilder):
             [self.value(each) for each in node.arguments],
             bool(node.generic and types.is_signed(node.generic)),
         )
-        return self.emit(ir.Primitive(scalar_type(node.type), arguments, node.where, node.row, signed))
+        return self.emit(ir.Primitive(scalar_type(node.type), arguments, node.where, PRIMITIVES[node.name], signed))
 
     def _implicit_mask(self, node: tree.ImplicitMask) -> ir.Value:
         """`__shfl(v, 0)` becomes `__shfl_sync(0xFFFFFFFF, v, 0)`, where that means every lane that gets here."""

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hipc import library, primitives, reuse, tree, types
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import (
     classes,
     constants,
@@ -24,13 +25,11 @@ from hipc.cxx import (
     printf,
     templates,
 )
-from hipc.diagnostics import FatalError, SourceError, unsupported
-from hipc.parsing import outline
-from hipc.parsing.dependent_text import DependentText
-from hipc.parsing.spans import Run, Span
-from hipc.preprocessor import Preprocessed
-from hipc.source import Token
-from hipc.symbols import (
+from hipc.ir import primitives
+from hipc.library import index as library
+from hipc.library import reuse
+from hipc.model import tree, types
+from hipc.model.symbols import (
     EVERYTHING,
     LIBRARY,
     Alias,
@@ -45,8 +44,12 @@ from hipc.symbols import (
     Unit,
     Variable,
 )
+from hipc.model.types import BOOL, INT, UNSIGNED, UNSIGNED_LONG_LONG, VOID, Pointer, Type, Value
+from hipc.parsing import outline
+from hipc.parsing.dependent_text import DependentText
+from hipc.parsing.spans import Run, Span
+from hipc.preprocessor import Preprocessed
 from hipc.targets import Configuration
-from hipc.types import BOOL, INT, UNSIGNED, UNSIGNED_LONG_LONG, VOID, Pointer, Type, Value
 
 Arguments = list[tree.Expression]
 
@@ -121,9 +124,9 @@ def analyze(
         except SourceError as error:
             program.errors.append(error)
     if kernel_templates := outline.kernel_templates(pending.declaration for pending in pendings):
-        from hipc.cxx import host
+        from hipc.host import instances
 
-        host.find_instantiations(unit, kernel_templates, pendings, program.text)
+        instances.find_instantiations(unit, kernel_templates, pendings, program.text)
     for name in instantiate:
         try:
             _instantiate(Run(name).whole, unit)
@@ -242,6 +245,14 @@ def _enter_builtins(unit: Unit) -> None:
         unit.call_checks[f"{name}_sync"] = partial(_warp_call, name)
     unit.call_checks.update({name: partial(_warp_call, name) for name in ("__syncwarp", "__activemask")})
     unit.call_checks.update(dict.fromkeys(_SPIRV_SHUFFLES, _subgroup_call))
+    if not facts["nvidia"]:
+        unit.translate_assembly = _translate_assembly
+
+
+def _translate_assembly(statement: tree.Assembly, scope: Scope) -> list[tree.Statement]:
+    from hipc.ptx import translation
+
+    return translation.translate(statement, scope)
 
 
 def _called(
@@ -273,11 +284,11 @@ def _primitive(row: primitives.Primitive, where: Token, values: Arguments, scope
         if operand.constant:
             value = tree.Constant(value.where, type, constants.value(value, f"the {operand.name} of '{where.text}'"))
         arguments.append(value)
-    return tree.PrimitiveCall(where, _PRIMITIVE_TYPES.get(row.result) or generic or VOID, row, arguments, generic)
+    return tree.PrimitiveCall(where, _PRIMITIVE_TYPES.get(row.result) or generic or VOID, row.name, arguments, generic)
 
 
 def _axis(row: primitives.Primitive, where: Token, axis: int) -> tree.Expression:
-    return tree.PrimitiveCall(where, UNSIGNED, row, [tree.Constant(where, INT, axis)])
+    return tree.PrimitiveCall(where, UNSIGNED, row.name, [tree.Constant(where, INT, axis)])
 
 
 def _index_variable(

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.source import SourceFile
 from tests.emulators import amd, ptx
 from tests.oracles import hiprtc, nvrtc, ptxas
 

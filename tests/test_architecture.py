@@ -4,6 +4,7 @@ import ast
 import logging
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import lark
@@ -13,37 +14,30 @@ from hipc.parsing import tables
 
 PACKAGE = Path(hipc.__file__).parent
 
-# A module may import those of its own layer and the layers before it.
-LAYERS = [
-    "version records cache interpreter source diagnostics targets signatures primitives formats",
-    "lexer literals preprocessor",
-    "parsing library",
-    "types symbols tree",
-    "cxx",
-    "reuse sema guesses",
-    "ir mangling abi ir_builder statics empty_kernels lower_flow lower printing",
-    "isel",
-    "backend",
-    "binary runtime",
-    "driver api testing rendering command cli __init__ __main__",
-]
-RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
+FOLDERS = sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
+MODULES = sorted(path.stem for path in PACKAGE.glob("*.py"))
 
 
-def imported(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "hipc":
-            yield from node.module.split(".")[1:2] or [alias.name for alias in node.names]
+def imports(layer):
+    """The other layers that a folder or a module imports."""
+    paths = (PACKAGE / layer).rglob("*.py") if layer in FOLDERS else [PACKAGE / f"{layer}.py"]
+    found = set()
+    for node in (node for path in paths for node in ast.walk(ast.parse(path.read_text()))):
+        if isinstance(node, ast.ImportFrom) and node.module == "hipc":
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("hipc."):
+            found.add(node.module.split(".")[1])
+    return found & {*FOLDERS, *MODULES} - {layer}
 
 
-def test_imports_point_one_way():
-    upward = [
-        f"{path.relative_to(PACKAGE)} imports {name}"
-        for path in PACKAGE.rglob("*.py")
-        for name in imported(path)
-        if RANKS[name] > RANKS[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
-    ]
-    assert upward == []
+def test_the_folders_are_layers():
+    """Their order is that of their imports, so it exists only if those have no cycle."""
+    order = list(TopologicalSorter({layer: imports(layer) for layer in FOLDERS + MODULES}).static_order())
+    assert order[0] in ("base", "targets")
+
+
+def test_few_modules_stand_outside_the_folders():
+    assert len(MODULES) <= 12
 
 
 def test_the_grammar_has_no_conflict(caplog):

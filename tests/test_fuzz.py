@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from hipc.diagnostics import CompileError
+from hipc.base.diagnostics import CompileError
 from hipc.driver import Compilation, Options
-from hipc.lexer import tokenize
 from hipc.preprocessor import source_from
+from hipc.preprocessor.lexer import tokenize
 
 TESTS = Path(__file__).parent
-FOLDERS = ["kernels", "language", "library/programs"]
+FOLDERS = ["kernels", "cxx/programs", "library/programs"]
 ARCHS = ["gfx942", "gfx1100", "sm_90", "cpu"]
 
 # Text for text of the same family usually still parses, and so reaches the later phases. Commas separate the members.
@@ -80,7 +80,7 @@ def mutant(seed):
 
 
 def attempt(path, pieces, arch):
-    options = Options(arch, include_dirs=[str(TESTS / "language")])
+    options = Options(arch, include_dirs=[str(TESTS / "cxx/programs")])
     try:
         Compilation(source_from(str(path), "".join(pieces)), options).emit("ir")
     except CompileError as error:

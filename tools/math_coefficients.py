@@ -1,6 +1,6 @@
-"""Derives the constants and polynomials of the math library, and prints hipc/include/math_coefficients.h.
+"""Derives the constants and polynomials of the math library, and prints hipc/include/math/coefficients.h.
 
-    python -m tools.math_coefficients > hipc/include/math_coefficients.h
+    python -m tools.math_coefficients > hipc/include/math/coefficients.h
 
 A polynomial is a weighted least-squares fit at Chebyshev nodes, which is close to the minimax one. Its coefficients are
 rounded one by one, lowest degree first, and the rest are solved again after each, so that they make up for the

@@ -11,7 +11,7 @@ from ctypes import Structure, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_
 from enum import IntFlag
 from typing import NamedTuple, TypedDict
 
-from hipc.signatures import Kernel
+from hipc.abi.signatures import Kernel
 from hipc.targets import MAX_BLOCK_THREADS
 
 PREFIX = "hipc."  # of every symbol, so that a kernel can be called `floorf`
@@ -30,7 +30,7 @@ CACHE_LINE = 64
 MAX_STACK = 1 << 20  # that a thread's calls may take, as estimated
 STACK_SIZE = 16 * MAX_STACK  # of a worker. No call begins in its lower half, which leaves room for the last frame
 
-# A thread's state says which region it waits to enter, and on what terms. See `hipc.isel.simt.cutting`.
+# A thread's state says which region it waits to enter, and on what terms. See `hipc.simt.cutting`.
 ORDERED = 0  # only once no lane of its warp is in an earlier region
 PLAIN = 1  # also while earlier lanes spin
 SPINNING = 2  # as PLAIN, and it waits for some other thread

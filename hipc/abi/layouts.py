@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hipc import mangling, signatures, types
+from hipc.abi import mangling, signatures
+from hipc.abi.signatures import Field, Kernel, Layout
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import classes, declarators
 from hipc.cxx.layout import align
-from hipc.diagnostics import SourceError, unsupported
-from hipc.signatures import Field, Kernel, Layout
-from hipc.source import Token
-from hipc.symbols import Function, Variable
+from hipc.model import types
+from hipc.model.symbols import Function, Variable
+from hipc.model.types import Array, Class, Pointer, Reference, Type
 from hipc.targets import MAX_BLOCK_THREADS
-from hipc.types import Array, Class, Pointer, Reference, Type
 
 MAX_ARGUMENT_BYTES = 4096
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hipc import types
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import encode
 from hipc.cxx import classes, conversions, declarators, expressions, lookup, templates
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import types
+from hipc.model.symbols import ClassScope, Function, Namespace, Scope, Template, Variable
+from hipc.model.tree import Constant
+from hipc.model.types import Argument, Pack, Type, Value
 from hipc.parsing import syntax
-from hipc.source import encode
-from hipc.symbols import ClassScope, Function, Namespace, Scope, Template, Variable
-from hipc.tree import Constant
-from hipc.types import Argument, Pack, Type, Value
 
 _INFIX = {
     "+": "pl", "-": "mi", "*": "ml", "/": "dv", "%": "rm", "&": "an", "|": "or", "^": "eo", "<<": "ls", ">>": "rs",

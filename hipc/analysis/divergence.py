@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from hipc import ir
-from hipc.isel import flow
+from hipc.analysis import flow
 
 VARYING_PRIMITIVES = ("thread_index", "lane_id", "active_mask", "clock", "shuffle_", "atomic_")  # by prefix
 UNIFORM_GIVEN_MASK = ("ballot", "any", "all", "broadcast")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from hipc import ir
-from hipc.isel.graphs import Dominators, reverse
+from hipc.analysis.graphs import Dominators, reverse
 
 Edges = Mapping[ir.Block, Sequence[ir.Block]]
 

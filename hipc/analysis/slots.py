@@ -7,7 +7,7 @@ that one store comes before every load, and each load can be the stored value it
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel import flow
+from hipc.analysis import flow
 
 
 def stored_once(function: ir.Function) -> dict[ir.Value, ir.Value]:

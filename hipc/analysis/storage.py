@@ -10,9 +10,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import Dominators
-from hipc.isel.simt.instructions import Observer, is_pure, signed
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import Dominators
+from hipc.simt.instructions import Observer, is_pure, signed
 
 MAX_FORWARDED_WRITES = 32  # each load of a slot is compared with each write
 

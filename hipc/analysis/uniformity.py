@@ -10,10 +10,10 @@ from collections import defaultdict
 from itertools import pairwise
 
 from hipc import ir
-from hipc.isel.graphs import Dominators, postorder, reverse
-from hipc.isel.simt.instructions import ARITHMETIC, Observer, is_primitive
-from hipc.isel.simt.loops import find_loops
-from hipc.isel.simt.storage import Storage
+from hipc.analysis.graphs import Dominators, postorder, reverse
+from hipc.analysis.storage import Storage
+from hipc.simt.instructions import ARITHMETIC, Observer, is_primitive
+from hipc.simt.loops import find_loops
 
 MAX_COPIED_SIZE = 64  # of a slot that each region loads on entry and stores on exit
 UNIFORM_PRIMITIVES = (

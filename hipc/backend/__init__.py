@@ -10,7 +10,7 @@ from hipc.backend.pool import warm_up
 TYPE_CHECKING = False  # `typing` takes longer to import than a worker takes to spawn
 if TYPE_CHECKING:
     from hipc.backend.generation import Output
-    from hipc.source import Token
+    from hipc.base.source import Token
     from hipc.targets import Configuration
 
 __all__ = ["generate", "warm_up"]

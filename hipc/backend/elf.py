@@ -5,7 +5,7 @@ from __future__ import annotations
 from struct import Struct
 from typing import NamedTuple
 
-from hipc.records import record
+from hipc.base.records import record
 
 # identity, type, machine, version, entry, program headers, section headers, flags, then sizes and counts
 HEADER = Struct("<16sHHIQQQIHHHHHH")

@@ -6,10 +6,12 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from hipc.backend import pipelines, pool, ptx_version, ptxas_faults, workarounds
+from hipc.backend import pipelines, pool
 from hipc.backend.partition import partition
-from hipc.diagnostics import SourceError
-from hipc.source import Token
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
+from hipc.isel.amdgpu import workarounds
+from hipc.isel.nvptx import ptx_version, ptxas_faults
 from hipc.targets import Configuration
 
 Output = Literal["binary", "llvm", "asm"]
@@ -63,12 +65,13 @@ def _compile(llvm_ir: str, configuration: Configuration, form: str) -> bytes:
         return pool.ask((machine, text, chosen, "llvm")).decode()
 
     if configuration.target.family == "amdgpu":
-        from hipc.isel import amdgpu_late, amdgpu_stack
+        from hipc.isel.amdgpu import late as amdgpu_late
+        from hipc.isel.amdgpu import stack as amdgpu_stack
 
         finished = amdgpu_late.finish(optimize(llvm_ir, passes), configuration, optimize)
         llvm_ir, passes = workarounds.after_optimizing(amdgpu_stack.guard(finished, configuration)), []
     elif configuration.target.family == "spirv":
-        from hipc.isel import spirv_late
+        from hipc.isel.spirv import late as spirv_late
 
         llvm_ir, passes = spirv_late.finish(llvm_ir, configuration, optimize), []
     return pool.ask((machine, llvm_ir, passes, form))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hipc.isel.effort import THOROUGH
+from hipc.isel.nvptx.effort import THOROUGH
 from hipc.targets import Configuration
 
 # Variables still move into registers: an immediate operand of inline PTX may have passed through one.

@@ -28,7 +28,7 @@ _ALLOCATOR_SETTINGS = ":".join(
 CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 
-# LLVM's triple, processor, features and level of code generation. Then, from `hipc.backend.workarounds`, the options
+# LLVM's triple, processor, features and level of code generation. Then, from the workarounds, the options
 # to set against their defaults, and the texts that make LLVM start again without vectors.
 Machine = tuple[str, str, str, int, dict[str, bool], list[str]]
 Request = tuple[Machine, str, list[str], str]  # the arguments of `worker.serve`

@@ -32,7 +32,7 @@ OPTIONS = [
     "-slp-vectorize-hor=false",  # or a sum of 5,000 terms would take minutes
     "-amdgpu-assume-external-call-stack-size=16384",  # for recursion, to which HIP would give only 1 KiB
     "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
-    "-nvptx-fma-level=2",  # products fuse by NVIDIA's own rule, which `hipc.isel.nvptx` describes
+    "-nvptx-fma-level=2",  # products fuse by NVIDIA's own rule, which `hipc.isel.nvptx.emitter` describes
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
 ]
 

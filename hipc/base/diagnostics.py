@@ -1,11 +1,11 @@
-"""Errors and warnings as data. `hipc.rendering` draws them on a terminal."""
+"""Errors and warnings as data. `hipc.command.rendering` draws them on a terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hipc.source import Token
+from hipc.base.source import Token
 
 MAX_MACRO_NOTES = 6
 MAX_ERRORS = 20

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hipc.records import record
+from hipc.base.records import record
 
 # The kinds of token. Keywords are names until the parser tags them.
 NAME = "name"

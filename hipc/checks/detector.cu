@@ -16,7 +16,7 @@ using u16 = unsigned short;
 using u32 = unsigned;
 using u64 = unsigned long long;
 
-// As hipc.isel.cpu_abi.Use.
+// As hipc.abi.cpu.Use.
 enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, IN_BLOCK = 8, SWAP = 16, PADDED = 32, FILL = 64, TICKET = 128 };
 
 constexpr u32 MAX_THREADS = 1024, MAX_WARPS = 32, MAX_LANES = 64;

@@ -10,13 +10,13 @@ from __future__ import annotations
 from collections import Counter
 
 from hipc import ir
-from hipc.isel.checks.instrument import Check, is_shareable
-from hipc.isel.cpu_abi import FACTORS, Footprint, Use
-from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import is_atomic, is_primitive, signed
-from hipc.isel.simt.loops import induction
-from hipc.isel.simt.storage import Storage
-from hipc.primitives import ORDERS
+from hipc.abi.cpu import FACTORS, Footprint, Use
+from hipc.analysis.flow import instructions
+from hipc.analysis.storage import Storage
+from hipc.checks.instrument import Check, is_shareable
+from hipc.ir.primitives import ORDERS
+from hipc.simt.instructions import is_atomic, is_primitive, signed
+from hipc.simt.loops import induction
 
 # A term's factors are numbered: first as in FACTORS, and then the kernel's parameters.
 Polynomial = dict[tuple[int, ...], int]

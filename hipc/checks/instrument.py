@@ -11,14 +11,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hipc import ir
-from hipc.isel.checks.origins import LOST, Origins
-from hipc.isel.cpu_abi import Use
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import postorder
-from hipc.isel.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
-from hipc.isel.simt.storage import Storage, addresses, size_of
-from hipc.primitives import SCOPES
-from hipc.records import record
+from hipc.abi.cpu import Use
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import postorder
+from hipc.analysis.storage import Storage, addresses, size_of
+from hipc.base.records import record
+from hipc.checks.origins import LOST, Origins
+from hipc.ir.primitives import SCOPES
+from hipc.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
 
 Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
 POINTER_SIZE = ir.SIZES["ptr"]

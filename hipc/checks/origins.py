@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel.flow import instructions
-from hipc.isel.simt.storage import Storage
+from hipc.analysis.flow import instructions
+from hipc.analysis.storage import Storage
 
 LOST = ir.Value()  # it may have come from several, or through memory or a call
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from hipc.diagnostics import Diagnostic, printable
+from hipc.base.diagnostics import Diagnostic, printable
 
 PROGRESS_DELAY = 1.0  # seconds
 

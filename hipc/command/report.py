@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 
+from hipc.abi.signatures import Resources
+from hipc.base.diagnostics import printable
 from hipc.binary import Binary
-from hipc.diagnostics import printable
-from hipc.signatures import Resources
 
 _HEADINGS = ("arch", "registers", "scalar", "shared", "scratch", "spills", "occupancy", "limited by", "kernel")
 

@@ -9,16 +9,15 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import cast
 
-from hipc import rendering
+from hipc.base.diagnostics import CompileError, Diagnostic
+from hipc.base.source import SourceFile, encode
+from hipc.base.version import __version__
 from hipc.binary import Binary
-from hipc.command import architectures, flags, outputs
+from hipc.command import architectures, flags, outputs, rendering
 from hipc.command.flags import Request
 from hipc.command.outputs import STANDARD_STREAM
-from hipc.diagnostics import CompileError, Diagnostic
 from hipc.driver import Compilation, Options, Stage, UsageError
 from hipc.preprocessor import read_source, source_from
-from hipc.source import SourceFile, encode
-from hipc.version import __version__
 
 SUCCESS, INPUT_FAULT, USAGE_FAULT = 0, 1, 2
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import classes, lookup, templates
-from hipc.diagnostics import SourceError
+from hipc.model.symbols import ClassScope, Scope
+from hipc.model.types import Class, Type
 from hipc.parsing.outline import DESTRUCTOR, Declaration
-from hipc.source import Token
-from hipc.symbols import ClassScope, Scope
-from hipc.types import Class, Type
 
 
 def check_member(named_in: Type, name: str, where: Token, scope: Scope, declared_at: Token | None = None) -> None:

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from hipc.types import BOOL, INT, UNSIGNED, Type, is_signed
+from hipc.model.types import BOOL, INT, UNSIGNED, Type, is_signed
 
 Number = int | float
 

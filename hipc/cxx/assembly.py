@@ -1,16 +1,16 @@
-"""`asm` statements. On NVIDIA the text passes through; on other targets `hipc.cxx.ptx` translates it."""
+"""`asm` statements. On NVIDIA the text passes through; on other targets `hipc.ptx.translation` translates it."""
 
 from __future__ import annotations
 
 import re
 
-from hipc import tree
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token, decode
 from hipc.cxx import constants, conversions, declarations, expressions, variables
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import tree
+from hipc.model.symbols import Scope
+from hipc.model.types import CONST
 from hipc.parsing.parser import Parser
-from hipc.source import Token, decode
-from hipc.symbols import Scope
-from hipc.types import CONST
 
 _REGISTER_SIZES = {"h": 2, "r": 4, "f": 4, "l": 8, "d": 8, "q": 16}
 
@@ -63,10 +63,8 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
     if any(int(number) >= len(written + read) for number in re.findall(r"%(\d+)", text.replace("%%", ""))):
         raise SourceError(where, "this 'asm' names an operand that it does not have")
     statement.inputs += updated
-    if scope.unit.configuration.target.family != "nvptx":
-        from hipc.cxx import ptx
-
-        return pinned + ptx.translate(statement, scope)
+    if scope.unit.translate_assembly:
+        return pinned + scope.unit.translate_assembly(statement, scope)
     return [*pinned, statement]
 
 

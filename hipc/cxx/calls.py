@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import (
     access,
     casts,
@@ -20,12 +21,11 @@ from hipc.cxx import (
     templates,
     variables,
 )
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import tree, types
+from hipc.model.symbols import LIBRARY, Builtin, Candidate, ClassScope, Function, Overloads, Scope, Template
+from hipc.model.types import VOID, Class, FunctionType, Pointer, Reference, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
-from hipc.source import Token
-from hipc.symbols import LIBRARY, Builtin, Candidate, ClassScope, Function, Overloads, Scope, Template
-from hipc.types import VOID, Class, FunctionType, Pointer, Reference, Type
 
 
 def check(node: syntax.Call, scope: Scope) -> tree.Expression:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from hipc import tree, types
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Token
 from hipc.cxx import access, classes, conversions, initializers
-from hipc.diagnostics import FatalError, SourceError
-from hipc.source import Token
-from hipc.symbols import Scope
-from hipc.types import NULLPTR, VOID, Class, Enum, Pointer, Reference, Type
+from hipc.model import tree, types
+from hipc.model.symbols import Scope
+from hipc.model.types import NULLPTR, VOID, Class, Enum, Pointer, Reference, Type
 
 
 def cast(kind: str, target: Type, value: tree.Expression, where: Token, scope: Scope) -> tree.Expression:

@@ -11,16 +11,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import constants, declarations, declarators, expressions, layout, lookup, namespaces, templates, variables
-from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.model import tree
+from hipc.model.symbols import (
+    LIBRARY,
+    Binding,
+    Broken,
+    Candidate,
+    ClassScope,
+    Function,
+    Pending,
+    Scope,
+    Table,
+    Variable,
+)
+from hipc.model.types import VOID, Array, Class, Field, FunctionType, Symbolic, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR, Declaration, outline
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Span
-from hipc.source import Token
-from hipc.symbols import LIBRARY, Binding, Broken, Candidate, ClassScope, Function, Pending, Scope, Table, Variable
-from hipc.types import VOID, Array, Class, Field, FunctionType, Symbolic, Type
 
 T = TypeVar("T", bound=Type)
 _NOT_FIELDS = frozenset({"static", "typedef", "using", "friend", "template", "static_assert"})

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from hipc import tree
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import arithmetic, conversions, evaluator
-from hipc.diagnostics import SourceError, unsupported
-from hipc.source import Token
-from hipc.symbols import Scope, Variable
-from hipc.types import BOOL, CONST, Enum, Pointer, Type, Value
+from hipc.model import tree
+from hipc.model.symbols import Scope, Variable
+from hipc.model.types import BOOL, CONST, Enum, Pointer, Type, Value
 
 
 class Required(SourceError):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import access, arithmetic, calls, classes, constants, deduction, initializers, lambdas, overloads, special
-from hipc.diagnostics import SourceError
-from hipc.parsing.outline import CONVERSION
-from hipc.source import Token
-from hipc.symbols import Function, Scope, Variable
-from hipc.types import (
+from hipc.model import tree, types
+from hipc.model.symbols import Function, Scope, Variable
+from hipc.model.types import (
     BOOL,
     CONST,
     INT,
@@ -26,6 +25,7 @@ from hipc.types import (
     Reference,
     Type,
 )
+from hipc.parsing.outline import CONVERSION
 
 EXACT, PROMOTION, STANDARD, USER, ELLIPSIS = range(5)
 _TO_VOID, _TO_BOOL = 1000, 2000  # further than any base class

@@ -5,15 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hipc import literals
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import STRING, Token, decode
 from hipc.cxx import classes, constants, declarators, deduction, expressions, lookup, namespaces, templates, variables
-from hipc.diagnostics import FatalError, SourceError, unsupported
-from hipc.parsing import syntax
-from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR, Declaration
-from hipc.parsing.parser import Parser
-from hipc.parsing.spans import Span
-from hipc.source import STRING, Token, decode
-from hipc.symbols import (
+from hipc.model.symbols import (
     DEVICE_WORDS,
     EVERYTHING,
     LIBRARY,
@@ -29,7 +24,12 @@ from hipc.symbols import (
     Template,
     Variable,
 )
-from hipc.types import VOID, Class, FunctionType, Tag, TemplateParameter, Type
+from hipc.model.types import VOID, Class, FunctionType, Tag, TemplateParameter, Type
+from hipc.parsing import syntax
+from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR, Declaration
+from hipc.parsing.parser import Parser
+from hipc.parsing.spans import Span
+from hipc.preprocessor import literals
 
 # ---- Declarations that have waited
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hipc import literals, tree, types
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.cxx import classes, constants, enums, expressions, guides, lookup, templates
-from hipc.diagnostics import FatalError, SourceError, unsupported
-from hipc.parsing import keywords, syntax
-from hipc.parsing.spans import Span
-from hipc.symbols import Binding, Captured, Scope, Symbol, Template, Variable
-from hipc.types import (
+from hipc.model import tree, types
+from hipc.model.symbols import Binding, Captured, Scope, Symbol, Template, Variable
+from hipc.model.types import (
     AUTO,
     CONST,
     VOID,
@@ -28,6 +26,9 @@ from hipc.types import (
     Type,
     Value,
 )
+from hipc.parsing import keywords, syntax
+from hipc.parsing.spans import Span
+from hipc.preprocessor import literals
 
 MAX_OBJECT_SIZE = 1 << 32
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Token
 from hipc.cxx import classes, declarators, functions, initializers, lookup, templates
-from hipc.diagnostics import FatalError, SourceError
-from hipc.parsing import syntax
-from hipc.source import Token
-from hipc.symbols import Function, Overloads, Scope, Template
-from hipc.types import (
+from hipc.model import tree
+from hipc.model.symbols import Function, Overloads, Scope, Template
+from hipc.model.types import (
     AUTO,
     DECLTYPE_AUTO,
     SIZE,
@@ -35,6 +34,7 @@ from hipc.types import (
     is_dependent,
     spell,
 )
+from hipc.parsing import syntax
 
 
 class Deducer:

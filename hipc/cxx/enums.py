@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from hipc import types
+from hipc.base.diagnostics import SourceError
 from hipc.cxx import arithmetic, classes, constants, conversions, declarations, declarators, expressions, lookup
-from hipc.diagnostics import SourceError
+from hipc.model import types
+from hipc.model.symbols import Scope, Table
+from hipc.model.types import Enum, Fundamental, Type, Value
 from hipc.parsing import syntax
 from hipc.parsing.spans import Span
-from hipc.symbols import Scope, Table
-from hipc.types import Enum, Fundamental, Type, Value
 
 _PROMOTIONS = (types.INT, types.UNSIGNED, types.LONG, types.UNSIGNED_LONG, types.INT128)
 _PACKED = (types.UNSIGNED_CHAR, types.SIGNED_CHAR, types.UNSIGNED_SHORT, types.SHORT)

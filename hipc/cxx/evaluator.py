@@ -9,13 +9,13 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Any, NamedTuple
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.records import record
+from hipc.base.source import Token
 from hipc.cxx import arithmetic, functions, variables
-from hipc.diagnostics import FatalError, SourceError
-from hipc.records import record
-from hipc.source import Token
-from hipc.symbols import Function, Variable
-from hipc.types import BOOL, CONST, VOID, Field, Pointer, Reference, Type
+from hipc.model import tree
+from hipc.model.symbols import Function, Variable
+from hipc.model.types import BOOL, CONST, VOID, Field, Pointer, Reference, Type
 
 MAX_STEPS = 2_000_000
 MAX_CALL_DEPTH = 512
@@ -230,9 +230,9 @@ class Evaluator:
         return None if target else self.read(scratch, node.type, node.where)
 
     def _PrimitiveCall(self, node: tree.PrimitiveCall, _: None) -> Any:
-        if node.row.name not in arithmetic.PRIMITIVES:
+        if node.name not in arithmetic.PRIMITIVES:
             raise NotConstant(node.where, "this can be evaluated only on a device")
-        return arithmetic.PRIMITIVES[node.row.name](node.generic, *[self.evaluate(each) for each in node.arguments])
+        return arithmetic.PRIMITIVES[node.name](node.generic, *[self.evaluate(each) for each in node.arguments])
 
     def _Conditional(self, node: tree.Conditional, target: Address | None) -> Any:
         return self.evaluate(node.if_true if self.evaluate(node.condition) else node.if_false, target)

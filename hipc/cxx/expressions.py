@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hipc import literals, tree, types
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import CHARACTER, NUMBER, STRING, Token, encode
 from hipc.cxx import (
     access,
     arithmetic,
@@ -28,11 +29,11 @@ from hipc.cxx import (
     traits,
     variables,
 )
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import tree, types
+from hipc.model.symbols import Binding, Builtin, Captured, Function, Overloads, Scope, Symbol, Template, Variable
+from hipc.model.types import CONST, UNRESOLVED, Array, Class, Field, Pack, Pointer, Reference, Type, Value
 from hipc.parsing import syntax
-from hipc.source import CHARACTER, NUMBER, STRING, Token, encode
-from hipc.symbols import Binding, Builtin, Captured, Function, Overloads, Scope, Symbol, Template, Variable
-from hipc.types import CONST, UNRESOLVED, Array, Class, Field, Pack, Pointer, Reference, Type, Value
+from hipc.preprocessor import literals
 
 _INTEGER_TYPES = (types.INT, types.UNSIGNED, types.LONG, types.UNSIGNED_LONG, types.LONG_LONG, types.UNSIGNED_LONG_LONG)
 _REAL_TYPES = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE, "f16": types.HALF}

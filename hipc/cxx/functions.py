@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hipc import tree, types
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import (
     calls,
     casts,
@@ -15,12 +16,11 @@ from hipc.cxx import (
     special,
     statements,
 )
-from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.model import tree, types
+from hipc.model.symbols import LIBRARY, Function, Namespace, Overloads, Scope, Variable
+from hipc.model.types import VOID, Class, Field, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR
-from hipc.source import Token
-from hipc.symbols import LIBRARY, Function, Namespace, Overloads, Scope, Variable
-from hipc.types import VOID, Class, Field, Type
 
 
 class FaultyBody(FatalError):

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from hipc import tree
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import declarations, declarators, deduction, initializers, lookup, templates
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import tree
+from hipc.model.symbols import Broken, Function, Scope, Table, Template
+from hipc.model.types import VOID, Class, Expansion, Symbolic, TemplateParameter, Type, flatten
 from hipc.parsing import outline, syntax
-from hipc.source import Token
-from hipc.symbols import Broken, Function, Scope, Table, Template
-from hipc.types import VOID, Class, Expansion, Symbolic, TemplateParameter, Type, flatten
 
 
 class Undeduced(Symbolic):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from hipc import tree, types
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Token
 from hipc.cxx import access, arithmetic, calls, classes, conversions, overloads, special
-from hipc.diagnostics import FatalError, SourceError
+from hipc.model import tree, types
+from hipc.model.symbols import Function, Scope, Template
+from hipc.model.types import CONST, UNRESOLVED, Array, Class, Enum, Field, Reference, Specialization, Type
 from hipc.parsing.outline import CONSTRUCTOR
-from hipc.source import Token
-from hipc.symbols import Function, Scope, Template
-from hipc.types import CONST, UNRESOLVED, Array, Class, Enum, Field, Reference, Specialization, Type
 
 
 def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = False) -> tree.Expression:

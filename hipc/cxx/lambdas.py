@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     classes,
     conversions,
@@ -25,12 +26,22 @@ from hipc.cxx import (
     special,
     templates,
 )
-from hipc.diagnostics import SourceError
+from hipc.model import tree, types
+from hipc.model.symbols import (
+    Binding,
+    Broken,
+    Captured,
+    ClassScope,
+    Function,
+    Overloads,
+    Scope,
+    Symbol,
+    Template,
+    Variable,
+)
+from hipc.model.types import CONST, Class, Field, FunctionType, Pack, Pointer, TemplateParameter, Type
 from hipc.parsing import syntax
 from hipc.parsing.spans import Span
-from hipc.source import Token
-from hipc.symbols import Binding, Broken, Captured, ClassScope, Function, Overloads, Scope, Symbol, Template, Variable
-from hipc.types import CONST, Class, Field, FunctionType, Pack, Pointer, TemplateParameter, Type
 
 CALL = "operator()"
 

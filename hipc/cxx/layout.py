@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hipc.cxx import classes, declarators
+from hipc.model.symbols import ClassScope
+from hipc.model.types import Array, Class, Field, Reference, Type
 from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
-from hipc.symbols import ClassScope
-from hipc.types import Array, Class, Field, Reference, Type
 
 
 def align(offset: int, alignment: int) -> int:

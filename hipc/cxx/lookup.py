@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import Token
 from hipc.cxx import access, classes, declarations, declarators, expressions, namespaces, templates
-from hipc.diagnostics import FatalError, SourceError, unsupported
-from hipc.parsing import keywords, syntax
-from hipc.parsing.parser import Kind, Parser
-from hipc.parsing.spans import Span
-from hipc.source import Token
-from hipc.symbols import (
+from hipc.model import tree
+from hipc.model.symbols import (
     EVERYTHING,
     LIBRARY,
     Alias,
@@ -31,7 +28,7 @@ from hipc.symbols import (
     Template,
     Variable,
 )
-from hipc.types import (
+from hipc.model.types import (
     AUTO,
     Array,
     Class,
@@ -48,6 +45,9 @@ from hipc.types import (
     Type,
     flatten,
 )
+from hipc.parsing import keywords, syntax
+from hipc.parsing.parser import Kind, Parser
+from hipc.parsing.spans import Span
 
 HOST_SHAPES = "__hipc::host"
 MAX_TRAIL = 12

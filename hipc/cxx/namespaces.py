@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from hipc.base.diagnostics import SourceError
 from hipc.cxx import declarations
-from hipc.diagnostics import SourceError
-from hipc.library import Index
+from hipc.model.symbols import LIBRARY, Index, Namespace, Pending, Table
 from hipc.parsing.outline import Declaration, NamespaceBody, outline
 from hipc.parsing.spans import Span
-from hipc.symbols import LIBRARY, Namespace, Pending, Table
 
 
 def enter(span: Span, namespace: Namespace) -> Iterator[Pending]:

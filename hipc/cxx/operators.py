@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import reduce
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     arithmetic,
     calls,
@@ -18,11 +19,10 @@ from hipc.cxx import (
     traits,
     variables,
 )
-from hipc.diagnostics import SourceError
+from hipc.model import tree, types
+from hipc.model.symbols import Candidate, Function, Overloads, Scope, Template
+from hipc.model.types import BOOL, CONST, LONG, NULLPTR, VOID, Array, Class, Enum, FunctionType, Pointer, Tag, Type
 from hipc.parsing import syntax
-from hipc.source import Token
-from hipc.symbols import Candidate, Function, Overloads, Scope, Template
-from hipc.types import BOOL, CONST, LONG, NULLPTR, VOID, Array, Class, Enum, FunctionType, Pointer, Tag, Type
 
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^", "<<", ">>", "~"})
 _MEMBER_ONLY = frozenset({"=", "[]"})

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import field
 from typing import Any
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.records import record
+from hipc.base.source import Token
 from hipc.cxx import classes, conversions, deduction, functions, lookup, special
-from hipc.diagnostics import FatalError, SourceError
+from hipc.model import tree
+from hipc.model.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
+from hipc.model.types import Class, Expansion, Reference, Type, spell
 from hipc.parsing.outline import CONSTRUCTOR, CONVERSION
-from hipc.records import record
-from hipc.source import Token
-from hipc.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
-from hipc.types import Class, Expansion, Reference, Type, spell
 
 MAX_NOTES = 8
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from hipc import tree, types
+from hipc.base.diagnostics import FatalError, unsupported
+from hipc.base.formats import CONVERSION
+from hipc.base.source import Token
 from hipc.cxx import calls, conversions
-from hipc.diagnostics import FatalError, unsupported
-from hipc.formats import CONVERSION
-from hipc.source import Token
-from hipc.symbols import Scope
-from hipc.types import CONST, NULLPTR, Pointer, Type
+from hipc.model import tree, types
+from hipc.model.symbols import Scope
+from hipc.model.types import CONST, NULLPTR, Pointer, Type
 
 _TEXT = types.CHAR.qualified(CONST).pointer()
 _REFUSED = re.compile(rb"%[-+ #0'*.\d]*(?:[hljzt]*n|l[sc]|[SC]|\$)")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     calls,
     classes,
@@ -20,11 +21,10 @@ from hipc.cxx import (
     templates,
     variables,
 )
-from hipc.diagnostics import SourceError
+from hipc.model import tree, types
+from hipc.model.symbols import Binding, Overloads, Scope, Template, Variable
+from hipc.model.types import AUTO, LONG, Array, Class, Type, Value
 from hipc.parsing import syntax
-from hipc.source import Token
-from hipc.symbols import Binding, Overloads, Scope, Template, Variable
-from hipc.types import AUTO, LONG, Array, Class, Type, Value
 
 
 def _define(variable: Variable, value: tree.Expression, scope: Scope) -> tuple[list[tree.Statement], tree.Expression]:

@@ -14,12 +14,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hipc.base.source import Token
 from hipc.parsing import outline
 from hipc.parsing.cursor import Cursor
 from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
-from hipc.source import Token
 
 CALL = "operator()"
 SWAP = "swap"  # which the standard library's algorithms call

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError
+from hipc.base.source import Token
 from hipc.cxx import access, calls, classes, conversions, expressions, initializers, operators, variables
-from hipc.diagnostics import FatalError
+from hipc.model import tree
+from hipc.model.symbols import Broken, Candidate, Function, Scope, Variable
+from hipc.model.types import CONST, LONG, VOID, Array, Class, Field, FunctionType, Reference, Type
 from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
-from hipc.source import Token
-from hipc.symbols import Broken, Candidate, Function, Scope, Variable
-from hipc.types import CONST, LONG, VOID, Array, Class, Field, FunctionType, Reference, Type
 
 ASSIGNMENT = "operator="
 MAX_UNROLLED = 1 << 16

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Pragma, Token
 from hipc.cxx import (
     assembly,
     calls,
@@ -23,14 +24,13 @@ from hipc.cxx import (
     special,
     variables,
 )
-from hipc.diagnostics import FatalError, SourceError
+from hipc.model import tree
+from hipc.model.symbols import Broken, Function, Scope, Variable
+from hipc.model.types import VOID, VOLATILE, Class, Enum, Reference
 from hipc.parsing import outline, syntax
 from hipc.parsing.cursor import MissingSemicolon
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Run, Span
-from hipc.source import Pragma, Token
-from hipc.symbols import Broken, Function, Scope, Variable
-from hipc.types import VOID, VOLATILE, Class, Enum, Reference
 
 MAX_ERRORS = 20
 MAX_NESTING = 5000

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from hipc import tree
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     constants,
     declarations,
@@ -23,12 +24,8 @@ from hipc.cxx import (
     lookup,
     variables,
 )
-from hipc.diagnostics import FatalError, SourceError
-from hipc.parsing import syntax
-from hipc.parsing.outline import Declaration
-from hipc.parsing.parser import Parser
-from hipc.source import Token
-from hipc.symbols import (
+from hipc.model import tree
+from hipc.model.symbols import (
     LIBRARY,
     Broken,
     ClassScope,
@@ -40,7 +37,7 @@ from hipc.symbols import (
     Template,
     Variable,
 )
-from hipc.types import (
+from hipc.model.types import (
     Argument,
     Class,
     Expansion,
@@ -55,6 +52,9 @@ from hipc.types import (
     is_dependent,
     spell,
 )
+from hipc.parsing import syntax
+from hipc.parsing.outline import Declaration
+from hipc.parsing.parser import Parser
 
 Bindings: TypeAlias = "dict[TemplateParameter, Argument]"
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from hipc import tree, types
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     access,
     classes,
@@ -17,11 +18,10 @@ from hipc.cxx import (
     special,
     templates,
 )
-from hipc.diagnostics import FatalError, SourceError
+from hipc.model import tree, types
+from hipc.model.symbols import Scope
+from hipc.model.types import BOOL, SIZE, VOID, Class, Enum, Pack, Reference, Type
 from hipc.parsing import syntax
-from hipc.source import Token
-from hipc.symbols import Scope
-from hipc.types import BOOL, SIZE, VOID, Class, Enum, Pack, Reference, Type
 
 
 def size_of(type: Type, where: Token) -> tree.Expression:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from hipc import tree
+from hipc.base.diagnostics import SourceError, unsupported
 from hipc.cxx import classes, declarations, declarators, deduction, expressions, guides, initializers, lookup
-from hipc.diagnostics import SourceError, unsupported
+from hipc.model import tree
+from hipc.model.symbols import LIBRARY, HostBlock, Scope, Table, Variable
+from hipc.model.types import CONST, VOID, Array, FunctionType, Reference, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Span
-from hipc.symbols import LIBRARY, HostBlock, Scope, Table, Variable
-from hipc.types import CONST, VOID, Array, FunctionType, Reference, Type
 
 _STORAGE = {"__shared__": "shared", "__constant__": "constant", "__device__": "device", "__managed__": "device"}
 

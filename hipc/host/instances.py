@@ -14,7 +14,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hipc import tree, types
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import (
     classes,
     constants,
@@ -29,14 +30,8 @@ from hipc.cxx import (
     templates,
 )
 from hipc.cxx.routes import CALL
-from hipc.diagnostics import SourceError
-from hipc.parsing import outline, syntax
-from hipc.parsing.cursor import Cursor
-from hipc.parsing.dependent_text import DependentText
-from hipc.parsing.outline import CONSTRUCTOR, Declaration
-from hipc.parsing.spans import Run, Span
-from hipc.source import Token
-from hipc.symbols import (
+from hipc.model import tree, types
+from hipc.model.symbols import (
     LIBRARY,
     MAX_INSTANTIATION_DEPTH,
     Candidate,
@@ -49,7 +44,12 @@ from hipc.symbols import (
     Unit,
     Variable,
 )
-from hipc.types import UNKNOWN, Class, Type
+from hipc.model.types import UNKNOWN, Class, Type
+from hipc.parsing import outline, syntax
+from hipc.parsing.cursor import Cursor
+from hipc.parsing.dependent_text import DependentText
+from hipc.parsing.outline import CONSTRUCTOR, Declaration
+from hipc.parsing.spans import Run, Span
 
 _MAKERS = ("make_shared", "make_unique")  # which pass their arguments to the constructor of the class that they name
 _EMPLACERS = frozenset(  # which pass theirs to a constructor that only the container knows

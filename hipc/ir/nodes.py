@@ -1,4 +1,4 @@
-"""A thin, target-neutral IR. `hipc.lower` builds it, `hipc.printing` prints it and `hipc.isel` turns it into LLVM's.
+"""A thin, target-neutral IR. `hipc.lower` builds it, `hipc.ir.printing` prints it and `hipc.isel` turns it into LLVM's.
 
 Values are scalars, each assigned once. There are no phi nodes: variables, aggregates and the results of `?:` live in
 slots, which LLVM promotes. Every pointer is generic and 64 bits wide; only slots and globals name an address space.
@@ -14,10 +14,10 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal
 
-from hipc import primitives
-from hipc.records import record
-from hipc.signatures import Kernel, Variable
-from hipc.source import Token
+from hipc.abi.signatures import Kernel, Variable
+from hipc.base.records import record
+from hipc.base.source import Token
+from hipc.ir import primitives
 
 # In memory an i1 is a byte that holds 0 or 1: lowering converts, so no load, store or global has the type.
 Type = Literal["void", "i1", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "ptr"]
@@ -153,7 +153,7 @@ class Call(Instruction):
 
 @record
 class Primitive(Instruction):
-    """A row of `hipc.primitives`. Operands are in the row's order, and those marked constant are `Constant`s."""
+    """A row of `hipc.ir.primitives`. Operands are in the row's order, and those marked constant are `Constant`s."""
 
     row: primitives.Primitive
     signed: bool = False  # whether the row's T is a signed integer

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeVar
 
-from hipc import ir, types
-from hipc.source import Token
+from hipc import ir
+from hipc.base.source import Token
+from hipc.model import types
+from hipc.model.types import BOOL, VOID, Field, Pointer, Reference, Type, is_signed
 from hipc.targets import Dialect
-from hipc.types import BOOL, VOID, Field, Pointer, Reference, Type, is_signed
 
 T = TypeVar("T", bound=ir.Instruction)
 

@@ -11,12 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from hipc import ir
+from hipc.ir.primitives import PRIMITIVES
+from hipc.model.symbols import Function
 from hipc.parsing.dependent_text import Stretch
 from hipc.parsing.spans import Span
 from hipc.preprocessor.dependence import Cause
-from hipc.primitives import PRIMITIVES
 from hipc.sema import Program
-from hipc.symbols import Function
 
 _EFFECTIVE_PRIMITIVES = ("trap", "assert_fail", "sleep", "clock")  # a kernel may be launched just to take time
 

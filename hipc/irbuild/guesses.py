@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from hipc.diagnostics import SourceError
+from hipc.base.diagnostics import SourceError
+from hipc.model.symbols import DEVICE_WORDS, Function
 from hipc.parsing import outline
 from hipc.parsing.dependent_text import Stretch
 from hipc.parsing.spans import Run, Span
 from hipc.preprocessor.dependence import Cause
 from hipc.sema import Program
-from hipc.symbols import DEVICE_WORDS, Function
 
 _OF_DEVICE_CODE = frozenset({"__global__", "__device__", "__constant__", "__managed__"})
 

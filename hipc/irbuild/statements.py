@@ -6,12 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from hipc import ir, tree
-from hipc.ir_builder import Builder, Place, constant, integer, scalar_type
-from hipc.source import Token
-from hipc.symbols import Variable
+from hipc import ir
+from hipc.base.source import Token
+from hipc.irbuild.builder import Builder, Place, constant, integer, scalar_type
+from hipc.model import tree
+from hipc.model.symbols import Variable
+from hipc.model.types import BOOL
 from hipc.targets import Dialect
-from hipc.types import BOOL
 
 T = TypeVar("T")
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from hipc import abi, ir, tree
+from hipc import ir
+from hipc.abi import layouts
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Token
 from hipc.cxx import classes, evaluator
-from hipc.diagnostics import SourceError
-from hipc.source import Token
-from hipc.symbols import Function, Namespace, Variable
-from hipc.types import Array
+from hipc.model import tree
+from hipc.model.symbols import Function, Namespace, Variable
+from hipc.model.types import Array
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
 
@@ -54,7 +56,7 @@ class Statics:
         made.dynamic = dynamic
         is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library
         if is_named and not is_copy and space != "shared":
-            made.exported = abi.variable(variable)
+            made.exported = layouts.variable(variable)
             made.symbol = made.exported.symbol
         # A host may fill a `__constant__ const` all the same.
         made.read_only = space != "constant" and evaluator.storage_of(variable).data is not None

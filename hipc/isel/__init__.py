@@ -13,14 +13,14 @@ from hipc.targets import Configuration
 
 # By the name of the module, which is the family's. A compilation imports only its own.
 EMITTERS = {
-    "amdgpu": "AmdgpuEmitter", "nvptx": "NvptxEmitter", "spirv": "SpirvEmitter",
-    "cpu": "CpuEmitter", "checks": "CheckedEmitter",
+    "amdgpu.emitter": "AmdgpuEmitter", "nvptx.emitter": "NvptxEmitter", "spirv.emitter": "SpirvEmitter",
+    "cpu.emitter": "CpuEmitter", "cpu.checking": "CheckedEmitter",
 }  # fmt: skip
 
 
 def select(module: ir.Module, configuration: Configuration) -> str:
     """LLVM IR for the configuration's target. Raises `SourceError` at anything that the target cannot do."""
     family = configuration.target.family
-    name = "checks" if family == "cpu" and configuration.checks != "none" else family
+    name = "cpu.checking" if family == "cpu" and configuration.checks != "none" else f"{family}.emitter"
     emitter: type[Emitter] = getattr(import_module(f"hipc.isel.{name}"), EMITTERS[name])
     return emitter(module, configuration).emit()

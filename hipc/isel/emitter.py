@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from hipc import ir
-from hipc.diagnostics import unsupported
+from hipc.analysis.slots import stored_once
+from hipc.base.diagnostics import unsupported
 from hipc.isel.line_tables import LineTables
 from hipc.isel.portable import Portable
-from hipc.isel.slots import stored_once
 from hipc.isel.writer import TYPES, constant, pointer, quote
 from hipc.targets import Configuration
 

@@ -6,8 +6,8 @@ Functions of the device library get none, so that once inlined their code belong
 from __future__ import annotations
 
 from hipc import ir
+from hipc.base.source import SourceFile, Token
 from hipc.isel.writer import Writer, quote
-from hipc.source import SourceFile, Token
 
 
 class LineTables:

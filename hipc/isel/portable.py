@@ -1,4 +1,4 @@
-"""The rows of `hipc.primitives` that LLVM can express in the same way on every target.
+"""The rows of `hipc.ir.primitives` that LLVM can express in the same way on every target.
 
 The row `name` is implemented by an entry in `intrinsics` or by a method `primitive_name`, which returns its result.
 A target adds to these or overrides them. A row that has neither is refused.
@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hipc import ir
-from hipc.diagnostics import unsupported
+from hipc.base.diagnostics import unsupported
+from hipc.ir.primitives import ORDERS, SCOPES
 from hipc.isel.writer import TYPES, Writer
-from hipc.primitives import ORDERS, SCOPES
 
 # Rows that are one intrinsic over the same operands.
 INTRINSICS = {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel import flow
+from hipc.analysis import flow
 from hipc.isel.emitter import Emitter
 from hipc.targets import Configuration
 

@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hipc.isel.graphs import Dominators, postorder, reverse
+from hipc.analysis.graphs import Dominators, postorder, reverse
 
 LABEL = r'"[^"\n]*"|[\w$.-]+'
 TARGET = re.compile(rf"(?<=label %)(?:{LABEL})")

@@ -18,11 +18,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.isel import flow, slots
-from hipc.isel.divergence import Divergence
-from hipc.isel.graphs import Dominators, postorder
-from hipc.primitives import PRIMITIVES
-from hipc.source import Token, encode
+from hipc.analysis import flow, slots
+from hipc.analysis.divergence import Divergence
+from hipc.analysis.graphs import Dominators, postorder
+from hipc.base.source import Token, encode
+from hipc.ir.primitives import PRIMITIVES
 
 MESSAGE = "a mask names lanes that make this call in another branch, and only NVIDIA's lanes can meet there"
 _OWN_LANES = ("implicit_mask", "active_mask")  # masks that name no lane of another arm

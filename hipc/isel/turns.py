@@ -21,8 +21,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hipc.analysis.graphs import postorder
 from hipc.isel import spinning
-from hipc.isel.graphs import postorder
 from hipc.isel.spinning import LABEL, READ, TARGET, WRITE
 
 Optimize = Callable[[str, list[str]], str]  # runs LLVM's passes over a module

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hipc import ir
-from hipc.source import encode
+from hipc.base.source import encode
 from hipc.targets import Configuration
 
 TYPES: dict[ir.Type, str] = {

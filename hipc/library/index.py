@@ -11,28 +11,19 @@ import os
 import zlib
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from hipc.cache import cached
+from hipc.base.cache import cached
+from hipc.base.source import Pragma, SourceFile, Token
+from hipc.model.symbols import Index
 from hipc.parsing.outline import Declaration, NamespaceBody, outline
 from hipc.parsing.spans import Run, Span
-from hipc.source import Pragma, SourceFile, Token
 from hipc.targets import Dialect
 
-PACKAGE = os.path.dirname(__file__)
-FOLDERS = ("include", "include/hipc")
+PACKAGE = os.path.dirname(os.path.dirname(__file__))
+FOLDERS = ("core", "math", "std", "cuda", "amd", "third_party")  # of `include/`
 _OFFSET_SIZE = 4
-_INDEXERS = ("library.py", "parsing/outline.py", "parsing/keywords.py")
-
-
-class Index(NamedTuple):
-    """One namespace. Declarations are given by number."""
-
-    names: dict[str, list[int]]
-    directives: list[int]
-    children: dict[str, Any]  # each a plain tuple, as marshal needs
-    inlined: list[str]
-    head: list[str]  # the text of any attribute
+_INDEXERS = ("library/index.py", "parsing/outline.py", "parsing/keywords.py")
 
 
 class Library:
@@ -73,7 +64,7 @@ class Library:
 
 
 def headers() -> list[str]:
-    folders = [os.path.join(PACKAGE, folder) for folder in FOLDERS]
+    folders = [os.path.join(PACKAGE, "include", folder) for folder in FOLDERS]
     return sorted(entry.path for folder in folders for entry in os.scandir(folder) if entry.name.endswith(".h"))
 
 

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from hipc import types
+from hipc.library import index
+from hipc.model import types
+from hipc.model.symbols import LIBRARY, ClassScope, Namespace, Pending, Scope, Unit
 from hipc.parsing.outline import Declaration
-from hipc.symbols import LIBRARY, ClassScope, Namespace, Pending, Scope, Unit
 from hipc.targets import Configuration
 
 MAX_UNITS = 16
@@ -47,7 +48,10 @@ def _specializes_library(declaration: Declaration, unit: Unit) -> bool:
     head = run.texts[start : run.find(start, "{", ";")]
     has_arguments = any(pair[0] in declaration.names and pair[1] == "<" for pair in pairwise(head))
     is_primary = head[1:2] == ["<"] and head[2:3] != [">"] and not qualifiers and not has_arguments
-    return not is_primary and not unit.library.names.isdisjoint([*declaration.names, *qualifiers])
+    names = index.load(unit.configuration.dialect).names
+    return not is_primary and not names.isdisjoint(
+        [*declaration.names, *qualifiers]
+    )
 
 
 def give_back(unit: Unit) -> None:

@@ -10,17 +10,16 @@ import sys
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
-from hipc.diagnostics import Diagnostic, FatalError, SourceError, diagnose
-from hipc.records import record
-from hipc.source import Token
+from hipc.base.diagnostics import Diagnostic, FatalError, SourceError, diagnose
+from hipc.base.records import record
+from hipc.base.source import Token
+from hipc.model.types import Argument, Class, Field, FunctionType, Pack, TemplateParameter, Type, Value, spell
 from hipc.targets import Configuration
-from hipc.types import Argument, Class, Field, FunctionType, Pack, TemplateParameter, Type, Value, spell
 
 if TYPE_CHECKING:
-    from hipc import tree
-    from hipc.library import Index, Library
+    from hipc.model import tree
     from hipc.parsing import syntax
     from hipc.parsing.outline import Declaration
     from hipc.parsing.spans import Span
@@ -32,6 +31,25 @@ MAX_INSTANTIATION_DEPTH = 900
 DEVICE_WORDS = frozenset({"__device__", "__global__", "constexpr", "consteval"})
 
 
+class Index(NamedTuple):
+    """One of the device library's namespaces. Declarations are given by number."""
+
+    names: dict[str, list[int]]
+    directives: list[int]
+    children: dict[str, Any]  # each a plain tuple, as marshal needs
+    inlined: list[str]
+    head: list[str]  # the text of any attribute
+
+
+class Library(Protocol):
+    """The device library's declarations, as `hipc.library.index` supplies them."""
+
+    root: Index
+    out_of_line: dict[str, list[tuple[list[str], int]]]  # by the last part of the name, each with its namespace
+
+    def declaration(self, number: int) -> Declaration: ...
+
+
 class Unit:
     """The state of one compilation. What it knows of the library may be passed on to the next."""
 
@@ -41,6 +59,7 @@ class Unit:
         self.library_declarations: dict[int, Pending] = {}
         self.root = Namespace(self, None, "", library.root)
         self.call_checks: dict[str, CallCheck] = {}  # for users' calls of the library functions with these names
+        self.translate_assembly: Callable[[tree.Assembly, Scope], list[tree.Statement]] | None = None  # off NVIDIA
         self.sought_by_library: set[str] = set()  # the names that its templates have looked up by argument
         self.start_file()
 

@@ -11,11 +11,10 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import TypeVar
 
-from hipc.primitives import Primitive
-from hipc.records import record
-from hipc.source import Token
-from hipc.symbols import Function, Overloads, Variable
-from hipc.types import Field, Type
+from hipc.base.records import record
+from hipc.base.source import Token
+from hipc.model.symbols import Function, Overloads, Variable
+from hipc.model.types import Field, Type
 
 T = TypeVar("T")
 PRVALUE, LVALUE, XVALUE = 0, 1, 2
@@ -175,9 +174,9 @@ class Call(Expression):
 
 @record
 class PrimitiveCall(Expression):
-    """A row of `hipc.primitives`. `generic` is its T."""
+    """A row of `hipc.ir.primitives`, by its name. `generic` is its T."""
 
-    row: Primitive
+    name: str
     arguments: list[Expression]
     generic: Type | None = None
 

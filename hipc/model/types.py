@@ -10,13 +10,13 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
-from hipc.diagnostics import FatalError
-from hipc.records import record
-from hipc.source import Token
+from hipc.base.diagnostics import FatalError
+from hipc.base.records import record
+from hipc.base.source import Token
 
 if TYPE_CHECKING:
+    from hipc.model.symbols import ClassScope, Scope, Table, Template
     from hipc.parsing import syntax
-    from hipc.symbols import ClassScope, Scope, Table, Template
 
 MAX_NAME_LENGTH = 250_000  # a template that recurses can double it at each level
 

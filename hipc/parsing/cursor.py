@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from hipc.diagnostics import SourceError
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import STRAY, Token
 from hipc.parsing import syntax
 from hipc.parsing.keywords import ATTRIBUTES
 from hipc.parsing.spans import Span
-from hipc.source import STRAY, Token
 
 
 class ParseError(SourceError):

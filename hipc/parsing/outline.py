@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import field
 
+from hipc.base.records import record
+from hipc.base.source import STRING
 from hipc.parsing.keywords import ATTRIBUTE_SPECIFIERS, ATTRIBUTES, CLASS_KEYS, SPECIFIERS, STARTS_TYPE, TYPE_OPERATORS
 from hipc.parsing.spans import Run, Span
-from hipc.records import record
-from hipc.source import STRING
 
 CONSTRUCTOR = "(constructor)"
 DESTRUCTOR = "(destructor)"

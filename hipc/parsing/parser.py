@@ -14,13 +14,13 @@ from typing import Any, Literal, Protocol, TypeVar
 from lark.exceptions import UnexpectedToken
 from lark.parsers.lalr_parser_state import ParserState
 
-from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRING, Token
 from hipc.parsing import keywords, syntax, tables
 from hipc.parsing.callbacks import Tagged
 from hipc.parsing.cursor import Cursor, ParseError
 from hipc.parsing.outline import CONVERSION, DESTRUCTOR, operator_name
 from hipc.parsing.spans import MAX_NESTING, Span
-from hipc.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRING, Token
 
 T = TypeVar("T")
 

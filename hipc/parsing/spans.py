@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from hipc import literals
-from hipc.diagnostics import FatalError, SourceError
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.records import record
+from hipc.base.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
 from hipc.parsing.keywords import ALIASES, RESERVED
-from hipc.records import record
-from hipc.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
+from hipc.preprocessor import literals
 
 MAX_NESTING = 256
 CLOSERS = {"(": ")", "[": "]", "{": "}"}

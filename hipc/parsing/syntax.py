@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import field
 from typing import Any
 
+from hipc.base.records import record
+from hipc.base.source import Token
 from hipc.parsing.outline import Declaration
 from hipc.parsing.spans import Span
-from hipc.records import record
-from hipc.source import Token
 
 
 @record

@@ -12,7 +12,7 @@ from lark import Lark
 from lark.lexer import Lexer
 from lark.parsers.lalr_parser_state import ParseConf
 
-from hipc.cache import cached
+from hipc.base.cache import cached
 from hipc.parsing import callbacks
 
 GRAMMAR = os.path.join(os.path.dirname(os.path.dirname(__file__)), "grammar.lark")

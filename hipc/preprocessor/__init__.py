@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from hipc.diagnostics import Diagnostic
+from hipc.base.diagnostics import Diagnostic
+from hipc.base.source import SourceFile, Token
 from hipc.preprocessor.dependence import Tracker
 from hipc.preprocessor.directives import HipDetected, Preprocessor
 from hipc.preprocessor.files import read_source, source_from
 from hipc.preprocessor.output import render
 from hipc.preprocessor.ownership import IMPLICIT
 from hipc.preprocessor.predefined import command_line, prelude
-from hipc.source import SourceFile, Token
 from hipc.targets import Configuration, Dialect
 
 __all__ = ["HipDetected", "Preprocessed", "preprocess", "preprocess_library", "read_source", "render", "source_from"]

@@ -11,10 +11,10 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
-from hipc import literals
-from hipc.diagnostics import SourceError
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import CHARACTER, NAME, NUMBER, Token
+from hipc.preprocessor import literals
 from hipc.preprocessor.dependence import Causes, merged
-from hipc.source import CHARACTER, NAME, NUMBER, Token
 
 
 class _Value(NamedTuple):

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hipc.diagnostics import SourceError
-from hipc.lexer import Scanner
-from hipc.source import NAME, Token
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import NAME, Token
+from hipc.preprocessor.lexer import Scanner
 
 _HASH, _PASTE = ("#", "%:"), ("##", "%:%:")
 _LITERAL = -1

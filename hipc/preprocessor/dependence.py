@@ -21,11 +21,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import field
 from typing import NamedTuple
 
-from hipc.lexer import Scanner
+from hipc.base.records import record
+from hipc.base.source import NAME, NUMBER, Token
 from hipc.preprocessor.definitions import Macro
+from hipc.preprocessor.lexer import Scanner
 from hipc.preprocessor.ownership import Owner, Unread
-from hipc.records import record
-from hipc.source import NAME, NUMBER, Token
 
 _DEVICE_PASS = re.compile(r"__CUDA_ARCH|__HIP_DEVICE_COMPILE__|__HIP_ARCH_|__(gfx|GFX)\d|__AMD(GCN|GPU)?__|__amdgcn_")
 _PLATFORM = re.compile(r"__HIP_PLATFORM_|__AMDGCN_WAVEFRONT_SIZE|__HIP(CC)?__|__CUDACC__|__NVCC__|__NVPTX__")

@@ -12,16 +12,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
-from hipc.diagnostics import CompileError, Diagnostic, FatalError, SourceError, diagnose, unsupported
-from hipc.lexer import Scanner, tokenize
-from hipc.literals import quoted, string
+from hipc.base.diagnostics import CompileError, Diagnostic, FatalError, SourceError, diagnose, unsupported
+from hipc.base.source import NAME, NUMBER, PUNCTUATOR, STRING, Pragma, SourceFile, Token, decode
 from hipc.preprocessor import conditions, headers, predefined
 from hipc.preprocessor.definitions import Macro
 from hipc.preprocessor.dependence import Answer, Causes, Dependence, Tracker
 from hipc.preprocessor.files import Found, SearchPath, read_source
+from hipc.preprocessor.lexer import Scanner, tokenize
+from hipc.preprocessor.literals import quoted, string
 from hipc.preprocessor.macros import BOUNDARY, Builtin, Expander, Input
 from hipc.preprocessor.output import spell
-from hipc.source import NAME, NUMBER, PUNCTUATOR, STRING, Pragma, SourceFile, Token, decode
 
 MAX_INCLUDE_DEPTH = 200
 MAX_INCLUSIONS = 20_000

@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hipc.diagnostics import CompileError, Diagnostic
+from hipc.base.diagnostics import CompileError, Diagnostic
+from hipc.base.source import SourceFile, decode
 from hipc.preprocessor import headers
-from hipc.source import SourceFile, decode
 
 MAX_FILE_SIZE = 16 << 20
 

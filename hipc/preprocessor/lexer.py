@@ -10,8 +10,8 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
-from hipc.diagnostics import FatalError
-from hipc.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRAY, STRING, SourceFile, Token
+from hipc.base.diagnostics import FatalError
+from hipc.base.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRAY, STRING, SourceFile, Token
 
 _PUNCTUATORS = frozenset(
     [

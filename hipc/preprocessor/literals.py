@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hipc.diagnostics import SourceError, unsupported
-from hipc.source import Token, encode
+from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.source import Token, encode
 
 MAX_NUMBER_LENGTH = 4000
 # Far outside every floating type, even after the longest run of digits. Clamping keeps 1e999999999 cheap.

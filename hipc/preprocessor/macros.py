@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
 
-from hipc.diagnostics import FatalError, SourceError
-from hipc.lexer import kind_of
-from hipc.literals import quoted
+from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.source import CHARACTER, NAME, PRAGMA, STRAY, STRING, SourceFile, Token
 from hipc.preprocessor.definitions import Definition, Macro, Step
-from hipc.source import CHARACTER, NAME, PRAGMA, STRAY, STRING, SourceFile, Token
+from hipc.preprocessor.lexer import kind_of
+from hipc.preprocessor.literals import quoted
 
 MAX_ARGUMENT_DEPTH = 200
 MAX_EXPANDED_TOKENS = 2_000_000

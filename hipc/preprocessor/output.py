@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from hipc.lexer import kind_of
-from hipc.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
+from hipc.base.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
+from hipc.preprocessor.lexer import kind_of
 
 _SEPARATORS = frozenset("(){}[],;")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
+from hipc.base.source import SourceFile
+from hipc.base.version import __version__
 from hipc.preprocessor.headers import MACRO_FOLDER
-from hipc.source import SourceFile
 from hipc.targets import Configuration
-from hipc.version import __version__
 
 STANDARDS = {11: "201103L", 14: "201402L", 17: "201703L", 20: "202002L"}
 PORTABLE_CUDA_ARCH = 700  # off NVIDIA: the level whose features every target supplies

@@ -1,20 +1,21 @@
 """Inline PTX on the targets that are not NVIDIA's.
 
 Every register, the statement's operands included, becomes a variable of an unsigned type. Every instruction becomes
-the C++ expression of its row in `hipc.cxx.ptx_table`, with reads and writes of those variables put around it.
+the C++ expression of its row in `hipc.ptx.table`, with reads and writes of those variables put around it.
 """
 
 from __future__ import annotations
 
 import re
 
-from hipc import lexer, tree, types
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.source import SourceFile
 from hipc.cxx import conversions, expressions, lookup, variables
-from hipc.cxx.ptx_table import CHOICES, ROWS, SPECIAL_REGISTERS, TYPE, WARP_OPCODES, Row, choices, width_of
-from hipc.diagnostics import FatalError, SourceError, unsupported
+from hipc.model import tree, types
+from hipc.model.symbols import LIBRARY, Binding, Namespace, Scope, Symbol
 from hipc.parsing.spans import Run
-from hipc.source import SourceFile
-from hipc.symbols import LIBRARY, Binding, Namespace, Scope, Symbol
+from hipc.preprocessor import lexer
+from hipc.ptx.table import CHOICES, ROWS, SPECIAL_REGISTERS, TYPE, WARP_OPCODES, Row, choices, width_of
 
 _REGISTER_TYPES = {
     1: types.BOOL, 8: types.UNSIGNED_CHAR, 16: types.UNSIGNED_SHORT, 32: types.UNSIGNED, 64: types.UNSIGNED_LONG,

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hipc.abi.signatures import Layout
 from hipc.runtime.device import Array
 from hipc.runtime.device_arrays import device_array
 from hipc.runtime.layouts import Dtype
-from hipc.signatures import Layout
 
 
 class Known(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from hipc.abi.signatures import Layout
 from hipc.runtime.addresses import Known, Packed
 from hipc.runtime.device import Argument, Array
 from hipc.runtime.device_arrays import device_array
@@ -28,7 +29,6 @@ from hipc.runtime.layouts import (
     narrowed_integers,
     pointer_offsets,
 )
-from hipc.signatures import Layout
 
 FLOAT_FORMATS = {2: "e", 4: "f", 8: "d"}
 NULL = bytes(8)

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hipc.abi.signatures import Kernel, Layout
 from hipc.runtime.addresses import Known, Span, known_arrays, spans
 from hipc.runtime.device import Argument, Array
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.layouts import address_offsets, pointer_offsets
-from hipc.signatures import Kernel, Layout
 
 ALIGNMENT = 256  # of the drivers' allocations
 NOWHERE = np.zeros(0, np.int64)

@@ -25,8 +25,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hipc.abi import cpu as abi
 from hipc.binary import Binary
-from hipc.isel import cpu_abi as abi
 from hipc.runtime.addresses import Known, Packed, known_arrays, spans
 from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice

@@ -1,4 +1,4 @@
-"""The host's side of the race detector in `hipc/isel/checks/detector.cu`: its memory, and what it finds."""
+"""The host's side of the race detector in `hipc/checks/detector.cu`: its memory, and what it finds."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hipc.isel import cpu_abi as abi
+from hipc.abi import cpu as abi
 from hipc.runtime.device import Argument
 from hipc.runtime.program import Library, Program
 

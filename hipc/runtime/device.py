@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hipc.isel.cpu_abi import MAX_SHARED
+from hipc.abi.cpu import MAX_SHARED
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.errors import Index
 

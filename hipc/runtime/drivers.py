@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from hipc.diagnostics import printable
+from hipc.base.diagnostics import printable
 from hipc.runtime.errors import FaultKind, KernelFault, LaunchError
 
 # An operation's name in CUDA and in HIP, and its parameters. Handles and device addresses are as wide as pointers.

@@ -6,8 +6,8 @@ import ctypes
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hipc.diagnostics import Diagnostic
-from hipc.isel import cpu_abi as abi
+from hipc.abi import cpu as abi
+from hipc.base.diagnostics import Diagnostic
 from hipc.runtime.errors import FaultKind, Index, KernelFault
 from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program

@@ -10,10 +10,10 @@ import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
 
-from hipc.diagnostics import printable
-from hipc.formats import CONVERSION, MAX_FIELD
+from hipc.base.diagnostics import printable
+from hipc.base.formats import CONVERSION, MAX_FIELD
+from hipc.base.source import decode
 from hipc.runtime.errors import KernelFault
-from hipc.source import decode
 
 BITS = {b"hh": 8, b"h": 16, b"": 32}
 

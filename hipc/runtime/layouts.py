@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from hipc.abi.signatures import Layout
 from hipc.runtime.device_arrays import DLPACK_FORMATS
-from hipc.signatures import Layout
 
 Dtype = np.dtype[Any]
 Leaf = tuple[int, int, str]  # a scalar's offset and size, and what it can be exchanged for

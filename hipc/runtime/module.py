@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from hipc.abi.signatures import Field, Kernel, Variable
 from hipc.binary import Binary
 from hipc.runtime.arguments import Mismatch, converter, pack
 from hipc.runtime.device import Argument, Device
 from hipc.runtime.errors import Index, LaunchError, UnknownName
 from hipc.runtime.layouts import Dtype, dtype_of, float_format, is_const, is_number
-from hipc.signatures import Field, Kernel, Variable
 from hipc.targets import MAX_BLOCK_THREADS
 
 Shape = int | Sequence[int]

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from hipc.binary import Binary
-from hipc.isel.amdgpu_printf import HEADING, TO_ERROR
-from hipc.isel.spirv_memory import ACCESSOR, INITIALIZER
+from hipc.isel.amdgpu.printf import HEADING, TO_ERROR
+from hipc.isel.spirv.memory import ACCESSOR, INITIALIZER
 from hipc.runtime.copies import ALIGNMENT as COPY_ALIGNMENT
 from hipc.runtime.copies import Copies
 from hipc.runtime.device import Argument
@@ -28,7 +28,7 @@ from hipc.runtime.separate_memory import SeparateMemory
 
 EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
 ALIGNMENT = 128  # the most that every device can give an allocation
-LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv_log` describes it
+LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv.log` describes it
 LOG_ROOM = 8 << 20
 ENTRY_POINT, CAPABILITY, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 17, 43, 54, 224, 339, 345  # opcodes
 # By the number of a capability that only some binaries declare: the extension that gives it, and the objection.

@@ -12,11 +12,11 @@ from functools import cache
 from llvmlite import binding as llvm
 
 from hipc import backend
+from hipc.abi.cpu import ASK, ENTER, PREFIX, TABLES, Object, Site, Tables
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import NAME, SourceFile, Token
 from hipc.binary import Binary
-from hipc.diagnostics import SourceError
-from hipc.isel.cpu_abi import ASK, ENTER, PREFIX, TABLES, Object, Site, Tables
 from hipc.runtime.errors import LaunchError
-from hipc.source import NAME, SourceFile, Token
 
 VARIABLE = re.compile(r'^@("[^"]*") = ', re.MULTILINE)
 KERNEL = re.compile(r'^define (?=void @("[^"]*"))', re.MULTILINE)

@@ -10,7 +10,7 @@ from threading import Lock
 
 from hipc.backend import elf
 from hipc.binary import Binary
-from hipc.isel.amdgpu_faults import RECORD, STACK_OVERFLOW, SYMBOL, TRAP
+from hipc.isel.amdgpu.faults import RECORD, STACK_OVERFLOW, SYMBOL, TRAP
 from hipc.runtime.device import Argument, Device
 from hipc.runtime.device_arrays import ROCM
 from hipc.runtime.drivers import HipDriver
@@ -40,7 +40,7 @@ class RocmDevice(GpuDevice):
 
 
 class FaultRecord:
-    """The host's side of `hipc.isel.amdgpu_faults`. A module whose kernels cannot fail has no record."""
+    """The host's side of `hipc.isel.amdgpu.faults`. A module whose kernels cannot fail has no record."""
 
     def __init__(self, binary: Binary, device: Device) -> None:
         self.binary, self.device, self.lock = binary, device, Lock()

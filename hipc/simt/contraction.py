@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections import Counter
 
 from hipc import ir
-from hipc.isel.flow import instructions
-from hipc.primitives import PRIMITIVES
+from hipc.analysis.flow import instructions
+from hipc.ir.primitives import PRIMITIVES
 
 
 def contract(function: ir.Function) -> None:

@@ -17,23 +17,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hipc import ir
-from hipc.isel.cpu_abi import GATE, KINDS, ORDERED, PLAIN, SPINNING
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import reverse
-from hipc.isel.simt.instructions import (
-    Observer,
-    is_collective,
-    is_primitive,
-    length,
-    load,
-    store,
-    temporary,
-    terminator,
-)
-from hipc.isel.simt.loops import Loop, find_loops
-from hipc.isel.simt.storage import Storage
-from hipc.isel.simt.unanimity import VOTE, drop_guards, peel_strides
-from hipc.isel.simt.uniformity import Uniformity
+from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import reverse
+from hipc.analysis.storage import Storage
+from hipc.analysis.uniformity import Uniformity
+from hipc.simt.instructions import Observer, is_collective, is_primitive, length, load, store, temporary, terminator
+from hipc.simt.loops import Loop, find_loops
+from hipc.simt.unanimity import VOTE, drop_guards, peel_strides
 
 PATIENCE = 4  # the tries after which a thread that polls lets others run
 MAX_UNROLLED_LENGTH = 1500

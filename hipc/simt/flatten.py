@@ -10,9 +10,11 @@ a call can be inlined, and a wild pointer is a fault rather than a crash.
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import postorder
-from hipc.isel.simt.instructions import (
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import postorder
+from hipc.analysis.storage import Storage, forward
+from hipc.base.source import Token
+from hipc.simt.instructions import (
     Fail,
     duplicate,
     is_atomic,
@@ -23,8 +25,6 @@ from hipc.isel.simt.instructions import (
     store,
     temporary,
 )
-from hipc.isel.simt.storage import Storage, forward
-from hipc.source import Token
 
 MAX_INLINED_LENGTH = 400
 # Recursion through a barrier or a warp operation is unrolled, until one of these is passed.

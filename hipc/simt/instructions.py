@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeGuard, TypeVar
 
 from hipc import ir
-from hipc.records import record
+from hipc.base.records import record
 
 Node = TypeVar("Node", bound=ir.Value)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import Burn, is_atomic, is_primitive, length, signed
-from hipc.isel.simt.storage import Storage, Touch
+from hipc.analysis.flow import instructions
+from hipc.analysis.storage import Storage, Touch
+from hipc.simt.instructions import Burn, is_atomic, is_primitive, length, signed
 
 MAX_SHORT_TRIPS = 64
 

@@ -19,11 +19,14 @@ from collections import defaultdict
 from dataclasses import field
 
 from hipc import ir
-from hipc.isel.cpu_abi import DONE, Arena
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import Dominators, postorder, reverse
-from hipc.isel.simt.cutting import Cuts
-from hipc.isel.simt.instructions import (
+from hipc.abi.cpu import DONE, Arena
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import Dominators, postorder, reverse
+from hipc.analysis.storage import Storage, Touch
+from hipc.analysis.uniformity import MAX_COPIED_SIZE
+from hipc.base.records import record
+from hipc.simt.cutting import Cuts
+from hipc.simt.instructions import (
     Burn,
     Fail,
     Private,
@@ -38,9 +41,6 @@ from hipc.isel.simt.instructions import (
     temporary,
     terminator,
 )
-from hipc.isel.simt.storage import Storage, Touch
-from hipc.isel.simt.uniformity import MAX_COPIED_SIZE
-from hipc.records import record
 
 MAX_RECOMPUTED = 48  # instructions, for one value
 WORDS: dict[int, ir.Type] = {1: "i8", 2: "i16", 4: "i32"}

@@ -9,10 +9,13 @@ idioms keep most loops from being uniform, though they part only a few threads a
 
 from __future__ import annotations
 
-from hipc import ir, primitives
-from hipc.isel.flow import instructions
-from hipc.isel.graphs import Dominators, postorder, reverse
-from hipc.isel.simt.instructions import (
+from hipc import ir
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import Dominators, postorder, reverse
+from hipc.analysis.storage import Storage, sweep
+from hipc.analysis.uniformity import Uniformity
+from hipc.ir import primitives
+from hipc.simt.instructions import (
     duplicate,
     is_collective,
     is_primitive,
@@ -23,9 +26,7 @@ from hipc.isel.simt.instructions import (
     temporary,
     terminator,
 )
-from hipc.isel.simt.loops import Induction, Loop, find_loops, induction
-from hipc.isel.simt.storage import Storage, sweep
-from hipc.isel.simt.uniformity import Uniformity
+from hipc.simt.loops import Induction, Loop, find_loops, induction
 
 # Whether the predicate holds for all of the block's threads. They wait for each other, but it orders no memory.
 VOTE = primitives.Primitive("block_vote", "bool", (primitives.Operand("predicate", "bool", False),), True)

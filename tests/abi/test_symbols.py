@@ -10,7 +10,7 @@ import pytest
 import hipc
 from tests.oracles import comgr, hiprtc, nvrtc, ptxas
 
-KERNELS = Path(__file__).with_name("kernels")
+KERNELS = Path(__file__).parents[1] / "kernels"
 SYMBOLS = (KERNELS / "symbols.cu").read_text()
 
 

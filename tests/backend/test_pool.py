@@ -12,8 +12,8 @@ import pytest
 
 from hipc import backend
 from hipc.backend import pool
-from hipc.diagnostics import SourceError
-from hipc.source import SourceFile, Token
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import SourceFile, Token
 from hipc.targets import TARGETS, Configuration
 
 WHERE = Token("name", "k", SourceFile("k.cu", "k\n"), 0)

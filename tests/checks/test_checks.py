@@ -1,12 +1,15 @@
 """Each fault is found at its line, and its mended twin passes."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hipc
-from tests.runtime.support import DIRECTORY, load
+from tests.runtime.support import load
+
+FAULTS = Path(__file__).with_name("faults")
 
 LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all"}
 EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|race|uninitialized)(?: in (\w+))?: (.*)")
@@ -14,7 +17,7 @@ EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|r
 
 def expectations():
     for file in LEVELS:
-        for number, line in enumerate((DIRECTORY / "faults" / file).read_text().splitlines(), 1):
+        for number, line in enumerate((FAULTS / file).read_text().splitlines(), 1):
             if opening := re.match(r"KERNEL\((\w+)\)", line):
                 kernel = opening[1]
             if found := EXPECTATION.search(line):
@@ -25,7 +28,7 @@ FAULTS = pytest.mark.parametrize(("file", "kernel", "line", "kind", "words"), li
 
 
 def module_of(file, checks, mended, optimized=False):
-    source = (DIRECTORY / "faults" / file).read_text().replace("MENDED", str(mended).lower())
+    source = (FAULTS / file).read_text().replace("MENDED", str(mended).lower())
     return load(source, optimized, filename=file, checks=checks)
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 import hipc
-from hipc import cli, rendering
-from hipc.command import architectures, flags
+from hipc import cli
+from hipc.command import architectures, flags, rendering
 from hipc.targets import TARGETS
 
 KERNEL = """\
@@ -129,7 +129,7 @@ def test_queries(command):
 def test_the_examples_in_the_help_and_the_manual_run(command):
     Path("kernel.cu").write_text(KERNEL)
     Path("kernel.hip").write_text(KERNEL)
-    manual = (Path(__file__).parents[1] / "docs/command-line.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
     examples = re.findall(r"^ +hipc (kernel\..*?)(?:  .*)?$", flags.HELP + manual, re.MULTILINE)
     assert len(examples) > 8
     for example in examples:

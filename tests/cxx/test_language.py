@@ -1,4 +1,4 @@
-"""The language, one program for each topic in tests/language/. The right values are g++'s for the same text."""
+"""The language, one program for each topic in programs/. The right values are g++'s for the same text."""
 
 import pytest
 

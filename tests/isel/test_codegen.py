@@ -7,13 +7,13 @@ import pytest
 
 import hipc
 from hipc import isel
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.source import SourceFile
 from hipc.targets import TARGETS
 from tests import devices
 from tests.emulators import amd
 from tests.oracles import comgr, hiprtc, nvrtc, ptxas
-from tests.runtime import divergence
+from tests.simt import divergence
 
 GPUS = [name for name, target in TARGETS.items() if target.family in ("amdgpu", "nvptx")]
 

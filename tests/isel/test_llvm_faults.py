@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import hipc
-from hipc.backend import workarounds
+from hipc.isel.amdgpu import workarounds
 from tests import devices
+from tests.isel.test_codegen import build, kernel, on_amd
 from tests.oracles import llvm_mc
-from tests.test_codegen import build, kernel, on_amd
 
 WORD = 2**32
 GFX950 = dataclasses.replace(devices.DEVICES["gfx942"], name="gfx950", arch="gfx950")

@@ -5,7 +5,7 @@ import pytest
 
 import hipc
 from tests import devices
-from tests.test_codegen import build, emit, kernel
+from tests.isel.test_codegen import build, emit, kernel
 
 THREADS = 40
 HELPERS = """

@@ -1,4 +1,4 @@
-// What needs more than a translation in SPIR-V. tests/test_spirv.py has the models.
+// What needs more than a translation in SPIR-V. tests/isel/spirv/test_spirv.py has the models.
 #include <assert.h>
 
 // Each round, the threads that are left read their neighbour's cell, and then some return.

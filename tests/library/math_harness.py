@@ -106,7 +106,7 @@ def by_pattern(generator, kind, low, high, count):
 
 
 def spellings(name, kind, family):
-    """The names under which a function takes this type. `math_names.h` describes the families."""
+    """The names under which a function takes this type. `math/names.h` describes the families."""
     suffixed, ocml = name + SUFFIXES[kind], f"__ocml_{name}_f{8 * np.dtype(DTYPES[kind]).itemsize}"
     standard = [suffixed, name, f"std::{name}", f"std::{suffixed}", f"__builtin_{suffixed}"]
     names = {

@@ -12,14 +12,17 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from hipc import interpreter, lexer, library, sema, tree, types
+from hipc import sema
+from hipc.base import interpreter
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import SourceFile
 from hipc.cxx import expressions, functions, lookup
-from hipc.diagnostics import SourceError
 from hipc.driver import Options, configure
+from hipc.library import index as library
+from hipc.model import tree, types
+from hipc.model.symbols import Function, Overloads, Template
 from hipc.parsing.spans import Run
-from hipc.preprocessor import preprocess
-from hipc.source import SourceFile
-from hipc.symbols import Function, Overloads, Template
+from hipc.preprocessor import lexer, preprocess
 from tests.oracles import hiprtc, nvrtc, ptxas
 
 INTEGERS = ("short", "int", "long", "long long")

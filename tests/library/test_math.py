@@ -15,7 +15,7 @@ from tools import math_coefficients
 
 
 def test_the_coefficients_are_those_that_the_script_derives():
-    assert (Path(hipc.__file__).parent / "include/math_coefficients.h").read_text() == math_coefficients.header()
+    assert (Path(hipc.__file__).parent / "include/math/coefficients.h").read_text() == math_coefficients.header()
 
 
 def test_minimum_and_maximum_of_mixed_types(cpu):

@@ -10,7 +10,7 @@ import importlib
 import re
 from pathlib import Path
 
-from hipc import library
+from hipc.library import index as library
 
 TESTS = Path(__file__).parents[1]
 REFUSALS = TESTS / "library/test_unsupported.py"

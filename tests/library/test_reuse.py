@@ -8,7 +8,8 @@ import weakref
 import numpy as np
 
 import hipc
-from hipc import driver, preprocessor, types
+from hipc import driver, preprocessor
+from hipc.model import types
 
 
 def result(cpu, before, expression):

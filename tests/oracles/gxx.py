@@ -1,7 +1,7 @@
 """g++ as the judge of what a one-thread kernel computes. It compiles the same text with CUDA's qualifiers removed.
 
 A program defines `__global__ void test(long long *out, int one)` and reports values with the macros of
-`tests/language/see.h`. `one` is 1, but no compiler can know that.
+`tests/cxx/programs/see.h`. `one` is 1, but no compiler can know that.
 """
 
 import collections
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-INCLUDE_DIRECTORY = Path(__file__).parents[1] / "language"
+INCLUDE_DIRECTORY = Path(__file__).parents[1] / "cxx/programs"
 CAPACITY = 1 << 13  # of `out`, in elements
 
 QUALIFIERS = ("__global__", "__device__", "__host__", "__constant__", "__forceinline__", "__noinline__")

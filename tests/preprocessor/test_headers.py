@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hipc.diagnostics import CompileError, SourceError
+from hipc.base.diagnostics import CompileError, SourceError
 from hipc.preprocessor import HipDetected, preprocess, preprocess_library, read_source, render, source_from
 from hipc.preprocessor.headers import MACRO_FOLDER
 from hipc.targets import TARGETS, Configuration

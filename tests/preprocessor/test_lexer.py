@@ -5,11 +5,10 @@ from fractions import Fraction
 
 import pytest
 
-from hipc import literals
-from hipc.diagnostics import SourceError
-from hipc.lexer import kind_of, tokenize
-from hipc.preprocessor import source_from
-from hipc.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRAY, STRING
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRAY, STRING
+from hipc.preprocessor import literals, source_from
+from hipc.preprocessor.lexer import kind_of, tokenize
 
 
 def lex(text):

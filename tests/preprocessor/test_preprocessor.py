@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from hipc.diagnostics import SourceError
-from hipc.lexer import tokenize
+from hipc.base.diagnostics import SourceError
+from hipc.base.source import Pragma
 from hipc.preprocessor import preprocess, render, source_from
-from hipc.source import Pragma
+from hipc.preprocessor.lexer import tokenize
 from hipc.targets import TARGETS, Configuration
 
 STRINGIZE = "#define S(...) #__VA_ARGS__\n#define X(...) S(__VA_ARGS__)\n"

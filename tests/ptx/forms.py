@@ -2,7 +2,7 @@
 
 The reference is the PTX interpreter, which runs the same text untranslated. The tests take a few forms of each row, and
 
-    python -m tests.library.ptx_forms [--device NAME] [--forms N]
+    python -m tests.ptx.forms [--device NAME] [--forms N]
 
 takes as many as it is told to.
 """
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hipc.cxx.ptx_table import ROWS, WARP_OPCODES, choices, width_of
+from hipc.ptx.table import ROWS, WARP_OPCODES, choices, width_of
 from tests.devices import DEVICES
 from tests.oracles import ptxas
 

@@ -8,8 +8,8 @@ import hipc
 from tests import lanes
 from tests.devices import DEVICES, parameters
 from tests.lanes import signed, unsigned
-from tests.library import ptx_forms
 from tests.oracles import ptxas
+from tests.ptx import forms as ptx_forms
 
 needs_ptxas = pytest.mark.skipif(not ptxas.available(), reason="ptxas is not installed")
 

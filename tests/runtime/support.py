@@ -25,7 +25,7 @@ def load(source, optimized=False, **options):
 
 
 def load_file(path, **options):
-    return load((DIRECTORY / path).read_text(), filename=path, **options)
+    return load(path.read_text(), filename=f"{path.parent.name}/{path.name}", **options)
 
 
 def python(script, folder, **keywords):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import hipc
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.source import SourceFile
 from tests.runtime.support import load
 
 

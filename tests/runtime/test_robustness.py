@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hipc
-from tests.runtime import divergence
 from tests.runtime.support import python
+from tests.simt import divergence
 
 PRELUDE = """
         import os, numpy, hipc

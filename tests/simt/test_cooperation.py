@@ -1,6 +1,7 @@
 """Threads that wait for each other get their turn, and the checks raise no false alarm at them."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,9 @@ VALUES = np.random.default_rng(0).integers(0, 1000, BLOCKS * THREADS, np.int32)
 @pytest.fixture(params=[(32, "none", True), (64, "basic", False), (32, "all", True), (64, "all", False)], ids=str)
 def module(request):
     warp_size, checks, optimized = request.param
-    return load_file("kernels/cooperation.cu", optimized=optimized, warp_size=warp_size, checks=checks)
+    return load_file(
+        Path(__file__).parent / "kernels/cooperation.cu", optimized=optimized, warp_size=warp_size, checks=checks
+    )
 
 
 def zeros(size=1, dtype=np.int32):

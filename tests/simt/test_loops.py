@@ -1,13 +1,14 @@
 """Loops that a block runs in step while it can, and thread by thread at the end of the data."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hipc
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.source import SourceFile
 from tests.runtime.support import load, load_file
 
 SHAPES = [(3, 40), (2, 64), (5, 3)]
@@ -16,7 +17,7 @@ VALUES = np.random.default_rng(0).integers(0, 1000, 700, np.int32)
 
 @pytest.mark.parametrize(("checks", "optimized"), [("none", True), ("basic", True), ("all", False)])
 def test_every_thread_does_its_share(checks, optimized):
-    module = load_file("kernels/loops.cu", optimized=optimized, checks=checks)
+    module = load_file(Path(__file__).parent / "kernels/loops.cu", optimized=optimized, checks=checks)
     for name in module:
         for blocks, width in SHAPES:
             for n in (0, 1, 63, 64, 100, 128, 360, 700):

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from tests.runtime import divergence
 from tests.runtime.support import load
+from tests.simt import divergence
 
 SHAPES = [(96, 1, 1), (13, 3, 2), (8, 16, 1)]
 CHECKS = ["none", "basic", "none", "all"]

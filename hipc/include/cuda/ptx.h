@@ -1,4 +1,4 @@
-// What inline PTX means on the targets that are not NVIDIA's. The rows of hipc/cxx/ptx_table.py are expressions in
+// What inline PTX means on the targets that are not NVIDIA's. The rows of hipc/ptx/table.py are expressions in
 // this namespace, and here is whatever does not fit in a row.
 #pragma once
 

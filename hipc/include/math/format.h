@@ -1,6 +1,6 @@
 // The math functions that work on the format of a float, and so are exact: exponents, neighbours and remainders.
 //
-// The files math_*.h compute in `__hipc::math`, mostly in templates over float and double, and math_names.h gives the
+// The files of this folder compute in `__hipc::math`, mostly in templates over float and double, and names.h gives the
 // results their public names. Any `a * b + c` may or may not fuse, with the caller's arithmetic too. Where that would
 // matter, the code says `__hipc_fma` or uses a `_rounded` primitive.
 #pragma once

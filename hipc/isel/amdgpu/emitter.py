@@ -1,4 +1,4 @@
-"""What differs for AMD's GPUs. Shuffles are finished after optimisation, by `hipc.isel.amdgpu_late`.
+"""What differs for AMD's GPUs. Shuffles are finished after optimisation, by `hipc.isel.amdgpu.late`.
 
 A wave of 64 lanes may hold two warps of 32. Nothing here may then treat a value that is uniform in a warp as uniform.
 """
@@ -9,9 +9,9 @@ import math
 from collections.abc import Mapping
 
 from hipc import ir
-from hipc.isel import amdgpu_faults, amdgpu_stack
-from hipc.isel.amdgpu_late import SHUFFLE_CARRIERS, Wave
-from hipc.isel.amdgpu_printf import BufferedPrintf, hidden_argument
+from hipc.isel.amdgpu import faults, stack
+from hipc.isel.amdgpu.late import SHUFFLE_CARRIERS, Wave
+from hipc.isel.amdgpu.printf import BufferedPrintf, hidden_argument
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.reconvergence import Reconverging
 from hipc.isel.writer import TYPES, constant
@@ -47,8 +47,8 @@ class AmdgpuEmitter(Wave, Reconverging):
 
     def finish(self) -> None:
         self.printf.finish()
-        if amdgpu_stack.may_overflow(self.module):
-            self.declare(amdgpu_faults.DEFINITION)
+        if stack.may_overflow(self.module):
+            self.declare(faults.DEFINITION)
 
     # Functions
 
@@ -177,6 +177,6 @@ done:
         return self.printf.write(call.format, call.operands)
 
     def primitive_trap(self, primitive: ir.Primitive) -> None:
-        amdgpu_faults.fail(self, primitive)
+        faults.fail(self, primitive)
 
     primitive_assert_fail = primitive_trap

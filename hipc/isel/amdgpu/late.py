@@ -2,7 +2,7 @@
 
 A shuffle's operand often becomes constant only when a loop is unrolled. So each shuffle goes through the optimiser as
 one call of an intrinsic that means the same, and that none of our architectures has. Here it becomes the moves that
-`hipc.isel.lane_moves` plans, or else a `ds_bpermute`.
+`hipc.isel.amdgpu.lane_moves` plans, or else a `ds_bpermute`.
 
 A conversion to a 32-bit integer saturates in hardware, but LLVM guards its saturating intrinsic with six more
 instructions. The plain conversion is one instruction, and is poison out of range. So it stands between two opaque
@@ -13,7 +13,8 @@ from __future__ import annotations
 
 import re
 
-from hipc.isel import amdgpu_spaces, lane_moves, turns
+from hipc.isel import turns
+from hipc.isel.amdgpu import lane_moves, spaces
 from hipc.isel.portable import Portable, source_lane
 from hipc.targets import Configuration
 
@@ -46,7 +47,7 @@ def finish(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize)
     has_two_warps = configuration.warp_size < configuration.wave_size
     llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS._replace(second_warp=_SECOND_WARP) if has_two_warps else _TURNS)
     functions = _CALL.sub(_Rewriter(configuration).replace, llvm_ir).split("\ndefine ")
-    return "\ndefine ".join(map(amdgpu_spaces.specialize, functions))
+    return "\ndefine ".join(map(spaces.specialize, functions))
 
 
 class Wave(Portable):

@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.formats import CONVERSION, MAX_FIELD
+from hipc.base.formats import CONVERSION, MAX_FIELD
 from hipc.isel.writer import Writer, quote
 
 BUFFER = 72  # its offset among the hidden arguments

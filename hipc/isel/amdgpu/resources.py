@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from hipc.abi.signatures import Resources
 from hipc.backend import elf
-from hipc.signatures import Resources
 from hipc.targets import KIB, Target
 
 _SIMDS = 4  # in a compute unit, or from gfx10 in a workgroup processor

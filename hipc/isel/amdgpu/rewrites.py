@@ -1,4 +1,4 @@
-"""Rewrites of one function's optimised IR for AMD. `hipc.backend.workarounds` tells which fault each avoids.
+"""Rewrites of one function's optimised IR for AMD. `hipc.isel.amdgpu.workarounds` tells which fault each avoids.
 
 Most hide a value: they pass it through a copy that the code generator cannot look through, so that a faulty pattern
 no longer matches.
@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from hipc.isel.amdgpu_late import OPAQUE_COPY
-from hipc.isel.graphs import postorder
+from hipc.analysis.graphs import postorder
+from hipc.isel.amdgpu.late import OPAQUE_COPY
 
 # In the patterns that `_hide_operands` takes, the groups `type`, `left` and perhaps `right` are the operands.
 _DIVISION = re.compile(r"\n  %\S+ = [su](?:div|rem)[a-z ]*? (?P<type>(?:<\d+ x )?(?:i32|i64)>?) (?P<left>.*)(?=, %)")

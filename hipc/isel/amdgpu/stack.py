@@ -15,7 +15,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from hipc import ir
-from hipc.isel import amdgpu_faults, flow, graphs
+from hipc.analysis import flow, graphs
+from hipc.isel.amdgpu import faults
 from hipc.isel.writer import Writer
 from hipc.targets import Configuration
 
@@ -38,7 +39,7 @@ class _Function(NamedTuple):
 
 
 def may_overflow(module: ir.Module) -> bool:
-    """Whether `guard` may need `amdgpu_faults.DEFINITION`, which only one part of a module can hold."""
+    """Whether `guard` may need `faults.DEFINITION`, which only one part of a module can hold."""
     callees = {
         function: [flow.direct_callee(each) for each in flow.instructions(function.blocks) if type(each) is ir.Call]
         for function in module.functions
@@ -78,8 +79,8 @@ def guard(llvm_ir: str, configuration: Configuration) -> str:
     llvm_ir = _FUNCTION.sub(rewrite, llvm_ir)
     if len(bounded) == len(functions):
         return llvm_ir
-    if f"\n@{amdgpu_faults.SYMBOL} = " not in llvm_ir:
-        llvm_ir += f"\n{amdgpu_faults.DECLARATION}\n"
+    if f"\n@{faults.SYMBOL} = " not in llvm_ir:
+        llvm_ir += f"\n{faults.DECLARATION}\n"
     return re.sub(r'(?m)^(attributes #.*) "amdgpu-no-dispatch-ptr"', r"\1", llvm_ir)
 
 
@@ -124,5 +125,5 @@ class _Checker(Writer):
         address = self.assign(f"getelementptr i8, ptr addrspace(4) {packet}, i64 {STACK_SIZE}")
         size = self.assign(f"load i32, ptr addrspace(4) {address}, align 4, !invariant.load !{{}}")
         with self.only_if(self.assign(f"icmp ugt i32 {self.assign(f'add i32 {top}, {need}')}, {size}")):
-            amdgpu_faults.overflow(self)
+            faults.overflow(self)
         self.write(f"br label %{first_block}")

@@ -3,7 +3,7 @@
 A row flips one of LLVM's options, takes a feature from AMD's processors, or rewrites the IR. The numbers are those of
 reports in llvm/llvm-project.
 
-tests/test_llvm_faults.py has a kernel for each row, and checks that it goes wrong once the row is taken out.
+tests/isel/test_llvm_faults.py has a kernel for each row, and checks that it goes wrong once the row is taken out.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from hipc.targets import Family
 class Workaround(NamedTuple):
     options: tuple[tuple[str, bool], ...] = ()  # each is set against its default
     features: tuple[str, ...] = ()
-    rewrite: str = ""  # a function of `hipc.backend.rewrites`, which only a compilation for AMD imports
+    rewrite: str = ""  # a function of `hipc.isel.amdgpu.rewrites`, which only a compilation for AMD imports
     half: str = ""  # instructions that copy `%NAME.half` to `%NAME`, after each conversion to half
     unpacks: tuple[str, ...] = ()  # if this is in a module's text once LLVM has made vectors, it starts again without
     families: tuple[Family, ...] = ("amdgpu",)
@@ -96,7 +96,7 @@ def before_optimizing(llvm_ir: str, family: Family) -> str:
 
 def after_optimizing(llvm_ir: str) -> str:
     """For AMD."""
-    from hipc.backend import rewrites
+    from hipc.isel.amdgpu import rewrites
 
     functions = llvm_ir.split("\ndefine ")
     for workaround in needed_for("amdgpu"):

@@ -13,12 +13,12 @@ import math
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.isel.checks.instrument import Check
-from hipc.isel.cpu import CpuEmitter
-from hipc.isel.graphs import Dominators, reverse
-from hipc.isel.simt.instructions import is_primitive, root_of, signed, spelling
-from hipc.isel.simt.regions import Region
+from hipc.analysis.graphs import Dominators, reverse
+from hipc.checks.instrument import Check
+from hipc.isel.cpu.emitter import CpuEmitter
 from hipc.isel.writer import TYPES
+from hipc.simt.instructions import is_primitive, root_of, signed, spelling
+from hipc.simt.regions import Region
 
 LIMIT = 2**31
 NEGATIONS = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}

@@ -6,16 +6,16 @@ import itertools
 from functools import reduce
 
 from hipc import ir
-from hipc.diagnostics import unsupported
-from hipc.isel.checks.bounds import Prover, Range, Unprovable, known_factor
-from hipc.isel.checks.instrument import Check, Tag, Untag, instrument, is_constant, is_shareable, static_size
-from hipc.isel.cpu import CpuEmitter
-from hipc.isel.cpu_abi import EXTENT_SIZE, FIRST_TAG, HINTS, MAX_WARPS, OFFSETS, TAGS, Object, Use
-from hipc.isel.cpu_thread import support
-from hipc.isel.flow import instructions
-from hipc.isel.simt.cutting import has_explicit_mask
-from hipc.isel.simt.instructions import DIVISIONS, duplicate, is_collective, is_primitive, root_of
-from hipc.isel.simt.regions import Region
+from hipc.abi.cpu import EXTENT_SIZE, FIRST_TAG, HINTS, MAX_WARPS, OFFSETS, TAGS, Object, Use
+from hipc.analysis.flow import instructions
+from hipc.base.diagnostics import unsupported
+from hipc.checks.instrument import Check, Tag, Untag, instrument, is_constant, is_shareable, static_size
+from hipc.isel.cpu.bounds import Prover, Range, Unprovable, known_factor
+from hipc.isel.cpu.emitter import CpuEmitter
+from hipc.isel.cpu.thread import support
+from hipc.simt.cutting import has_explicit_mask
+from hipc.simt.instructions import DIVISIONS, duplicate, is_collective, is_primitive, root_of
+from hipc.simt.regions import Region
 from hipc.targets import Configuration
 
 MAX_CHECKED_ALIGNMENT = 16  # NumPy promises no more
@@ -52,7 +52,7 @@ class BasicEmitter(CpuEmitter):
             raise unsupported(module.where, f"checks on more than {TAGS // 2} arrays and variables in one file")
 
     def finish(self) -> None:
-        self.lines.append(support("checks/support.ll", self.configuration.warp_size))
+        self.lines.append(support("checks.ll", self.configuration.warp_size))
         super().finish()
 
     def thread(self) -> str:

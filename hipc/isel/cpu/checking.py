@@ -11,8 +11,8 @@
 """
 
 from hipc import ir
-from hipc.isel.checks.emitter import BasicEmitter
-from hipc.isel.checks.races import RaceEmitter
+from hipc.isel.cpu.checked import BasicEmitter
+from hipc.isel.cpu.races import RaceEmitter
 from hipc.targets import Configuration
 
 

@@ -1,6 +1,6 @@
 """The CPU target: a kernel becomes a function that claims blocks and runs each to its end.
 
-`hipc.isel.simt` cuts the kernel into regions. Here each is put in a loop over the block's threads, which LLVM can
+`hipc.simt` cuts the kernel into regions. Here each is put in a loop over the block's threads, which LLVM can
 vectorise. Where all threads go the same way, one loop leads straight to the next. Elsewhere each thread records the
 state that it waits in, and the scheduler in `cpu_support.ll` picks which of them run.
 """
@@ -12,14 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hipc import ir
-from hipc.diagnostics import SourceError
-from hipc.isel.cpu_abi import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
-from hipc.isel.cpu_thread import ThreadEmitter, local_bytes
-from hipc.isel.flow import instructions
-from hipc.isel.simt.cutting import has_explicit_mask
-from hipc.isel.simt.instructions import Private, Yield, is_collective, is_primitive, length
-from hipc.isel.simt.regions import Plan, Region
+from hipc.abi.cpu import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
+from hipc.analysis.flow import instructions
+from hipc.base.diagnostics import SourceError
+from hipc.isel.cpu.thread import ThreadEmitter, local_bytes
 from hipc.isel.writer import TYPES
+from hipc.simt.cutting import has_explicit_mask
+from hipc.simt.instructions import Private, Yield, is_collective, is_primitive, length
+from hipc.simt.regions import Plan, Region
 from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
 
 MAX_LOCAL_MEMORY = 512 * KIB  # a thread's, as on NVIDIA

@@ -4,15 +4,15 @@ orders them. `detector.cu` says how it decides."""
 from __future__ import annotations
 
 from hipc import ir
-from hipc.diagnostics import unsupported
-from hipc.isel.checks.bounds import Prover, Range, Unprovable
-from hipc.isel.checks.emitter import BasicEmitter
-from hipc.isel.checks.footprints import footprints
-from hipc.isel.checks.instrument import Check, is_block_scoped, is_shareable
-from hipc.isel.cpu_abi import OFFSETS, SERVICES, Use
-from hipc.isel.flow import instructions
-from hipc.isel.simt.instructions import is_atomic, is_primitive
-from hipc.isel.simt.regions import Region
+from hipc.abi.cpu import OFFSETS, SERVICES, Use
+from hipc.analysis.flow import instructions
+from hipc.base.diagnostics import unsupported
+from hipc.checks.footprints import footprints
+from hipc.checks.instrument import Check, is_block_scoped, is_shareable
+from hipc.isel.cpu.bounds import Prover, Range, Unprovable
+from hipc.isel.cpu.checked import BasicEmitter
+from hipc.simt.instructions import is_atomic, is_primitive
+from hipc.simt.regions import Region
 
 JUNK = 0x7FF87FF8  # a NaN as a float, as the upper half of a double, and as two halves or bfloat16s
 MAX_SITES = 1 << 16

@@ -1,4 +1,4 @@
-; Functions that the CPU target adds to every module. A name after a dollar sign is a constant of hipc.isel.cpu_abi, the
+; Functions that the CPU target adds to every module. A name after a dollar sign is a constant of hipc.abi.cpu, the
 ; offset of a field there, or WARP for the warp size.
 
 define internal void @fault(ptr %worker, i32 %site, i64 %thread, i64 %first, i64 %second, i64 %third, i64 %fourth)

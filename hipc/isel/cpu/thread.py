@@ -14,19 +14,19 @@ from string import Template
 from typing import Any
 
 from hipc import ir
-from hipc.diagnostics import diagnose, unsupported
-from hipc.isel import cpu_abi
-from hipc.isel.cpu_abi import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
+from hipc.abi import cpu as cpu_abi
+from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
+from hipc.analysis.flow import instructions
+from hipc.analysis.storage import Storage, addresses
+from hipc.base.diagnostics import diagnose, unsupported
+from hipc.base.source import Token
 from hipc.isel.emitter import Emitter
-from hipc.isel.flow import instructions
 from hipc.isel.portable import INTRINSICS
-from hipc.isel.simt.contraction import contract
-from hipc.isel.simt.flatten import flatten, function_addresses
-from hipc.isel.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, length, root_of
-from hipc.isel.simt.loops import find_loops
-from hipc.isel.simt.storage import Storage, addresses
 from hipc.isel.writer import TYPES, constant, quote
-from hipc.source import Token
+from hipc.simt.contraction import contract
+from hipc.simt.flatten import flatten, function_addresses
+from hipc.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, length, root_of
+from hipc.simt.loops import find_loops
 from hipc.targets import Configuration
 
 FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
@@ -95,7 +95,7 @@ class ThreadEmitter(Emitter):
             self.declare(f'{name}" = {definition.removeprefix("internal ")}')
 
     def finish(self) -> None:
-        self.lines.append(support("cpu_support.ll", self.configuration.warp_size))
+        self.lines.append(support("support.ll", self.configuration.warp_size))
         self.tables["worker_size"] = max(self.tables["worker_size"], self.arena.end)
         self.tables["shared_end"] = self.arena.end
         text = json.dumps(self.tables, separators=(",", ":")) + "\0"

@@ -8,8 +8,8 @@ registers only when a nest is unrolled from the outside in. A kernel that may ha
 from __future__ import annotations
 
 from hipc import ir
-from hipc.isel import flow
-from hipc.isel.slots import stored_once
+from hipc.analysis import flow
+from hipc.analysis.slots import stored_once
 
 THOROUGH = '"hipc-thorough"'  # the attribute that tells the back end of a function that is not plain
 MAX_INLINED_SIZE = 5_000  # instructions. Past this, LLVM's inliner should choose

@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 
 from hipc import ir
-from hipc.diagnostics import unsupported
-from hipc.isel import flow
-from hipc.isel.divergence import Divergence
-from hipc.isel.effort import Effort
+from hipc.analysis import flow
+from hipc.analysis.divergence import Divergence
+from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter
+from hipc.isel.nvptx.effort import Effort
 from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
 from hipc.isel.writer import TYPES, quote
 from hipc.targets import Configuration

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hipc import ir
-from hipc.isel import spirv_integers
 from hipc.isel.portable import INTRINSICS
-from hipc.isel.spirv_builtins import Builtins
+from hipc.isel.spirv import integers
+from hipc.isel.spirv.builtins import Builtins
 from hipc.isel.writer import TYPES
 
 
@@ -25,7 +25,7 @@ class Arithmetic(Builtins):
         return ""
 
     def wide(self, result: str, name: str, *arguments: str) -> str:
-        self.declare(spirv_integers.HELPERS)
+        self.declare(integers.HELPERS)
         return self.call(result, f"hipc.{name}", *arguments)
 
     def magnitude(self, value: ir.Value, signed: bool) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hipc import ir
-from hipc.diagnostics import unsupported
+from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import LOAD_ORDERS, READ_MODIFY_WRITE, STORE_ORDERS, number_class
 from hipc.isel.writer import TYPES

@@ -1,4 +1,4 @@
-"""What differs for OpenCL's SPIR-V. `hipc.isel.spirv_late` finishes the text, and docs/spirv.md has the convention.
+"""What differs for OpenCL's SPIR-V. `hipc.isel.spirv.late` finishes the text, and docs/spirv.md has the convention.
 
 A block is a flat work-group, because OpenCL does not say how one of several dimensions is dealt into subgroups. Each
 kernel therefore takes the block's shape, among the `HIDDEN` parameters that follow its own, and hands them on.
@@ -9,13 +9,14 @@ from __future__ import annotations
 import re
 
 from hipc import ir
-from hipc.diagnostics import SourceError
-from hipc.isel import flow, spirv_limits
+from hipc.analysis import flow
+from hipc.base.diagnostics import SourceError
 from hipc.isel.reconvergence import Reconverging
-from hipc.isel.spirv_arithmetic import Arithmetic
-from hipc.isel.spirv_builtins import SCOPES
-from hipc.isel.spirv_log import LOG, Log
-from hipc.isel.spirv_memory import DYNAMIC_SHARED, Memory
+from hipc.isel.spirv import limits
+from hipc.isel.spirv.arithmetic import Arithmetic
+from hipc.isel.spirv.builtins import SCOPES
+from hipc.isel.spirv.log import LOG, Log
+from hipc.isel.spirv.memory import DYNAMIC_SHARED, Memory
 from hipc.isel.writer import TYPES, pointer
 from hipc.targets import Configuration
 
@@ -39,18 +40,18 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
 
     def emit(self) -> str:
         """Space 0 is a thread's own here, so each plain `ptr` becomes a pointer into the generic space."""
-        spirv_limits.check(self.module)
+        limits.check(self.module)
         try:
             text = super().emit()
         except SourceError as error:
-            spirv_limits.trace(error, self.function, self.module)
+            limits.trace(error, self.function, self.module)
             raise
         return _STRING_OR_POINTER.sub(lambda match: pointer(4) if match[0] == "ptr" else match[0], text)
 
     def symbol(self, entity: ir.Function | ir.Global) -> str:
         if isinstance(entity, ir.Function) and (entity.kernel or not entity.blocks):
             return super().symbol(entity)
-        # A driver takes some names for its own, and `hipc.isel.spirv_late` reads only plain ones.
+        # A driver takes some names for its own, and `hipc.isel.spirv.late` reads only plain ones.
         plain = re.sub(r"\W", "_", entity.name, flags=re.ASCII)
         return f"@hipc.{self.numbers.setdefault(entity.symbol, len(self.numbers))}.{plain}"
 

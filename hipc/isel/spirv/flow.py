@@ -15,7 +15,7 @@ from collections.abc import Callable
 from itertools import count
 
 from hipc import ir
-from hipc.isel import flow
+from hipc.analysis import flow
 
 Optimize = Callable[[str, list[str]], str]  # runs LLVM's passes over a module
 
@@ -44,7 +44,7 @@ def restructure(llvm_ir: str, optimize: Optimize) -> str:
 
 
 class _Graph:
-    """A function's blocks, as `hipc.isel.flow` takes them."""
+    """A function's blocks, as `hipc.analysis.flow` takes them."""
 
     def __init__(self, body: str) -> None:
         found = _BLOCK.findall(body)

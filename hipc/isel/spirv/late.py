@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 
-from hipc.isel import spirv_flow, spirv_integers, turns
-from hipc.isel.spirv_builtins import ORDERS, SCOPES
+from hipc.isel import turns
+from hipc.isel.spirv import flow, integers
+from hipc.isel.spirv.builtins import ORDERS, SCOPES
 from hipc.targets import Configuration
 
 PASSES = [
@@ -36,15 +37,15 @@ _TURNS = turns.Spelling(f"call void {_FENCE}({SCOPES['warp']}, {ORDERS['acq_rel'
 _CLEARING = re.compile(r"call void @llvm\.memset[\w.]*\((?P<place>.*), i8 0, i64 (?P<size>\d+),")
 
 
-def finish(llvm_ir: str, configuration: Configuration, optimize: spirv_flow.Optimize) -> str:
+def finish(llvm_ir: str, configuration: Configuration, optimize: flow.Optimize) -> str:
     text = _rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING)
-    text = spirv_flow.restructure(_take_turns(text, optimize), optimize)
-    if (legal := spirv_integers.legalize(text, configuration)) != text:
+    text = flow.restructure(_take_turns(text, optimize), optimize)
+    if (legal := integers.legalize(text, configuration)) != text:
         text = optimize(legal, ["sccp", "aggressive_dce"])
     return _rewrite(_copy_zeros(text), AT_LAST)
 
 
-def _take_turns(text: str, optimize: spirv_flow.Optimize) -> str:
+def _take_turns(text: str, optimize: flow.Optimize) -> str:
     declaration = "" if _FENCE in text else f"declare void {_FENCE}(i32, i32) nounwind convergent\n"
     declared = text + declaration
     if (arranged := turns.arrange(declared, optimize, _TURNS)) == declared:

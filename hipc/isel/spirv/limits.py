@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from hipc import ir
-from hipc.diagnostics import SourceError, unsupported
-from hipc.isel import flow
+from hipc.analysis import flow
+from hipc.base.diagnostics import SourceError, unsupported
 
 
 def check(module: ir.Module) -> None:

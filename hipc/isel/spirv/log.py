@@ -2,7 +2,7 @@
 
 OpenCL's own `printf` takes only literals for `%s`, and OpenCL has no way to stop a kernel. The log opens with four
 u64: the bytes asked for, the room that there is, the bytes that fitted, and the threads that trapped. The records
-are those of `hipc.isel.amdgpu_printf`, with the text of the format as a first argument.
+are those of `hipc.isel.amdgpu.printf`, with the text of the format as a first argument.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ import struct
 from collections.abc import Sequence
 
 from hipc import ir
-from hipc.isel.amdgpu_printf import TO_ERROR, BufferedPrintf, measure
-from hipc.isel.spirv_builtins import ORDERS, SCOPES, Builtins
+from hipc.isel.amdgpu.printf import TO_ERROR, BufferedPrintf, measure
+from hipc.isel.spirv.builtins import ORDERS, SCOPES, Builtins
 from hipc.isel.writer import quote
 
 LOG = "ptr addrspace(1) %log"

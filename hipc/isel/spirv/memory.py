@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import copy as duplicate
 
 from hipc import ir
-from hipc.isel import flow
-from hipc.isel.spirv_builtins import Builtins
+from hipc.analysis import flow
+from hipc.isel.spirv.builtins import Builtins
 from hipc.isel.writer import pointer, quote
 
 DYNAMIC_SHARED = "ptr addrspace(3) %shared"  # a hidden parameter

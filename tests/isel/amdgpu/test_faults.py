@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import hipc
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
 from hipc.runtime.module import Module
-from hipc.source import SourceFile
 from tests import devices
 from tests.emulators import Trap, amd
 

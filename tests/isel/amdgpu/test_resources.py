@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hipc.backend.resources import measure
+from hipc.isel.amdgpu.resources import measure
 from hipc.targets import TARGETS
 
 # The highest vector and scalar registers that each kernel touches, its shared bytes, and its launch bound.

@@ -5,7 +5,7 @@ import pytest
 
 import hipc
 from tests import devices
-from tests.test_amd_faults import ON_AMD, build, fault
+from tests.isel.amdgpu.test_faults import ON_AMD, build, fault
 
 RECURSIVE = """
 __device__ int sum(int n) {

@@ -12,14 +12,14 @@ import pytest
 
 import hipc
 from hipc import cli
+from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.isel import spirv_flow
+from hipc.isel.spirv import flow as spirv_flow
 from hipc.runtime import opencl
-from hipc.source import SourceFile
 from tests import devices, lanes, programs
 from tests.lanes import signed, unsigned
 from tests.oracles import spirv_tools
-from tests.runtime import divergence
+from tests.simt import divergence
 
 DEVICE = devices.DEVICES["spirv32"]
 pytestmark = list(DEVICE.marks)

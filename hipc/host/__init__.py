@@ -1,0 +1,1 @@
+"""Host code: the instances of kernel templates that it launches."""

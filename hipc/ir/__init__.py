@@ -1,0 +1,42 @@
+"""The IR between lowering and LLVM. `nodes` describes it, and its names are offered here."""
+
+from hipc.ir.nodes import (
+    SIZES,
+    Access,
+    Assembly,
+    Binary,
+    Block,
+    Branch,
+    Call,
+    Compare,
+    Constant,
+    Convert,
+    Copy,
+    Function,
+    Global,
+    Instruction,
+    Jump,
+    Load,
+    Module,
+    Negate,
+    Offset,
+    Parameter,
+    Primitive,
+    Print,
+    Return,
+    Select,
+    Slot,
+    Space,
+    Store,
+    Switch,
+    Terminator,
+    Type,
+    Value,
+    Zero,
+)
+
+__all__ = [
+    "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant", "Convert", "Copy",
+    "Function", "Global", "Instruction", "Jump", "Load", "Module", "Negate", "Offset", "Parameter", "Primitive",
+    "Print", "Return", "Select", "Slot", "Space", "Store", "Switch", "Terminator", "Type", "Value", "Zero",
+]  # fmt: skip

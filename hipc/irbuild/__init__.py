@@ -1,0 +1,1 @@
+"""What `hipc.lower` drives: the builder of instructions, statements, and the globals."""
