@@ -9,11 +9,11 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from hipc import backend, ir, isel, lower, preprocessor, sema
-from hipc.abi.signatures import Resources
 from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
 from hipc.base.interpreter import run_deeply
 from hipc.base.source import NAME, SourceFile, Token
 from hipc.binary import Binary
+from hipc.isel.emitter import Emitter
 from hipc.model.symbols import Function
 from hipc.preprocessor import lexer
 from hipc.targets import TARGETS, Checks, Configuration, Dialect
@@ -82,7 +82,7 @@ class Compilation:
         with self._reporting():
             if stage == "llvm" or stage == "asm":
                 module, llvm_ir = run_deeply(self._select)
-                return backend.generate(llvm_ir, self.configuration, module.where, stage).decode()
+                return isel.generator_for(self.configuration).generate(llvm_ir, module.where, stage).decode()
             return run_deeply(lambda: self._print(stage))
 
     def binary(self) -> Binary:
@@ -91,14 +91,11 @@ class Compilation:
             module, llvm_ir = run_deeply(self._select)
             configuration, is_hurried = self.configuration, self.configuration.checks != "none"
             level = 0 if is_hurried else configuration.optimization
-            data = backend.generate(llvm_ir, configuration._replace(optimization=level), module.where)
+            generator = isel.generator_for(configuration._replace(optimization=level))
+            data = generator.generate(llvm_ir, module.where)
         kernels = [function.kernel for function in module.functions if function.kernel]
-        used = {kernel.symbol: Resources(shared_bytes=kernel.static_shared) for kernel in kernels}
-        if self.configuration.target.family == "amdgpu":
-            from hipc.isel.amdgpu import resources
-
-            used = resources.measure(data, self.configuration.target)
-        measured = tuple(kernel._replace(resources=used[kernel.symbol]) for kernel in kernels)
+        used = generator.resources(data, kernels)
+        measured = tuple(kernel._replace(resources=each) for kernel, each in zip(kernels, used, strict=True))
         variables = tuple(each.exported for each in module.globals if each.exported)
         detector = _race_detector() if self.configuration.checks == "all" else b""
         return Binary(data, configuration, measured, variables, tuple(self.warnings), detector, llvm_ir * is_hurried)
@@ -150,11 +147,9 @@ class Compilation:
 
     def _select(self) -> tuple[ir.Module, str]:
         module = self._lower()[0]
-        if self.configuration.target.family in ("amdgpu", "spirv"):
-            from hipc.isel import split_calls
-
-            self.warnings += [diagnose("warning", where, message) for where, message in split_calls.guard(module)]
-        return module, isel.select(module, self.configuration)
+        generator = isel.generator_for(self.configuration)
+        self.warnings += [diagnose("warning", where, message) for where, message in generator.prepare(module)]
+        return module, generator.emit(module)
 
     def _print(self, stage: Stage) -> str:
         if stage == "preprocessed":
@@ -173,4 +168,4 @@ def _race_detector() -> bytes:
     compilation = Compilation(source, Options("cpu", checks="none"))
     with compilation._reporting():
         module, configuration = run_deeply(compilation._lower)[0], compilation.configuration
-        return backend.generate(isel.emitter.Emitter(module, configuration).emit(), configuration, module.where)
+        return isel.generator_for(configuration).generate(Emitter(module, configuration).emit(), module.where)

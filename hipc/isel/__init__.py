@@ -1,26 +1,19 @@
-"""Instruction selection: from `hipc.ir` to the text of an LLVM module.
+"""Instruction selection and code generation: from `hipc.ir`, through the text of an LLVM module, to bytes.
 
-`emitter` holds all that the targets share, and each target's file holds only what differs.
+Each family of targets has a folder that holds all that is particular to it. The folder's `generator.py` is its one
+entrance, a subclass of `hipc.isel.generator.Generator`. The files beside the folders hold what targets share.
 """
 
 from __future__ import annotations
 
 from importlib import import_module
 
-from hipc import ir
-from hipc.isel.emitter import Emitter
+from hipc.isel.generator import Generator
 from hipc.targets import Configuration
 
-# By the name of the module, which is the family's. A compilation imports only its own.
-EMITTERS = {
-    "amdgpu.emitter": "AmdgpuEmitter", "nvptx.emitter": "NvptxEmitter", "spirv.emitter": "SpirvEmitter",
-    "cpu.emitter": "CpuEmitter", "cpu.checking": "CheckedEmitter",
-}  # fmt: skip
 
-
-def select(module: ir.Module, configuration: Configuration) -> str:
-    """LLVM IR for the configuration's target. Raises `SourceError` at anything that the target cannot do."""
+def generator_for(configuration: Configuration) -> Generator:
+    """A compilation imports only its own target's folder."""
     family = configuration.target.family
-    name = "cpu.checking" if family == "cpu" and configuration.checks != "none" else f"{family}.emitter"
-    emitter: type[Emitter] = getattr(import_module(f"hipc.isel.{name}"), EMITTERS[name])
-    return emitter(module, configuration).emit()
+    kind: type[Generator] = getattr(import_module(f"hipc.isel.{family}.generator"), f"{family.title()}Generator")
+    return kind(configuration)

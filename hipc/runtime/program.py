@@ -11,7 +11,7 @@ from functools import cache
 
 from llvmlite import binding as llvm
 
-from hipc import backend
+from hipc import isel
 from hipc.abi.cpu import ASK, ENTER, PREFIX, TABLES, Object, Site, Tables
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import NAME, SourceFile, Token
@@ -70,7 +70,7 @@ class Program(Library):
         text = VARIABLE.sub(r"\g<0>available_externally ", self.binary.llvm_ir)
         text = KERNEL.sub(lambda found: "define " + "internal " * (_unquote(found[1]) != name), text)
         try:
-            data = backend.generate(text, self.binary.configuration, Token(NAME, "", SourceFile("", ""), 0))
+            data = isel.generator_for(self.binary.configuration).generate(text, Token(NAME, "", SourceFile("", ""), 0))
         except SourceError:  # the first copy is slower, but it is right
             return self.addresses[name]
         self._copies.append(copy := Library(data, [name], {each: self.addresses[each] for each in self.variables}))

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import hipc
-from hipc.backend import generation, partition, pool
+from hipc.backend import partition, pool
+from hipc.isel import generator
 from tests import devices
 from tests.oracles import ptxas
 
@@ -40,7 +41,7 @@ def part_counts(monkeypatch):
     counts = []
     monkeypatch.setattr(partition, "MIN_PART_SIZE", 100)
     monkeypatch.setattr(
-        generation, "partition", lambda text: counts.append(len(parts := partition.partition(text))) or parts
+        generator, "partition", lambda text: counts.append(len(parts := partition.partition(text))) or parts
     )
     return counts
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hipc import backend
+from hipc import isel
 from hipc.backend import pool
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import SourceFile, Token
@@ -21,12 +21,12 @@ KERNEL = "define ptx_kernel void @k(ptr %out) {{\n store i32 {}, ptr %out\n ret 
 
 
 def ptx(number=7):
-    return backend.generate(KERNEL.format(number), Configuration(TARGETS["sm_90"]), WHERE)
+    return isel.generator_for(Configuration(TARGETS["sm_90"])).generate(KERNEL.format(number), WHERE)
 
 
 def script(text, **options):
     """A fresh interpreter, with no `__main__` guard."""
-    opening = "import os, signal\nfrom tests.test_backend import *\n"
+    opening = "import os, signal\nfrom tests.backend.test_pool import *\n"
     return subprocess.Popen([sys.executable, "-c", opening + textwrap.dedent(text)], text=True, **options)
 
 
@@ -42,7 +42,7 @@ def script(text, **options):
 def test_what_llvm_refuses_or_dies_of_is_an_error(text, reason):
     expected = ptx()
     with pytest.raises(SourceError, match=f"k.cu:1:1: error: LLVM cannot compile this file for gfx942: .*{reason}"):
-        backend.generate(text, Configuration(TARGETS["gfx942"]), WHERE)
+        isel.generator_for(Configuration(TARGETS["gfx942"])).generate(text, WHERE)
     assert ptx() == expected
 
 

@@ -1,0 +1,41 @@
+"""From `hipc.ir` to a code object for an AMD GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hipc import ir
+from hipc.abi.signatures import Kernel, Resources
+from hipc.backend.linker import link
+from hipc.base.source import Token
+from hipc.isel import split_calls
+from hipc.isel.amdgpu import late, resources, stack, workarounds
+from hipc.isel.amdgpu.emitter import AmdgpuEmitter
+from hipc.isel.generator import Form, Generator
+
+
+class AmdgpuGenerator(Generator):
+    def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
+        return split_calls.guard(module)
+
+    def emit(self, module: ir.Module) -> str:
+        return AmdgpuEmitter(module, self.configuration).emit()
+
+    def machine(self) -> tuple[str, str, list[str], int]:
+        features = [feature[-1] + feature[:-1] for feature in self.configuration.features]  # LLVM's sign comes first
+        features.append(f"+wavefrontsize{self.configuration.wave_size}")
+        return AmdgpuEmitter.triple, self.target.name, features, max(self.gpu_level, 1)
+
+    def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
+        finished = late.finish(self.optimize(llvm_ir, passes), self.configuration, self.optimize)
+        return workarounds.after_optimizing(stack.guard(finished, self.configuration)), []
+
+    def can_join(self, form: Form) -> bool:
+        return form == "object"
+
+    def join(self, parts: list[bytes], form: Form) -> bytes:
+        return link(parts) if form == "object" else super().join(parts, form)
+
+    def resources(self, data: bytes, kernels: Sequence[Kernel]) -> list[Resources]:
+        by_symbol = resources.measure(data, self.target)
+        return [by_symbol[kernel.symbol] for kernel in kernels]

@@ -1,0 +1,25 @@
+"""From `hipc.ir` to a SPIR-V module for OpenCL."""
+
+from __future__ import annotations
+
+from hipc import ir
+from hipc.base.source import Token
+from hipc.isel import split_calls
+from hipc.isel.generator import Generator
+from hipc.isel.spirv import late
+from hipc.isel.spirv.emitter import SpirvEmitter
+
+
+class SpirvGenerator(Generator):
+    def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
+        return split_calls.guard(module)
+
+    def emit(self, module: ir.Module) -> str:
+        return SpirvEmitter(module, self.configuration).emit()
+
+    def machine(self) -> tuple[str, str, list[str], int]:
+        return "spirv64v1.3-unknown-unknown", "", [], 0
+
+    def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
+        """`late` runs the same few passes at every level of optimisation."""
+        return late.finish(llvm_ir, self.configuration, self.optimize), []
