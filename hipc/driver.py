@@ -139,7 +139,7 @@ class Compilation:
         program = sema.analyze(text, self._start, self.configuration, [lexer.tokenize(source) for source in sources])
         self.configuration = program.unit.configuration
         lowered = lower.lower(program)
-        self.warnings += program.unit.warnings
+        self.warnings += program.unit.file.warnings
         program.close()
         if program.errors:
             raise self._failure(program.errors)

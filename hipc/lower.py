@@ -55,7 +55,7 @@ class ModuleLowering:
         self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(set)  # the functions and globals that each one names
 
     def run(self) -> None:
-        for kernel, where in list(self.program.unit.kernels.items()):
+        for kernel, where in list(self.program.unit.file.kernels.items()):
             self._guarded(self.function, kernel, where)
             self._drain()
         for variable in self.program.variables:
@@ -113,7 +113,7 @@ class ModuleLowering:
         return self.functions[function]
 
     def _declare(self, function: Function) -> ir.Function:
-        result, is_kernel = function.type.result, "__global__" in function.words
+        result, is_kernel = function.type.result, function.is_kernel
         parameters = [ir.Parameter("ptr", "result", restrict=True)] if is_aggregate(result) else []
         for variable in functions.incoming(function):
             type = variable.type

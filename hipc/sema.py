@@ -59,6 +59,7 @@ BARE_WARP_CALLS = (*SHUFFLES, *LANE_MASKS, "__any", "__all")  # each is an alias
 _REDUCTIONS = tuple(f"__reduce_{operation}" for operation in ("add", "min", "max", "and", "or", "xor"))
 _SPIRV_SHUFFLES = tuple(f"__spirv_GroupNonUniformShuffle{form}" for form in ("", "Up", "Down", "Xor"))
 _SUBGROUP_SCOPE = 3
+_DEVICE_STORAGE = frozenset({"__device__", "__constant__", "__managed__"})
 
 _INDEX_VARIABLES = {
     "threadIdx": ("thread_index", "uint3"),
@@ -75,7 +76,10 @@ _PRIMITIVE_TYPES = {
 class Program:
     """A file's kernels and exported variables, and the errors found so far."""
 
-    def __init__(self, unit: Unit, pendings: list[Pending], text: DependentText, where: Token) -> None:
+    def __init__(
+        self, unit: Unit, items: list[namespaces.Placed], pendings: list[Pending], text: DependentText, where: Token
+    ) -> None:
+        self.items = items
         self.unit, self.pendings, self.text, self.where = unit, pendings, text, where
         self.variables: list[Variable] = []
         self.errors: list[SourceError] = []
@@ -96,8 +100,8 @@ class Program:
 
     def close(self) -> None:
         """Call when the program has been lowered."""
-        if not self.errors and not reuse.affects_library(self.pendings, self.unit):
-            reuse.give_back(self.unit)
+        if not self.errors:
+            reuse.give_back(self.unit, self.items)
 
 
 def analyze(
@@ -107,17 +111,10 @@ def analyze(
     run = Run(source.tokens)
     if run.forbids_contraction:
         configuration = configuration._replace(contract=False)
-    unit = reuse.take(configuration)
-    pendings = list(namespaces.enter(run.whole, unit.root)) if unit else []
-    if unit and reuse.affects_library(pendings, unit):
-        reuse.give_back(unit)
-        unit = None
-    if unit is None:
-        unit = Unit(configuration, library.load(configuration.dialect))
-        namespaces.open_library(unit.root)
-        _enter_builtins(unit)
-        pendings = list(namespaces.enter(run.whole, unit.root))
-    program = Program(unit, pendings, DependentText(run, source.tracker), start)
+    items = list(namespaces.placed(run.whole))
+    unit = reuse.take(configuration, items) or _new_unit(configuration)
+    pendings = namespaces.enter(items, unit.file.root)
+    program = Program(unit, items, pendings, DependentText(run, source.tracker), start)
     for pending in pendings:
         try:
             _take_root(pending, program)
@@ -132,9 +129,16 @@ def analyze(
             _instantiate(Run(name).whole, unit)
         except SourceError as error:
             program.errors.append(error)
-    if not unit.kernels and not program.errors:
+    if not unit.file.kernels and not program.errors:
         program.errors.append(_no_kernels(pendings, start))
     return program
+
+
+def _new_unit(configuration: Configuration) -> Unit:
+    unit = Unit(configuration, library.load(configuration.dialect))
+    namespaces.open_library(unit.library_root)
+    _enter_builtins(unit)
+    return unit
 
 
 # ---- What is reached
@@ -162,16 +166,18 @@ def _take_root(pending: Pending, program: Program) -> None:
                 and symbol.error not in program.errors
             ):
                 program.errors.append(symbol.error)
-            elif isinstance(symbol, Function) and "__global__" in symbol.words and symbol.text:
-                program.unit.kernels.setdefault(symbol, symbol.where)
-    elif not words.isdisjoint({"__device__", "__constant__", "__managed__"}) and not declaration.body:
-        for symbol in _declared_by(pending) if words.isdisjoint({"template", "constexpr"}) else ():
-            if (
-                isinstance(symbol, Variable)
-                and symbol.storage in ("device", "constant")
-                and "extern" not in symbol.words
-            ):
-                program.variables += [symbol] * (symbol not in program.variables)
+            elif isinstance(symbol, Function) and symbol.is_kernel and symbol.text:
+                program.unit.file.kernels.setdefault(symbol, symbol.where)
+    elif words & _DEVICE_STORAGE and not declaration.body and words.isdisjoint({"template", "constexpr"}):
+        _take_variables(pending, program)
+
+
+def _take_variables(pending: Pending, program: Program) -> None:
+    for symbol in _declared_by(pending):
+        if isinstance(symbol, Variable) and symbol not in program.variables:
+            is_defined_here = "extern" not in symbol.words
+            if is_defined_here and symbol.storage in ("device", "constant"):
+                program.variables.append(symbol)
 
 
 def _declared_by(pending: Pending) -> list[object]:
@@ -179,24 +185,25 @@ def _declared_by(pending: Pending) -> list[object]:
     home: Namespace | Type | Table = pending.table
     if pending.declaration.owner_end >= 0:
         home = declarations.owner_of(pending)[0]
+    if not isinstance(home, Table):
+        return []
     found: list[object] = []
-    for name in pending.declaration.names if isinstance(home, Table) else ():
-        assert isinstance(home, Table)
+    for name in pending.declaration.names:
         declarations.force_everywhere(home, name)
         found += [symbol for position, symbol in lookup.own(home, name, EVERYTHING) if position != LIBRARY]
     return found
 
 
 def _instantiate(span: Span, unit: Unit) -> None:
-    parser = lookup.parser(span, unit.root)
+    parser = lookup.parser(span, unit.file.root)
     name = parser.name()[0]
     parser.expect_end()
-    found = lookup.require(name, unit.root)
-    explicit = None if name.arguments is None else templates.written_arguments(name, unit.root)
+    found = lookup.require(name, unit.file.root)
+    explicit = None if name.arguments is None else templates.written_arguments(name, unit.file.root)
     function = deduction.function_of_type(found, explicit, None, name.where) if isinstance(found, Overloads) else None
-    if function is None or "__global__" not in function.words:
+    if function is None or not function.is_kernel:
         raise SourceError(name.where, f"this is not one instance of a kernel template: give '{name}' all its arguments")
-    unit.kernels.setdefault(function, name.where)
+    unit.file.kernels.setdefault(function, name.where)
 
 
 def _no_kernels(pendings: list[Pending], start: Token) -> SourceError:
@@ -226,14 +233,15 @@ def _enter_builtins(unit: Unit) -> None:
         "warp_size": configuration.warp_size,
         "wave_size": configuration.wave_size,
     }
-    enter = partial(unit.root.add, position=LIBRARY)
+    enter = partial(unit.library_root.add, position=LIBRARY)
     for name, value in facts.items():
         enter(primitives.PREFIX + name, Value(BOOL if isinstance(value, bool) else INT, int(value)))
     for row in primitives.PRIMITIVES.values():
         enter(primitives.PREFIX + row.name, Builtin(partial(_called, partial(_primitive, row))))
     for name, resolve in _FUNCTIONS.items():
         enter(name, Builtin(partial(_called, resolve)))
-    namespaces.child(unit.root, "std", LIBRARY).add("printf", unit.root.entries["printf"][0][1], LIBRARY)
+    std = namespaces.child(unit.library_root, "std", LIBRARY)
+    std.add("printf", unit.library_root.entries["printf"][0][1], LIBRARY)
     for name, (primitive, type_name) in _INDEX_VARIABLES.items():
         axis = partial(_axis, primitives.PRIMITIVES[primitive])
         enter(name, Builtin(partial(_index_variable, axis, type_name), axis))

@@ -58,7 +58,7 @@ class _Mangler:
 
     def symbol(self, entity: Function | Variable) -> str:
         is_plain_variable = isinstance(entity, Variable) and not _parent(entity) and not entity.template
-        if "C" in entity.words or (is_plain_variable and not self._is_marked_internal(entity)):
+        if entity.has_c_linkage or (is_plain_variable and not self._is_marked_internal(entity)):
             return entity.name
         text = "_Z" + self._name(entity)
         if isinstance(entity, Function):
@@ -75,7 +75,7 @@ class _Mangler:
             or not isinstance(entity.home, Namespace)
         ):
             return False
-        return self.dialect == "hip" or (isinstance(entity, Function) and "__global__" not in entity.words)
+        return self.dialect == "hip" or (isinstance(entity, Function) and not entity.is_kernel)
 
     # ---- Substitutions
 
@@ -192,7 +192,7 @@ class _Mangler:
         function, (_, member) = closure.home.function, classes.members_of(closure).entries["operator()"][0]
         call = member.pattern if isinstance(member, Template) else member
         assert isinstance(call, Function)
-        alike = closure.home.unit.closures.setdefault((function, call.type.parameters), {})
+        alike = closure.home.unit.file.closures.setdefault((function, call.type.parameters), {})
         number = alike.setdefault(closure, len(alike))
         owner = self.symbol(function) if function and function.name.isidentifier() and function.name != "main" else ""
         owner = owner[2:] if owner.startswith("_Z") else _counted(owner or "main")

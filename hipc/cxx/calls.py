@@ -129,7 +129,7 @@ def resolve(
     viable = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates).best(found.name)
     function, values = viable.function, viable.values
     check = function.in_library and scope.horizon != LIBRARY and scope.unit.call_checks.get(function.name)
-    if check and function.home is scope.unit.root:
+    if check and function.home is scope.unit.library_root:
         return check(values, lambda: invoke(function, object, values, where, scope), scope)
     return invoke(function, object, values, where, scope)
 
@@ -138,9 +138,9 @@ def invoke(
     function: Function, object: tree.Expression | None, values: Sequence[tree.Expression], where: Token, scope: Scope
 ) -> tree.Expression:
     """Call a function that has been chosen."""
-    if "delete" in function.words:
+    if function.is_deleted:
         raise SourceError(where, f"'{function}' is deleted", [(function.where, "it is declared here")])
-    if "__global__" in function.words:
+    if function.is_kernel:
         raise SourceError(where, f"the kernel '{function}' cannot be called as a function")
     if isinstance(function.home, ClassScope):
         is_on_object = object is not None and classes.base_path(object.type, function.home.owner) is not None
@@ -150,7 +150,7 @@ def invoke(
         if object is None or classes.base_path(object.type, function.owner) is None:
             raise SourceError(where, f"'{function}' needs an object to be called on")
         object = conversions.to_base(conversions.materialize(object), function.owner)
-        if "default" in function.words:
+        if function.is_defaulted:
             source = initializers.initialize(function.type.parameters[0], values[0], scope)
             return special.assign_members(object, casts.referenced(source, _reference(function)), scope)
     passed = arguments(function, values, where, scope)
@@ -172,10 +172,10 @@ def construct(
 ) -> tree.Expression:
     """Run a constructor that has been chosen."""
     assert function.name == CONSTRUCTOR and function.owner
-    if "delete" in function.words:
+    if function.is_deleted:
         raise SourceError(where, f"this constructor of '{cls}' is deleted", [(function.where, "it is declared here")])
     access.check_member(function.owner, CONSTRUCTOR, where, scope, function.where)
-    if "default" not in function.words:
+    if not function.is_defaulted:
         made: tree.Expression = tree.Construct(
             where, function.owner, function, arguments(function, values, where, scope)
         )

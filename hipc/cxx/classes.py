@@ -51,7 +51,7 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
         # `struct float4;` means the library's, but a definition makes the user's own.
         found = lookup.resolve(name, scope, types_only=True)
         declares = specifier.alone and name.arguments is None
-        if found is not None and (not declares or (isinstance(found, Class) and found.home is scope.home)):
+        if found is not None and (not declares or (isinstance(found, Class) and _is_home_of(found, scope))):
             return declarators.as_type(found, name, scope)
         while not specifier.alone and isinstance(scope.home, ClassScope) and scope.home.parent:
             scope = scope.home.parent  # a class that a member's type first mentions belongs outside
@@ -68,6 +68,11 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
     return cls
 
 
+def _is_home_of(cls: Class, scope: Scope) -> bool:
+    """The file's global namespace stands for the library's too."""
+    return cls.home is scope.home or (cls.home.parent is None and scope.home.parent is None)
+
+
 def is_anonymous(typed: syntax.TypeId) -> bool:
     """Whether this is `union { ... };`, whose members belong to the enclosing scope."""
     tag = typed.specifiers.type
@@ -80,7 +85,8 @@ def declare_field(parser: Parser, typed: syntax.TypeId, type: Type, scope: Scope
     field = Field(typed.name, type, typed.where, members.owner, mutable="mutable" in typed.specifiers.words)
     if parser.accept(":"):
         field.width = constants.integer(expressions.check(parser.operand(), scope), scope, "a bit-field's width")
-        if not (type.is_scalar and not type.is_float) or not int(bool(typed.name)) <= field.width <= 8 * type.size:
+        least = 1 if typed.name else 0
+        if not type.is_scalar or type.is_float or not least <= field.width <= 8 * type.size:
             raise SourceError(typed.where, f"a bit-field of type '{type}' cannot be {field.width} bits wide")
     elif not typed.name and not is_anonymous(typed):
         return
@@ -89,7 +95,7 @@ def declare_field(parser: Parser, typed: syntax.TypeId, type: Type, scope: Scope
     field.packed = has_attribute(attributes, "packed")
     node, direct = variables.read_initializer(parser)
     field.default = (node, direct) if node else None
-    members.facts.setdefault("fields", {})[parser.at] = field
+    members.fields_by_position[parser.at] = field
     if typed.name:
         members.add(typed.name, field, scope.horizon)
     elif field.width is None:
@@ -150,7 +156,7 @@ def open_members(cls: Class) -> ClassScope | None:
             cls.definition = templates.select_class(cls, cls.template)
         if cls.definition and not cls.members:
             cls.members = ClassScope(cls.definition[1], cls)
-            cls.members.facts["explicit"] = explicit and cls.template is not None
+            cls.members.is_explicit_specialization = explicit and cls.template is not None
             _open(cls.members, cls.definition[0])
     except SourceError as error:
         # What fails inside a class is not in the immediate context of any substitution [temp.deduct].
@@ -177,12 +183,12 @@ def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
         found = outline(body, specifier.name.text if specifier.name else "", access)
         specifier.outline = [each for each in found if isinstance(each, Declaration)]
     for declaration in specifier.outline:
-        if "friend" in declaration.words:
-            pending = Pending(declaration, members, LIBRARY)
-            for name in declaration.names if declaration.body else ():
-                members.friends.pending.setdefault(name, []).append(pending)
-        else:
+        if "friend" not in declaration.words:
             members.declarations.append(namespaces.postpone(declaration, members, LIBRARY))
+        elif declaration.body:
+            pending = Pending(declaration, members, LIBRARY)
+            for name in declaration.names:
+                members.friends.pending.setdefault(name, []).append(pending)
     if specifier.name:
         members.add(cls.name, cls, members.horizon)
     for pending in members.declarations:
@@ -197,7 +203,7 @@ def _read_bases(span: Span, members: ClassScope, scope: Scope, default_access: s
         access = default_access
         while parser.peek() in ("public", "private", "protected", "virtual"):
             if parser.accept("virtual"):
-                members.facts["virtual"] = True
+                members.has_virtual_base = True
             else:
                 access = parser.take().text
         start = parser.at
@@ -223,7 +229,8 @@ def _read_base(parser: Parser, members: ClassScope, scope: Scope, access: str) -
             raise SourceError(name.where, f"'{base}' cannot be a base class")
         members.unknown_base = require_members(base, name.where).unknown_base or members.unknown_base
         members.bases.append(Field("", base, name.where, members.owner, is_base=True, access=access))
-        members.dependent_bases += members.bases[-1:] * dependent
+        if dependent:
+            members.dependent_bases.append(members.bases[-1])
 
 
 # ---- Completing
@@ -236,16 +243,16 @@ def complete(type: T, where: Token) -> T:
     bare = type.bare
     if isinstance(bare, Class):
         members = require_members(bare, where)
-        if members.facts.get("completing"):
+        if members.is_being_completed:
             raise SourceError(where, f"'{bare}' is not complete until the end of its definition")
-        members.facts["completing"] = True
+        members.is_being_completed = True
         try:
             _read_fields(members)
             layout.lay_out(bare, members)
         except SourceError as error:
             raise lookup.blame(error, where, f"in '{bare}', which is needed here") from None
         finally:
-            members.facts["completing"] = False
+            members.is_being_completed = False
     elif isinstance(bare, Array) and bare.length is not None:
         complete(bare.element, where)
     elif bare is VOID or isinstance(bare, Array | FunctionType | Symbolic) or not bare.is_scalar:
@@ -258,7 +265,7 @@ def complete(type: T, where: Token) -> T:
 def _read_fields(members: ClassScope) -> None:
     if members.unknown_base:
         raise members.unknown_base
-    if members.facts.get("virtual"):
+    if members.has_virtual_base:
         raise unsupported(members.owner.where, "virtual base classes")
     for pending in members.declarations:
         declaration = pending.declaration
@@ -269,7 +276,7 @@ def _read_fields(members: ClassScope) -> None:
             for _, symbol in (entry for name in declaration.names for entry in members.entries.get(name, ())):
                 if isinstance(symbol, Broken):
                     raise symbol.error
-    members.fields = [field for _, field in sorted(members.facts.get("fields", {}).items())]
+    members.fields = [field for _, field in sorted(members.fields_by_position.items())]
 
 
 # ---- Questions
@@ -309,7 +316,9 @@ def base_path(derived: Type, base: Type) -> list[Field] | None:
     if derived is base:
         return []
     members = isinstance(derived, Class) and isinstance(base, Class) and open_members(derived)
-    for field in members.bases if members else ():
+    if not members:
+        return None
+    for field in members.bases:
         if (rest := base_path(field.type, base)) is not None:
             return [field, *rest]
     return None

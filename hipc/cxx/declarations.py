@@ -75,9 +75,12 @@ def force_everywhere(home: Scope, name: str) -> None:
     if not isinstance(home, Table):
         return
     lookup.own(home, name)
-    outside = [pending for pending in namespaces.out_of_line(home.unit.root, name) if pending not in home.adopted]
-    home.adopted.update(outside)
-    home.unit.adoptions += [(home, pending) for pending in outside]
+    outside = []
+    for pending in namespaces.out_of_line(home.unit, name):
+        adopted = home.unit.adopted if pending.position == LIBRARY == home.horizon else home.unit.file.adopted
+        if (home, pending) not in adopted:
+            adopted.add((home, pending))
+            outside.append(pending)
     # An explicit specialization comes last, and replaces the general definition.
     for pending in sorted(outside, key=lambda pending: pending.declaration.span.texts[:3] == ["template", "<", ">"]):
         with suppress(SourceError):  # an owner that cannot be understood is not this one
@@ -106,11 +109,12 @@ def _adopt(pending: Pending, home: Table) -> tuple[Scope, int] | None:
     depth = 0
     enclosing: Scope | None = home
     while enclosing:
-        depth += isinstance(enclosing, ClassScope) and enclosing.owner.template is not None
+        if isinstance(enclosing, ClassScope) and enclosing.owner.template:
+            depth += 1
         enclosing = enclosing.parent
     if isinstance(owner, Namespace) or (owner is not home.owner and not owner.dependent):
         return None
-    if owner is home.owner and home.facts.get("explicit"):
+    if owner is home.owner and home.is_explicit_specialization:
         depth -= 1  # the members of an explicit specialization are defined without its `template <>`
     parameters = [parameter for listed, _ in headers[:depth] for parameter in listed]
     bindings = deduction.match_owner(parameters, owner, home.owner)
@@ -341,7 +345,7 @@ def enclosing_namespace(scope: Scope) -> Namespace:
 def read_function_rest(parser: Parser, function: Function, declaration: Declaration | None) -> None:
     """Read what follows a function's declarator."""
     if declaration and declaration.c_linkage:
-        function.words.add("C")
+        function.has_c_linkage = True
     if parser.accept("asm"):
         parser.expect("(")
         function.intrinsic = decode(string(parser))
@@ -349,7 +353,8 @@ def read_function_rest(parser: Parser, function: Function, declaration: Declarat
         if not function.in_library:
             raise unsupported(function.where, "assembler names for functions")
     if parser.accept("="):
-        function.words.add(parser.take().text)
+        word = parser.take().text
+        function.is_deleted, function.is_defaulted = word == "delete", word == "default"
     elif declaration and declaration.body:
         if parser.accept(":"):
             function.member_initializers = Span(parser.run, parser.at, declaration.body.start - 1)
@@ -369,11 +374,9 @@ def declare_function(function: Function, scope: Scope) -> None:
         add(function.name, same, function.where, scope)
         return
     for earlier in earlier_declarations(function.name, scope):
-        is_own = isinstance(earlier, Function) and (earlier.home, earlier.in_library) == (
-            function.home,
-            function.in_library,
-        )
-        if isinstance(earlier, Function) and is_own and _redeclares(function, earlier):
+        if not isinstance(earlier, Function) or earlier.home is not function.home:
+            continue
+        if earlier.in_library == function.in_library and _redeclares(function, earlier):
             if earlier.text and function.text and earlier.scope.home is scope.home and function.owner is None:
                 earlier.errors = [_redefinition(function.where, earlier)]
             merge(earlier, function)
@@ -400,7 +403,7 @@ def same_parameters(one: FunctionType, other: FunctionType) -> bool:
 
 def merge(function: Function, again: Function) -> None:
     """Add what another declaration of a function says."""
-    function.words |= again.words
+    function.take_specifiers(again)
     function.defaults = again.defaults | function.defaults
     function.attributes = function.attributes + again.attributes
     if again.text:
@@ -413,7 +416,13 @@ def find_definition(function: Function) -> None:
     force_everywhere(function.home, function.name)
     if isinstance(function.template, Template):
         templates.find_definition(function, function.template)
-    if isinstance(function.home, Table) and not function.text:
-        for _, symbol in function.home.entries.get(function.name, ()):
+    if not function.text:
+        raise_broken(function.home, function.name)
+
+
+def raise_broken(home: Scope, name: str) -> None:
+    """A declaration of this name that could not be read may be the very one that is needed."""
+    if isinstance(home, Table):
+        for _, symbol in home.entries.get(name, ()):
             if isinstance(symbol, Broken) and not symbol.ignorable:
                 raise symbol.error

@@ -262,7 +262,7 @@ class Evaluator:
         if not node.type.is_integer or any(type(argument) is not int for argument in arguments):
             return self._call(callee, arguments, target, node.where)
         # Given no address, a call can change nothing outside itself.
-        results, key = callee.scope.unit.call_results, (callee, *arguments)
+        results, key = callee.scope.unit.file.call_results, (callee, *arguments)
         if key not in results:
             results[key] = self._call(callee, arguments, target, node.where)
         return results[key]

@@ -70,8 +70,9 @@ def body(function: Function, where: Token) -> tree.Statement | None:
             function.checker = None
     if function.errors:
         first = function.errors[0]
-        trail = [(where, f"in '{function}', which is used here")] * (len(first.notes) < 12)
-        fault = FaultyBody(first.where, first.message, [*first.notes, *trail])
+        fault = FaultyBody(first.where, first.message, first.notes)
+        if len(fault.notes) < lookup.MAX_TRAIL:
+            fault.notes.append((where, f"in '{function}', which is used here"))
         fault.function = function
         raise fault
     return function.body
@@ -82,11 +83,11 @@ def _check(function: Function) -> tree.Statement | None:
     scope.function, scope.lenient, scope.probing = function, False, False
     if function.type.variadic and function.text:
         raise unsupported(function.where, "C's variadic functions, apart from printf")
-    for parameter in function.parameters if function.text else ():
-        classes.complete(parameter.type, parameter.where)
     checker = function.checker = statements.Checker(function)
     if function.text is None:
         return _forward_to_library(function, scope)
+    for parameter in function.parameters:
+        classes.complete(parameter.type, parameter.where)
     if function.type.result.bare is not VOID and not function.type.result.dependent:
         classes.complete(function.type.result, function.where)
     prologue = [_member_initializers(function, scope)] if function.name == CONSTRUCTOR else []

@@ -92,7 +92,7 @@ def check(node: syntax.Lambda, scope: Scope) -> tree.Expression:
     layout.lay_out(closure, members)
     members.add(CALL, _call_operator(node, inner), 0)
     if not values:
-        members.facts["lambda"] = node, inner
+        members.lambda_source = node, inner
     return tree.Aggregate(
         where, closure, [tree.Part(field.offset, value) for field, value in zip(members.fields, values, strict=True)]
     )
@@ -168,11 +168,10 @@ def as_function(source: Type, target: Type) -> Function | None:
     """The function that a lambda without captures converts to, if `target` points to its type."""
     if not (isinstance(source, Class) and source.is_closure and isinstance(target, Pointer)):
         return None
-    facts = classes.members_of(source).facts
-    if "lambda" not in facts or not isinstance(target.target, FunctionType):
+    members = classes.members_of(source)
+    if members.lambda_source is None or not isinstance(target.target, FunctionType):
         return None
-    if "function" not in facts:
-        facts["function"] = Overloads(CALL, [_call_operator(*facts["lambda"], static=True)])  # type: ignore[misc]
-    return conversions.chosen_function(
-        tree.Overloaded(source.where, types.UNRESOLVED, facts["function"], None), target.target
-    )
+    if members.lambda_function is None:
+        members.lambda_function = Overloads(CALL, [_call_operator(*members.lambda_source, static=True)])
+    named = tree.Overloaded(source.where, types.UNRESOLVED, members.lambda_function, None)
+    return conversions.chosen_function(named, target.target)

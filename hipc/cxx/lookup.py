@@ -76,7 +76,7 @@ def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol
     if isinstance(name.operand, Span):
         symbol = declarators.type_operator(name, name.operand, scope)
     elif name.qualifier is None:
-        symbol = unqualified(name.text, scope, name.where, types_only) if name.text else scope.unit.root
+        symbol = unqualified(name.text, scope, name.where, types_only) if name.text else scope.unit.file.root
         symbol = _host_shape(name, scope) if symbol is None else symbol
     elif name.qualifier.text in ("std", "thrust") and (shape := _host_shape(name, scope)):
         symbol = shape
@@ -157,6 +157,8 @@ def unqualified(
         if isinstance(current, ClassScope):
             entries = [] if skip_classes else in_class(current, name, unqualified=True)
         elif isinstance(current, Table):
+            if current.parent is None and horizon != LIBRARY:  # the user's code may stand in a library's namespace
+                current = scope.unit.file.root
             entries = own(current, name, horizon)
             if current.pending_directives or current.directives:
                 _nominate(current, horizon, nominated)
@@ -194,7 +196,7 @@ def local(name: str, scope: Scope | None) -> Symbol | None:
 
 def in_library(path: str, scope: Scope, where: Token) -> Symbol:
     """One of the library's own declarations, such as `std::tuple_size`."""
-    symbol: Symbol | None = scope.unit.root
+    symbol: Symbol | None = scope.unit.library_root
     for name in path.split("::"):
         assert isinstance(symbol, Namespace)
         symbol = member(symbol, name, where, scope.at(LIBRARY))
@@ -215,15 +217,17 @@ def own(table: Table, name: str, horizon: int = EVERYTHING) -> Entries:
     if entries and horizon != EVERYTHING:
         entries = [entry for entry in entries if entry[0] <= horizon]
     if isinstance(table, Namespace):
-        for inner in table.inlined:
-            entries = entries + own(inner, name, horizon)
+        for inner in reversed(table.inlined):  # so that the library's come first
+            entries = own(inner, name, horizon) + entries
     return entries
 
 
 def _in_namespace(namespace: Namespace, name: str, horizon: int, seen: set[Namespace]) -> Entries:
     seen.add(namespace)
     entries = own(namespace, name, horizon)
-    for nominated in [] if entries else _directives(namespace, horizon):
+    if entries:
+        return entries
+    for nominated in _directives(namespace, horizon):
         if nominated not in seen:
             entries = entries + _in_namespace(nominated, name, horizon, seen)
     return entries
@@ -231,7 +235,9 @@ def _in_namespace(namespace: Namespace, name: str, horizon: int, seen: set[Names
 
 def in_class(members: ClassScope, name: str, unqualified: bool = False) -> Entries:
     entries = own(members, name)
-    for base in [] if entries else members.bases:
+    if entries:
+        return entries
+    for base in members.bases:
         if not (unqualified and base in members.dependent_bases):
             entries = entries + in_class(classes.members_of(base.type), name)
     return entries
@@ -241,8 +247,9 @@ def _directives(scope: Scope, horizon: int) -> list[Namespace]:
     if isinstance(scope, Table) and scope.pending_directives:
         namespaces.force_directives(scope, horizon)
     found = [namespace for position, namespace in scope.directives if position <= horizon]
-    for inner in scope.inlined if isinstance(scope, Namespace) else ():
-        found += _directives(inner, horizon)
+    if isinstance(scope, Namespace):
+        for inner in scope.inlined:
+            found += _directives(inner, horizon)
     return found
 
 
@@ -254,6 +261,8 @@ def _nominate(scope: Scope, horizon: int, nominated: list[Namespace]) -> None:
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:
+    if outer.parent is None:  # the file's global namespace and the library's are one to the language
+        return True
     while inner and inner is not outer:
         inner = inner.parent
     return inner is outer
@@ -350,7 +359,7 @@ def _homes(tag: Tag) -> Iterator[Table]:
     while home and not (isinstance(home, Namespace) and not namespaces.is_inlined(home)):
         home = home.parent
     if isinstance(home, Namespace):
-        yield home
+        yield home if home.parent else home.unit.file.root
     if isinstance(tag, Class) and (members := classes.open_members(tag)):
         yield members.friends
         for base in members.bases:
@@ -456,7 +465,7 @@ def undeclared(name: syntax.Name, scope: Scope, qualifies: bool = False) -> Sour
         return no_member(owner, name.text, name.where)
     for end in [at + 1 for at, character in enumerate(name.text) if character == "_"]:
         # The library refuses whole families by a prefix, such as `curand_`.
-        family = member(owner or scope.unit.root, name.text[:end], name.where, scope.at(LIBRARY))
+        family = member(owner or scope.unit.library_root, name.text[:end], name.where, scope.at(LIBRARY))
         if isinstance(family, Overloads) and isinstance(refusal := family.candidates[0], Broken):
             return FatalError(name.where, refusal.error.message)
     error = Undeclared(name.where, f"use of undeclared name '{name}'")
@@ -477,10 +486,15 @@ def _visible(scope: Scope | None, outwards: bool) -> Iterator[str]:
         yield from scope.names
         if isinstance(scope, Table):
             yield from (*scope.entries, *scope.pending)
-        if isinstance(scope, Namespace) and scope.index:
-            yield from scope.index.names
-        scope = scope.parent if outwards else None
-    yield from sorted(keywords.FUNDAMENTAL | keywords.SPECIFIERS) if outwards else ()
+        if isinstance(scope, Namespace):
+            if scope.index:
+                yield from scope.index.names
+            for inner in scope.inlined:
+                yield from _visible(inner, outwards=False)
+        if not outwards:
+            return
+        scope = scope.parent
+    yield from sorted(keywords.FUNDAMENTAL | keywords.SPECIFIERS)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -489,8 +503,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     def shortened(word: str) -> set[str]:
         return {word[:index] + word[index + 1 :] for index in range(len(word) + 1)}
 
+    if len(name) <= 3:
+        return ""
     wanted, ends = shortened(name.lower()), (name[:1].lower(), name[-1:].lower())
-    for word in known if len(name) > 3 else ():
+    for word in known:
         close = abs(len(word) - len(name)) <= 1 and (word[:1].lower() == ends[0] or word[-1:].lower() == ends[1])
         if close and word != name and not wanted.isdisjoint(shortened(word.lower())):
             return f"; did you mean '{word}'?"

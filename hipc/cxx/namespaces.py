@@ -2,32 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from hipc.base.diagnostics import SourceError
 from hipc.cxx import declarations
-from hipc.model.symbols import LIBRARY, Index, Namespace, Pending, Table
+from hipc.model.symbols import LIBRARY, Index, Namespace, Pending, Table, Unit
 from hipc.parsing.outline import Declaration, NamespaceBody, outline
 from hipc.parsing.spans import Span
 
 
-def enter(span: Span, namespace: Namespace) -> Iterator[Pending]:
-    """Index the user's declarations, and give each in turn."""
+class Placed(NamedTuple):
+    """One of the user's declarations, or none for the opening of a namespace, with the namespaces around it."""
+
+    around: tuple[NamespaceBody, ...]
+    declaration: Declaration | None
+
+
+def placed(span: Span, around: tuple[NamespaceBody, ...] = ()) -> Iterator[Placed]:
     for item in outline(span):
         if isinstance(item, NamespaceBody):
-            inner = namespace
-            for name in item.path:
-                inner = child(inner, name, item.head.start + 1, item.inline or not name)
-            yield from enter(item.body, inner)
+            yield Placed((*around, item), None)
+            yield from placed(item.body, (*around, item))
         else:
-            yield postpone(item, namespace, item.span.start + 1)
+            yield Placed(around, item)
+
+
+def enter(items: Iterable[Placed], root: Namespace) -> list[Pending]:
+    """Index the user's declarations."""
+    pendings = []
+    for around, declaration in items:
+        namespace = root
+        for body in around:
+            for name in body.path:
+                namespace = _opened(namespace, name, body)
+        if declaration:
+            pendings.append(postpone(declaration, namespace, declaration.span.start + 1))
+    return pendings
+
+
+def _opened(parent: Namespace, name: str, body: NamespaceBody) -> Namespace:
+    """The namespace that `namespace name {` names, which may be one of the library's."""
+    if parent.parent is None and name in parent.unit.library.root.children:
+        parent = parent.unit.library_root
+    return child(parent, name, body.head.start + 1, body.inline or not name)
 
 
 def postpone(declaration: Declaration, table: Table, position: int) -> Pending:
     pending = Pending(declaration, table, position)
     if declaration.owner_end >= 0 and isinstance(table, Namespace):
-        table.unit.out_of_line.setdefault(declaration.names[0], []).append(pending)
+        table.unit.file.out_of_line.setdefault(declaration.names[0], []).append(pending)
     elif {"using", "namespace"} <= declaration.words:
         table.pending_directives.append(pending)
     else:
@@ -77,15 +102,15 @@ def from_library(namespace: Namespace, number: int) -> Pending:
     return known[number]
 
 
-def out_of_line(root: Namespace, name: str) -> list[Pending]:
+def out_of_line(unit: Unit, name: str) -> list[Pending]:
     """The declarations, the library's and the user's, of qualified names that end in this one."""
     found = []
-    for path, number in root.unit.library.out_of_line.get(name, ()):
-        namespace = root
+    for path, number in unit.library.out_of_line.get(name, ()):
+        namespace = unit.library_root
         for part in path:
             namespace = child(namespace, part, LIBRARY)
         found.append(from_library(namespace, number))
-    return found + root.unit.out_of_line.get(name, [])
+    return found + unit.file.out_of_line.get(name, [])
 
 
 def force_directives(table: Table, horizon: int) -> None:

@@ -33,15 +33,15 @@ def is_plain(type: Type, where: Token) -> bool:
     cls = type.innermost()
     if not isinstance(cls, Class):
         return True
-    facts = classes.members_of(classes.complete(cls, where)).facts
-    if "plain" not in facts:
+    members = classes.members_of(classes.complete(cls, where))
+    if members.is_plain is None:
         declared = classes.declares(cls, CONSTRUCTOR) + classes.declares(cls, ASSIGNMENT)
         heads = [
             each.span.run.texts[each.name_at : (each.body.start if each.body else each.span.end)] for each in declared
         ]
         suspect = any("&&" in head or (head[-2] != "default" and ("&" in head or "operator" in head)) for head in heads)
-        facts["plain"] = not suspect and all(is_plain(field.type, where) for field in classes.subobjects(cls))
-    return facts["plain"]  # type: ignore[no-any-return]
+        members.is_plain = not suspect and all(is_plain(field.type, where) for field in classes.subobjects(cls))
+    return members.is_plain
 
 
 def _own(cls: Class, name: str) -> list[Function]:
@@ -58,30 +58,32 @@ def is_trivially_copyable(type: Type, where: Token) -> bool:
     if not isinstance(cls, Class):
         return True
     copies = [] if is_plain(cls, where) else _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
-    if _destructor(cls) or any(each.words.isdisjoint({"default", "delete"}) for each in copies):
+    if _destructor(cls) or any(not each.is_defaulted and not each.is_deleted for each in copies):
         return False
     return all(is_trivially_copyable(field.type, where) for field in classes.subobjects(cls))
 
 
 def _with_implicit(cls: Class, name: str, where: Token) -> list[Candidate]:
     members = classes.members_of(classes.complete(cls, where))
-    if name not in members.facts:
+    if name not in members.special_members:
 
-        def implicit(word: str, *parameters: Type) -> Function:
+        def implicit(*parameters: Type, deleted: bool = False) -> Function:
             type = FunctionType.of(VOID if name == CONSTRUCTOR else cls.reference(), parameters)
-            return Function(name, type, cls.where, members, {word}, members, owner=cls)
+            function = Function(name, type, cls.where, members, set(), members, owner=cls)
+            function.is_deleted, function.is_defaulted = deleted, not deleted
+            return function
 
         found = classes.declared(cls, name)
         copiers = _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
         moves = [each for each in copiers if getattr(each.type.parameters[0], "rvalue", False)]
         if name == CONSTRUCTOR and all("using" in each.words for each in classes.declares(cls, name)):
-            found.append(implicit("default"))
+            found.append(implicit())
         if all(each in moves for each in _own(cls, name)):
-            found.append(implicit("delete" if moves else "default", cls.qualified(CONST).reference()))
+            found.append(implicit(cls.qualified(CONST).reference(), deleted=bool(moves)))
         if not copiers and not classes.declares(cls, DESTRUCTOR):
-            found.append(implicit("default", cls.reference(rvalue=True)))
-        members.facts[name] = found
-    return list(members.facts[name])
+            found.append(implicit(cls.reference(rvalue=True)))
+        members.special_members[name] = found
+    return list(members.special_members[name])
 
 
 def constructors(cls: Class, where: Token) -> list[Candidate]:
@@ -217,7 +219,7 @@ def _destructor(cls: Class) -> Function | None:
     for candidate in classes.declared(cls, DESTRUCTOR):
         if isinstance(candidate, Broken):
             raise candidate.error
-        if isinstance(candidate, Function) and "default" not in candidate.words:
+        if isinstance(candidate, Function) and not candidate.is_defaulted:
             return candidate
     return None
 
@@ -226,11 +228,11 @@ def needs_destruction(type: Type) -> bool:
     cls = type.innermost()
     if not isinstance(cls, Class):
         return False
-    facts = classes.members_of(cls).facts
-    if "destroyed" not in facts:
+    members = classes.members_of(cls)
+    if members.needs_destruction is None:
         inner = not cls.is_union and any(needs_destruction(field.type) for field in classes.subobjects(cls))
-        facts["destroyed"] = inner or _destructor(cls) is not None
-    return facts["destroyed"]  # type: ignore[no-any-return]
+        members.needs_destruction = inner or _destructor(cls) is not None
+    return members.needs_destruction
 
 
 def destroy(object: tree.Expression) -> tree.Expression | None:

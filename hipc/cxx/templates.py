@@ -27,7 +27,6 @@ from hipc.cxx import (
 from hipc.model import tree
 from hipc.model.symbols import (
     LIBRARY,
-    Broken,
     ClassScope,
     Function,
     Overloads,
@@ -76,7 +75,9 @@ def mentions_parameter(words: Iterable[str], scope: Scope | None) -> bool:
     """Whether any of these names is declared by, or inside, a template around here."""
     inside: set[str] = set()
     while scope and is_instantiated(scope):
-        inside.update(scope.names, *((scope.entries, scope.pending) if isinstance(scope, Table) else ()))
+        inside.update(scope.names)
+        if isinstance(scope, Table):
+            inside.update(scope.entries, scope.pending)
         scope = scope.parent
     return not inside.isdisjoint(words)
 
@@ -95,7 +96,8 @@ def symbolic_scope(scope: Scope) -> tuple[ArgumentScope, int]:
     inner.symbolic = True
     outer: Scope | None = scope
     while outer:
-        level += isinstance(outer, ArgumentScope) and outer.symbolic
+        if isinstance(outer, ArgumentScope) and outer.symbolic:
+            level += 1
         outer = outer.parent
     return inner, level
 
@@ -114,7 +116,7 @@ def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Argum
         if parser.peek() == "template":
             header(parser, inner)
             parser.scope, kind = lookup.Names(inner), "template"
-        follower = parser.peek(1 + parser.run.is_identifier(parser.at + 1))
+        follower = parser.peek(2 if parser.run.is_identifier(parser.at + 1) else 1)
         if parser.peek() in ("class", "typename") and follower in (",", ">", "=", "..."):
             parser.take()
             pack = parser.accept("...")
@@ -187,7 +189,7 @@ def _enter(template: Template, scope: Scope) -> None:
             for parameter, again in zip(earlier.parameters, template.parameters, strict=False):
                 parameter.default = parameter.default or (again.default and (again.default[0], template))
             if earlier.pattern and template.pattern:
-                earlier.pattern.words |= template.pattern.words
+                earlier.pattern.take_specifiers(template.pattern)
             return
     scope.home.add(template.name, template, scope.horizon)
 
@@ -238,15 +240,15 @@ def named_instance(function: Function, typed: syntax.TypeId, scope: Scope) -> Fu
 
 def _specialize_explicitly(instance: Function, specialization: Function) -> None:
     instance.text = None
-    instance.words = instance.words - {"delete"} | {"specialized"}
+    instance.is_deleted, instance.is_specialized = False, True
     declarations.merge(instance, specialization)
     if specialization.text:
         _emit_if_kernel(instance, specialization.where)
 
 
 def _emit_if_kernel(function: Function, where: Token) -> None:
-    if "__global__" in function.words:
-        function.scope.unit.kernels.setdefault(function, where)
+    if function.is_kernel:
+        function.scope.unit.file.kernels.setdefault(function, where)
 
 
 # ---- Arguments
@@ -385,9 +387,9 @@ def specialize_type(template: Template, written: Sequence[object], where: Token)
     if any(isinstance(argument, Expansion) and not parameter.pack for argument, parameter in pairs):
         return Specialization(template, tuple(_symbolic(each, template.scope) for each in written))
     arguments = complete_arguments(template, written, where)
-    if arguments in template.instances:
-        return template.instances[arguments]  # type: ignore[no-any-return]
-    type: Type
+    type: Type | None = template.instance(arguments)
+    if type:
+        return type
     if template.kind == "alias":
         template.scope.unit.deepen(where)
         try:
@@ -405,11 +407,7 @@ def specialize_type(template: Template, written: Sequence[object], where: Token)
 
 def _select(template: Template, arguments: tuple[Argument, ...], where: Token) -> tuple[Template, Scope]:
     """The most specialized of a class's or variable's templates that matches [temp.spec.partial.match]."""
-    for _, symbol in (
-        template.scope.home.entries.get(template.name, ()) if isinstance(template.scope.home, Table) else ()
-    ):
-        if isinstance(symbol, Broken) and not symbol.ignorable:
-            raise symbol.error
+    declarations.raise_broken(template.scope.home, template.name)
     matches = []
     for pattern, partial in template.partials:
         tag = partial.head.specifiers.type
@@ -461,14 +459,15 @@ def specialize_variable(template: Template, written: Sequence[object], where: To
     if any(map(is_dependent, written)):
         raise expressions.Dependent(where)
     arguments = complete_arguments(template, written, where)
-    if arguments not in template.instances:
+    variable: Variable | None = template.instance(arguments)
+    if variable is None:
         declarations.force_everywhere(template.scope.home, template.name)
         chosen, scope = _select(template, arguments, where)
         variable = variables.build(chosen.head, declarators.type_of(chosen.head, scope), scope)
         variable.template, variable.arguments = template, arguments
         variable.source = *variables.read_initializer(_rest(chosen, scope)), scope
         template.remember(arguments, variable)
-    return template.instances[arguments]  # type: ignore[no-any-return]
+    return variable
 
 
 def _function(template: Template, scope: Scope) -> Function:
@@ -481,7 +480,8 @@ def _function(template: Template, scope: Scope) -> Function:
 
 
 def specialize_function(template: Template, arguments: tuple[Argument, ...]) -> Function:
-    if arguments not in template.instances:
+    function: Function | None = template.instance(arguments)
+    if function is None:
         unit = template.scope.unit
         unit.deepen(template.where)
         try:
@@ -489,15 +489,16 @@ def specialize_function(template: Template, arguments: tuple[Argument, ...]) -> 
         finally:
             unit.depth -= 1
         function.template, function.arguments = template, arguments
-        function.words |= template.pattern.words if template.pattern else set()
+        if template.pattern:
+            function.take_specifiers(template.pattern)
         for again in template.redeclarations:
             if again.pattern and again.pattern.defaults:
                 function.defaults |= _function(again, bind(again, arguments)).defaults
         template.remember(arguments, function)
-    return template.instances[arguments]  # type: ignore[no-any-return]
+    return function
 
 
 def find_definition(function: Function, template: Template) -> None:
     for again in template.redeclarations:
-        if _has_definition(again) and "specialized" not in function.words:
+        if _has_definition(again) and not function.is_specialized:
             declarations.merge(function, _function(again, bind(again, function.arguments)))

@@ -61,7 +61,7 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
         null = tree.Dereference(where, asked[0], tree.Constant(where, asked[0].pointer(), 0))
         address = operators.address_of(_designate(null, node.arguments[1].value, scope), where)
         return tree.Constant(where, SIZE, constants.value(address, "an offset"))
-    asker = scope.unit.root.at(scope.horizon)  # a trait asks on behalf of no class
+    asker = scope.unit.file.root.at(scope.horizon)  # a trait asks on behalf of no class
     asker.probing, asker.lenient = True, scope.lenient
     try:
         return tree.Constant(where, BOOL, int(bool(_PREDICATES[name](where, asker, *asked))))

@@ -35,7 +35,8 @@ def build(typed: syntax.TypeId, type: Type, scope: Scope) -> Variable:
         storage = storage or ("device" if scope.horizon == LIBRARY and "constexpr" not in words else "host")
     else:
         storage = storage or ("device" if "static" in words else "local")
-    type = type.qualified(CONST * ("constexpr" in words))
+    if "constexpr" in words:
+        type = type.qualified(CONST)
     alignment = declarators.requested_alignment(typed.attributes, scope)
     return Variable(typed.name, type, typed.where, storage, scope.home, words, alignment)
 
@@ -45,7 +46,7 @@ def declare(
 ) -> Variable:
     variable = build(typed, type, scope)
     if declaration and declaration.c_linkage:
-        variable.words |= {"C"}
+        variable.has_c_linkage = True
     if not typed.name:
         classes.expose_anonymous(variable, scope)
     elif isinstance(scope.home, Table):
@@ -74,7 +75,10 @@ def declare(
 def _join(variable: Variable, scope: Scope) -> Variable:
     for earlier in declarations.earlier_declarations(variable.name, scope):
         if isinstance(earlier, Variable):
-            earlier.words = (earlier.words | variable.words) - ({"extern"} - variable.words)
+            earlier.words |= variable.words
+            if "extern" not in variable.words:  # this one is the definition
+                earlier.words -= {"extern"}
+            earlier.has_c_linkage |= variable.has_c_linkage
             earlier.alignment = max(earlier.alignment, variable.alignment)
             earlier.storage = variable.storage if earlier.storage == "host" else earlier.storage
             if isinstance(earlier.type, Array) and earlier.type.length is None:

@@ -459,12 +459,12 @@ class _Walker:
         values = None if arguments is None else self._values(arguments, scope)[skipped:]
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
         for function in self._chosen(symbol, explicit, object, values, name.where, scope):
-            if "__global__" not in function.words:
+            if not function.is_kernel:
                 self._function(function)
             elif not _is_known(function):
                 raise SourceError(name.where, f"it would be '{function}'")
             else:
-                self.unit.kernels.setdefault(function, name.where)
+                self.unit.file.kernels.setdefault(function, name.where)
         return True
 
     def _chosen(

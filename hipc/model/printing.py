@@ -17,9 +17,7 @@ def tree_text(functions: list[Function]) -> str:
     for function in functions:
         if function.body and not function.in_library:
             parameters = ", ".join(f"{each.type} {each.name}".rstrip() for each in function.parameters)
-            lines.append(
-                f"{'kernel' if '__global__' in function.words else function.type.result} {function}({parameters})"
-            )
+            lines.append(f"{'kernel' if function.is_kernel else function.type.result} {function}({parameters})")
             lines += _node_lines(function.body, "  ")
     return "".join(f"{line}\n" for line in lines)
 

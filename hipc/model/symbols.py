@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 from hipc.base.diagnostics import Diagnostic, FatalError, SourceError, diagnose
 from hipc.base.records import record
 from hipc.base.source import Token
+from hipc.model import types
 from hipc.model.types import Argument, Class, Field, FunctionType, Pack, TemplateParameter, Type, Value, spell
+from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 from hipc.targets import Configuration
 
 if TYPE_CHECKING:
@@ -50,32 +52,42 @@ class Library(Protocol):
     def declaration(self, number: int) -> Declaration: ...
 
 
+class File:
+    """All that one compilation adds to a `Unit`: the user's declarations, and whatever is made from them."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.root = Namespace(unit, None, "", None)  # the global namespace, as the user's code sees it
+        self.root.inlined.append(unit.library_root)
+        self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
+        self.adopted: set[tuple[Table, Pending]] = set()  # where those have been tried
+        self.instances: dict[tuple[Template, tuple[Argument, ...]], Any] = {}  # of library templates
+        self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
+        self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
+        self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
+        self.warnings: dict[Diagnostic, None] = {}
+
+
 class Unit:
-    """The state of one compilation. What it knows of the library may be passed on to the next."""
+    """The device library as read for one configuration, and the `file` that is being compiled against it.
+
+    The library is read as it is needed, but nothing of a file is stored in it. So `hipc.library.reuse` can hand it on.
+    """
 
     def __init__(self, configuration: Configuration, library: Library) -> None:
         self.configuration = configuration
         self.library = library
         self.library_declarations: dict[int, Pending] = {}
-        self.root = Namespace(self, None, "", library.root)
+        self.library_root = Namespace(self, None, "", library.root)
+        self.adopted: set[tuple[Table, Pending]] = set()  # as for a file
         self.call_checks: dict[str, CallCheck] = {}  # for users' calls of the library functions with these names
         self.translate_assembly: Callable[[tree.Assembly, Scope], list[tree.Statement]] | None = None  # off NVIDIA
         self.sought_by_library: set[str] = set()  # the names that its templates have looked up by argument
-        self.start_file()
-
-    def start_file(self) -> None:
-        self.out_of_line: dict[str, list[Pending]] = {}  # declarations of qualified names, by the last part
-        self.adoptions: list[tuple[Table, Pending]] = []  # where those have been tried
-        self.instances: list[tuple[Template, tuple[Argument, ...]]] = []
-        self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
-        self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
-        self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
-        self.warnings: dict[Diagnostic, None] = {}
-        self.depth = 0
+        self.depth = 0  # of the instantiations under way
+        self.file = File(self)
 
     def warn(self, where: Token, message: str) -> None:
         if not where.site.source.in_library:
-            self.warnings[diagnose("warning", where, message)] = None
+            self.file.warnings[diagnose("warning", where, message)] = None
 
     def deepen(self, where: Token) -> None:
         """Enter an instantiation. The caller takes one from `depth` when it is over."""
@@ -157,7 +169,6 @@ class Table(Scope):
         self.entries: dict[str, list[tuple[int, Symbol]]] = {}
         self.pending: dict[str, list[Pending]] = {}
         self.pending_directives: list[Pending] = []
-        self.adopted: set[Pending] = set()  # the out-of-line declarations that have been tried against this table
 
     def add(self, name: str, symbol: Symbol, position: int) -> None:
         self.entries.setdefault(name, []).append((position, symbol))
@@ -195,7 +206,17 @@ class ClassScope(Table):
         self.unknown_base: SourceError | None = None  # host code can use the class all the same
         self.fields: list[Field] = []
         self.friends = Table(self)  # the functions that it defines, for argument-dependent lookup
-        self.facts: dict[str, Any] = {}  # what has been worked out about the class
+        self.fields_by_position: dict[int, Field] = {}  # as they are read, which may be out of order
+        self.has_virtual_base = False
+        self.is_explicit_specialization = False
+        self.is_being_completed = False
+        # What has been worked out about the class. See `hipc.cxx.special`.
+        self.is_plain: bool | None = None
+        self.needs_destruction: bool | None = None
+        self.special_members: dict[str, list[Candidate]] = {}  # its constructors and assignments, implicit ones too
+        # For a lambda without captures: its text, and the static function that it converts to.
+        self.lambda_source: tuple[syntax.Lambda, Scope] | None = None
+        self.lambda_function: Overloads | None = None
         self.error: SourceError | None = None
 
     @property
@@ -214,6 +235,7 @@ class Variable:
     home: Scope | None = None
     words: frozenset[str] = frozenset()
     alignment: int = 0  # as an attribute asks
+    has_c_linkage: bool = False
     source: tuple[syntax.Node | Span | None, bool, Scope] | None = None  # an unchecked initializer; true if direct
     initializer: tree.Expression | None = None
     template: Template | None = None
@@ -230,12 +252,16 @@ class Function:
     type: FunctionType
     where: Token
     home: Scope
-    words: set[str]  # its specifiers, and "delete", "default" or "C"
+    words: set[str]  # the specifiers that its declarations have, such as `static` and `__device__`
     scope: Scope  # in which the parameters are declared
     parameters: list[Variable] = field(default_factory=list)
     defaults: dict[int, tuple[syntax.Node, Scope]] = field(default_factory=dict)
     attributes: list[tuple[syntax.Attribute, Scope]] = field(default_factory=list)
     owner: Class | None = None  # if it is called on an object
+    is_deleted: bool = False
+    is_defaulted: bool = False
+    is_specialized: bool = False  # explicitly, so that its template's body is not its own
+    has_c_linkage: bool = False
     text: Span | None = None  # the body
     member_initializers: Span | None = None
     intrinsic: str | None = None  # the LLVM intrinsic that the library declares it to be
@@ -253,14 +279,28 @@ class Function:
         return self.scope.horizon == LIBRARY
 
     @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.words
+
+    def take_specifiers(self, other: Function) -> None:
+        """Add what another declaration of the function says of it."""
+        self.words |= other.words
+        self.is_deleted |= other.is_deleted
+        self.is_defaulted |= other.is_defaulted
+        self.has_c_linkage |= other.has_c_linkage
+
+    @property
     def on_device(self) -> bool:
-        return self.in_library or "default" in self.words or not DEVICE_WORDS.isdisjoint(self.words)
+        return self.in_library or self.is_defaulted or not DEVICE_WORDS.isdisjoint(self.words)
 
     def __str__(self) -> str:
         name = self.name
-        if name.startswith("(") and self.owner:
-            name = {"(constructor)": "", "(destructor)": "~"}.get(name, "?") + self.owner.name
-            name = f"operator {self.type.result}" if name.startswith("?") else name
+        if self.owner and name == CONSTRUCTOR:
+            name = self.owner.name
+        elif self.owner and name == DESTRUCTOR:
+            name = f"~{self.owner.name}"
+        elif name == CONVERSION:
+            name = f"operator {self.type.result}"
         return self.home.prefix + name + (f"<{spell(Pack('', self.arguments))}>" if self.template else "")
 
 
@@ -282,9 +322,37 @@ class Template:
     guides: list[Template] = field(default_factory=list)
     instances: dict[tuple[Argument, ...], Any] = field(default_factory=dict)
 
+    def instance(self, arguments: tuple[Argument, ...]) -> Any:
+        """The one that has been made for these arguments, or None."""
+        return self.instances.get(arguments) or self.scope.unit.file.instances.get((self, arguments))
+
     def remember(self, arguments: tuple[Argument, ...], instance: object) -> None:
-        self.instances[arguments] = instance
-        self.scope.unit.instances.append((self, arguments))
+        if self.scope.horizon == LIBRARY and not all(map(_is_the_librarys, arguments)):
+            self.scope.unit.file.instances[self, arguments] = instance
+        else:
+            self.instances[arguments] = instance
+
+
+def _is_the_librarys(argument: object) -> bool:
+    """Whether a template argument is made of nothing that the user declared."""
+    match argument:
+        case types.Fundamental():
+            return True
+        case types.Qualified():
+            return _is_the_librarys(argument.bare)
+        case types.Pointer() | types.Reference():
+            return _is_the_librarys(argument.target)
+        case types.Array():
+            return _is_the_librarys(argument.element)
+        case Value():
+            return isinstance(argument.value, int) and _is_the_librarys(argument.type)
+        case Pack():
+            return all(map(_is_the_librarys, argument.items))
+        case types.Tag() if argument.where.source.in_library and all(map(_is_the_librarys, argument.arguments)):
+            if isinstance(argument.home, ClassScope):
+                return _is_the_librarys(argument.home.owner)
+            return isinstance(argument.home, Namespace)
+    return False
 
 
 @record

@@ -115,7 +115,7 @@ def test_recursion_through_c_meets_the_limit_before_the_end_of_the_stack():
     """A frame that is entered from C, as a generator's or a key function's is, also takes room on the C stack."""
     script = """if True:
         import threading
-        from hipc.interpreter import run_deeply
+        from hipc.base.interpreter import run_deeply
         def generator(): yield from generator()
         def ordered(_=None): return sorted([1], key=ordered)
         def main():

@@ -95,7 +95,7 @@ class FrontEnd:
         configuration = configure(Options(ARCHITECTURES[dialect]), dialect)
         source = preprocess(SourceFile("probe", text), configuration)
         self.where = source.tokens[0]
-        self.scope = sema.analyze(source, self.where, configuration).unit.root
+        self.scope = sema.analyze(source, self.where, configuration).unit.file.root
         self.spellings = {self._check(name).type: type for type, name in self.variables.items()}
         self.spellings[types.VOID] = "void"
         self._broken = set()  # a function's body reports its error only once

@@ -8,7 +8,7 @@ import weakref
 import numpy as np
 
 import hipc
-from hipc import driver, preprocessor
+from hipc import driver, lower, preprocessor, sema
 from hipc.model import types
 
 
@@ -56,3 +56,18 @@ def test_the_bytes_are_those_of_a_fresh_process():
         data = hipc.compile(other, arch="gfx942").data
     program = "import hipc, sys; sys.stdout.buffer.write(hipc.compile(sys.argv[1], arch='gfx942').data)"
     assert data == subprocess.run([sys.executable, "-c", program, source], capture_output=True, check=True).stdout
+
+
+def test_nothing_of_a_file_is_stored_in_the_library():
+    """Even before the unit is handed on, the library's tables hold none of the user's declarations or types."""
+    source = """struct Mine { int n; }; namespace own { int n; } using namespace std;
+        __global__ void k(Mine *m) { swap(m[0], m[1]); static_assert(std::is_class_v<Mine>); }"""
+    compilation = driver.Compilation(preprocessor.source_from("k.cu", source), driver.Options("cpu"))
+    program = sema.analyze(compilation._preprocess(), compilation._start, compilation.configuration)
+    lower.lower(program)
+    root = program.unit.library_root
+    assert not {"Mine", "own", "k"} & {*root.entries, *root.pending, *root.children}
+    assert not root.directives and not root.pending_directives
+    made = {template.name: template for template, _ in program.unit.file.instances}
+    assert {"swap", "is_class_v"} <= made.keys()
+    assert "Mine" not in {str(each) for template in made.values() for key in template.instances for each in key}
