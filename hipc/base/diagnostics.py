@@ -108,3 +108,8 @@ def _columns(text: str) -> int:
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would act on."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def counted(count: int, noun: str) -> str:
+    """For example "1 byte" or "4 bytes"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -16,7 +16,7 @@ from hipc.runtime.layouts import Dtype
 
 
 class Known(NamedTuple):
-    """An array on the host."""
+    """An array on the host whose address a kernel may hold."""
 
     start: int
     size: int
@@ -40,11 +40,12 @@ class Packed(bytes):
     """A value's bytes, and the arrays whose addresses are among them, by the names of their members."""
 
     arrays: dict[str, Known]
-    owners: list[object]  # of those that are on a GPU
+    owners: list[object]  # keep alive the arrays that are on a GPU
 
     def __new__(cls, data: bytes | bytearray, arrays: dict[str, Known], owners: list[object]) -> Packed:
         packed = super().__new__(cls, data)
-        packed.arrays, packed.owners = arrays, owners
+        packed.arrays = arrays
+        packed.owners = owners
         return packed
 
 
@@ -84,10 +85,11 @@ def spans(arrays: Iterable[Known], gap: int) -> list[Span]:
     """Each run of arrays that are less than `gap` bytes apart."""
     found: list[Span] = []
     for array in sorted((array for array in arrays if array.size), key=lambda array: array.start):
-        start, end, members = array.start, array.start + array.size, list[Known]()
-        if found and start < found[-1][1] + gap:
-            start, previous_end, members = found.pop()
-            end = max(end, previous_end)
-        members.append(array)
-        found.append((start, end, members))
+        end = array.start + array.size
+        if found and array.start < found[-1][1] + gap:
+            start, previous_end, members = found[-1]
+            members.append(array)
+            found[-1] = (start, max(end, previous_end), members)
+        else:
+            found.append((array.start, end, [array]))
     return found

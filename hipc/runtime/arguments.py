@@ -44,7 +44,9 @@ class Mismatch(Exception):
 def converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument]:
     if layout.kind == "pointer":
         return _array_converter(layout, memory)
-    return partial(SCALARS[layout.kind], layout) if layout.kind in SCALARS else partial(pack, layout, memory=memory)
+    if layout.kind in SCALARS:
+        return partial(SCALARS[layout.kind], layout)
+    return partial(pack, layout, memory=memory)
 
 
 @cache
@@ -52,7 +54,7 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
     element = layout.element or VOID
     accepts = cache(partial(fits, layout=element))
     const = is_const(element)
-    is_flags = const and element.kind == "bool"  # an array that is only written may start with anything
+    reads_bools = const and element.kind == "bool"  # an array that is only written may start with anything
 
     def convert(value: Any) -> Argument:
         if value is None:
@@ -61,9 +63,11 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
         if array is None:
             raise Mismatch(f"needs an array or None, not {_kind(value)}")
         if isinstance(array, np.ndarray):
-            contiguous, writeable = array.flags.c_contiguous, array.flags.writeable
+            contiguous = array.flags.c_contiguous
+            writeable = array.flags.writeable
         elif memory and array.memory in (None, memory):
-            contiguous, writeable = array.contiguous, array.writeable
+            contiguous = array.contiguous
+            writeable = array.writeable
         else:
             raise Mismatch("was given an array that is on another device than the kernel")
         if not accepts(array.dtype):
@@ -74,7 +78,7 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
         if not writeable and not const:
             raise Mismatch("is not a pointer to const, so it needs a writable array, not a read-only one")
         if (
-            is_flags
+            reads_bools
             and isinstance(array, np.ndarray)
             and array.dtype != bool
             and (np.frombuffer(array, np.uint8) > 1).any()
@@ -87,8 +91,10 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
 
 def host_array(value: Any) -> Array | None:
     """A view of anything that exports memory. Never a copy: the kernel's results would be lost in one."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value if isinstance(value, np.ndarray) else None
+    if isinstance(value, np.ndarray):
+        return value
+    if isinstance(value, np.generic):
+        return None
     if hasattr(value, "__dlpack__"):
         return np.from_dlpack(value)
     try:
@@ -111,7 +117,9 @@ def pack(layout: Layout, value: Any, memory: Memory) -> bytes:
         raise Mismatch(f"needs a tuple, not the number {value}, which could be taken for its bits")
     if isinstance(value, np.ndarray | np.generic):
         return _numpy_value(layout, value)
-    return _members(layout, (value.real, value.imag) if isinstance(value, complex) else value, memory)
+    if isinstance(value, complex):
+        value = (value.real, value.imag)
+    return _members(layout, value, memory)
 
 
 def _integer(layout: Layout, value: Any) -> bytes:
@@ -152,7 +160,7 @@ def _bfloat16(number: numbers.Real) -> bytes:
     """Rounded once. Going through float32 would round twice."""
     (value,) = struct.unpack("<d", _float(Layout("double", "float", 8, 8), number))
     if math.isfinite(value):
-        unit = math.ldexp(1, max(math.frexp(value)[1], -125) - 8)
+        unit = math.ldexp(1, max(math.frexp(value)[1], -125) - 8)  # of the last of bfloat16's 8 significant bits
         value = math.copysign(round(value / unit) * unit, value)
     return _float(Layout("float", "float", 4, 4), value)[2:]
 
@@ -161,8 +169,10 @@ def _numpy_value(layout: Layout, value: Array | np.generic) -> bytes:
     if value.nbytes != layout.size or not fits(value.dtype, layout):
         wanted = f"{layout.size} bytes of {describe(layout)}"
         raise Mismatch(f"needs {wanted}, not {value.nbytes} of {value.dtype}{_hint(value.dtype, layout)}")
-    if layout.kind == "array" and 1 < value.ndim == len(shape := dtype_of(layout).shape) and value.shape != shape:
-        raise Mismatch(f"needs an array of the shape {shape}, not {value.shape}")
+    if layout.kind == "array" and value.ndim > 1:
+        shape = dtype_of(layout).shape
+        if value.ndim == len(shape) and value.shape != shape:
+            raise Mismatch(f"needs an array of the shape {shape}, not {value.shape}")
     if layout.kind == "record" and not value.dtype.names and pointer_offsets(layout):
         raise Mismatch("holds a pointer, so it needs a tuple or a NumPy record")
     data = value.tobytes()
@@ -170,7 +180,8 @@ def _numpy_value(layout: Layout, value: Array | np.generic) -> bytes:
         try:
             _integer(member, np.frombuffer(data, dtype, 1, offset)[0])
         except Mismatch as mismatch:
-            raise Mismatch(f"at {'.' + name if name else f'byte {offset}'} {mismatch}") from None
+            place = f".{name}" if name else f"byte {offset}"
+            raise Mismatch(f"at {place} {mismatch}") from None
     return data
 
 
@@ -183,7 +194,10 @@ def _members(layout: Layout, value: Any, memory: Memory) -> bytes:
         members = [(f".{name}", offset, member) for name, offset, member in layout.fields]
     if len(value) != len(members):
         raise Mismatch(f"needs {len(members)} values, not {len(value)}")
-    data, end, arrays, owners = bytearray(layout.size), 0, dict[str, Known](), []
+    data = bytearray(layout.size)
+    end = 0
+    arrays: dict[str, Known] = {}
+    owners = []
     for (name, offset, member), item in zip(members, value, strict=True):
         if offset < end:
             raise Mismatch("holds a union, so it needs a NumPy value")
@@ -204,7 +218,9 @@ def _hint(dtype: Dtype, layout: Layout) -> str:
 
 
 def _kind(value: Any) -> str:
-    return "an array" if isinstance(value, np.ndarray) else "None" if value is None else type(value).__name__
+    if isinstance(value, np.ndarray):
+        return "an array"
+    return "None" if value is None else type(value).__name__
 
 
 SCALARS: dict[str, Callable[[Layout, Any], bytes]] = {

@@ -33,7 +33,7 @@ class Move(NamedTuple):
 
 
 class Copies:
-    """Arrays that overlap or touch on the host still do on the device."""
+    """The copies for one launch. Arrays that overlap or touch on the host still do on the device."""
 
     def __init__(
         self,
@@ -42,10 +42,13 @@ class Copies:
         variables: Sequence[tuple[bytes, Layout]],
         written: Sequence[bytes],
     ) -> None:
-        """`variables` has the contents of those that hold pointers, and `written` what the host last put in them."""
+        """`variables` has the contents of the variables that hold pointers; `written`, what the host put in them."""
         self.arguments = [(value, each.layout) for value, each in zip(arguments, kernel.parameters, strict=True)]
         given = [Known.of(value, layout.element) for value, layout in self.arguments if isinstance(value, np.ndarray)]
-        values = [*variables, *((v, t) for v, t in self.arguments if isinstance(v, bytes) and t.kind != "pointer")]
+        values = list(variables)
+        for value, layout in self.arguments:
+            if isinstance(value, bytes) and layout.kind != "pointer":
+                values.append((value, layout))
         pointers = [_read(data, _positions(len(data), layout)) for data, layout in values if pointer_offsets(layout)]
         self.has_pointers = bool(pointers) or any(each.element and pointer_offsets(each.element) for each in given)
         if self.has_pointers:
@@ -80,7 +83,8 @@ class Copies:
         return next(moved, 0).to_bytes(8, "little")
 
     def fetch(self, copy_out: Copy) -> None:
-        returns = self.returns()
+        """Copy the writable arrays back to the host."""
+        returns = self.moves_back()
         for (start, _, members), move in zip(self.spans, self.moves, strict=True):
             writable = [array for array in members if array.writeable]
             for first, last, arrays in spans(writable, gap=1):
@@ -92,12 +96,13 @@ class Copies:
         return _translate(data, _positions(len(data), layout), self.moves) if pointer_offsets(layout) else data
 
     def to_host(self, data: bytes, layout: Layout) -> bytes:
-        return _translate(data, _positions(len(data), layout), self.returns())
+        return _translate(data, _positions(len(data), layout), self.moves_back())
 
-    def returns(self) -> list[Move]:
+    def moves_back(self) -> list[Move]:
         return sorted(Move(there, there + end - start, start) for start, end, there in self.moves)
 
     def positions(self, start: int, arrays: list[Known]) -> Array:
+        """Where the pointers in these arrays are, as offsets from `start`."""
         return _span_positions(start, arrays) if self.has_pointers else NOWHERE
 
 
@@ -128,9 +133,11 @@ def _span_positions(start: int, arrays: list[Known]) -> Array:
     found = [NOWHERE]
     for array in arrays:
         if array.element and array.element.size:
-            offsets, stride = pointer_offsets(array.element), array.element.size
+            offsets = pointer_offsets(array.element)
+            stride = array.element.size
         else:
-            offsets, stride = address_offsets(array.dtype), array.dtype.itemsize
+            offsets = address_offsets(array.dtype)
+            stride = array.dtype.itemsize
         if offsets:
             found.append(array.start - start + _repeated(offsets, stride, array.size))
     return np.concatenate(found)
@@ -154,12 +161,15 @@ def _read(data: Any, positions: Array) -> Array:
 
 
 def _translate(data: bytes, positions: Array, moves: list[Move]) -> bytes:
-    _translate_in_place(copy := bytearray(data), positions, moves)
+    copy = bytearray(data)
+    _translate_in_place(copy, positions, moves)
     return bytes(copy)
 
 
 def _translate_in_place(data: Any, positions: Array, moves: list[Move]) -> None:
-    table, pointers = np.array(moves, np.uint64).reshape(-1, 3), _read(data, positions)
+    """Make each pointer into moved bytes point to where they went."""
+    table = np.array(moves, np.uint64).reshape(-1, 3)
+    pointers = _read(data, positions)
     rows = _locate(pointers, table)
     moved = rows >= 0
     _words(data)[positions[moved]] = pointers[moved] - table[rows[moved], 0] + table[rows[moved], 2]

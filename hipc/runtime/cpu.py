@@ -3,7 +3,7 @@
 The calling thread starts alone, so a small launch costs no hand-over. Running code uses up fuel, and calls back when
 it has none. That is when more threads are recruited, and when Python gets to run its signal handlers.
 
-With checks, a kernel starts as code that was compiled in a hurry, which is all that a small test needs. Once its
+With checks, a kernel starts as unoptimised code, which compiles quickly and is all that a small test needs. Once its
 launches have used up an allowance of fuel it is optimised, and the new code takes over between two blocks.
 """
 
@@ -32,7 +32,7 @@ from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice
 from hipc.runtime.errors import Index
 from hipc.runtime.faults import explain
-from hipc.runtime.formatting import format_text
+from hipc.runtime.formatting import format_text, print_text
 from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program
 
@@ -66,10 +66,11 @@ class CpuDevice(HostDevice):
         self.entries = {kernel.symbol: self.program.address(kernel.symbol) for kernel in binary.kernels}
         self.pointers = {k.symbol: [p.layout.kind == "pointer" for p in k.parameters] for k in binary.kernels}
         self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
-        self.allowances = dict.fromkeys(self.entries if binary.llvm_ir else (), ALLOWANCE)
+        # The fuel that each kernel may still use before it is optimised.
+        self.allowances = dict.fromkeys(self.entries, ALLOWANCE) if binary.llvm_ir else {}
         self.detects_races = binary.configuration.checks == "all"
         self.cores = core_count()
-        self.written: dict[str, Packed | None] = {}  # to variables, which keep the arrays that they hold
+        self.written: dict[str, Packed | None] = {}  # by variable, to keep alive the arrays that it points to
 
     def write(self, symbol: str, data: bytes) -> None:
         super().write(symbol, data)
@@ -84,19 +85,21 @@ class CpuDevice(HostDevice):
         return address
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
-        blocks, polls = math.prod(grid), self.program.tables["kernels"][symbol]["polls"]
+        blocks = math.prod(grid)
+        polls = self.program.tables["kernels"][symbol]["polls"]
         if symbol in self.allowances and self.allowances.get(symbol, 0) <= blocks * math.prod(block):
             self.optimize(symbol)
         # A block that waits for the next one must not hold a claim to it.
-        chunk = 1 if polls else blocks // (CHUNKS_PER_CORE * self.cores) or 1
+        chunk = 1 if polls else max(blocks // (CHUNKS_PER_CORE * self.cores), 1)
         data = bytearray(LAUNCH.pack(0, blocks, chunk, 0, shared_mem, 0, *grid, *block))
         for argument, is_pointer in zip(arguments, self.pointers[symbol], strict=True):
             if isinstance(argument, np.ndarray):
-                data += POINTER.pack(argument.ctypes.data, argument.nbytes, argument.nbytes * argument.flags.writeable)
+                writable = argument.nbytes if argument.flags.writeable else 0
+                data += POINTER.pack(argument.ctypes.data, argument.nbytes, writable)
             elif isinstance(argument, bytes):
                 data += argument.ljust(POINTER.size, b"\0") if is_pointer else argument
-        kind = WatchedRun if self.detects_races else Run
-        kind(self, symbol, abi.Launch.from_buffer(data), polls, arguments).perform()
+        run_class = RaceCheckedRun if self.detects_races else Run
+        run_class(self, symbol, abi.Launch.from_buffer(data), polls, arguments).perform()
 
 
 class Run:
@@ -114,14 +117,14 @@ class Run:
         self.allowance = device.allowances.get(symbol)  # None once the kernel is optimised
         self.recruited = 0
         self.helpers: list[threading.Lock] = []  # each is held until its helper has finished
-        self.tickets = itertools.count(1)  # for helpers
+        self.tickets = itertools.count(1)  # a tick may recruit a helper if it draws a number below `cores`
         self.progress = -1, 0.0  # the next block, and since when
         self.faults: dict[int, KernelFault] = {}  # by block
         self.error: BaseException | None = None
         self.memory = ProcessMemory()
-        self.known: list[Known] = []  # kept alive too
-        self.extents: Any = None  # of those
-        self.listing = threading.Lock()
+        self.known: list[Known] = []  # the arrays that the kernel may reach by address, which this keeps alive
+        self.extents: Any = None  # the bounds of those arrays, as the kernel reads them
+        self.listing = threading.Lock()  # guards `known` and `extents`
 
     def perform(self) -> None:
         try:
@@ -134,10 +137,15 @@ class Run:
             if self.error or self.faults:
                 raise self.error or self.faults[min(self.faults)]
         finally:
-            self.error, self.faults = None, {}  # their tracebacks lead back here
+            # The exceptions' tracebacks refer to this object, and would make a cycle.
+            self.error = None
+            self.faults = {}
 
     def wait(self) -> None:
-        """A helper that has yet to start will find no block left. `Thread.join` would not survive Ctrl-C."""
+        """Wait for the helpers that have started, by their locks: `Thread.join` would not survive Ctrl-C.
+
+        A helper that has yet to start will find no block left.
+        """
         for helper in self.helpers:
             with helper:
                 pass
@@ -147,9 +155,11 @@ class Run:
         self.launch.limit = 0
 
     def work(self, fuel: int) -> None:
-        worker = Worker.take(self.device.program.tables["worker_size"])
+        worker = Workspace.take(self.device.program.tables["worker_size"])
         header = worker.header
-        worker.run, header.fuel, header.caller = self, fuel, 0
+        worker.run = self
+        header.fuel = fuel
+        header.caller = 0
         self.call(header)
         if self.allowance is not None:
             self.device.allowances[self.symbol] = header.fuel
@@ -158,7 +168,8 @@ class Run:
             self.launch.limit = 0 if self.polls else min(self.launch.limit, header.block)
             self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header)
         elif header.halted and header.block < self.launch.limit:
-            self.abandon(KeyboardInterrupt())  # it struck while another was being handled
+            # Nothing else halts a worker early: a second Ctrl-C arrived while `Workspace.serve` handled an exception.
+            self.abandon(KeyboardInterrupt())
         worker.release(self.device.cores)
 
     def call(self, header: abi.Worker) -> None:
@@ -175,12 +186,15 @@ class Run:
                 self.abandon(error)
 
     def serve(self, request: int, header: abi.Worker) -> None:
-        {abi.TICK: self.tick, abi.PRINT: self.print, abi.LIST_ARRAYS: self.list_arrays}[request](header)
+        """Answer a call from the running kernel."""
+        handlers = {abi.TICK: self.tick, abi.PRINT: self.print, abi.LIST_ARRAYS: self.list_arrays}
+        handlers[request](header)
 
     def tick(self, header: abi.Worker) -> None:
         header.fuel = POLLING_FUEL if self.polls else FUEL
         if self.allowance is not None:
-            self.allowance, self.launch.successor = None, self.device.optimize(self.symbol)
+            self.launch.successor = self.device.optimize(self.symbol)
+            self.allowance = None
         if self.launch.next >= self.launch.limit and not self.polls:
             return
         # Each tick recruits one thread, so their number doubles for as long as the work lasts.
@@ -196,7 +210,7 @@ class Run:
             start_new_thread(self.help, ())
 
     def watch_progress(self) -> None:
-        """If no block has finished for a while, they may be waiting for ones that have not started."""
+        """If no block has finished for a while, the running blocks may be waiting for ones that have not started."""
         now = time.monotonic()
         if self.progress[0] != self.launch.next:
             self.progress = self.launch.next, now
@@ -214,29 +228,33 @@ class Run:
         number, count = header.values[:2]
         format = self.device.program.tables["formats"][number].encode("latin-1")
         text = format_text(format, header.values[2 : 2 + count], self.memory.string)
-        print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="", flush=True)
+        print_text(text)
+        sys.stdout.flush()
 
     def list_arrays(self, header: abi.Worker) -> None:
-        """Those that the kernel may have the address of. Arrays that overlap count as one."""
+        """Tell the kernel which arrays it may have the address of. Arrays that overlap count as one."""
         with self.listing:
             if not self.extents:
                 self.known = known_arrays([*self.arguments, *self.device.written.values()])
                 extents = [abi.Extent()]
                 for start, end, members in spans(self.known, gap=0):
-                    writable = (end - start) * any(array.writeable for array in members)
+                    writable = end - start if any(array.writeable for array in members) else 0
                     extents.append(abi.Extent(start, end - start, writable, shareable=True))
                 self.extents = (abi.Extent * len(extents))(*extents)
-        header.known, header.known_count = ctypes.addressof(self.extents), len(self.extents)
+        header.known = ctypes.addressof(self.extents)
+        header.known_count = len(self.extents)
 
 
-class WatchedRun(Run):
+class RaceCheckedRun(Run):
     """The race detector takes no locks. So one thread runs at a time, unless each can have a shadow of its own."""
 
     def perform(self) -> None:
-        program, launch = self.device.program, self.launch
+        program = self.device.program
+        launch = self.launch
         self.survey = survey(program.tables["kernels"][self.symbol], launch, self.arguments)
         launch.unwatched = self.survey.unwatched
-        self.cores = self.cores if self.survey.independent else 1
+        if not self.survey.independent:
+            self.cores = 1
         self.shadows: dict[int, Shadow] = {}  # by the worker's address
         self.turn = threading.Condition()
         try:
@@ -251,7 +269,8 @@ class WatchedRun(Run):
         return self.shadows[key]
 
     def call(self, header: abi.Worker) -> None:
-        with nullcontext() if self.survey.independent else self.turn, self.shadow(header).watching(header):
+        turn = nullcontext() if self.survey.independent else self.turn
+        with turn, self.shadow(header).watching(header):
             super().call(header)
 
     def serve(self, request: int, header: abi.Worker) -> None:
@@ -264,10 +283,10 @@ class WatchedRun(Run):
         self.turn.wait(PAUSE_SECONDS)
 
 
-class Worker:
+class Workspace:
     """The memory that one thread runs blocks in, and its way back into Python. Kept from one launch to the next."""
 
-    idle: list[Worker] = []  # noqa: RUF012
+    idle: list[Workspace] = []  # noqa: RUF012
     MIN_SIZE = 8 << 20
 
     def __init__(self, size: int) -> None:
@@ -275,7 +294,8 @@ class Worker:
         self.header = abi.Worker.from_buffer(self.memory)
         self.stack = mmap.mmap(-1, abi.STACK_SIZE, access=mmap.ACCESS_COPY)
         bottom = ctypes.addressof(ctypes.c_char.from_buffer(self.stack))
-        self.header.other_stack, self.header.stack_floor = bottom + abi.STACK_SIZE, bottom + abi.STACK_SIZE // 2
+        self.header.other_stack = bottom + abi.STACK_SIZE
+        self.header.stack_floor = bottom + abi.STACK_SIZE // 2
         self.run: Run | None = None
         # ctypes swallows an exception that leaves a callback, and Ctrl-C can raise one before a function's first line.
         # A generator is already inside its `try` when it resumes.
@@ -285,7 +305,7 @@ class Worker:
         self.header.host = ctypes.cast(self.host, ctypes.c_void_p)
 
     @classmethod
-    def take(cls, size: int) -> Worker:
+    def take(cls, size: int) -> Workspace:
         try:
             return cls.idle.pop() if size <= cls.MIN_SIZE else cls(size)
         except IndexError:

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # DLPack's numbers for kinds of memory.
-CUDA, ROCM, CUDA_MANAGED = 2, 10, 13
+CUDA = 2
+ROCM = 10
+CUDA_MANAGED = 13
 # NumPy's letter for each of DLPack's kinds of number. The rest, such as bfloat16, are opaque to NumPy,
 # and become a record whose one field has the name of the format.
 DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
@@ -45,10 +47,12 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_
 
 def device_array(value: Any) -> DeviceArray | None:
     """None if the value is no array on a GPU."""
-    memory = tuple(map(int, value.__dlpack_device__())) if hasattr(value, "__dlpack_device__") else None
-    if memory and memory[0] not in (CUDA, ROCM, CUDA_MANAGED):
-        return None
-    place = (ROCM if memory[0] == ROCM else CUDA, memory[1]) if memory else None
+    place = None
+    if hasattr(value, "__dlpack_device__"):
+        kind, number = map(int, value.__dlpack_device__())
+        if kind not in (CUDA, ROCM, CUDA_MANAGED):
+            return None
+        place = (ROCM if kind == ROCM else CUDA, number)
     if interface := getattr(value, "__cuda_array_interface__", None):
         dtype = np.dtype(interface["typestr"])
         if dtype.kind == "V" and any(name for name, *_ in interface.get("descr", ())):
@@ -56,14 +60,15 @@ def device_array(value: Any) -> DeviceArray | None:
         address, read_only = interface["data"]
         dense = _is_dense(interface["shape"], interface.get("strides"), dtype.itemsize) and not interface.get("mask")
         return DeviceArray(address, dtype, dense, not read_only, place, value)
-    if not memory:
+    if not place:
         return None
     capsule = value.__dlpack__()  # left unconsumed, so that dropping it releases the tensor
     tensor = _Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
     dtype = np.dtype(f"{DLPACK_KINDS.get(tensor.code, 'V')}{tensor.bits // 8}")
     if tensor.code in DLPACK_FORMATS:
         dtype = np.dtype([(DLPACK_FORMATS[tensor.code], dtype)])
-    dense = _is_dense(tensor.shape[: tensor.ndim], tensor.strides[: tensor.ndim] if tensor.strides else None, 1)
+    strides = tensor.strides[: tensor.ndim] if tensor.strides else None
+    dense = _is_dense(tensor.shape[: tensor.ndim], strides, 1)
     return DeviceArray((tensor.data or 0) + tensor.byte_offset, dtype, dense, True, place, capsule)
 
 

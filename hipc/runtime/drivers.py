@@ -47,8 +47,11 @@ FAULTS: Mapping[int, FaultKind] = {
     700: "out-of-bounds", 710: "trap", 714: "trap", 715: "trap", 716: "misaligned", 719: "trap",
 }  # fmt: skip
 NO_DEVICE = 100
-CAPABILITY_MAJOR, CAPABILITY_MINOR = 75, 76
-ERROR_LOG, ERROR_LOG_SIZE = 5, 6  # options of CUDA's compiler of PTX
+CAPABILITY_MAJOR = 75
+CAPABILITY_MINOR = 76
+# Options of CUDA's compiler of PTX.
+ERROR_LOG = 5
+ERROR_LOG_SIZE = 6
 
 
 class Driver:
@@ -59,8 +62,9 @@ class Driver:
     column: int  # of `ENTRY_POINTS`
 
     def __init__(self) -> None:
+        path = self.path()
         try:
-            self.library = ctypes.CDLL(path := self.path())
+            self.library = ctypes.CDLL(path)
         except OSError as error:
             reason = f"cannot be loaded ({error})" if os.path.exists(path) else "is not installed"
             raise LaunchError(f"{self.product} {reason}, so no {self.vendor} GPU can be used") from error
@@ -98,7 +102,9 @@ class Driver:
 
 
 class CudaDriver(Driver):
-    vendor, product, column = "NVIDIA", "the CUDA driver", 0
+    vendor = "NVIDIA"
+    product = "the CUDA driver"
+    column = 0
 
     def path(self) -> str:
         return "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
@@ -111,7 +117,8 @@ class CudaDriver(Driver):
     def load(self, image: bytes) -> int:
         """The driver compiles the PTX now, and only its log says why it refuses a file."""
         log = ctypes.create_string_buffer(16 << 10)
-        options, values = (c_int * 2)(ERROR_LOG, ERROR_LOG_SIZE), (c_void_p * 2)(ctypes.addressof(log), len(log))
+        options = (c_int * 2)(ERROR_LOG, ERROR_LOG_SIZE)
+        values = (c_void_p * 2)(ctypes.addressof(log), len(log))
         try:
             return self.get("load_with_options", image, len(options), options, values)
         except LaunchError as error:
@@ -132,10 +139,12 @@ class CudaDriver(Driver):
 
 
 class HipDriver(Driver):
-    vendor, product, column = "AMD", "ROCm", 1
+    vendor = "AMD"
+    product = "ROCm"
+    column = 1
 
     def path(self) -> str:
-        """Two copies in a process share no streams. So one that is loaded comes first, and then PyTorch's."""
+        """Two copies of HIP in a process share no streams. So a loaded copy comes first, and then PyTorch's."""
         from ctypes.util import find_library
 
         if len(loaded := _loaded_hip_libraries()) > 1:
@@ -160,7 +169,7 @@ def _loaded_hip_libraries() -> list[str]:
 
 
 def _hip_libraries_in_wheels() -> list[str]:
-    """PyTorch's wheels hold HIP, or depend on AMD's that does. Neither is imported."""
+    """PyTorch's wheels hold HIP, or depend on a wheel of AMD's that does. Neither package is imported."""
     specs = filter(None, map(PathFinder.find_spec, ("torch", "_rocm_sdk_core")))
     folders = (Path(folder, "lib") for spec in specs for folder in spec.submodule_search_locations or ())
     return [str(path) for folder in folders for path in sorted(folder.glob("libamdhip64.so*"))]

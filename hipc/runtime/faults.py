@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hipc.abi import cpu as abi
-from hipc.base.diagnostics import Diagnostic
+from hipc.base.diagnostics import Diagnostic, counted
 from hipc.runtime.errors import FaultKind, Index, KernelFault
 from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program
@@ -16,6 +16,8 @@ NULL_PAGE = 1 << 16
 
 
 class Finding(NamedTuple):
+    """What went wrong and where, before it is put into a `KernelFault`."""
+
     kind: FaultKind
     message: str
     site: abi.Site
@@ -24,6 +26,8 @@ class Finding(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """The state of a launch when a worker halted at `site`."""
+
     program: Program
     symbol: str
     launch: abi.Launch
@@ -37,6 +41,7 @@ class Scene(NamedTuple):
         return _unravel(number, self.launch.shape)
 
     def details(self, count: int) -> list[int]:
+        """The values that the failed check left for the host."""
         return list(self.worker.values[:count])
 
     def block(self, number: int) -> Index:
@@ -46,11 +51,13 @@ class Scene(NamedTuple):
 def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker) -> KernelFault:
     site = program.site(worker.site)
     if site.in_library and worker.caller:
+        # The check is in a header of ours, so it is reported at the user's call.
         site = abi.Site._make((*site[:2], *program.site(worker.caller)[2:8], *site[8:]))
     scene = Scene(program, symbol, launch, worker, site)
     kind, message, site, number, notes = EXPLANATIONS[site.fault](scene)
     name = next(kernel.name for kernel in program.binary.kernels if kernel.symbol == symbol)
-    block, thread = scene.block(worker.block), scene.thread(number)
+    block = scene.block(worker.block)
+    thread = scene.thread(number)
     lines = [str(_diagnostic("error", f"{kind}: {message}", site)), f"  in {name}, block {block}, thread {thread}"]
     lines += [str(_diagnostic("note", text, place)) for place, text in notes]
     return KernelFault("\n".join(lines), kind, site.file, site.line, block, thread)
@@ -135,21 +142,29 @@ def _place(scene: Scene, number: int, offset: int, size: int) -> str:
     """For example "index 256 of parameter 'out', which has 256 elements"."""
     kind, name, element = scene.program.object(number)
     element = element or scene.site.stride or 1
-    title = f"{kind} '{name}'" if name else f"an unnamed {kind}" if kind else "an array that was passed by its address"
-    byte = f" (byte {offset} of {size})" if offset % element or size % element or scene.site.size > element else ""
-    count = size // element
-    return f"index {offset // element} of {title}, which has {count} element{'s' * (count != 1)}{byte}"
+    if name:
+        title = f"{kind} '{name}'"
+    elif kind:
+        title = f"an unnamed {kind}"
+    else:
+        title = "an array that was passed by its address"
+    place = f"index {offset // element} of {title}, which has {counted(size // element, 'element')}"
+    if offset % element or size % element or scene.site.size > element:
+        place += f" (byte {offset} of {size})"
+    return place
 
 
 def _access(scene: Scene) -> Finding:
     number, address, base, size = scene.details(4)
-    offset, site = ctypes.c_int64(address - base).value, scene.site
-    action = f"{site.text} of {site.size} byte{'s' * (site.size != 1)}" if site.size else site.text
+    offset = ctypes.c_int64(address - base).value
+    site = scene.site
+    action = f"{site.text} of {counted(site.size, 'byte')}" if site.size else site.text
     if address < NULL_PAGE or (number and not base):
         name = scene.program.object(number).name
-        return scene.finding(
-            "out-of-bounds", f"{action} through a null pointer" + f", '{name}'" * (not base and bool(name))
-        )
+        message = f"{action} through a null pointer"
+        if name and not base:
+            message += f", '{name}'"
+        return scene.finding("out-of-bounds", message)
     if not base:
         advice = "an address from the host must come from hipc.address, and its array must still exist"
         message = f"{action} at {address:#x}, which is in none of the kernel's arrays"
@@ -159,8 +174,9 @@ def _access(scene: Scene) -> Finding:
         return scene.finding("out-of-bounds", place)
     if (offset | address) % site.alignment:
         return scene.finding("misaligned", f"{place}; it must be aligned to {site.alignment} bytes")
-    is_read_only = "read" not in site.text and site.size
-    return scene.finding("out-of-bounds", place + ("; that is read-only" if is_read_only else "; it runs past the end"))
+    if site.size and "read" not in site.text:
+        return scene.finding("out-of-bounds", f"{place}; that is read-only")
+    return scene.finding("out-of-bounds", f"{place}; it runs past the end")
 
 
 def _shared_place(scene: Scene, address: int) -> str:
@@ -173,7 +189,8 @@ def _shared_place(scene: Scene, address: int) -> str:
 
 def _race(scene: Scene) -> Finding:
     address, other_site, other_thread, other_block = scene.details(4)
-    place, site = _shared_place(scene, address), scene.site
+    place = _shared_place(scene, address)
+    site = scene.site
     if not other_site:
         return scene.finding("uninitialized", f"{site.text} of {place}, before anything has written it")
     other = scene.program.site(other_site)
@@ -181,8 +198,10 @@ def _race(scene: Scene) -> Finding:
     size = scene.program.binary.warp_size
     if other_block - 1 != scene.worker.block:
         missing = "atomic or fence"
+    elif other_thread // size == scene.worker.thread // size:
+        missing = "__syncthreads or __syncwarp"
     else:
-        missing = "__syncthreads" + " or __syncwarp" * (other_thread // size == scene.worker.thread // size)
+        missing = "__syncthreads"
     message = f"{site.text} of {place}, races with another thread's {other.text}"
     return scene.finding("race", message, (other, f"that {other.text} is by {who}, and no {missing} orders the two"))
 

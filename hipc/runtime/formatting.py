@@ -8,6 +8,7 @@ from __future__ import annotations
 import ctypes
 import re
 import struct
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
 from hipc.base.diagnostics import printable
@@ -34,20 +35,30 @@ def format_text(format: bytes, words: Iterable[int], read_string: Callable[[int]
         if letter == b"%":
             return b"%"
         try:
-            width, precision = number(width_text), -1 if precision_text is None else number(precision_text)
+            width = number(width_text)
+            precision = -1 if precision_text is None else number(precision_text)
             word = next(remaining)
         except StopIteration:
             return match[0]
         value: object
         if letter in b"diouxX":
             bits = BITS.get(size, 64)
-            sign = 1 << bits - 1 if letter in b"di" else 0
-            value, letter = ctypes.c_int64((word % (1 << bits) ^ sign) - sign), b"ll" + letter
-        elif letter in b"scp":
-            value = read_string(word) if letter == b"s" else word % 256 if letter == b"c" else ctypes.c_void_p(word)
+            integer = word % (1 << bits)
+            if letter in b"di" and integer >= 1 << (bits - 1):
+                integer -= 1 << bits
+            value = ctypes.c_int64(integer)
+            letter = b"ll" + letter
+        elif letter == b"s":
+            value = read_string(word)
+        elif letter == b"c":
+            value = word % 256
+        elif letter == b"p":
+            value = ctypes.c_void_p(word)
         else:
             value = ctypes.c_double(struct.unpack("<d", word.to_bytes(8, "little"))[0])
-        room = abs(width) + max(precision, 0) + 400 + (len(value) if isinstance(value, bytes) else 0)
+        room = abs(width) + max(precision, 0) + 400  # a double has at most 309 digits before its point
+        if isinstance(value, bytes):
+            room += len(value)
         text = ctypes.create_string_buffer(room)
         length = _snprintf(text, room, b"%" + flags + b"*.*" + letter, width, precision, value)
         return text.raw[:length]
@@ -55,10 +66,17 @@ def format_text(format: bytes, words: Iterable[int], read_string: Callable[[int]
     return CONVERSION.sub(convert, format)
 
 
+def print_text(text: bytes) -> None:
+    """Write what a kernel printed to `sys.stdout`, which a user may have replaced by an object with no encoding."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(text.decode(encoding, "backslashreplace"), end="")
+
+
 def reported_trap(kernel: str, position: Sequence[int], line: int, file: bytes, condition: bytes) -> KernelFault:
     """A failed assertion, or without a condition a call of `__trap`. `position` is a block's index and a thread's."""
     x, y, z, thread_x, thread_y, thread_z = position
-    block, thread = (x, y, z), (thread_x, thread_y, thread_z)
+    block = (x, y, z)
+    thread = (thread_x, thread_y, thread_z)
     place = f"in {kernel}, block {block}, thread {thread}"
     if not condition:
         return KernelFault(f"trap: the kernel called __trap\n  {place}", "trap", None, None, block, thread)

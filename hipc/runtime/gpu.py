@@ -15,7 +15,9 @@ from hipc.runtime.drivers import Driver
 from hipc.runtime.errors import Index
 from hipc.runtime.separate_memory import SeparateMemory
 
-BUFFER_POINTER, BUFFER_SIZE = 1, 2  # the keys of a launch's `extra` list
+# The keys of a launch's `extra` list.
+BUFFER_POINTER = 1
+BUFFER_SIZE = 2
 
 Activation = Callable[[], AbstractContextManager[None]]
 
@@ -39,7 +41,8 @@ class GpuDevice(SeparateMemory):
         """Do whatever the vendor needs before a launch."""
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
-        driver, parameters = self.driver, self.kernels[symbol].parameters
+        driver = self.driver
+        parameters = self.kernels[symbol].parameters
         with self.active(), self.copied(symbol, arguments) as values:
             size = c_size_t(max((offset + layout.size for _, offset, layout in parameters), default=0))
             buffer = ctypes.create_string_buffer(size.value)

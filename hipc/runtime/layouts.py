@@ -22,7 +22,8 @@ SMALL_FLOATS = re.compile(r"__half|c10::(Half|BFloat16)|(__nv|__hip|hip)_(bfloat
 
 def dtype_of(layout: Layout) -> Dtype:
     if layout.kind == "array" and layout.element:
-        element, shape = layout, []
+        element = layout
+        shape = []
         while element.kind == "array" and element.element:
             shape.append(element.size // max(element.element.size, 1))
             element = element.element
@@ -33,9 +34,11 @@ def dtype_of(layout: Layout) -> Dtype:
         names: list[str] = []
         for field in layout.fields:  # a member may be anonymous, or hide one of a base
             names.append(field.name if field.name and field.name not in names else f"{field.name}_{len(names)}")
-        formats, offsets = [dtype_of(f.layout) for f in layout.fields], [f.offset for f in layout.fields]
+        formats = [dtype_of(f.layout) for f in layout.fields]
+        offsets = [f.offset for f in layout.fields]
         return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": layout.size})
-    return np.dtype(f"{LETTERS[layout.kind] if layout.size <= 8 else 'V'}{layout.size}")
+    letter = LETTERS[layout.kind] if layout.size <= 8 else "V"
+    return np.dtype(f"{letter}{layout.size}")
 
 
 def is_const(layout: Layout) -> bool:
@@ -72,7 +75,8 @@ def is_number(layout: Layout) -> bool:
 def float_format(layout: Layout) -> str:
     """What DLPack and the packages that add dtypes to NumPy call a small float."""
     if found := re.search(r"fp8.*_(e\dm\d)(_fnuz)?", layout.spelling):
-        return f"float8_{found[1]}" + ("fnuz" if found[2] else {"e4m3": "fn", "e8m0": "fnu"}.get(found[1], ""))
+        suffix = "fnuz" if found[2] else {"e4m3": "fn", "e8m0": "fnu"}.get(found[1], "")
+        return f"float8_{found[1]}{suffix}"
     return "bfloat16" if "bfloat16" in layout.spelling.lower() else "float16"
 
 
@@ -109,15 +113,17 @@ def misplaced_field(dtype: Dtype, layout: Layout) -> str | None:
     members: dict[str, set[int]] = {}
     for name, offset, _ in _layout_parts(layout, 0):
         members.setdefault(name, set()).add(offset)
-    fields = ((name, offset % layout.size) for name, offset, _ in _dtype_parts(dtype, 0) if name)
-    return next((name for name, offset in fields if offset not in members.get(name, {offset})), None)
+    for name, offset, _ in _dtype_parts(dtype, 0):
+        if name and name in members and offset % layout.size not in members[name]:
+            return name
+    return None
 
 
 @cache
 def narrowed_integers(dtype: Dtype, layout: Layout) -> list[tuple[str, int, Dtype, Layout]]:
-    """The name, offset and two types of each integer that cannot hold all that a dtype which fits has in its place.
+    """The integers of `layout` where a dtype that fits has another integer type, whose value may be out of range.
 
-    Characters are left out, since they often stand for bytes.
+    Each comes as its name, its offset, the dtype's type and its own. Characters are left out: they often mean bytes.
     """
     parts = [each for start in range(0, layout.size, dtype.itemsize) for each in _dtype_parts(dtype, start)]
     given = {(offset, part.itemsize): part for _, offset, part in parts if part.kind in "iu"}
@@ -153,12 +159,18 @@ def _dtype_parts(dtype: Dtype, offset: int, name: str = "") -> Iterator[tuple[st
         for field, (member, start, *_) in dtype.fields.items():
             yield from _dtype_parts(member, offset + start, str(field))
     elif dtype.subdtype or dtype.kind in "cS":
-        part = dtype.base if dtype.subdtype else np.empty(0, dtype).real.dtype if dtype.kind == "c" else np.dtype("u1")
+        if dtype.subdtype:
+            part = dtype.base
+        elif dtype.kind == "c":  # a complex number is two floats
+            part = np.empty(0, dtype).real.dtype
+        else:  # a string is bytes
+            part = np.dtype("u1")
         for start in range(offset, offset + dtype.itemsize, part.itemsize):
             yield from _dtype_parts(part, start)
 
 
 def _layout_leaves(layout: Layout, start: int) -> Iterator[Leaf]:
+    """The scalars of an object. One that several kinds of dtype can stand for comes once for each kind."""
     for _, offset, part in _layout_parts(layout, start):
         if is_small_float(part):
             name = float_format(part)

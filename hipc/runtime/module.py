@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hipc.abi.signatures import Field, Kernel, Variable
+from hipc.base.diagnostics import counted
 from hipc.binary import Binary
 from hipc.runtime.arguments import Mismatch, converter, pack
 from hipc.runtime.device import Argument, Device
@@ -48,9 +49,10 @@ class Module:
         """A copy of a variable: a NumPy scalar, record or array."""
         _, symbol, layout = _find(name, self.binary.variables, "variable")
         data = bytearray(self.device.read(symbol, layout.size))
-        if is_number(layout):  # not its bits, which `write` would take for a number
-            is_half = float_format(layout) == "float16"
-            return np.frombuffer(data, np.float16)[0] if is_half else np.frombuffer(bytes(2) + data, np.float32)[0]
+        if is_number(layout):  # its value and not its bits, which `write` would take for a number
+            if float_format(layout) == "float16":
+                return np.frombuffer(data, np.float16)[0]
+            return np.frombuffer(bytes(2) + data, np.float32)[0]  # a bfloat16 is the upper half of a float
         return np.frombuffer(data, dtype_of(layout))[0]
 
     def write(self, name: str, value: Any) -> None:
@@ -85,8 +87,10 @@ class Launcher:
 
     def __call__(self, grid: Shape, block: Shape, args: Sequence[Any] = (), shared_mem: int = 0) -> None:
         kernel = self.kernel
-        grid, block = self._extents("grid", grid, MAX_GRID), self._extents("block", block, MAX_BLOCK)
-        threads, limit = math.prod(block), min(kernel.max_threads or MAX_BLOCK_THREADS, MAX_BLOCK_THREADS)
+        grid = self._extents("grid", grid, MAX_GRID)
+        block = self._extents("block", block, MAX_BLOCK)
+        threads = math.prod(block)
+        limit = min(kernel.max_threads or MAX_BLOCK_THREADS, MAX_BLOCK_THREADS)
         if threads > limit:
             source = "its __launch_bounds__ allow" if limit < MAX_BLOCK_THREADS else "the limit is"
             raise self._error(f"the block {block} has {threads} threads, and {source} {limit}")
@@ -104,7 +108,7 @@ class Launcher:
         if not isinstance(args, tuple | list):
             raise self._error(f"args must be a tuple, not {type(args).__name__}")
         if len(args) != len(self._converters):
-            count = f"{len(self._converters)} argument{'s' * (len(self._converters) != 1)}"
+            count = counted(len(self._converters), "argument")
             raise LaunchError(f"{_signature(kernel)} takes {count}, not {len(args)}")
         arguments = []
         for convert, value in zip(self._converters, args, strict=True):
@@ -135,7 +139,8 @@ class Launcher:
 def _signature(kernel: Kernel) -> str:
     def declaration(parameter: Field) -> str:
         spelling = parameter.layout.spelling
-        return f"{spelling}{' ' * (spelling[-1] not in '*&')}{parameter.name}".strip()
+        separator = "" if spelling.endswith(("*", "&")) else " "
+        return f"{spelling}{separator}{parameter.name}".strip()
 
     return f"{kernel.name}({', '.join(map(declaration, kernel.parameters))})"
 

@@ -23,14 +23,21 @@ from hipc.runtime.copies import ALIGNMENT as COPY_ALIGNMENT
 from hipc.runtime.copies import Copies
 from hipc.runtime.device import Argument
 from hipc.runtime.errors import Index, KernelFault, LaunchError
-from hipc.runtime.formatting import format_text, reported_trap
+from hipc.runtime.formatting import format_text, print_text, reported_trap
 from hipc.runtime.separate_memory import SeparateMemory
 
 EXTENSIONS = ("cl_intel_required_subgroup_size", "cl_khr_subgroup_ballot", "cl_khr_subgroup_shuffle")
 ALIGNMENT = 128  # the most that every device can give an allocation
 LOG = struct.Struct("<4Q")  # its heading, as `hipc.isel.spirv.log` describes it
 LOG_ROOM = 8 << 20
-ENTRY_POINT, CAPABILITY, CONSTANT, FUNCTION, BARRIER, BALLOT, SHUFFLE = 15, 17, 43, 54, 224, 339, 345  # opcodes
+# SPIR-V's opcodes.
+ENTRY_POINT = 15
+CAPABILITY = 17
+CONSTANT = 43
+FUNCTION = 54
+BARRIER = 224
+BALLOT = 339
+SHUFFLE = 345
 # By the number of a capability that only some binaries declare: the extension that gives it, and the objection.
 OPTIONAL = {
     10: ("cl_khr_fp64", "has no doubles, which this binary uses (a literal such as 0.5 is one; 0.5f is not)"),
@@ -101,7 +108,8 @@ class OpenclDevice(SeparateMemory):
 
     def __init__(self, binary: Binary) -> None:
         super().__init__(binary)
-        self.cl, self.binary = opencl(), binary
+        self.cl = opencl()
+        self.binary = binary
         reasons = []
         for device in devices():
             if not (reason := objection(device, binary) or self.build(device)):
@@ -118,10 +126,13 @@ class OpenclDevice(SeparateMemory):
             self.run(INITIALIZER, (1,), None, [])
 
     def build(self, device: Any) -> str | None:
-        """None if that went well."""
-        cl, size = self.cl, self.binary.warp_size
-        self.context, exact = _context(device), not self.binary.configuration.fast_math
-        options = "-cl-std=CL2.0" + " -cl-fp32-correctly-rounded-divide-sqrt" * (exact and _rounds_on_request(device))
+        """Build the binary for a device. Returns why that failed, or None."""
+        cl = self.cl
+        size = self.binary.warp_size
+        self.context = _context(device)
+        options = "-cl-std=CL2.0"
+        if not self.binary.configuration.fast_math and _rounds_on_request(device):
+            options += " -cl-fp32-correctly-rounded-divide-sqrt"
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
                 self.program = cl.Program(self.context, self.binary.data).build(options)
@@ -129,10 +140,11 @@ class OpenclDevice(SeparateMemory):
         except cl.Error as error:
             return f"could not build it ({' '.join(str(error).split()[-60:])})"
         query = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
-        # Intel's CPU runtime runs such a kernel one thread at a time, and ends the process at its first ballot.
+        # Intel's CPU runtime runs a kernel that it could not vectorise one thread at a time, and a ballot then
+        # ends the process.
         remarks = self.program.get_build_info(device, cl.program_build_info.LOG)
         scalar = set(re.findall(r'Kernel "(.*)" was not vectorized', remarks))
-        self.unrunnable = scalar and scalar & _cooperating_kernels(self.binary.data)
+        self.unrunnable = scalar & _cooperating_kernels(self.binary.data) if scalar else set()
         for kernel in self.binary.kernels:
             if (given := self.entry_points[kernel.symbol].get_sub_group_info(device, query, (size,))) != size:
                 return f"gives {kernel.name} subgroups of {given}"
@@ -173,7 +185,7 @@ class OpenclDevice(SeparateMemory):
         """
         free = 0
         if copies.has_pointers:
-            cleanup.callback(setattr, self, "log", self.log)
+            cleanup.callback(setattr, self, "log", self.log)  # puts the usual log back
             room = sum(end - start + 3 * COPY_ALIGNMENT for start, end, _ in copies.spans)
             self.log = self.allocate(LOG.size + LOG_ROOM + room)
             self.clear_log(self.log)
@@ -192,7 +204,8 @@ class OpenclDevice(SeparateMemory):
         return allocate
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
-        kernel, threads = self.kernels[symbol], math.prod(block)
+        kernel = self.kernels[symbol]
+        threads = math.prod(block)
         if symbol in self.unrunnable:
             raise LaunchError(f"{kernel.name}: the OpenCL driver failed to vectorise it, so its lanes cannot cooperate")
         with self.lock:
@@ -233,13 +246,14 @@ class OpenclDevice(SeparateMemory):
         claimed, _, written, trapped = LOG.unpack(self.download(log.svm_ptr, LOG.size))
         if not claimed:
             return
-        data, fault = self.download(log.svm_ptr + LOG.size, written), KernelFault(f"{name}: trap")
+        data = self.download(log.svm_ptr + LOG.size, written)
+        fault = KernelFault(f"{name}: trap")
         self.clear_log(log)
         for is_trap, text in _records(data):
             if is_trap:
                 fault = _fault(name, text)
             else:
-                print(text.decode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace"), end="")
+                print_text(text)
         sys.stdout.flush()
         if claimed > LOG_ROOM:
             warnings.warn(f"{name} printed more than the log's {LOG_ROOM} bytes, and the rest is lost", stacklevel=4)
@@ -248,8 +262,9 @@ class OpenclDevice(SeparateMemory):
 
 
 def _instructions(data: bytes) -> Iterator[tuple[int, memoryview]]:
-    """Each one's opcode and operands."""
-    words, position = memoryview(data).cast("I"), 5  # after the header
+    """The opcode and operands of each instruction of a SPIR-V module."""
+    words = memoryview(data).cast("I")
+    position = 5  # after the header
     while position < len(words):
         count, opcode = divmod(words[position], 1 << 16)
         yield opcode, words[position + 1 : position + count]
@@ -261,8 +276,11 @@ def _declares(data: bytes, capability: int) -> bool:
 
 
 def _cooperating_kernels(data: bytes) -> set[str]:
-    """The symbols of those that have a warp operation. It is never in a function of its own."""
-    symbols, constants, found, function = {}, {}, set(), 0
+    """The symbols of the kernels that have a warp operation. One is always inlined into its kernel."""
+    symbols = {}
+    constants = {}
+    found = set()
+    function = 0
     for opcode, operands in _instructions(data):
         if opcode == ENTRY_POINT:
             symbols[operands[1]] = bytes(operands[2:]).partition(b"\0")[0].decode()
@@ -276,6 +294,7 @@ def _cooperating_kernels(data: bytes) -> set[str]:
 
 
 def _records(data: bytes) -> Iterator[tuple[bool, bytes]]:
+    """For each record of the log, whether it reports a trap, and its text."""
     start = 0
     while control := int.from_bytes(data[start : start + 4], "little"):
         yield bool(control & TO_ERROR), _format(data[start + HEADING : start + (control >> 2)])
@@ -283,7 +302,7 @@ def _records(data: bytes) -> Iterator[tuple[bool, bytes]]:
 
 
 def _format(record: bytes) -> bytes:
-    """A word that `format_text` takes for the address of a string is the start of the string itself."""
+    """The text of a record. Strings are stored in line, so `string` reads at the current word and needs no address."""
     position = 0
 
     def words() -> Iterator[int]:
@@ -294,7 +313,7 @@ def _format(record: bytes) -> bytes:
     def string(_: int) -> bytes:
         nonlocal position
         text = record[position:].partition(b"\0")[0]
-        position += len(text) & -8
+        position += len(text) // 8 * 8
         return text
 
     return format_text(string(0), words(), string)

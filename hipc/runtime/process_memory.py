@@ -16,14 +16,15 @@ class Mapping(NamedTuple):
 
 
 class ProcessMemory:
-    """As it is when first asked."""
+    """The readable mappings, as they are at the first look-up."""
 
     def __init__(self) -> None:
         self._mappings: list[Mapping] = []
 
     def find(self, address: int) -> Mapping | None:
         if not os.path.exists(MAPS):  # then only the null page is known to be bad
-            return Mapping(1 << 16, 1 << 47) if 1 << 16 <= address < 1 << 47 else None
+            usable = Mapping(1 << 16, 1 << 47)
+            return usable if usable.start <= address < usable.end else None
         self._mappings = self._mappings or _read_mappings()
         return next((mapping for mapping in self._mappings if mapping.start <= address < mapping.end), None)
 
@@ -41,7 +42,7 @@ def _read_mappings() -> list[Mapping]:
             span, rights = line.split()[:2]
             start, end = (int(bound, 16) for bound in span.split(b"-"))
             if rights.startswith(b"r"):
-                if mappings and mappings[-1].end == start:  # one string can span two
+                if mappings and mappings[-1].end == start:  # a string can span adjacent mappings
                     start = mappings.pop().start
                 mappings.append(Mapping(start, end))
     return mappings

@@ -43,7 +43,9 @@ class FaultRecord:
     """The host's side of `hipc.isel.amdgpu.faults`. A module whose kernels cannot fail has no record."""
 
     def __init__(self, binary: Binary, device: Device) -> None:
-        self.binary, self.device, self.lock = binary, device, Lock()
+        self.binary = binary
+        self.device = device
+        self.lock = Lock()
         symbols = elf.read(binary.data).symbols
         self.address = next((symbol.value for symbol in symbols if symbol.name == SYMBOL.encode()), None)
         if self.address is not None:
@@ -78,7 +80,7 @@ class FaultRecord:
         for _, _, offset, start, _, size, _, _ in elf.SEGMENT.iter_unpack(data[table:][: count * elf.SEGMENT.size]):
             if start <= address < start + size:
                 return data[offset + address - start : offset + size].partition(b"\0")[0]
-        return b"?"  # the kernel made it up as it ran
+        return b"?"  # the string is no constant: the kernel built it at run time
 
 
 @contextmanager

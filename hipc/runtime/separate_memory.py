@@ -17,10 +17,10 @@ from hipc.runtime.layouts import holds_pointer, is_const
 class SeparateMemory:
     def __init__(self, binary: Binary) -> None:
         self.kernels = {kernel.symbol: kernel for kernel in binary.kernels}
-        self.pointing = {
+        self.pointer_variables = {
             symbol: layout for _, symbol, layout in binary.variables if holds_pointer(layout) and not is_const(layout)
         }
-        self.written: dict[str, bytes] = {}  # to those variables, with the arrays that they hold
+        self.written: dict[str, bytes] = {}  # what the host last wrote to each, with the arrays that it points to
         self.lock = threading.RLock()
 
     def allocator(self, copies: Copies, cleanup: ExitStack) -> Callable[[int], int]:
@@ -46,16 +46,18 @@ class SeparateMemory:
     def write(self, symbol: str, data: bytes) -> None:
         with self.lock:
             self.store(symbol, data)
-            if symbol in self.pointing:
+            if symbol in self.pointer_variables:
                 self.written[symbol] = data
 
     @contextmanager
     def copied(self, symbol: str, arguments: Sequence[Argument]) -> Iterator[list[bytes]]:
         """The arguments as the device takes them, while their arrays are there."""
         with ExitStack() as cleanup:
-            if self.pointing:  # their pointers are those of one launch at a time
+            if self.pointer_variables:  # the variables can point to the copies of only one launch at a time
                 cleanup.enter_context(self.lock)
-            variables = {name: (self.read(name, layout.size), layout) for name, layout in self.pointing.items()}
+            variables = {
+                name: (self.read(name, layout.size), layout) for name, layout in self.pointer_variables.items()
+            }
             copies = Copies(self.kernels[symbol], arguments, [*variables.values()], [*self.written.values()])
             values = copies.send(self.allocator(copies, cleanup), self.copy_in)
             for name, (data, layout) in variables.items():
@@ -70,5 +72,5 @@ class SeparateMemory:
                         self.store(name, data)
                 raise
             copies.fetch(self.copy_out)
-            for name, layout in self.pointing.items():
+            for name, layout in self.pointer_variables.items():
                 self.store(name, copies.to_host(self.read(name, layout.size), layout))
