@@ -20,8 +20,6 @@ from hipc.targets import TARGETS, Checks, Configuration, Dialect
 
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
 
-_FEATURES = {f"{feature}{state}" for feature in ("xnack", "sramecc") for state in "+-"}
-
 
 class UsageError(ValueError):
     """The options are at fault, not the source."""
@@ -50,7 +48,7 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
     if name not in TARGETS:
         raise UsageError(f"unknown architecture {name!r}; 'hipc --list-archs' lists them")
     target = TARGETS[name]
-    if features and ((target.family, target.generation) != ("amdgpu", 9) or not _FEATURES.issuperset(features)):
+    if not {feature + sign for feature in target.features for sign in "+-"}.issuperset(features):
         raise UsageError(f"{options.arch!r} has an unknown feature; gfx9xx has xnack and sramecc, each with + or -")
     if len({feature[:-1] for feature in features}) < len(features):
         raise UsageError(f"{options.arch!r} names a feature twice")
@@ -59,8 +57,8 @@ def configure(options: Options, dialect: Dialect) -> Configuration:
         raise UsageError(
             f"{name} cannot run warps of {warp_size} lanes, only {' or '.join(map(str, target.warp_sizes))}"
         )
-    checks = options.checks or ("basic" if target.family == "cpu" else "none")
-    if checks not in ("none", "basic", "all") or (checks != "none" and target.family != "cpu"):
+    checks = options.checks or ("basic" if target.has_checks else "none")
+    if checks not in ("none", "basic", "all") or (checks != "none" and not target.has_checks):
         raise UsageError("checks must be 'none', 'basic' or 'all', and only the CPU target has them")
     return Configuration(
         target, dialect, warp_size, options.fast_math, options.contract, options.unsafe_fp_atomics,
@@ -93,12 +91,11 @@ class Compilation:
             level = 0 if is_hurried else configuration.optimization
             generator = isel.generator_for(configuration._replace(optimization=level))
             data = generator.generate(llvm_ir, module.where)
-        kernels = [function.kernel for function in module.functions if function.kernel]
-        used = generator.resources(data, kernels)
-        measured = tuple(kernel._replace(resources=each) for kernel, each in zip(kernels, used, strict=True))
+        report = generator.resource_report(data)
+        kernels = tuple(function.kernel._replace(report=report) for function in module.functions if function.kernel)
         variables = tuple(each.exported for each in module.globals if each.exported)
         detector = _race_detector() if self.configuration.checks == "all" else b""
-        return Binary(data, configuration, measured, variables, tuple(self.warnings), detector, llvm_ir * is_hurried)
+        return Binary(data, configuration, kernels, variables, tuple(self.warnings), detector, llvm_ir * is_hurried)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

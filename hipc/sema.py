@@ -49,7 +49,7 @@ from hipc.parsing import outline
 from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.spans import Run, Span
 from hipc.preprocessor import Preprocessed
-from hipc.targets import Configuration
+from hipc.targets import LIBRARY_FLAGS, Configuration
 
 Arguments = list[tree.Expression]
 
@@ -223,13 +223,9 @@ def _no_kernels(pendings: list[Pending], start: Token) -> SourceError:
 def _enter_builtins(unit: Unit) -> None:
     configuration, target = unit.configuration, unit.configuration.target
     facts = {
-        "amd": target.family == "amdgpu",
-        "nvidia": target.family == "nvptx",
-        "spirv": target.family == "spirv",
-        "cpu": target.family == "cpu",
+        **{flag: flag == target.library_flag for flag in LIBRARY_FLAGS},
         "fast_math": configuration.fast_math,
         "generation": target.generation,
-        "gfx": int(target.name[3:], 16) if target.family == "amdgpu" else 0,
         "warp_size": configuration.warp_size,
         "wave_size": configuration.wave_size,
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 
 class Layout(NamedTuple):
@@ -36,6 +36,12 @@ class Resources(NamedTuple):
     limited_by: str | None = None
 
 
+class ResourceReport(Protocol):
+    """What a target's code generator says of the kernels in a binary."""
+
+    def resources(self, symbol: str) -> Resources: ...
+
+
 class Kernel(NamedTuple):
     name: str  # as in the source, with namespaces and template arguments: `math::scale<float, 4>`
     symbol: str
@@ -43,7 +49,13 @@ class Kernel(NamedTuple):
     max_threads: int | None = None  # the two arguments of `__launch_bounds__`
     min_blocks: int | None = None
     static_shared: int = 0  # bytes of the `__shared__` variables that it reaches
-    resources: Resources = Resources()
+    report: ResourceReport | None = None
+
+    @property
+    def resources(self) -> Resources:
+        if self.report is None:
+            return Resources(shared_bytes=self.static_shared)
+        return self.report.resources(self.symbol)
 
 
 class Variable(NamedTuple):

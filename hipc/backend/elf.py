@@ -64,6 +64,10 @@ class Object(NamedTuple):
     sections: list[Section]
     symbols: list[Symbol]
 
+    @property
+    def note(self) -> bytes:
+        return next(section.data for section in self.sections if section.type == NOTES)
+
 
 def read(data: bytes) -> Object:
     identity, _, machine, _, _, _, table, flags, *_, count, names_index = HEADER.unpack_from(data)

@@ -14,7 +14,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 
-from hipc.backend import elf
+from hipc.backend import elf, metadata
 from hipc.backend.elf import ALLOCATE, EXECUTE, WRITE, Section
 from hipc.backend.pool import Failure
 
@@ -33,9 +33,6 @@ RELOCATIONS = {
     10: (True, 4, 0),  # REL32_LO
     11: (True, 4, 32),  # REL32_HI
 }
-
-KERNELS_KEY = b"\xaeamdhsa.kernels"
-KEYS_AFTER_KERNELS = (b"\xadamdhsa.printf", b"\xadamdhsa.target")
 
 
 def link(objects: Sequence[bytes]) -> bytes:
@@ -60,7 +57,7 @@ class _Linker:
             for section in part.sections:
                 self.gather(section)
         rodata, text, data, bss, *debugging = self.merged.values()
-        self.note = Section(b".note", elf.NOTES, ALLOCATE, 4, _merge_notes(objects))
+        self.note = Section(b".note", elf.NOTES, ALLOCATE, 4, metadata.merge([part.note for part in objects]))
         self.dynsym = Section(b".dynsym", elf.DYNSYM, ALLOCATE, 8, info=1, entry_size=elf.SYMBOL.size)
         self.hash = Section(b".hash", elf.HASH, ALLOCATE, 4, entry_size=4)
         self.dynstr = Section(b".dynstr", elf.STRTAB, ALLOCATE)
@@ -222,28 +219,6 @@ class _Linker:
             details = section.link, section.info, section.alignment, section.entry_size
             image += elf.SECTION.pack(name, section.type, section.flags, *place, *details)
         return bytes(image)
-
-
-def _merge_notes(objects: list[elf.Object]) -> bytes:
-    """One metadata note that lists the kernels of all.
-
-    A note is a MessagePack map. Its first key holds the array of kernels, and the rest is the same in every part.
-    """
-    notes = [next(section.data for section in part.sections if section.type == elf.NOTES) for part in objects]
-    if len(notes) == 1:
-        return notes[0]
-    count, kernels = 0, b""
-    for note in notes:
-        owner_size, size, type = elf.NOTE.unpack_from(note)
-        start = elf.NOTE.size + _align(owner_size, 4)
-        opening, _, rest = note[start : start + size].partition(KERNELS_KEY)
-        width = {0xDC: 2, 0xDD: 4}.get(rest[0], 0)  # of the array's length, where its first byte cannot hold that
-        count += int.from_bytes(rest[1 : 1 + width], "big") if width else rest[0] & 15
-        end = min(rest.index(key) for key in KEYS_AFTER_KERNELS if key in rest)
-        kernels += rest[1 + width : end]
-    contents = opening + KERNELS_KEY + struct.pack(">BI", 0xDD, count) + kernels + rest[end:]
-    heading = elf.NOTE.pack(owner_size, len(contents), type) + note[elf.NOTE.size : start]
-    return heading + contents + bytes(-len(contents) % 4)
 
 
 def _align(offset: int, alignment: int) -> int:

@@ -10,13 +10,10 @@ from itertools import combinations, groupby
 from hipc.command.flags import Request
 from hipc.driver import UsageError
 from hipc.runtime.detection import local_amd_arch, native_arch
-from hipc.targets import TARGETS, Family, Target
+from hipc.targets import TARGETS, Target
 
 DEFAULT_AMD = "gfx942"
 DEFAULT_NVIDIA = "sm_75"  # nvcc's own default
-
-SUFFIXES: dict[Family, str] = {"amdgpu": ".hsaco", "nvptx": ".ptx", "spirv": ".spv", "cpu": ".o"}
-_TITLES: dict[Family, str] = {"amdgpu": "AMD", "nvptx": "NVIDIA", "spirv": "SPIR-V", "cpu": "CPU"}
 
 
 def listing() -> str:
@@ -25,7 +22,7 @@ def listing() -> str:
     return "".join(
         fill(" ".join(target.name for target in targets), 79, initial_indent=f"{title:8}", subsequent_indent=" " * 8)
         + "\n"
-        for title, targets in groupby(TARGETS.values(), lambda target: _TITLES[target.family])
+        for title, targets in groupby(TARGETS.values(), lambda target: target.title)
     )
 
 
@@ -45,15 +42,15 @@ def choose(request: Request, note: Callable[[str], None]) -> list[str]:
         chosen = list(dict.fromkeys(map(_canonical, names))) or [_default(wants_ptx, suffix, note)]
     except ValueError as error:  # the environment names the local GPU's architecture wrongly
         raise UsageError(str(error)) from None
-    families = {target_of(arch).family for arch in chosen}
-    if len(families) > 1:
-        raise UsageError(f"one file cannot hold code for {' and '.join(sorted(map(_TITLES.__getitem__, families)))}")
-    (family,) = families
-    if wants_ptx and family != "nvptx":
+    titles = {target_of(arch).title for arch in chosen}
+    if len(titles) > 1:
+        raise UsageError(f"one file cannot hold code for {' and '.join(sorted(titles))}")
+    target = target_of(chosen[0])
+    if wants_ptx and not target.writes_ptx:
         raise UsageError(f"PTX is for NVIDIA architectures, not {chosen[0]}")
-    if suffix in (".hsaco", ".spv", ".cubin", ".fatbin") and suffix != SUFFIXES[family]:
-        raise UsageError(f"hipc writes a {SUFFIXES[family]} file for {chosen[0]}, not '{request.output}'")
-    if family == "nvptx":
+    if suffix in (".hsaco", ".spv", ".cubin", ".fatbin") and suffix != target.suffix:
+        raise UsageError(f"hipc writes a {target.suffix} file for {chosen[0]}, not '{request.output}'")
+    if target.writes_ptx:
         return [_oldest(chosen, note)]
     for one, other in combinations(chosen, 2):
         # A feature that is left out matches both ways, so the runtime would find two code objects for one GPU.
@@ -77,7 +74,7 @@ def _default(wants_ptx: bool, suffix: str, note: Callable[[str], None]) -> str:
     if wants_ptx:
         note(f"compiling for {DEFAULT_NVIDIA}; choose another with --arch")
         return DEFAULT_NVIDIA
-    if suffix == SUFFIXES["spirv"]:
+    if suffix == TARGETS["spirv64"].suffix:
         return "spirv64"
     if local := local_amd_arch():
         return local
@@ -89,7 +86,7 @@ def _oldest(names: list[str], note: Callable[[str], None]) -> str:
     """A PTX file has one architecture, and the driver compiles it for any later one."""
     oldest = min(names, key=lambda name: (target_of(name).generation, name))
     if len(names) > 1:
-        if oldest.endswith("a"):
+        if not target_of(oldest).runs_on_later:
             raise UsageError(f"PTX for {oldest} runs on no other architecture; compile for each separately")
         note(f"writing PTX for {oldest}, which also runs on {', '.join(name for name in names if name != oldest)}")
     return oldest

@@ -54,16 +54,16 @@ def _build(request: Request) -> dict[str, bytes]:
     if request.report and request.emit != "binary":
         raise UsageError("--report describes a binary, so it cannot be combined with --emit")
     archs = architectures.choose(request, lambda text: None if request.hide_warnings else rendering.say("note", text))
-    family = architectures.target_of(archs[0]).family
+    hardware = architectures.target_of(archs[0])
     (path,) = request.inputs
     stem = os.path.splitext(os.path.basename(path))[0]
-    binary_name = path if path == STANDARD_STREAM else stem + architectures.SUFFIXES[family]
+    binary_name = path if path == STANDARD_STREAM else stem + hardware.suffix
     output = request.output or (binary_name if request.emit == "binary" else STANDARD_STREAM)
     writes_output = request.emit != "nothing" and bool(request.output or not request.report)
     if writes_output and output == STANDARD_STREAM and request.emit == "binary":
         if request.report:
             raise UsageError("the report and the binary cannot both go to standard output")
-        if family != "nvptx" and sys.stdout.isatty():
+        if not hardware.writes_ptx and sys.stdout.isatty():
             raise UsageError("the output is binary; name a file with -o")
     outputs.protect([path], [output])
 

@@ -23,9 +23,9 @@ _EFFECTIVE_PRIMITIVES = ("trap", "assert_fail", "sleep", "clock")  # a kernel ma
 
 def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> None:
     configuration = program.unit.configuration
-    if configuration.target.family == "nvptx":
+    if configuration.target.vendor_dialect == "cuda":
         return  # the macros are nvcc's own, so the kernel is as its author built it
-    is_hipcc = (configuration.target.family, configuration.dialect) == ("amdgpu", "hip")
+    is_hipcc = configuration.target.vendor_dialect == configuration.dialect == "hip"
     found = program.text.stretches(lambda cause: cause.varies_by_target and not (is_hipcc and _is_amds(cause)))
     guards = [each for each in found if each.dependence.skipped or not each.dependence.is_conditional]
     if not guards or not _first_touching(guards, list(functions), program):

@@ -29,6 +29,7 @@ class Emitter(Portable):
     kernel_convention = ""
     exported_linkage = ""
     offset_flags = "inbounds "
+    debug_kind = "LineTablesOnly"
 
     function: ir.Function  # the one being written
 
@@ -38,7 +39,7 @@ class Emitter(Portable):
         self.labels: dict[ir.Block, str] = {}
         self.forwarded: dict[ir.Value, ir.Value] = {}  # the slots whose entry in `values` is what they hold
         self.attribute_groups: dict[str, int] = {}
-        self.line_tables = LineTables(self, module) if configuration.line_tables else None
+        self.line_tables = LineTables(self, module, self.debug_kind) if configuration.line_tables else None
         self.contraction = "contract " if configuration.contract else ""
         self.handlers: dict[type[ir.Instruction], Callable[[Any], str | None]] = {
             ir.Binary: self.emit_binary,

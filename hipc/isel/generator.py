@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Literal
 
 from hipc import ir
-from hipc.abi.signatures import Kernel, Resources
+from hipc.abi.signatures import ResourceReport
 from hipc.backend import parallel, pool
 from hipc.backend.partition import partition
 from hipc.base.diagnostics import SourceError
@@ -60,9 +59,9 @@ class Generator:
         (whole,) = parts
         return whole
 
-    def resources(self, data: bytes, kernels: Sequence[Kernel]) -> list[Resources]:
-        """What each kernel of a binary uses of the hardware."""
-        return [Resources(shared_bytes=kernel.static_shared) for kernel in kernels]
+    def resource_report(self, binary: bytes) -> ResourceReport | None:
+        """What the kernels use of the hardware, if the binary says."""
+        return None
 
     # The steps
 

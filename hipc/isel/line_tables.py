@@ -11,14 +11,12 @@ from hipc.isel.writer import Writer, quote
 
 
 class LineTables:
-    def __init__(self, writer: Writer, module: ir.Module) -> None:
+    def __init__(self, writer: Writer, module: ir.Module, kind: str) -> None:
         self.writer = writer
         self.files: dict[SourceFile, str] = {}
         self.scopes: dict[SourceFile, str] = {}  # within the current function; empty if that has no lines
         self.locations: dict[Token, str] = {}
         self.subprogram = ""
-        # A DWARF section would make ptxas turn off its optimiser, so PTX gets only `.file` and `.loc`.
-        kind = "DebugDirectivesOnly" if writer.target.family == "nvptx" else "LineTablesOnly"
         fields = f'file: {self.file(module.where.source)}, producer: "hipc", isOptimized: true, emissionKind: {kind}'
         self.unit = writer.node(f"distinct !DICompileUnit(language: DW_LANG_C_plus_plus_14, {fields})")
         writer.declare(f"!llvm.dbg.cu = !{{{self.unit}}}")

@@ -79,30 +79,34 @@ def _option(directive: str) -> SourceFile:
 
 
 def _target_macros(configuration: Configuration) -> Iterator[tuple[str, object]]:
-    target, hip = configuration.target, configuration.dialect == "hip"
-    nvidia = target.family == "nvptx"
+    target = configuration.target
     yield f"__HIPC_{target.family.upper()}__", 1
     yield "__HIPC_WARP_SIZE__", configuration.warp_size
-    if nvidia or not hip:
-        level = target.generation * 10 if nvidia else PORTABLE_CUDA_ARCH
-        yield from [("__CUDACC__", 1), ("__NVCC__", 1), ("__CUDA_ARCH__", level), ("__CUDA_ARCH_LIST__", level)]
-        yield from [("__CUDACC_VER_MAJOR__", 13), ("__CUDACC_VER_MINOR__", 0), ("__CUDACC_VER_BUILD__", 88)]
-        if nvidia and target.name.endswith("a"):
-            yield f"__CUDA_ARCH_FEAT_SM{target.generation}_ALL", 1
-            yield from [("__CUDA_ARCH_SPECIFIC__", level), ("__CUDA_ARCH_FAMILY_SPECIFIC__", level)]
-    if not hip:
+    if target.vendor_dialect == "cuda":  # there HIP too is compiled by nvcc
+        yield from _nvcc_macros(10 * target.generation)
+        yield from target.vendor_macros
+    elif configuration.dialect == "cuda":
         # AMD's macros stay undefined: code takes them to mean that a warp is the hardware's wave.
-        return
+        yield from _nvcc_macros(PORTABLE_CUDA_ARCH)
+    if configuration.dialect == "hip":
+        yield from _hipcc_macros(configuration)
+
+
+def _nvcc_macros(level: int) -> Iterator[tuple[str, object]]:
+    yield from [("__CUDACC__", 1), ("__NVCC__", 1), ("__CUDA_ARCH__", level), ("__CUDA_ARCH_LIST__", level)]
+    yield from [("__CUDACC_VER_MAJOR__", 13), ("__CUDACC_VER_MINOR__", 0), ("__CUDACC_VER_BUILD__", 88)]
+
+
+def _hipcc_macros(configuration: Configuration) -> Iterator[tuple[str, object]]:
     yield from [("__HIP__", 1), ("__HIPCC__", 1), ("__HIP_DEVICE_COMPILE__", 1)]
-    yield "__HIP_PLATFORM_NVIDIA__" if nvidia else "__HIP_PLATFORM_AMD__", 1
     if configuration.fast_math:
         yield "__FAST_MATH__", 1
-    if not nvidia:
-        yield "__AMDGCN_WAVEFRONT_SIZE", configuration.warp_size
-        yield "__AMDGCN_WAVEFRONT_SIZE__", configuration.warp_size
-    if target.family == "amdgpu":
-        for name in ("AMD", "AMDGPU", "AMDGCN", f"GFX{target.generation}", target.name):
-            yield f"__{name}__", 1
-        yield "__amdgcn_processor__", f'"{target.name}"'
-        for feature in configuration.features:
-            yield f"__amdgcn_feature_{feature[:-1]}__", int(feature.endswith("+"))
+    if configuration.target.vendor_dialect == "cuda":
+        yield "__HIP_PLATFORM_NVIDIA__", 1
+        return
+    yield "__HIP_PLATFORM_AMD__", 1
+    yield "__AMDGCN_WAVEFRONT_SIZE", configuration.warp_size
+    yield "__AMDGCN_WAVEFRONT_SIZE__", configuration.warp_size
+    yield from configuration.target.vendor_macros
+    for feature in configuration.features:
+        yield f"__amdgcn_feature_{feature[:-1]}__", int(feature.endswith("+"))

@@ -5,11 +5,11 @@ Importing this package, `errors` or `detection` is cheap. NumPy and the devices 
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hipc.binary import Binary
-    from hipc.runtime.device import Device
     from hipc.runtime.module import Module
 
 
@@ -20,24 +20,6 @@ def load(binary: Binary) -> Module:
 
     if not isinstance(binary, Binary):
         raise TypeError(f"load takes the result of hipc.compile, not {type(binary).__name__}")
-    return Module(binary, _open_device(binary))
-
-
-def _open_device(binary: Binary) -> Device:
-    match binary.configuration.target.family:
-        case "amdgpu":
-            from hipc.runtime.rocm import RocmDevice
-
-            return RocmDevice(binary)
-        case "nvptx":
-            from hipc.runtime.cuda import CudaDevice
-
-            return CudaDevice(binary)
-        case "spirv":
-            from hipc.runtime.opencl import OpenclDevice
-
-            return OpenclDevice(binary)
-        case _:
-            from hipc.runtime.cpu import CpuDevice
-
-            return CpuDevice(binary)
+    runtime = binary.configuration.target.runtime
+    device = getattr(import_module(f"hipc.runtime.{runtime}"), f"{runtime.title()}Device")
+    return Module(binary, device(binary))

@@ -81,7 +81,7 @@ def local_nvidia_arch() -> str | None:
         capability = CudaDriver().capability()
     except LaunchError:
         return None
-    portable = [target for target in TARGETS.values() if target.name == f"sm_{target.generation}"]
+    portable = [target for target in TARGETS.values() if target.writes_ptx and target.runs_on_later]
     fitting = {target.generation: target.name for target in portable if target.generation <= capability}
     return fitting[max(fitting)] if fitting else None
 

@@ -57,9 +57,9 @@ class AmdgpuEmitter(Wave, Reconverging):
         attributes = [*super().attributes(function), '"amdgpu-no-hostcall-ptr"', '"amdgpu-no-heap-ptr"']
         if registers := self.configuration.max_registers:
             registers = max(registers, MIN_REGISTERS)
-            # Where accumulation registers share the file, LLVM doubles the number.
-            unified = self.target.name in ("gfx90a", "gfx942", "gfx950")
-            attributes.append(f'"amdgpu-num-vgpr"="{registers // 2 if unified else registers}"')
+            if self.target.unit.has_unified_registers:
+                registers //= 2  # LLVM doubles the number
+            attributes.append(f'"amdgpu-num-vgpr"="{registers}"')
         if kernel := function.kernel:
             threads = kernel.max_threads or MAX_BLOCK_THREADS
             attributes += [f'"amdgpu-flat-work-group-size"="1,{threads}"', '"uniform-work-group-size"="true"']

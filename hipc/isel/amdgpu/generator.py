@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from hipc import ir
-from hipc.abi.signatures import Kernel, Resources
+from hipc.abi.signatures import ResourceReport
 from hipc.backend.linker import link
 from hipc.base.source import Token
 from hipc.isel import split_calls
@@ -36,6 +34,5 @@ class AmdgpuGenerator(Generator):
     def join(self, parts: list[bytes], form: Form) -> bytes:
         return link(parts) if form == "object" else super().join(parts, form)
 
-    def resources(self, data: bytes, kernels: Sequence[Kernel]) -> list[Resources]:
-        by_symbol = resources.measure(data, self.target)
-        return [by_symbol[kernel.symbol] for kernel in kernels]
+    def resource_report(self, binary: bytes) -> ResourceReport:
+        return resources.CodeObject(binary, self.target)

@@ -118,7 +118,7 @@ class _Checker(Writer):
 
     def check(self, need: int, first_block: str) -> None:
         top = self.assign(f"ptrtoint ptr addrspace(5) {self.call('ptr addrspace(5)', 'llvm.stacksave')} to i32")
-        if self.target.generation > 10 or self.target.name in ("gfx942", "gfx950"):
+        if self.target.unit.has_flat_scratch:
             # LLVM divides the stack pointer by the wave's size even here, where it already counts one lane's bytes.
             top = self.assign(f"mul i32 {top}, {self.configuration.wave_size}")
         packet = self.call("align 4 ptr addrspace(4)", "llvm.amdgcn.dispatch.ptr")

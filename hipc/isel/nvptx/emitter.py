@@ -44,6 +44,7 @@ class NvptxEmitter(Emitter):
     triple = "nvptx64-nvidia-cuda"
     spaces: Mapping[ir.Space, int] = {"global": 1, "shared": 3, "constant": 4}
     kernel_convention = "ptx_kernel "
+    debug_kind = "DebugDirectivesOnly"  # a DWARF section would make ptxas turn off its optimiser
     sync_scopes: Mapping[str, str] = {"warp": "block", "block": "block", "device": "device"}
     intrinsics: Mapping[str, str] = INTRINSICS | {
         "native_exp2": "llvm.nvvm.ex2.approx.ftz",
