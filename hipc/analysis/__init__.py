@@ -1,1 +1,1 @@
-"""Questions about `hipc.ir` that every target asks: graphs, loops, slots and uniformity."""
+"""Questions about `hipc.ir` that every target asks: graphs, loops, slots and divergence."""

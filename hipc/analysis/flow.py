@@ -87,11 +87,3 @@ def meeting_points(edges: Edges) -> dict[ir.Block, ir.Block | None]:
             ending |= reachable(backwards, [block], avoiding=ending)
     parents = Dominators[ir.Block | None](None, lambda block: exits if block is None else backwards[block]).parent
     return {block: parents[block] for block in edges}
-
-
-def loops(function: ir.Function) -> Iterator[list[ir.Block]]:
-    """The blocks that are written inside each loop, inner loops first. The last of them jumps back to the first."""
-    positions = {block: index for index, block in enumerate(function.blocks)}
-    for end, latch in enumerate(function.blocks):
-        if type(latch.instructions[-1]) is ir.Jump and (start := positions[latch.successors[0]]) <= end:
-            yield function.blocks[start : end + 1]

@@ -1,23 +1,20 @@
-"""Who reads and writes each slot, and store-to-load forwarding.
+"""The slot analysis: which slot an address points into, who reads and writes each, and which hold only one value.
 
-LLVM would forward too, but too late: the other passes need to see through the slots that lowering makes for every
-parameter, reference and `this`.
+It runs on every function for every target, so it is one pass over the instructions.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.analysis.flow import instructions
-from hipc.analysis.graphs import Dominators
-from hipc.simt.instructions import Observer, is_pure, signed
-
-MAX_FORWARDED_WRITES = 32  # each load of a slot is compared with each write
 
 
 class Touch(NamedTuple):
+    """One read or write of a slot."""
+
     access: ir.Access
     block: ir.Block
     position: int  # among the function's instructions
@@ -32,7 +29,9 @@ class Touch(NamedTuple):
 
 def addresses(access: ir.Access) -> list[tuple[int, bool]]:
     """Which operands are addresses, and whether each is written."""
-    return [(0, True), (1, False)] if isinstance(access, ir.Copy) else [(0, not isinstance(access, ir.Load))]
+    if isinstance(access, ir.Copy):
+        return [(0, True), (1, False)]
+    return [(0, not isinstance(access, ir.Load))]
 
 
 def size_of(value: ir.Value) -> int | None:
@@ -46,33 +45,54 @@ class Storage:
     """A slot has `escaped` if its address is used for more than offsets and accesses. `touches` are then only some."""
 
     def __init__(self, function: ir.Function) -> None:
-        owners = [value for value in (*function.slots, *function.parameters) if size_of(value) is not None]
-        self.places: dict[ir.Value, tuple[ir.Value, int | None]] = {owner: (owner, 0) for owner in owners}
+        self.function = function
+        self._sizes: dict[ir.Value, int] = {slot: slot.size for slot in function.slots}
+        self._sizes.update({each: each.by_value[0] for each in function.parameters if each.by_value})
+        # For each address into a slot: the slot, and the offset if it is constant.
+        self.places: dict[ir.Value, tuple[ir.Value, int | None]] = {owner: (owner, 0) for owner in self._sizes}
         self.touches: dict[ir.Value, list[Touch]] = defaultdict(list)
         self.escaped: set[ir.Value] = set()
-        position = 0
+        self._need_address: set[ir.Value] = set()  # the slots that an offset or an observer uses
+        places, position = self.places, 0
         for block in function.blocks:
             for instruction in block.instructions:
                 position += 1
-                for index, operand in enumerate(instruction.operands):
-                    if operand in self.places:
-                        self._note(instruction, index, block, position)
+                for operand in instruction.operands:
+                    if operand in places:
+                        self._note(instruction, block, position)
+                        break
 
-    def _note(self, user: ir.Instruction, index: int, block: ir.Block, position: int) -> None:
-        owner, offset = self.places[user.operands[index]]
-        if isinstance(user, ir.Offset):
-            step = user.operands[1]
-            known = (
-                offset + signed(step) * user.stride if isinstance(step, ir.Constant) and offset is not None else None
-            )
-            self.places[user] = owner, known
-        elif isinstance(user, ir.Access) and (index == 0 or isinstance(user, ir.Copy)):
-            inside = offset is not None and 0 <= offset <= (size_of(owner) or 0) - user.size
-            self.touches[owner].append(
-                Touch(user, block, position, offset if inside else None, addresses(user)[index][1])
-            )
-        elif not isinstance(user, Observer):
-            self.escaped.add(owner)
+    def _note(self, user: ir.Instruction, block: ir.Block, position: int) -> None:
+        """Record an instruction that has an address into a slot among its operands."""
+        operands = user.operands
+        if type(user) is ir.Load:
+            self._touch(user, operands[0], block, position, writes=False)
+        elif isinstance(user, ir.Access):
+            self._touch(user, operands[0], block, position, writes=True)
+            if type(user) is ir.Copy:
+                self._touch(user, operands[1], block, position, writes=False)
+            elif type(user) is ir.Store and operands[1] in self.places:
+                self.escaped.add(self.places[operands[1]][0])
+        elif type(user) is ir.Offset:
+            owner, offset = self.places[operands[0]]
+            self._need_address.add(owner)
+            if offset is not None and type(operands[1]) is ir.Constant:
+                self.places[user] = owner, offset + ir.signed(operands[1]) * user.stride
+            else:
+                self.places[user] = owner, None
+        else:
+            owners = [self.places[operand][0] for operand in operands if operand in self.places]
+            if isinstance(user, ir.Observer):
+                self._need_address.update(owners)
+            else:
+                self.escaped.update(owners)
+
+    def _touch(self, access: ir.Access, address: ir.Value, block: ir.Block, position: int, writes: bool) -> None:
+        if address in self.places:
+            owner, offset = self.places[address]
+            if offset is not None and not 0 <= offset <= self._sizes[owner] - access.size:
+                offset = None
+            self.touches[owner].append(Touch(access, block, position, offset, writes))
 
     def owner(self, address: ir.Value) -> ir.Value | None:
         return self.places[address][0] if address in self.places else None
@@ -90,61 +110,37 @@ class Storage:
             types.add(touch.access.operands[1].type if touch.writes else touch.access.type)
         return types.pop() if len(types) == 1 and self.is_simple(slot) else None
 
+    def stored_once(self) -> dict[ir.Value, ir.Value]:
+        """What is in each slot that has one store, and after it only loads of the same type.
 
-def forward(function: ir.Function) -> None:
-    """Replace each load that only one store can have written by the stored value, and drop what that leaves unused."""
-    dominators = Dominators(function.blocks[0], lambda block: block.successors)
-    function.blocks = [block for block in function.blocks if block in dominators.parent]
-    again = True
-    while again:
-        storage = Storage(function)
-        replacements: dict[ir.Value, ir.Value] = {}
-        dead: set[ir.Value] = set()
-        for slot in function.slots:
-            if slot not in storage.escaped:
-                _forward_slot(storage.touches[slot], dominators, replacements, dead)
-        for instruction in instructions(function.blocks):
-            instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
-            if instruction in replacements:  # by a value that may itself be replaced, but earlier
-                replacements[instruction] = replacements.get(replacements[instruction], replacements[instruction])
-        sweep(function, dead)
-        # An address that was kept in a slot no longer escapes.
-        again = any(value.type == "ptr" for value in replacements)
-
-
-def _forward_slot(
-    touches: list[Touch], dominators: Dominators[ir.Block], replacements: dict[ir.Value, ir.Value], dead: set[ir.Value]
-) -> None:
-    writes = [touch for touch in touches if touch.writes]
-    if len(writes) > MAX_FORWARDED_WRITES:
-        return
-    needed = set()
-    for read in touches:
-        if read.writes:
-            continue
-        match [write for write in writes if write.overlaps(read)]:
-            case [Touch(ir.Store(operands=[_, value])) as write] if (
-                value.type == read.access.type
-                and write.offset == read.offset is not None
-                and write.position < read.position
-                and dominators.dominates(write.block, read.block)
-            ):
-                replacements[read.access] = value
-                dead.add(read.access)
-            case sources:
-                needed.update(sources)
-    # A store at an unknown offset stays, since it may be out of bounds.
-    dead.update(w.access for w in writes if w not in needed and w.offset is not None and type(w.access) is not ir.Copy)
+        Most of a kernel's variables are such scalars. They need no memory, since each load can be the stored value.
+        The store is the variable's initialiser, so it runs before every load unless a label lets control pass it.
+        """
+        contents: dict[ir.Value, ir.Value] = {}
+        for slot, touches in self.touches.items():
+            if not touches or type(slot) is not ir.Slot or slot in self.escaped or slot in self._need_address:
+                continue
+            store = touches[0].access
+            if type(store) is not ir.Store or store.volatile:
+                continue
+            if self.function.has_labels and touches[0].block is not self.function.blocks[0]:
+                continue
+            value = store.operands[1]
+            for touch in touches[1:]:
+                read = touch.access
+                if type(read) is not ir.Load or read.volatile or read.type != value.type:
+                    break
+            else:
+                contents[slot] = value
+        return contents
 
 
-def sweep(function: ir.Function, dead: set[ir.Value]) -> None:
-    """Remove those instructions, and the pure ones and the slots that nothing uses."""
-    used: set[ir.Value] = set()
-    for block in reversed(function.blocks):
-        kept = []
-        for instruction in reversed(block.instructions):
-            if instruction not in dead and (instruction in used or not is_pure(instruction)):
-                kept.append(instruction)
-                used.update(instruction.operands)
-        block.instructions = kept[::-1]
-    function.slots = [slot for slot in function.slots if slot in used]
+def base_of(address: ir.Value, contents: Mapping[ir.Value, ir.Value]) -> ir.Value:
+    """The pointer that an address comes from, through offsets and through the slots of `Storage.stored_once`."""
+    while True:
+        if type(address) is ir.Offset:
+            address = address.operands[0]
+        elif type(address) is ir.Load and address.operands[0] in contents:
+            address = contents[address.operands[0]]
+        else:
+            return address

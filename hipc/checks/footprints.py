@@ -12,11 +12,12 @@ from collections import Counter
 from hipc import ir
 from hipc.abi.cpu import FACTORS, Footprint, Use
 from hipc.analysis.flow import instructions
+from hipc.analysis.loops import induction
 from hipc.analysis.storage import Storage
 from hipc.checks.instrument import Check, is_shareable
+from hipc.ir import signed
 from hipc.ir.primitives import ORDERS
-from hipc.simt.instructions import is_atomic, is_primitive, signed
-from hipc.simt.loops import induction
+from hipc.simt.instructions import is_atomic, is_primitive
 
 # A term's factors are numbered: first as in FACTORS, and then the kernel's parameters.
 Polynomial = dict[tuple[int, ...], int]

@@ -17,8 +17,9 @@ from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage, addresses, size_of
 from hipc.base.records import record
 from hipc.checks.origins import LOST, Origins
+from hipc.ir import Observer
 from hipc.ir.primitives import SCOPES
-from hipc.simt.instructions import Observer, has_body, is_atomic, is_primitive, root_of, spelling
+from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of, spelling
 
 Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
 POINTER_SIZE = ir.SIZES["ptr"]

@@ -1,6 +1,7 @@
 """The IR between lowering and LLVM. `nodes` describes it, and its names are offered here."""
 
 from hipc.ir.nodes import (
+    ARITHMETIC,
     SIZES,
     Access,
     Assembly,
@@ -19,6 +20,7 @@ from hipc.ir.nodes import (
     Load,
     Module,
     Negate,
+    Observer,
     Offset,
     Parameter,
     Primitive,
@@ -33,10 +35,12 @@ from hipc.ir.nodes import (
     Type,
     Value,
     Zero,
+    signed,
 )
 
 __all__ = [
-    "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant", "Convert", "Copy",
-    "Function", "Global", "Instruction", "Jump", "Load", "Module", "Negate", "Offset", "Parameter", "Primitive",
-    "Print", "Return", "Select", "Slot", "Space", "Store", "Switch", "Terminator", "Type", "Value", "Zero",
+    "ARITHMETIC", "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant",
+    "Convert", "Copy", "Function", "Global", "Instruction", "Jump", "Load", "Module", "Negate", "Observer", "Offset",
+    "Parameter", "Primitive", "Print", "Return", "Select", "Slot", "Space", "Store", "Switch", "Terminator", "Type",
+    "Value", "Zero", "signed",
 ]  # fmt: skip

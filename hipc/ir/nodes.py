@@ -40,6 +40,12 @@ class Constant(Value):
     value: int | float
 
 
+def signed(constant: Constant) -> int:
+    """An integer constant, read as two's complement."""
+    bits, value = 8 * SIZES[constant.type], int(constant.value)
+    return value - (1 << bits) if value >> (bits - 1) else value
+
+
 @record
 class Slot(Value):
     """The address of a thread's own storage, live for one call."""
@@ -184,6 +190,10 @@ class Assembly(Instruction):
     clobbers_memory: bool
 
 
+class Observer(Instruction):
+    """What a pass adds to look at its operands. It neither follows nor keeps the addresses among them."""
+
+
 @record
 class Terminator(Instruction):
     """The last instruction of a block."""
@@ -208,6 +218,9 @@ class Switch(Terminator):
 
 class Return(Terminator):
     """Operands: the result, if there is one."""
+
+
+ARITHMETIC = (Binary, Negate, Compare, Convert, Select, Offset)  # the result depends on the operands alone
 
 
 @record

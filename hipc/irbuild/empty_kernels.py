@@ -7,18 +7,17 @@ two signs: its text hinges on a macro of the target, and it changes nothing that
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from hipc import ir
+from hipc.analysis import flow
+from hipc.analysis.storage import Storage, base_of
 from hipc.ir.primitives import PRIMITIVES
 from hipc.model.symbols import Function
 from hipc.parsing.dependent_text import Stretch
 from hipc.parsing.spans import Span
 from hipc.preprocessor.dependence import Cause
 from hipc.sema import Program
-
-_EFFECTIVE_PRIMITIVES = ("trap", "assert_fail", "sleep", "clock")  # a kernel may be launched just to take time
 
 
 def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> None:
@@ -80,17 +79,14 @@ class _Effects:
         return self.known[function]
 
     def _find(self, function: ir.Function) -> set[ir.Value]:
-        instructions = [each for block in function.blocks for each in block.instructions]
-        copies, changed = _copies_of_parameters(instructions), set[ir.Value]()
-        for instruction in instructions:
+        contents = Storage(function).stored_once()
+        changed: set[ir.Value] = set()
+        for instruction in flow.instructions(function.blocks):
             for address in self._written(instruction):
-                while isinstance(address, ir.Offset):
-                    address = address.operands[0]
-                if isinstance(address, ir.Load) and address.operands[0] in copies:
-                    address = copies[address.operands[0]]
-                if isinstance(address, ir.Parameter):
-                    changed.add(address)
-                elif not _ends_with_block(address):
+                base = base_of(address, contents)
+                if isinstance(base, ir.Parameter):
+                    changed.add(base)
+                elif not _ends_with_block(base):
                     return {function}
         return changed
 
@@ -105,24 +101,10 @@ class _Effects:
                 return [instruction]
             return [each for at, each in enumerate(arguments) if callee.parameters[at] in self.of(callee)]
         if isinstance(instruction, ir.Primitive):
-            if instruction.row.name in _EFFECTIVE_PRIMITIVES:
+            if instruction.row.effect in ("stop", "sleep", "clock"):  # a kernel may be launched just to take time
                 return [instruction]
-            return [] if "load" in instruction.row.name else [each for each in operands[:1] if each.type == "ptr"]
+            return operands[:1] if instruction.row.effect in ("write", "update") else []
         return [instruction] if isinstance(instruction, ir.Print | ir.Assembly) else []
-
-
-def _copies_of_parameters(instructions: list[ir.Instruction]) -> dict[ir.Value, ir.Value]:
-    """The slots that are given a parameter, and are otherwise only read."""
-    users = defaultdict(list)
-    for instruction in instructions:
-        for operand in instruction.operands:
-            if isinstance(operand, ir.Slot) and not isinstance(instruction, ir.Load):
-                users[operand].append(instruction)
-    return {
-        slot: first.operands[1]
-        for slot, (first, *others) in users.items()
-        if not others and isinstance(first, ir.Store) and isinstance(first.operands[1], ir.Parameter)
-    }
 
 
 def _ends_with_block(address: ir.Value) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from hipc import ir
-from hipc.analysis.slots import stored_once
+from hipc.analysis.storage import Storage
 from hipc.base.diagnostics import unsupported
 from hipc.isel.line_tables import LineTables
 from hipc.isel.portable import Portable
@@ -183,7 +183,7 @@ class Emitter(Portable):
 
     def prologue(self, function: ir.Function) -> None:
         """Write the entry block, which nothing jumps to."""
-        self.forwarded = stored_once(function)
+        self.forwarded = Storage(function).stored_once()
         for slot in function.slots:
             if slot not in self.forwarded:
                 self.values[slot] = self.allocate(slot.size, slot.alignment)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.analysis import flow
+from hipc.analysis.loops import find_loops
 from hipc.isel.emitter import Emitter
 from hipc.targets import Configuration
 
@@ -42,13 +43,14 @@ class Reconverging(Emitter):
         after the loop, where all lanes meet. So such a block gets an edge to the marker, which is never taken.
         """
         predecessors = flow.predecessors(flow.successors(function))
-        for loop in flow.loops(function):
-            header, latch = loop[0], loop[-1]
+        for loop in find_loops(function):
+            header, latch, blocks = loop.header, loop.latch, loop.blocks
             repeating = flow.reachable(predecessors, [latch], avoiding=[header]) | {header}
-            if self.unswitches and sum(not set(block.successors).issubset(loop) for block in loop) > 1:
+            exits = [block for block in blocks if not set(block.successors).issubset(blocks)]
+            if self.unswitches and len(exits) > 1:
                 repeating = {header, latch}  # in one copy of the loop, any other block may lead only to an exit
-            leaving = [block for block in loop if block not in repeating and self.cross_lane.is_in([block])]
-            if leaving or (len(latch.instructions) == 1 and self.cross_lane.is_in(loop)):
+            leaving = [block for block in blocks if block not in repeating and self.cross_lane.is_in([block])]
+            if leaving or (len(latch.instructions) == 1 and self.cross_lane.is_in(blocks)):
                 self.markers[latch.instructions[-1]] = marker = self.label()
                 for block in leaving:
                     self.detours.setdefault(block.instructions[-1], marker)

@@ -18,9 +18,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.analysis import flow, slots
-from hipc.analysis.divergence import Divergence
+from hipc.analysis import flow
 from hipc.analysis.graphs import Dominators, postorder
+from hipc.analysis.loops import find_loops
+from hipc.analysis.masks import Narrowing
+from hipc.analysis.storage import Storage
 from hipc.base.source import Token, encode
 from hipc.ir.primitives import PRIMITIVES
 
@@ -49,7 +51,7 @@ def guard(module: ir.Module) -> list[tuple[Token, str]]:
     splits = [split for function in module.functions for split in masks.splits(function)]
     if not splits:
         return []
-    divergent = Divergence(module, _is_masked).branches
+    divergent = Narrowing(module, _is_masked).branches
     splits = [(block, arms) for block, arms in splits if block.instructions[-1] in divergent]
     warnings = [
         (block.instructions[-1].where, f"this branch divides a warp, and the kernel will stop: {MESSAGE}")
@@ -103,8 +105,8 @@ class _Masks:
         predecessors = flow.predecessors(flow.successors(function))
         dominators = Dominators(function.blocks[0], lambda block: block.successors)
         innermost: dict[ir.Block, frozenset[ir.Block]] = {}
-        for loop in reversed(list(flow.loops(function))):
-            innermost.update(dict.fromkeys(loop, frozenset(loop)))
+        for loop in reversed(find_loops(function)):
+            innermost.update(dict.fromkeys(loop.blocks, frozenset(loop.blocks)))
         for block in function.blocks:
             # The way out of a loop is no arm: the lanes that stay will take it too.
             targets = [
@@ -122,7 +124,7 @@ class _Masks:
     def _read(self, function: ir.Function) -> None:
         if function not in self.read:
             self.read.add(function)
-            self.stored.update(slots.stored_once(function))
+            self.stored.update(Storage(function).stored_once())
 
     def _uses(self, blocks: list[ir.Block]) -> set[Use]:
         found = []

@@ -20,11 +20,21 @@ from hipc import ir
 from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import reverse
+from hipc.analysis.loops import Loop, find_loops
 from hipc.analysis.storage import Storage
-from hipc.analysis.uniformity import Uniformity
-from hipc.simt.instructions import Observer, is_collective, is_primitive, length, load, store, temporary, terminator
-from hipc.simt.loops import Loop, find_loops
+from hipc.ir import Observer
+from hipc.simt.instructions import (
+    is_collective,
+    is_primitive,
+    length,
+    load,
+    make_interruptible,
+    store,
+    temporary,
+    terminator,
+)
 from hipc.simt.unanimity import VOTE, drop_guards, peel_strides
+from hipc.simt.uniformity import Uniformity
 
 PATIENCE = 4  # the tries after which a thread that polls lets others run
 MAX_UNROLLED_LENGTH = 1500
@@ -123,7 +133,7 @@ class Cuts:
                     self.kinds.setdefault(latch, PLAIN)  # so that the body only reads the counter
                 self.kinds.update({b: PLAIN for b in header.successors if b in self.uniform and b not in self.kinds})
         elif not counter:
-            loop.make_interruptible()
+            make_interruptible(loop)
         else:
             work = (length(loop.blocks) + sum(self._work.pop(block, 0) for block in loop.blocks)) * len(counter.values)
             self._work[header] = work

@@ -12,8 +12,9 @@ from __future__ import annotations
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import postorder
-from hipc.analysis.storage import Storage, forward
+from hipc.analysis.storage import Storage
 from hipc.base.source import Token
+from hipc.simt.forwarding import forward
 from hipc.simt.instructions import (
     Fail,
     duplicate,

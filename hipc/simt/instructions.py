@@ -6,17 +6,12 @@ from collections.abc import Callable
 from typing import TypeGuard, TypeVar
 
 from hipc import ir
+from hipc.analysis.loops import Loop
 from hipc.base.records import record
 
 Node = TypeVar("Node", bound=ir.Value)
 
-POSITIONS = frozenset({"thread_index", "block_index", "block_size", "grid_size", "lane_id"})
-ARITHMETIC = (ir.Binary, ir.Negate, ir.Compare, ir.Convert, ir.Select, ir.Offset)
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
-
-
-class Observer(ir.Instruction):
-    """Looks at its operands, but neither follows nor keeps the addresses among them."""
 
 
 @record
@@ -50,7 +45,7 @@ def is_primitive(value: ir.Value, *names: str) -> TypeGuard[ir.Primitive]:
 
 
 def is_atomic(value: ir.Value) -> TypeGuard[ir.Primitive]:
-    return isinstance(value, ir.Primitive) and value.row.name.startswith("atomic_")
+    return isinstance(value, ir.Primitive) and value.row.atomic
 
 
 def is_collective(value: ir.Value) -> TypeGuard[ir.Primitive]:
@@ -66,12 +61,23 @@ def has_body(call: ir.Call) -> bool:
 def is_pure(value: ir.Value) -> bool:
     """Whether a thread can compute it again at any time, or not at all. A division may have to report a zero."""
     if isinstance(value, ir.Primitive):
-        return value.row.name in POSITIONS or value.row.name == "fma"
-    return isinstance(value, ARITHMETIC) and not (isinstance(value, ir.Binary) and value.operator in DIVISIONS)
+        return value.row.pure
+    return isinstance(value, ir.ARITHMETIC) and not (isinstance(value, ir.Binary) and value.operator in DIVISIONS)
+
+
+def is_cheap(value: ir.Value) -> bool:
+    """Whether it is pure, and computing it again costs less than keeping its result."""
+    return value.row.cheap if isinstance(value, ir.Primitive) else is_pure(value)
 
 
 def length(blocks: list[ir.Block]) -> int:
     return sum(len(block.instructions) for block in blocks)
+
+
+def make_interruptible(loop: Loop) -> None:
+    """Burn fuel in each iteration, in proportion to the loop's length."""
+    latch = loop.latch.instructions
+    latch.insert(-1, Burn("void", [], latch[-1].where, 4 + length(loop.blocks) // 4))
 
 
 def terminator(block: ir.Block) -> ir.Terminator:
@@ -87,11 +93,6 @@ def duplicate(node: Node) -> Node:
     return twin
 
 
-def signed(constant: ir.Constant) -> int:
-    half = 1 << 8 * ir.SIZES[constant.type] - 1
-    return (int(constant.value) ^ half) - half
-
-
 def root_of(address: ir.Value) -> ir.Value:
     """The pointer that an address is a chain of offsets from."""
     while isinstance(address, ir.Offset):
@@ -103,7 +104,7 @@ def spelling(value: ir.Value, is_steady: Callable[[ir.Value], bool], depth: int 
     """Equal for two expressions that have the same value, given which addresses always hold the same."""
     if isinstance(value, ir.Constant):
         return value.type, value.value
-    repeatable = is_pure(value) or (isinstance(value, ir.Load) and is_steady(value.operands[0]))
+    repeatable = is_cheap(value) or (isinstance(value, ir.Load) and is_steady(value.operands[0]))
     if not isinstance(value, ir.Instruction) or not repeatable or not depth:
         return value
     details = (getattr(value, name, None) for name in ("type", "operator", "predicate", "kind", "stride", "row"))

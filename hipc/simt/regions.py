@@ -23,7 +23,6 @@ from hipc.abi.cpu import DONE, Arena
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder, reverse
 from hipc.analysis.storage import Storage, Touch
-from hipc.analysis.uniformity import MAX_COPIED_SIZE
 from hipc.base.records import record
 from hipc.simt.cutting import Cuts
 from hipc.simt.instructions import (
@@ -33,14 +32,15 @@ from hipc.simt.instructions import (
     Yield,
     duplicate,
     is_atomic,
+    is_cheap,
     is_primitive,
-    is_pure,
     load,
     root_of,
     store,
     temporary,
     terminator,
 )
+from hipc.simt.uniformity import MAX_COPIED_SIZE
 
 MAX_RECOMPUTED = 48  # instructions, for one value
 WORDS: dict[int, ir.Type] = {1: "i8", 2: "i16", 4: "i32"}
@@ -145,7 +145,7 @@ class Plan:
             cost = 1 + sum(costs.get(operand, 0) for operand in value.operands)
             # A slot has another address in each region, so a pointer into one is never kept.
             local = isinstance(value, ir.Offset) and isinstance(root_of(value), ir.Slot)
-            if local or (cost <= MAX_RECOMPUTED and (is_pure(value) or value in self.cuts.implicit)):
+            if local or (cost <= MAX_RECOMPUTED and (is_cheap(value) or value in self.cuts.implicit)):
                 self._recipes[value], costs[value] = value.operands, cost
             else:
                 costs[value] = 1 if self._is_uniform(value) else MAX_RECOMPUTED

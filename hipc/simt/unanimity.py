@@ -12,9 +12,10 @@ from __future__ import annotations
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder, reverse
-from hipc.analysis.storage import Storage, sweep
-from hipc.analysis.uniformity import Uniformity
+from hipc.analysis.loops import Induction, Loop, find_loops, induction
+from hipc.analysis.storage import Storage
 from hipc.ir import primitives
+from hipc.simt.forwarding import sweep
 from hipc.simt.instructions import (
     duplicate,
     is_collective,
@@ -26,10 +27,12 @@ from hipc.simt.instructions import (
     temporary,
     terminator,
 )
-from hipc.simt.loops import Induction, Loop, find_loops, induction
+from hipc.simt.uniformity import Uniformity
 
 # Whether the predicate holds for all of the block's threads. They wait for each other, but it orders no memory.
-VOTE = primitives.Primitive("block_vote", "bool", (primitives.Operand("predicate", "bool", False),), True)
+VOTE = primitives.Primitive(
+    "block_vote", "bool", (primitives.Operand("predicate", "bool", False),), "never", "none", convergent=True
+)
 MAX_COPIED_LENGTH = 600
 MIN_WIDTH = 8  # of a block. A narrower one gains nothing
 

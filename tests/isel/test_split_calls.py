@@ -22,7 +22,7 @@ SPLIT = {
     "arms of ?:": ("v = lane < 5 ? __shfl_xor_sync(both, t, 1) : __shfl_xor_sync(both, -t, 1);", True),
     "calls": ("if (__lane_id() == 3) v = first(both, t); else v = first(both, 2 * t) + 1;", True),
     "a switch": ("switch (t % 3) { case 0: v = first(both, 1); break; case 1: break; default: v = first(both, 2); }",
-                 False),
+                 True),
     "a return": ("if (t & 1) { out[t] = __ballot_sync(ALL, 1); return; } v = __ballot_sync(ALL, 0);", True),
     "a bound that is not known": ("if (t < n) v = __all_sync(ALL, t); else v = __all_sync(ALL, n);", False),
 }  # fmt: skip

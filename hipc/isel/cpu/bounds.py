@@ -15,9 +15,10 @@ from typing import NamedTuple
 from hipc import ir
 from hipc.analysis.graphs import Dominators, reverse
 from hipc.checks.instrument import Check
+from hipc.ir import signed
 from hipc.isel.cpu.emitter import CpuEmitter
 from hipc.isel.writer import TYPES
-from hipc.simt.instructions import is_primitive, root_of, signed, spelling
+from hipc.simt.instructions import is_primitive, root_of, spelling
 from hipc.simt.regions import Region
 
 LIMIT = 2**31

@@ -17,6 +17,7 @@ from hipc import ir
 from hipc.abi import cpu as cpu_abi
 from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES, Arena, Site, Tables
 from hipc.analysis.flow import instructions
+from hipc.analysis.loops import find_loops
 from hipc.analysis.storage import Storage, addresses
 from hipc.base.diagnostics import diagnose, unsupported
 from hipc.base.source import Token
@@ -25,8 +26,7 @@ from hipc.isel.portable import INTRINSICS
 from hipc.isel.writer import TYPES, constant, quote
 from hipc.simt.contraction import contract
 from hipc.simt.flatten import flatten, function_addresses
-from hipc.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, length, root_of
-from hipc.simt.loops import find_loops
+from hipc.simt.instructions import DIVISIONS, Burn, Fail, duplicate, has_body, length, make_interruptible, root_of
 from hipc.targets import Configuration
 
 FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
@@ -107,7 +107,7 @@ class ThreadEmitter(Emitter):
         storage = Storage(function)
         for loop in find_loops(function):
             if not loop.counter(storage):
-                loop.make_interruptible()
+                make_interruptible(loop)
         # Recursion can take for ever too.
         if any(isinstance(instruction, ir.Call) for instruction in instructions(function.blocks)):
             function.blocks[0].instructions.insert(0, Burn("void", [], function.where, CALL_COST))

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.analysis import flow
-from hipc.analysis.slots import stored_once
+from hipc.analysis.loops import find_loops
+from hipc.analysis.storage import Storage, base_of
 
 THOROUGH = '"hipc-thorough"'  # the attribute that tells the back end of a function that is not plain
 MAX_INLINED_SIZE = 5_000  # instructions. Past this, LLVM's inliner should choose
@@ -19,8 +20,10 @@ _MEMORY_USERS = {ir.Load, ir.Store, ir.Copy, ir.Zero, ir.Call}
 class Effort:
     def __init__(self, module: ir.Module) -> None:
         self.sizes: dict[ir.Function, int] = {}
-        self.contents = {slot: value for each in module.functions for slot, value in stored_once(each).items()}
-        self.barriers = flow.Reaching(module, lambda each: type(each) is ir.Primitive and "barrier" in each.row.name)
+        self.contents = {
+            slot: value for each in module.functions for slot, value in Storage(each).stored_once().items()
+        }
+        self.barriers = flow.Reaching(module, lambda each: type(each) is ir.Primitive and each.row.effect == "barrier")
         self.accesses = flow.Reaching(module, lambda each: type(each) is not ir.Call and self._is_beyond(each, ir.Slot))
         self.far_accesses = flow.Reaching(module, lambda each: self._is_beyond(each, ir.Slot, ir.Parameter))
 
@@ -39,7 +42,7 @@ class Effort:
         return self.sizes[function]
 
     def _has_work(self, function: ir.Function) -> bool:
-        loops = list(flow.loops(function))
+        loops = [loop.blocks for loop in find_loops(function)]
         is_nested = sum(map(len, loops)) > len({block for loop in loops for block in loop})
         for loop in loops:
             inside = list(flow.instructions(loop))
@@ -74,6 +77,4 @@ class Effort:
         return [each for each in addresses if type(self._base(each)) not in near and not where.source.in_library]
 
     def _base(self, address: ir.Value) -> ir.Value:
-        while type(address) is ir.Offset or (type(address) is ir.Load and address.operands[0] in self.contents):
-            address = address.operands[0] if type(address) is ir.Offset else self.contents[address.operands[0]]
-        return address
+        return base_of(address, self.contents)

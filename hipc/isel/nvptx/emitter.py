@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from hipc import ir
 from hipc.analysis import flow
-from hipc.analysis.divergence import Divergence
+from hipc.analysis.masks import Narrowing
 from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter
 from hipc.isel.nvptx.effort import Effort
@@ -59,7 +59,7 @@ class NvptxEmitter(Emitter):
 
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration)
-        self.divergence = Divergence(module)
+        self.divergence = Narrowing(module)
         self.effort = Effort(module)
         self.contraction = ""  # see `emit_binary`
         self.print_buffer = ""
