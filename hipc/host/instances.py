@@ -1,12 +1,21 @@
 """Follows host code just far enough to learn which kernel templates it instantiates.
 
-Host code is never checked. Every ordinary function that holds a name that leads to a kernel (see `routes`) is walked:
-its local declarations are indexed, to be read on demand as a namespace's are, and only the calls of leading names are
-resolved, by the same rules as device code. An argument that cannot be understood has the type `UNKNOWN`, which fits any
-parameter and reveals nothing.
+Take
 
-No launch may go missing in silence. One that cannot be resolved draws a warning at once. One in text that should be
-walked, but may never be, is *expected*, and draws a warning at the end if the walk has not come to it.
+    template <class T, int N> __global__ void scale(T *data) { ... }
+    template <class T> void launch(T *data) { scale<T, 4><<<1, 32>>>(data); }
+    int main() { std::ifstream file("in"); float *data; launch(data); }
+
+1. `hipc.cxx.routes` finds, from the text alone, the names that *lead* to a kernel template: `scale` and `launch`.
+2. The walk starts at each ordinary function that holds a leading name, here `main`. Its local declarations are only
+   indexed, to be read on demand as a namespace's are. Nothing asks for `file`, so its unknown type does no harm.
+3. The call of `launch` is resolved by the same rules as device code. That reads the declaration of `data`, and
+   deduces `launch<float>`.
+4. The body of that instance is walked in turn, with `T` bound to `float`. Its launch resolves to `scale<float, 4>`,
+   which joins the unit's kernels.
+
+Host code is never checked. An argument that cannot be understood has the type `UNKNOWN`, which fits any parameter and
+reveals nothing; `unchecked` reads such text. Where the walk loses track of a launch, `missed_launches` warns.
 """
 
 from __future__ import annotations
@@ -18,7 +27,6 @@ from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
 from hipc.cxx import (
     classes,
-    constants,
     declarations,
     declarators,
     deduction,
@@ -30,6 +38,8 @@ from hipc.cxx import (
     templates,
 )
 from hipc.cxx.routes import CALL
+from hipc.host import unchecked
+from hipc.host.missed_launches import MissedLaunches
 from hipc.model import tree, types
 from hipc.model.symbols import (
     LIBRARY,
@@ -40,9 +50,9 @@ from hipc.model.symbols import (
     Overloads,
     Pending,
     Scope,
+    Symbol,
     Template,
     Unit,
-    Variable,
 )
 from hipc.model.types import UNKNOWN, Class, Type
 from hipc.parsing import outline, syntax
@@ -55,7 +65,7 @@ _MAKERS = ("make_shared", "make_unique")  # which pass their arguments to the co
 _EMPLACERS = frozenset(  # which pass theirs to a constructor that only the container knows
     {"emplace", "emplace_back", "emplace_front", "emplace_hint", "try_emplace", "construct_at", "allocate_shared"}
 )
-_PASSERS = frozenset({"forward", "move", "as_const", "addressof"})  # which give back their argument uncalled
+_FORWARDERS = frozenset({"forward", "move", "as_const", "addressof"})  # which give back their argument uncalled
 _CALLED_UNSEEN = ("begin", "end")  # by a range `for`
 _LAUNCHERS = {"hipLaunchKernelGGL": 4, "hipExtLaunchKernelGGL": 7}  # with how many arguments precede the kernel's
 
@@ -69,53 +79,31 @@ def find_instantiations(unit: Unit, kernels: set[str], pendings: list[Pending], 
     _Walker(unit, routes.Routes(kernels, [each.declaration for each in on_host]), text.run).walk(on_host, text)
 
 
-def _declare_unknown(names: Span, table: HostBlock) -> None:
-    """Hide any outer meaning of the names in a list, which may have initializers."""
-    run = names.run
-    for at in range(names.start, names.end):
-        if run.is_identifier(at) and run.texts[at - 1] in ("[", ",", "&"):
-            table.add(run.texts[at], Variable(run.texts[at], UNKNOWN, run.tokens[at]), table.horizon)
-
-
-def _lambda_scope(head: Span, scope: Scope) -> Scope:
-    parser, table = lookup.parser(head, scope), HostBlock(scope)
-    captures = parser.group("[")
-    for at in range(captures.start + 1, captures.end):
-        if head.run.texts[at] == "=":
-            _declare_unknown(Span(head.run, at - 1, at), table)
-    with suppress(SourceError):
-        return declarators.function_type(UNKNOWN, parser.lambda_signature(), table)[2]
-    return table
-
-
 class _Walker:
     def __init__(self, unit: Unit, found: routes.Routes, run: Run) -> None:
-        self.unit, self.routes, self.run = unit, found, run
+        self.unit = unit
+        self.routes = found
+        self.missed = MissedLaunches(unit, found, run)
         self.walked: set[object] = set()
         self.elsewhere: set[Function] = set()  # what `extern template` leaves to another file
-        self.expected: dict[int, str] = {}  # uses of leading names, by index, each with why the walk might miss it
-        self.visited: set[int] = set()
         self.endless: set[Token] = set()  # the templates whose recursion went past the limit
-        self.reported: set[Token] = set()
         self.depth = 0
 
     def walk(self, pendings: list[Pending], text: DependentText) -> None:
         for function in self.routes.nameless:
             assert function.body
             if function.names[0] in (CALL, CONSTRUCTOR, routes.SWAP):
-                self._expect(function.body, "no call of the function template around it could be followed")
+                self.missed.expect(function.body, "no call of the function template around it could be followed")
             else:
-                for at in self.routes.uses(function.body):
-                    self._unresolved(self.run.tokens[at], "hipc does not follow the uses of an operator template")
+                self.missed.report_uses(function.body, "hipc does not follow the uses of an operator template")
         for pending in pendings:
             if self.routes.has_roaming_objects or self._may_launch(pending.declaration.span):
                 self._expect_launches(pending.declaration)
                 with suppress(SourceError):
                     self._root(pending)
-        for at in sorted(self.expected.keys() - self.visited):
-            self._unresolved(self.run.tokens[at], self.expected[at])
+        self.missed.report_unvisited()
         for where, macro in self.routes.hidden_launches(text):
-            self._unresolved(where, f"it is skipped because {macro} is defined")
+            self.missed.report(where, f"it is skipped because {macro} is defined")
 
     def _matters(self, span: Span) -> bool:
         return self.routes.follows_objects or self._may_launch(span)
@@ -124,47 +112,53 @@ class _Walker:
         may_construct = self.routes.has_constructors and not _EMPLACERS.isdisjoint(span.texts)
         return may_construct or self.routes.leads(span)
 
-    def _expect(self, span: Span, reason: str) -> None:
-        self.expected.update(dict.fromkeys(self.routes.uses(span), reason))
-
     def _expect_launches(self, declaration: Declaration) -> None:
         """An ordinary function's launches exist whether or not hipc can make sense of the class that it is in."""
         for each, in_template in outline.with_members(declaration):
             if each.body and not in_template:
-                self._expect(each.body, "the code around it could not be followed")
+                self.missed.expect(each.body, "the code around it could not be followed")
+
+    # ---- Declarations
 
     def _root(self, pending: Pending) -> None:
-        declaration, scope = pending.declaration, pending.table.at(pending.position)
+        """Walk a declaration at namespace scope. A template is walked only through its instances."""
+        declaration = pending.declaration
+        scope = pending.table.at(pending.position)
         scope.lenient = True
-        texts, start = declaration.span.run.texts, declaration.span.start
+        texts = declaration.span.run.texts
+        start = declaration.span.start
         is_extern = texts[start : start + 2] == ["extern", "template"]
-        start += is_extern
+        if is_extern:
+            start += 1
         if texts[start] == "template" and texts[start + 1] != "<":
-            parser = lookup.parser(
-                Span(declaration.span.run, start + 1, declaration.span.end), scope, declaration.name_at
-            )
-            typed = parser.typed("declaration")
-            if typed.signature:
-                instance = templates.named_instance(declarations.build_function(typed, scope), typed, scope)
-                if is_extern:
-                    self.elsewhere.add(instance)
-                else:
-                    self.elsewhere.discard(instance)
-                    self._function(instance)
-            elif not is_extern:
-                self._members(declarators.type_of(typed, scope).bare, every=True)
-        elif texts[start] != "template" or texts[start + 2] == ">":
+            self._explicit_instantiation(declaration, start + 1, scope, is_extern)
+        elif texts[start] != "template" or texts[start + 2] == ">":  # no template, or an explicit specialization
             if declaration.owner_end >= 0 and isinstance(owner := declarations.owner_of(pending)[0], Class):
                 scope = classes.require_members(owner, declaration.span.where).at(pending.position)
                 scope.lenient = True
             self._definition(declaration, scope)
+
+    def _explicit_instantiation(self, declaration: Declaration, start: int, scope: Scope, is_extern: bool) -> None:
+        """`start` is the index after the keyword `template`."""
+        span = Span(declaration.span.run, start, declaration.span.end)
+        typed = lookup.parser(span, scope, declaration.name_at).typed("declaration")
+        if typed.signature:
+            instance = templates.named_instance(declarations.build_function(typed, scope), typed, scope)
+            if is_extern:
+                self.elsewhere.add(instance)
+            else:
+                self.elsewhere.discard(instance)
+                self._function(instance)
+        elif not is_extern:
+            self._members(declarators.type_of(typed, scope).bare, every=True)
 
     def _definition(self, declaration: Declaration, scope: Scope) -> None:
         """Walk a declaration that has no template parameters."""
         span = declaration.span
         if declaration.is_function:
             parser = lookup.parser(span, scope, declaration.name_at)
-            parser.at += 3 * (parser.peek() == "template")
+            if parser.peek() == "template":
+                parser.at += 3  # over `template <>`
             with suppress(SourceError):
                 function = declarations.build_function(parser.typed("declaration"), scope)
                 scope = Scope(function.scope)
@@ -177,9 +171,8 @@ class _Walker:
             if declaration.body:
                 self._block(declaration.body, scope)
         elif outline.class_body(declaration) and "template" not in declaration.words:
-            self._members(
-                lookup.unqualified(declaration.names[0], scope, span.where) if declaration.names else None, every=True
-            )
+            if declaration.names:
+                self._members(lookup.unqualified(declaration.names[0], scope, span.where), every=True)
         else:
             self._expressions(span, scope)
 
@@ -192,8 +185,10 @@ class _Walker:
         scope.lenient = True
         for base in members.bases:
             self._members(base.type, every=False)
-        for declaration in (cls.definition and cls.definition[0].outline) or ():
-            name = "".join(declaration.names[:1])
+        if not cls.definition:
+            return
+        for declaration in cls.definition[0].outline or ():
+            name = declaration.names[0] if declaration.names else ""
             if "friend" in declaration.words or not declaration.is_function:
                 if "template" not in declaration.words and (every or not outline.class_body(declaration)):
                     self._definition(declaration, scope)
@@ -208,22 +203,23 @@ class _Walker:
             return
         if self.depth >= MAX_INSTANTIATION_DEPTH:
             self.endless.add(function.where)
-            self._unresolved(function.where, f"its instances nest more than {MAX_INSTANTIATION_DEPTH} deep")
-        else:
-            self.walked.add(function)
-            with suppress(SourceError):
-                declarations.find_definition(function)
-            scope = Scope(function.scope)
-            scope.function, scope.lenient = function, True
-            self.depth += 1
-            for type in (function.type.result, *function.type.parameters):
-                self._signature_type(type)
-            defaults = [self.routes.defaults.get(node.where) for node, _ in function.defaults.values()]
-            for span in filter(None, [*defaults, function.member_initializers]):
-                self._expressions(span, scope)
-            if function.text and self._matters(function.text):
-                self._block(function.text, scope)
-            self.depth -= 1
+            self.missed.report(function.where, f"its instances nest more than {MAX_INSTANTIATION_DEPTH} deep")
+            return
+        self.walked.add(function)
+        with suppress(SourceError):
+            declarations.find_definition(function)
+        scope = Scope(function.scope)
+        scope.function = function
+        scope.lenient = True
+        self.depth += 1
+        for type in (function.type.result, *function.type.parameters):
+            self._signature_type(type)
+        defaults = [self.routes.defaults.get(node.where) for node, _ in function.defaults.values()]
+        for span in filter(None, [*defaults, function.member_initializers]):
+            self._expressions(span, scope)
+        if function.text and self._matters(function.text):
+            self._block(function.text, scope)
+        self.depth -= 1
 
     def _signature_type(self, type: object) -> None:
         """A function may make objects of the classes in its signature, as `emplace_back` does, without naming them."""
@@ -240,7 +236,8 @@ class _Walker:
     # ---- Statements
 
     def _block(self, span: Span, scope: Scope) -> None:
-        cursor, table = Cursor(span), HostBlock(scope)
+        cursor = Cursor(span)
+        table = HostBlock(scope)
         while not cursor.done:
             start = cursor.at
             with suppress(SourceError):
@@ -248,7 +245,8 @@ class _Walker:
             cursor.at = max(cursor.at, start + 1)
 
     def _statement(self, cursor: Cursor, table: HostBlock) -> None:
-        text, run = cursor.peek(), cursor.run
+        text = cursor.peek()
+        run = cursor.run
         if text in ("#pragma", "do", "try", "else", ";"):
             cursor.at += 1
             if text != ";":
@@ -259,57 +257,67 @@ class _Walker:
             cursor.until(":")
             cursor.at += 1
         elif text in ("if", "for", "while", "switch", "catch"):
-            cursor.at += 1
-            at_compile_time, inner = cursor.accept("constexpr"), HostBlock(table)
-            header, taken = Cursor(cursor.group("(")), None
-            if at_compile_time:
-                with suppress(SourceError):
-                    taken = constants.truth(self._value(Span(run, header.at, header.end), inner), inner, "")
-            while not header.done:
-                self._simple(header, inner)
-            for arm in (True, False):
-                if taken == (not arm):
-                    start = cursor.at
-                    cursor.skip_statement()
-                    self.visited.update(range(start, cursor.at))
-                else:
-                    self._statement(cursor, HostBlock(inner))
-                if not (arm and text == "if" and cursor.accept("else")):
-                    break
+            self._control_statement(cursor, table)
         else:
             self._simple(cursor, table)
 
+    def _control_statement(self, cursor: Cursor, table: HostBlock) -> None:
+        """A keyword, a header in parentheses and a body. Of an `if constexpr`, only the arm that is taken counts."""
+        keyword = cursor.take().text
+        is_constexpr = cursor.accept("constexpr")
+        inner = HostBlock(table)
+        header = cursor.group("(")
+        condition = unchecked.constant_condition(header, inner) if is_constexpr else None
+        parts = Cursor(header)
+        while not parts.done:
+            self._simple(parts, inner)
+        self._arm(cursor, inner, is_discarded=condition is False)
+        if keyword == "if" and cursor.accept("else"):
+            self._arm(cursor, inner, is_discarded=condition is True)
+
+    def _arm(self, cursor: Cursor, table: HostBlock, is_discarded: bool) -> None:
+        if is_discarded:
+            start = cursor.at
+            cursor.skip_statement()
+            self.missed.visited.update(range(start, cursor.at))
+        else:
+            self._statement(cursor, HostBlock(table))
+
     def _simple(self, cursor: Cursor, table: HostBlock) -> None:
+        """A declaration or an expression, up to its semicolon."""
         span = cursor.until(";")
         cursor.at += 1
-        run, found = span.run, outline.scan(span.run, span.start)
+        run = span.run
+        found = outline.scan(span.run, span.start)
         if outline.is_declaration(found):
-            found.is_function, found.name_at = False, -1
+            found.is_function = False
+            found.name_at = -1
             namespaces.postpone(found, table, table.horizon)
         elif "auto" in span.texts[:2] and run.texts[bracket := run.find(span.start, "[", "=", ":", ";")] == "[":
-            _declare_unknown(run.inside(bracket), table)  # structured bindings
-        if (
-            self.routes.follows_objects
-            and "function" in run.texts[span.start : (equals := run.find(span.start, "=", ";"))]
-        ):
-            self._give_away(Span(run, min(equals + 1, span.end), span.end), table)  # to a `std::function`
+            unchecked.declare_unknown(run.inside(bracket), table)  # structured bindings
+        if self.routes.follows_objects:
+            equals = run.find(span.start, "=", ";")
+            if "function" in run.texts[span.start : equals]:  # a `std::function` is initialized
+                self._escape(Span(run, min(equals + 1, span.end), span.end), table)
         self._expressions(span, table)
 
     # ---- Expressions
 
     def _expressions(self, span: Span, scope: Scope) -> None:
-        run, at = span.run, span.start
+        run = span.run
+        at = span.start
         if not self._matters(span):
             return
         while at < span.end:
-            text, following = run.texts[at], at + 1
+            text = run.texts[at]
+            following = at + 1
             if text == "[" and (body := routes.generic_lambda(run, at)):
                 following = body.end + 1  # it is walked when it is called
-                self._expect(body, "no call of the generic lambda around it could be followed")
+                self.missed.expect(body, "no call of the generic lambda around it could be followed")
             elif (
                 text == "[" and routes.opens_lambda(run, at) and run.texts[brace := run.find(at, "{", ",", ";")] == "{"
             ):
-                self._block(run.inside(brace), _lambda_scope(Span(run, at, brace), scope))
+                self._block(run.inside(brace), unchecked.lambda_scope(Span(run, at, brace), scope))
                 following = run.after(brace)
             elif text == "{" and ";" in run.inside(at).texts:
                 self._block(run.inside(at), scope)
@@ -317,8 +325,8 @@ class _Walker:
             elif text in self.routes.leading and run.texts[at - 1] != "~":
                 self._mention(at, run, scope)
             elif text in _EMPLACERS and self.routes.has_constructors:
-                self._unresolved(run.tokens[at], "it may call a constructor template that launches one")
-            elif text == "(" and self.routes.follows_objects and (start := _operand_start(run, at)) < at:
+                self.missed.report(run.tokens[at], "it may call a constructor template that launches one")
+            elif text == "(" and self.routes.follows_objects and (start := unchecked.operand_start(run, at)) < at:
                 self._any_call(Span(run, start, at), run.inside(at), scope)
             at = following
 
@@ -328,34 +336,37 @@ class _Walker:
             if self._call(callee, arguments, scope):
                 return
         is_cast = callee.texts[0] == "<"
-        if self.routes.has_generic_objects and not is_cast and _PASSERS.isdisjoint(callee.texts):
-            self._give_away(arguments, scope)
+        if self.routes.has_generic_objects and not is_cast and _FORWARDERS.isdisjoint(callee.texts):
+            self._escape(arguments, scope)
 
-    def _give_away(self, values: Span, scope: Scope) -> None:
+    def _escape(self, values: Span, scope: Scope) -> None:
         """Report the launches in these values' templates of `operator()`, which unread code may now call."""
-        for value in self._values(values, scope):
+        for value in unchecked.values(values, scope):
             cls = value.type.bare
             if not isinstance(cls, Class) or cls.where.source.in_library:
                 continue
             with suppress(SourceError):
-                for each in classes.declared(cls, CALL) if classes.open_members(cls) else ():
-                    text = each.pattern.text if isinstance(each, Template) and each.pattern else None
-                    for at in self.routes.uses(text) if text else ():
-                        self._unresolved(self.run.tokens[at], "it is called by code that hipc does not read")
+                if not classes.open_members(cls):
+                    continue
+                for each in classes.declared(cls, CALL):
+                    if isinstance(each, Template) and each.pattern and each.pattern.text:
+                        self.missed.report_uses(each.pattern.text, "it is called by code that hipc does not read")
 
     def _mention(self, at: int, run: Run, scope: Scope) -> None:
-        self.visited.add(at)
-        where, start = run.tokens[at], _operand_start(run, at + 1)
-        end = (run.texts[at + 1] == "<" and run.after_angles(at + 1)) or at + 1
+        """Follow the leading name at this index, which may be a class's or a function's."""
+        self.missed.visited.add(at)
+        where = run.tokens[at]
+        start = unchecked.operand_start(run, at + 1)
+        end = run.after_template_arguments(at + 1)
         for initializer in self.routes.initializers.get(where.text, ()):
-            self._expect(initializer, "hipc does not follow the initializer of a template's variable")
+            self.missed.expect(initializer, "hipc does not follow the initializer of a template's variable")
         try:
             if start == at or run.texts[at - 1] == "::":
                 parser = lookup.parser(Span(run, start, end), scope)
                 name, kind = parser.name()
                 symbol = lookup.resolve(name, scope)
                 if isinstance(symbol, Template) and symbol.kind == "class" and name.arguments is None:
-                    self._unresolved(where, "its template arguments are not written out")
+                    self.missed.report(where, "its template arguments are not written out")
                     return
                 if kind == "type":
                     cls = declarators.as_type(lookup.require(name, scope), name, scope).bare
@@ -369,11 +380,12 @@ class _Walker:
         except SourceError as error:
             is_use = run.texts[end] == "(" or run.texts[at + 1] == "<" or run.texts[start - 1] == "&"
             if where.text in self.routes.kernels or is_use:
-                self._unresolved(where, error.message)
+                self.missed.report(where, error.message)
 
     def _construct(self, cls: Type, name: Span, scope: Scope) -> None:
         """Follow `T(...)`, `T object(...)` or `make_shared<T>(...)` into a constructor template."""
-        run, at = name.run, name.end
+        run = name.run
+        at = name.end
         if not self.routes.has_constructors or not isinstance(cls, Class):
             return
         if run.is_identifier(at) or (run.texts[at] == ">" and run.texts[name.start - 2] in _MAKERS):
@@ -386,77 +398,55 @@ class _Walker:
             return
         found = Overloads(CONSTRUCTOR, classes.declared(cls, CONSTRUCTOR))
         if any(isinstance(each, Template) for each in found.candidates):
-            for function in self._chosen(found, None, None, self._values(arguments, scope), name.where, scope):
+            for function in self._chosen(found, None, None, unchecked.values(arguments, scope), name.where, scope):
                 self._function(function)
 
     def _use(self, callee: Span, scope: Scope) -> None:
         """A function's name, which may be launched, called, or only have its address taken."""
-        run, before, after = callee.run, callee.start - 1, callee.end
+        run = callee.run
+        before = callee.start - 1
+        after = callee.end
         while run.texts[before] == "(" and run.partners[before] == after:
-            before, after = before - 1, after + 1
+            before = before - 1
+            after = after + 1
         if run.texts[before] == "(" and run.texts[before - 1] in _LAUNCHERS:
             self._call(callee, Span(run, after + 1, run.partners[before]), scope, _LAUNCHERS[run.texts[before - 1]])
             return
-        after = _after_launch(run, after) if run.texts[after] == "<<" else after
+        if run.texts[after] == "<<":
+            after = unchecked.after_launch(run, after)
         is_called = run.texts[after] == "(" and (after == callee.end or not run.is_identifier(before))
         self._call(callee, run.inside(after) if is_called else None, scope)
 
-    def _unresolved(self, where: Token, reason: str) -> None:
-        if where in self.reported:
-            return
-        self.reported.add(where)
-        name = where.text if where.text in self.routes.kernels else "kernel"
-        advice = f"name each with --instantiate '{name}<...>'"
-        self.unit.warn(
-            where,
-            f"cannot tell which kernels this '{where.text}' instantiates ({reason}); {advice}",
-        )
-
-    def _value(self, span: Span, scope: Scope) -> tree.Expression:
-        parser = lookup.parser(span, scope)
-        node = parser.clause()
-        parser.expect_end()
-        return expressions.check(node, scope)
-
-    def _values(self, span: Span, scope: Scope) -> list[tree.Expression]:
-        values, cursor, run = [], Cursor(span), span.run
-        while not cursor.done:
-            start, parser = cursor.at, lookup.parser(Span(run, cursor.at, span.end), scope)
-            cursor.list_item()
-            found = [tree.Expression(run.tokens[start], UNKNOWN)]
-            with suppress(SourceError):
-                node = parser.clause()
-                expands = parser.accept("...")
-                if parser.peek() in (",", ")", "}", ";"):
-                    cursor.at = parser.at
-                    found = expressions.expand(node, scope) if expands else [expressions.check(node, scope)]
-            values += found
-            cursor.at += 1
-        return values
-
     def _call(self, callee: Span, arguments: Span | None, scope: Scope, skipped: int = 0) -> bool:
-        """False if what is called is not the file's own code."""
-        parser = lookup.parser(callee, scope)
-        node, object = parser.expression(), None
-        name = node.name if isinstance(node, syntax.Member) else node if isinstance(node, syntax.Name) else None
+        """Resolve a call, and walk or record what it calls. False if that is not the file's own code.
+
+        `arguments` is None where only the address is taken. The first `skipped` of them are not the callee's.
+        """
+        node = lookup.parser(callee, scope).expression()
+        object = None
+        name: syntax.Name | None = None
+        symbol: Symbol | None = None
         if isinstance(node, syntax.Member):
+            name = node.name
             object = expressions.accessed_object(node, scope)
-            symbol = expressions.member_symbol(object, node.name, scope)
-        else:
-            symbol = lookup.require(name, scope) if name else Overloads("", [])
-        if not isinstance(symbol, Overloads) or not name:
-            object, name = expressions.check(node, scope), syntax.Name(node.where, CALL)
+            symbol = expressions.member_symbol(object, name, scope)
+        elif isinstance(node, syntax.Name):
+            name = node
+            symbol = lookup.require(name, scope)
+        if not isinstance(symbol, Overloads) or not name:  # then it may be a function object
+            object = expressions.check(node, scope)
+            name = syntax.Name(node.where, CALL)
             if not isinstance(object.type.bare, Class) or arguments is None:
                 return False
             symbol = expressions.member_symbol(object, name, scope)
-        if not isinstance(symbol, Overloads) or all(map(_is_the_librarys, symbol.candidates)):
+        if not isinstance(symbol, Overloads) or all(map(_is_in_library, symbol.candidates)):
             return False
         if not any(map(_is_walked_by_call, symbol.candidates)):
             return True
         if len(symbol.candidates) == 1 and isinstance(only := symbol.candidates[0], Function):
             self._function(only)
             return True
-        values = None if arguments is None else self._values(arguments, scope)[skipped:]
+        values = None if arguments is None else unchecked.values(arguments, scope)[skipped:]
         explicit = None if name.arguments is None else templates.written_arguments(name, scope)
         for function in self._chosen(symbol, explicit, object, values, name.where, scope):
             if not function.is_kernel:
@@ -476,17 +466,18 @@ class _Walker:
         where: Token,
         scope: Scope,
     ) -> Iterable[Function]:
+        """The overloads that a call may mean. There can be several, since an `UNKNOWN` argument fits them all."""
         if values is None:
             function = deduction.function_of_type(found, explicit, None, where)
             if function is None:
-                self._unresolved(where, "its template arguments are not all given")
+                self.missed.report(where, "its template arguments are not all given")
             return [function] if function else []
         resolution = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates)
         if not resolution.viable:
             generic = [each for each in found.candidates if isinstance(each, Template)]
             if len(generic) == 1:  # the arguments of a program that compiles must fit, whatever hipc makes of them
                 return [deduction.for_call(generic[0], explicit, values, where)]
-            resolution.best(found.name)
+            resolution.best(found.name)  # raises the error that says why none fits
         return [each.function for each in resolution.undominated()]
 
 
@@ -497,6 +488,7 @@ def _is_known(kernel: Function) -> bool:
 
 
 def _runs_unnamed(name: str, cls: Class) -> bool:
+    """Whether a member function can run though no call names it: an operator, a constructor, or an override."""
     return not name.isidentifier() or name in _CALLED_UNSEEN or _is_virtual(name, cls)
 
 
@@ -506,45 +498,12 @@ def _is_virtual(name: str, cls: Type) -> bool:
     return is_own or any(_is_virtual(name, base.type) for base in classes.members_of(cls).bases)
 
 
-def _is_the_librarys(candidate: Candidate) -> bool:
+def _is_in_library(candidate: Candidate) -> bool:
     return isinstance(candidate, Function | Template) and candidate.scope.horizon == LIBRARY
 
 
 def _is_walked_by_call(candidate: Candidate) -> bool:
     """An ordinary function has been walked already if it needs to be, and the library launches nothing."""
-    if _is_the_librarys(candidate):
+    if _is_in_library(candidate):
         return False
     return not isinstance(candidate, Function) or bool(candidate.owner) or templates.is_instantiated(candidate.scope)
-
-
-def _after_launch(run: Run, at: int) -> int:
-    while run.texts[at : at + 4] != [">", ">", ">", "("] and run.texts[at] not in (";", ")", "}", ""):
-        at = run.after(at)
-    return at + 3 * (run.texts[at] == ">")
-
-
-def _operand_start(run: Run, end: int) -> int:
-    """Where the postfix expression that ends just before `end` starts."""
-    texts, at = run.texts, end
-    while True:
-        closer = texts[at - 1]
-        if closer in (")", "]", "}", ">"):
-            opener = at - 2
-            while (
-                opener > 0
-                and texts[opener] != ";"
-                and at != (run.after_angles(opener) if texts[opener] == "<" else run.after(opener))
-            ):
-                opener -= 1
-            if texts[opener] not in ("(", "[", "{", "<") or (
-                closer == "}" and not (run.is_identifier(opener - 1) or texts[opener - 1] == ">")
-            ):
-                return at
-            at = opener
-        elif run.is_identifier(at - 1) or closer in ("this", "operator"):
-            at -= 1 + (texts[at - 2] == "template")
-            if texts[at - 1] not in (".", "->", "::"):
-                return at
-            at -= 1
-        else:
-            return at

@@ -16,7 +16,7 @@ from hipc.parsing.spans import Run, Span
 from hipc.preprocessor.dependence import Cause
 from hipc.sema import Program
 
-_OF_DEVICE_CODE = frozenset({"__global__", "__device__", "__constant__", "__managed__"})
+_DEVICE_SPECIFIERS = frozenset({"__global__", "__device__", "__constant__", "__managed__"})
 
 
 def report(program: Program, functions: Iterable[Function]) -> None:
@@ -28,7 +28,8 @@ def report(program: Program, functions: Iterable[Function]) -> None:
     needed = [*_needed_declarations(program), *_instance_names(program.text.run, kernels)]
     needed += [each.text for each in functions if each.text and not each.in_library]
     causes = [cause for each in guesses if _counts(each, needed, kernels) for cause in each.dependence.causes]
-    tracker, words = program.text.tracker, {word for span in needed for word in span.texts}
+    tracker = program.text.tracker
+    words = {word for span in needed for word in span.texts}
     causes += [cause for name in sorted(words & tracker.names.keys()) for cause in tracker.names[name]]
     for cause in {cause.where: cause for cause in causes}.values():
         _report(cause, program)
@@ -36,7 +37,7 @@ def report(program: Program, functions: Iterable[Function]) -> None:
 
 def _counts(guess: Stretch, needed: list[Span], kernels: set[str]) -> bool:
     skipped = {token.text for token in guess.dependence.skipped_tokens()}
-    if guess.dependence.has_unknown_effect or not skipped.isdisjoint(_OF_DEVICE_CODE | kernels):
+    if guess.dependence.has_unknown_effect or not skipped.isdisjoint(_DEVICE_SPECIFIERS | kernels):
         return True
     has_text = bool(skipped) or guess.span.start < guess.span.end
     return has_text and any(map(guess.touches, needed))
@@ -45,7 +46,7 @@ def _counts(guess: Stretch, needed: list[Span], kernels: set[str]) -> bool:
 def _instance_names(run: Run, kernels: set[str]) -> Iterator[Span]:
     for at, text in enumerate(run.texts):
         if text in kernels and run.texts[at + 1] == "<":
-            yield Span(run, at, run.after_angles(at + 1) or at + 1)
+            yield Span(run, at, run.after_template_arguments(at + 1))
 
 
 def _needed_declarations(program: Program) -> Iterator[Span]:
@@ -55,7 +56,8 @@ def _needed_declarations(program: Program) -> Iterator[Span]:
 
 
 def _without_host_functions(declaration: outline.Declaration) -> Iterator[Span]:
-    run, start = declaration.span.run, declaration.span.start
+    run = declaration.span.run
+    start = declaration.span.start
     for each, _ in outline.with_members(declaration):
         if each.body and DEVICE_WORDS.isdisjoint(each.words):
             if start < each.span.start:
@@ -68,7 +70,8 @@ def _without_host_functions(declaration: outline.Declaration) -> Iterator[Span]:
 def _report(cause: Cause, program: Program) -> None:
     if not cause.owner:
         return
-    name, header = cause.where.text, cause.owner.header
+    name = cause.where.text
+    header = cause.owner.header
     advice = f"which hipc does not read; settle it with -D{name}=VALUE or -U{name}"
     if cause.owner.is_certain:
         program.errors.append(SourceError(cause.where, f"device code depends on '{name}' of <{header}>, {advice}"))

@@ -49,9 +49,11 @@ def ranked(children: Children) -> Any:
     """Hang a further operator and operand on the right edge of the tree, below every operator that binds less."""
     root, operator, right = children
     level = PRECEDENCE[operator.value.text]
-    parent, left = None, root
+    parent = None
+    left = root
     while type(left) is syntax.Binary and PRECEDENCE.get(left.operator, level) < level:
-        parent, left = left, left.right
+        parent = left
+        left = left.right
     node = syntax.Binary(operator.value, operator.value.text, left, right)
     if parent is None:
         return node
@@ -135,7 +137,8 @@ def designated(children: Children) -> syntax.Node:
 
 
 def typed(children: Children) -> syntax.TypeId:
-    specifiers, declarator = children[0], children[1] or syntax.Declarator()
+    specifiers = children[0]
+    declarator = children[1] or syntax.Declarator()
     return syntax.TypeId((declarator.name or specifiers).where, specifiers, declarator)
 
 
@@ -167,7 +170,8 @@ def bindings(children: Children) -> syntax.Declarator:
 
 
 def pack(children: Children) -> syntax.Declarator:
-    return syntax.Declarator(children[1] and children[1].value, pack=True)
+    name = children[1]
+    return syntax.Declarator(name.value if name else None, pack=True)
 
 
 def _derive(declarator: syntax.Declarator | None, derivation: Any) -> syntax.Declarator:

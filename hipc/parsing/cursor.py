@@ -84,21 +84,28 @@ class Cursor:
     def list_item(self) -> None:
         """Pass over all up to the next comma that is outside brackets and template arguments."""
         while not self.done and self.peek() != ",":
-            self.at = (self.peek() == "<" and self.run.after_angles(self.at)) or self.run.after(self.at)
+            if self.peek() == "<" and (end := self.run.after_angles(self.at)):
+                self.at = end
+            else:
+                self.at = self.run.after(self.at)
 
     def until(self, *ends: str) -> Span:
         """Step up to the next of these tokens outside brackets."""
-        start, self.at = self.at, self.run.find(self.at, *ends)
+        start = self.at
+        self.at = self.run.find(self.at, *ends)
         return Span(self.run, start, self.at)
 
     def attributes(self) -> list[syntax.Attribute]:
         found = []
-        while (text := self.peek()) in ATTRIBUTES or text == "[" == self.peek(1):
+        while (text := self.peek()) in ATTRIBUTES or (text == "[" and self.peek(1) == "["):
             start = self.at
-            self.at += text != "["
-            inside = self.group("[" if text == "[" else "(")
-            if text in ("[", "__attribute__"):
-                found += Cursor(Cursor(inside).group("[" if text == "[" else "("))._attribute_list(start)
+            if text == "[":  # [[list]]
+                found += Cursor(Cursor(self.group("[")).group("["))._attribute_list(start)
+                continue
+            self.at += 1
+            inside = self.group("(")
+            if text == "__attribute__":  # __attribute__((list))
+                found += Cursor(Cursor(inside).group("("))._attribute_list(start)
             else:
                 found.append(syntax.Attribute(self.tokens[start], text.strip("_"), inside, start))
         return found
@@ -118,7 +125,8 @@ class Cursor:
             pass
         keyword = self.peek()
         if keyword in ("if", "for", "while", "switch"):
-            self.at += 1 + (self.peek(1) == "constexpr")
+            self.at += 1
+            self.accept("constexpr")
             self.group("(")
             self.skip_statement()
             if keyword == "if" and self.accept("else"):

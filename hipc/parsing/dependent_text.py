@@ -11,9 +11,11 @@ from hipc.preprocessor.dependence import Cause, Dependence, Tracker
 
 
 class Stretch(NamedTuple):
+    """The tokens that one of the preprocessor's dependences produced."""
+
     dependence: Dependence
     cause: Cause
-    span: Span  # what came of it, which may be nothing
+    span: Span  # empty if all its text was skipped
 
     def touches(self, span: Span) -> bool:
         return span.run is self.span.run and self.span.start < span.end and span.start < self.span.end
@@ -21,7 +23,8 @@ class Stretch(NamedTuple):
 
 class DependentText:
     def __init__(self, run: Run, tracker: Tracker) -> None:
-        self.run, self.tracker = run, tracker
+        self.run = run
+        self.tracker = tracker
 
     def stretches(self, matters: Callable[[Cause], object]) -> Iterator[Stretch]:
         for each in self.tracker.dependences:
@@ -29,7 +32,7 @@ class DependentText:
                 yield Stretch(each, cause, Span(self.run, self._index(each.start), self._index(each.end)))
 
     def _index(self, position: int) -> int:
-        """A run drops some of the preprocessor's tokens, and doubles others."""
+        """The index in the run of a position in the preprocessor's output. A run drops or doubles some tokens."""
         output = self.tracker.output
         for at in range(min(position, len(output)) - 1, -1, -1):
             if output[at] in self._indices:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import field
+from typing import NamedTuple
 
 from hipc.base.records import record
 from hipc.base.source import STRING
@@ -51,15 +52,19 @@ class NamespaceBody:
 
 
 def outline(span: Span, class_name: str | None = None, access: str = "public") -> Iterator[Declaration | NamespaceBody]:
-    run, texts, at = span.run, span.run.texts, span.start
+    run = span.run
+    texts = span.run.texts
+    at = span.start
     while at < span.end:
         text = texts[at]
         linkage = text == "extern" and run.tokens[at + 1].kind == STRING
+        is_namespace = text == "namespace" or (text == "inline" and texts[at + 1] == "namespace")
         if text in (";", "#pragma"):
             at += 1
         elif text in ("public", "private", "protected") and texts[at + 1] == ":":
-            access, at = text, at + 2
-        elif "namespace" in (text, texts[at + (text == "inline")]) and texts[brace := run.find(at, "{", ";")] == "{":
+            access = text
+            at = at + 2
+        elif is_namespace and texts[brace := run.find(at, "{", ";")] == "{":
             yield NamespaceBody(
                 _namespace_path(run, at, brace), text == "inline", Span(run, at, brace), run.inside(brace)
             )
@@ -71,7 +76,7 @@ def outline(span: Span, class_name: str | None = None, access: str = "public") -
                 yield item
             at = run.after(at + 2)
         else:
-            declaration = scan(run, at + 2 * linkage, class_name)
+            declaration = scan(run, at + 2 if linkage else at, class_name)
             declaration.access = access
             if linkage:
                 declaration.c_linkage = texts[at + 1] == '"C"'
@@ -96,15 +101,21 @@ def scan(run: Run, start: int, class_name: str | None = None) -> Declaration:
 
 def is_declaration(found: Declaration) -> bool:
     """Whether a statement that has been scanned starts with what can only be a type."""
-    run, at = found.span.run, found.span.start
+    run = found.span.run
+    at = found.span.start
     if "using" in found.words or run.texts[at] in CLASS_KEYS | {"typedef", "namespace"}:
         return True
-    at = run.after(at) if run.texts[at : at + 2] == ["[", "["] else at
+    if run.texts[at : at + 2] == ["[", "["]:
+        at = run.after(at)
     if found.name_at <= at or run.texts[at] in ("*", "&", "("):
         return False
     while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
-        is_grouping = run.texts[at : at + 2] == ["(", "*"] and run.after(at) > found.name_at
-        at = (run.texts[at] == "<" and run.after_angles(at)) or (at + 1 if is_grouping else run.after(at))
+        if run.texts[at] == "<" and (end := run.after_angles(at)):
+            at = end
+        elif run.texts[at : at + 2] == ["(", "*"] and run.after(at) > found.name_at:  # the name is inside: `(*name)`
+            at += 1
+        else:
+            at = run.after(at)
     return at == found.name_at
 
 
@@ -141,15 +152,26 @@ def operator_name(texts: list[str], at: int) -> tuple[str, int]:
     return f"operator{text}", at + 2
 
 
+class _Name(NamedTuple):
+    text: str
+    start: int
+    owner_end: int  # the index of its last `::`, or -1
+
+
 class _Scanner:
     def __init__(self, run: Run, start: int, class_name: str | None) -> None:
-        self.run, self.texts, self.at, self.class_name = run, run.texts, start, class_name
+        self.run = run
+        self.texts = run.texts
+        self.at = start
+        self.class_name = class_name
         self.found = Declaration(Span(run, start, start))
-        self.candidate: tuple[str, int, int] | None = None  # the latest name, its start, and its last `::`
+        self.candidate: _Name | None = None  # the latest name, which is the declarator's if a delimiter follows
         self.named = False  # whether the current declarator has its name
 
     def scan(self) -> Declaration:
-        run, texts, found = self.run, self.texts, self.found
+        run = self.run
+        texts = self.texts
+        found = self.found
         while (text := texts[self.at]) not in (")", "]", "}", ""):
             if text in _TAKES_PARENTHESES or (text == "[" and texts[self.at + 1] == "["):
                 self._skip_attribute()
@@ -165,8 +187,10 @@ class _Scanner:
                     break
             elif not self.named and (text in ("::", "~", "operator") or run.is_identifier(self.at)):
                 self._name()
+            elif text == "<":
+                self.at = run.after_angles(self.at) or self.at + 1
             else:
-                self.at = (text == "<" and run.after_angles(self.at)) or self.at + 1
+                self.at += 1
         found.span.end = self.at
         if "using" in found.words:
             found.owner_end = -1
@@ -176,13 +200,18 @@ class _Scanner:
         """A comparison in a template's header hides its end: take the last `>` before the declaration's brackets."""
         at = last = self.at
         while (text := self.texts[at]) not in (";", "{", ")", "]", "}", "") and text not in SPECIFIERS - {"const"}:
-            last = at if text == ">" else last
+            if text == ">":
+                last = at
             at = self.run.after(at)
         return last + 1
 
     def _skip_attribute(self) -> None:
-        text, start = self.texts[self.at], self.at
-        self.at = self.run.after(start + (text != "[" and self.texts[start + 1] == "("))
+        text = self.texts[self.at]
+        start = self.at
+        if text != "[" and self.texts[start + 1] == "(":
+            self.at = self.run.after(start + 1)
+        else:
+            self.at = self.run.after(start)
         if text == "__attribute__":
             words = (ATTRIBUTE_SPECIFIERS.get(word.strip("_")) for word in self.texts[start : self.at])
             self.found.words.update(filter(None, words))
@@ -190,26 +219,38 @@ class _Scanner:
             self.found.words.add(text)
 
     def _name(self) -> None:
-        texts, start, owner_end, previous = self.texts, self.at, -1, self.class_name
-        self.at += texts[start] == "::"
+        """Step over a name, which may be qualified, and make it the candidate."""
+        texts = self.texts
+        start = self.at
+        owner_end = -1
+        previous = self.class_name
+        if texts[start] == "::":
+            self.at += 1
         while True:
-            self.at += texts[self.at] == "template"
+            if texts[self.at] == "template":
+                self.at += 1
             name = texts[self.at]
             if name == "operator":
                 name, self.at = operator_name(texts, self.at)
                 if name == CONVERSION:
                     self.at = self.run.find(self.at, "(", ";")
-            elif name == "~" or self.run.is_identifier(self.at):
-                name, self.at = (DESTRUCTOR, self.at + 2) if name == "~" else (name, self.at + 1)
+            elif name == "~":
+                name = DESTRUCTOR
+                self.at += 2
+            elif self.run.is_identifier(self.at):
+                self.at += 1
             else:
                 return
-            if texts[self.at] == "<":
-                self.at = self.run.after_angles(self.at) or self.at
+            self.at = self.run.after_template_arguments(self.at)
             if texts[self.at] != "::":
                 break
-            owner_end, previous, self.at = self.at, name, self.at + 1
+            owner_end = self.at
+            previous = name
+            self.at += 1
         constructs = name == previous and (texts[self.at] == "(" or "using" in self.found.words)
-        self.candidate = CONSTRUCTOR if constructs and not self._groups(self.at) else name, start, owner_end
+        if constructs and not self._groups(self.at):
+            name = CONSTRUCTOR
+        self.candidate = _Name(name, start, owner_end)
 
     def _groups(self, at: int) -> bool:
         """Whether a `(` here opens `(*name)` or `(name)(...)` rather than a list of parameters or arguments."""
@@ -218,23 +259,28 @@ class _Scanner:
         return self.texts[at + 1] in ("*", "&", "&&") or (self.texts[at + 2] == ")" and self.run.is_identifier(at + 1))
 
     def _class_specifier(self) -> None:
-        run, texts, found = self.run, self.texts, self.found
+        run = self.run
+        texts = self.texts
+        found = self.found
         is_enum = texts[self.at] == "enum"
         scoped = is_enum and texts[self.at + 1] in ("class", "struct")
-        self.at += 1 + scoped
+        self.at += 2 if scoped else 1
         while texts[self.at] in ATTRIBUTES or texts[self.at] == "[":
             self._skip_attribute()
         self.candidate = None
         if not self.named:
             self._name()
-        tag, self.candidate = self.candidate, None
-        self.at += texts[self.at] == "final"
+        tag = self.candidate
+        self.candidate = None
+        if texts[self.at] == "final":
+            self.at += 1
         if texts[self.at] not in ("{", ":", ";"):
             return
         self.at = run.find(self.at, "{", ";")
         if tag:
-            found.names.append(tag[0])
-            found.name_at, found.owner_end = (tag[1], tag[2]) if tag[2] >= 0 else (-1, -1)
+            found.names.append(tag.text)
+            found.name_at = tag.start if tag.owner_end >= 0 else -1
+            found.owner_end = tag.owner_end
         if texts[self.at] == "{":
             if is_enum and not scoped:
                 body = range(self.at + 1, run.partners[self.at])
@@ -243,17 +289,23 @@ class _Scanner:
 
     def _delimiter(self, text: str) -> bool:
         """Step over a token that can end a declarator's name. True if it also ends the declaration."""
-        run, texts, found, at = self.run, self.texts, self.found, self.at
+        run = self.run
+        texts = self.texts
+        found = self.found
+        at = self.at
         self.at = run.after(at)
         if not self.named:
             if self._groups(at):
                 inner = scan(run, at + 1)
                 last = run.partners[at] - 1
-                self.candidate = (inner.names[0], inner.name_at, -1) if inner.names else (texts[last], last, -1)
+                if inner.names:
+                    self.candidate = _Name(inner.names[0], inner.name_at, -1)
+                else:
+                    self.candidate = _Name(texts[last], last, -1)
                 found.is_function |= inner.is_function or texts[at + 2 : at + 4] == [")", "("]
             elif text == "(" and self.candidate and found.name_at < 0:
                 found.is_function = True
-                if self.candidate[1] == found.span.start and self._is_bare_macro(self.candidate[0]):
+                if self.candidate.start == found.span.start and self._is_bare_macro(self.candidate.text):
                     return True
             self._take_candidate()
         if text == ",":
@@ -261,17 +313,20 @@ class _Scanner:
         elif text == "=":
             self._skip_initializer()
         elif found.is_function and text in ("{", ":"):
-            while (
-                text == ":"
-                and texts[at := run.find(at + 1, "{", ";")] == "{"
-                and texts[at - 1] not in (")", "}", "...")
-            ):
-                at = run.partners[at]  # a member's initializer
+            if text == ":":
+                at = self._after_member_initializers(at)
             if texts[at] == "{":
                 found.body = run.inside(at)
             self.at = run.after(at) if texts[at] in ("{", ";") else at
             return True
         return text == ";"
+
+    def _after_member_initializers(self, colon: int) -> int:
+        """Where a constructor's body starts. A brace that follows a name opens a member's initializer instead."""
+        at = self.run.find(colon + 1, "{", ";")
+        while self.texts[at] == "{" and self.texts[at - 1] not in (")", "}", "..."):
+            at = self.run.find(self.run.after(at), "{", ";")
+        return at
 
     def _is_bare_macro(self, name: str) -> bool:
         """`MACRO(...)` from a header that was not read, with no semicolon to part it from the next declaration."""
@@ -282,8 +337,10 @@ class _Scanner:
             name, start, owner_end = self.candidate
             self.found.names.append(name)
             if self.found.name_at < 0:
-                self.found.name_at, self.found.owner_end = start, owner_end
-            self.named, self.candidate = True, None
+                self.found.name_at = start
+                self.found.owner_end = owner_end
+            self.named = True
+            self.candidate = None
 
     def _skip_initializer(self) -> None:
         run = self.run

@@ -87,7 +87,7 @@ class Parser(Cursor):
         self._configurations = tables.configurations()
         self._attributes: list[syntax.Attribute] = []
         self._depth = 0
-        # Ambiguous text is read twice. These keep that from compounding as it nests.
+        # Ambiguous text is read twice. Remembering names and failed attempts keeps the cost linear as it nests.
         self._names: dict[int, tuple[syntax.Name, Kind, int]] = {}
         self._failed: set[tuple[int, str]] = set()
 
@@ -108,7 +108,8 @@ class Parser(Cursor):
 
     def typed(self, start: str = "typed") -> syntax.TypeId:
         """Specifiers and a declarator, with any attributes among them."""
-        outer, self._attributes = self._attributes, []
+        outer = self._attributes
+        self._attributes = []
         try:
             typed: syntax.TypeId = self._parse(start)
             typed.attributes = self._attributes
@@ -131,25 +132,36 @@ class Parser(Cursor):
     def parameter(self, in_angles: bool = False) -> syntax.TypeId:
         parameter = self.typed()
         if self.accept("="):
-            parameter.default = self.operand(in_angles) if in_angles else self.clause()
+            parameter.default = self._value(in_angles)
         return parameter
 
     def argument(self, in_angles: bool = True, may_be_type: bool = True) -> syntax.Argument:
         """A type if the tokens can be one, else an expression."""
-        start, where = self.at, self.token
+        start = self.at
+        where = self.token
         typed = self.attempt(self._type_argument) if may_be_type and self.starts_type() else None
-        value = typed or (self.operand(in_angles) if in_angles else self.clause())
+        value = typed or self._value(in_angles)
         span = Span(self.run, start, self.at)
-        return syntax.Argument(where, value, span, bool(typed and typed.declarator.pack) or self.accept("..."))
+        expands = bool(typed and typed.declarator.pack) or self.accept("...")
+        return syntax.Argument(where, value, span, expands)
+
+    def _value(self, in_angles: bool) -> syntax.Node:
+        """An item of a list. Between angle brackets, a `>` ends it."""
+        return self.operand(in_angles) if in_angles else self.clause()
 
     def arguments(self, closer: str, types: int | None = None) -> list[syntax.Argument]:
         """The rest of a list after its opening bracket. Only the first `types` items can be types."""
         found: list[syntax.Argument] = []
         while not self.accept(closer):
             if found:
-                self.expect("," if self.peek() == "," else closer)
+                self._comma_before(closer)
             found.append(self.argument(closer == ">", may_be_type=types is None or len(found) < types))
         return found
+
+    def _comma_before(self, closer: str) -> None:
+        """Step over the comma between two items. Without one, the error asks for the list's closing bracket."""
+        if not self.accept(","):
+            raise self.expected(f"'{closer}'")
 
     def attempt(self, read: Callable[[], T]) -> T | None:
         """Read something if it is there, and otherwise stay put."""
@@ -165,7 +177,7 @@ class Parser(Cursor):
     def starts_type(self, ahead: int = 0) -> bool:
         start = self.at
         text = self.texts[start + ahead]
-        if text in keywords.STARTS_TYPE or text == "[" == self.texts[start + ahead + 1]:
+        if text in keywords.STARTS_TYPE or (text == "[" and self.texts[start + ahead + 1] == "["):
             return True
         if text not in _STARTS_NAME and not self.run.is_identifier(start + ahead):
             return False
@@ -183,14 +195,21 @@ class Parser(Cursor):
     # ---- Feeding Lark
 
     def _parse(self, start: str, in_angles: bool = False) -> Any:
+        """Feed Lark tokens for as long as the rule `start` accepts them, and return the syntax that it built."""
         configuration = self._configurations[start]
         state = ParserState(configuration, None)  # type: ignore[arg-type]
-        states, stack, feed = configuration.states, state.state_stack, state.feed_token
-        texts, tokens, partners = self.texts, self.tokens, self.run.partners
-        bracketed_until, enders = 0, (")", ">") if in_angles else (")",)
+        states = configuration.states
+        stack = state.state_stack
+        feed = state.feed_token
+        texts = self.texts
+        tokens = self.tokens
+        partners = self.run.partners
+        enders = (")", ">") if in_angles else (")",)
+        bracketed_until = 0  # before this index the parser is inside brackets, where no ender counts
         while True:
             at = self.at
-            text, acceptable = texts[at], states[stack[-1]]
+            text = texts[at]
+            acceptable = states[stack[-1]]
             if at >= bracketed_until:
                 if text in enders or at >= self.end:
                     break
@@ -222,7 +241,7 @@ class Parser(Cursor):
             return self._tag_name(acceptable, values)
         if text == "(":
             return self._tag_parenthesis(acceptable)
-        if text in keywords.ATTRIBUTES or text == "[" == self.peek(1):
+        if text in keywords.ATTRIBUTES or (text == "[" and self.peek(1) == "["):
             self._attributes += self.attributes()
             return None
         if (
@@ -242,9 +261,10 @@ class Parser(Cursor):
         if text == "typename":
             return Tagged("TYPE", self.name()[0])
         if text == ">":
-            doubled = self.tokens[self.at] is token and token.text == ">>"
-            self.at += doubled
-            return Tagged("BINARY", token if doubled else token.respelled(PUNCTUATOR, ">"))
+            if self.tokens[self.at] is token and token.text == ">>":  # a run holds `>>` twice
+                self.at += 1
+                return Tagged("BINARY", token)
+            return Tagged("BINARY", token.respelled(PUNCTUATOR, ">"))
         if text == "<<" and self.peek() == "<":
             raise unsupported(token, "device-side launches")
         if text in keywords.REFUSED and ("PRIMARY" in acceptable or token.kind != NAME or text == "_Complex"):
@@ -255,13 +275,12 @@ class Parser(Cursor):
 
     def _tag_parenthesis(self, acceptable: Container[str]) -> Tagged:
         if "CAST" in acceptable:
+            where = self.token
             if self.peek(1) == "{":
-                where = self.token
                 inside = Cursor(self.group("("))
                 body = inside.group("{")
                 inside.expect_end()
                 return Tagged("PRIMARY", syntax.StatementExpression(where, body))
-            where = self.token
             if self.starts_type(1) and (target := self.attempt(self._parenthesized_type)):
                 return Tagged("CAST", (where, target))
         elif "PARAMETERS" in acceptable:
@@ -272,10 +291,11 @@ class Parser(Cursor):
         return Tagged("OPEN", self.take())
 
     def _tag_operand(self, text: str) -> Tagged | None:
-        start, token = self.at, self.token
+        start = self.at
+        token = self.token
         if token.kind in (NUMBER, CHARACTER, STRING) or text in keywords.CONSTANTS:
             self.at += 1
-            while token.kind == STRING == self.token.kind:
+            while token.kind == STRING and self.token.kind == STRING:
                 self.at += 1
             return Tagged("PRIMARY", syntax.Literal(token, self.tokens[start : self.at]))
         if text == "[":
@@ -322,12 +342,19 @@ class Parser(Cursor):
             return Tagged("NAME", self.declared_name())
         name, kind = self.name()
         if kind == "unknown" and self.scope.lenient and "PRIMARY" not in acceptable:
-            while self.peek() in ("<", "::") and (
-                end := self.run.after_angles(self.at) if self.peek() == "<" else self.at + 2
-            ):
-                self.at = end
+            self._skip_rest_of_name()
             kind = "type"
         return Tagged("TYPE" if kind == "type" else "NAME", name)
+
+    def _skip_rest_of_name(self) -> None:
+        """Step over the template arguments and members that follow an unknown name."""
+        while True:
+            if self.peek() == "::":
+                self.at += 2
+            elif self.peek() == "<" and (end := self.run.after_angles(self.at)):
+                self.at = end
+            else:
+                return
 
     def name(self) -> tuple[syntax.Name, Kind]:
         """A name in use, and what it means."""
@@ -365,7 +392,8 @@ class Parser(Cursor):
         return kind in ("type", "template")
 
     def _simple_name(self, qualifier: syntax.Name | None) -> syntax.Name:
-        where, text = self.token, self.peek()
+        where = self.token
+        text = self.peek()
         if text == "operator":
             text, self.at = operator_name(self.texts, self.at)
             return syntax.Name(where, text, qualifier, None, self.typed("simple_type") if text == CONVERSION else None)
@@ -374,7 +402,7 @@ class Parser(Cursor):
             return syntax.Name(where, text, qualifier, None, self.group("("))
         if self.accept("~"):
             self.identifier()
-            self.at = (self.peek() == "<" and self.run.after_angles(self.at)) or self.at
+            self.at = self.run.after_template_arguments(self.at)
             return syntax.Name(where, DESTRUCTOR, qualifier)
         return syntax.Name(self.identifier(), text, qualifier)
 
@@ -428,7 +456,7 @@ class Parser(Cursor):
         try:
             while not self.accept(")"):
                 if signature.parameters or signature.variadic:
-                    self.expect("," if self.peek() == "," else ")")
+                    self._comma_before(")")
                 if self.accept("..."):
                     signature.variadic = True
                 else:
@@ -477,8 +505,9 @@ class Parser(Cursor):
         captures: list[syntax.Capture] = []
         while not self.accept("]"):
             if captures:
-                self.expect("," if self.peek() == "," else "]")
-            token, by_reference = self.token, self.accept("&")
+                self._comma_before("]")
+            token = self.token
+            by_reference = self.accept("&")
             if self.peek() in (",", "]") or self.accept("="):
                 captures.append(syntax.Capture(token, "", by_reference))
             elif self.accept("this") or (self.accept("*") and self.accept("this")):

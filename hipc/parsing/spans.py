@@ -32,7 +32,8 @@ class Run:
         done = 0
         for index in [index for index, token in enumerate(tokens) if token.text in _REWRITTEN]:
             self.tokens += tokens[done:index]
-            token, done = tokens[index], index + 1
+            token = tokens[index]
+            done = index + 1
             if token.text == ">>":
                 self.tokens += (token, token)
             elif isinstance(token, Pragma):
@@ -44,7 +45,8 @@ class Run:
         self.partners = self._match_brackets()
 
     def _match_brackets(self) -> dict[int, int]:
-        texts, partners = self.texts, {}
+        texts = self.texts
+        partners = {}
         opened: list[int] = []
         for index in [index for index, text in enumerate(texts) if text in _BRACKETS]:
             if texts[index] in CLOSERS:
@@ -71,7 +73,8 @@ class Run:
             if "push" in words:
                 self._pushed_packing.append(packing)
             elif "pop" in words:
-                packing = self._pushed_packing.pop() if self._pushed_packing else packing
+                if self._pushed_packing:
+                    packing = self._pushed_packing.pop()
             else:
                 packing = 0
             for word in pragma.words:
@@ -110,10 +113,18 @@ class Run:
         while (text := self.texts[index]) not in _NEVER_IN_ANGLES:
             if text == "<" and (not depth or self.tokens[index - 1].kind == NAME):
                 depth += 1
-            elif text == ">" and not (depth := depth - 1):
-                return index + 1
+            elif text == ">":
+                depth -= 1
+                if depth == 0:
+                    return index + 1
             index = self.after(index)
         return None
+
+    def after_template_arguments(self, index: int) -> int:
+        """The index after the `<...>` that seems to start here, or this index if none does."""
+        if self.texts[index] != "<":
+            return index
+        return self.after_angles(index) or index
 
     def inside(self, index: int) -> Span:
         """What the bracket at this index encloses."""

@@ -30,7 +30,7 @@ class _NoLexer(Lexer):
 
 
 class _Callbacks:
-    """Stands for the module `callbacks`, which cannot be saved with the tables as an object can."""
+    """Forwards to the module `callbacks`. Lark pickles its transformer, and a module cannot be pickled."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(callbacks, name)
