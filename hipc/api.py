@@ -34,13 +34,13 @@ def compile(
         from hipc.runtime.detection import native_arch
 
         arch = native_arch()
+    if isinstance(include_dirs, str):
+        include_dirs = [include_dirs]
     options = Options(
         arch,
         warp_size=warp_size,
         defines=_definitions(defines),
-        include_dirs=[
-            os.fspath(folder) for folder in ([include_dirs] if isinstance(include_dirs, str) else include_dirs)
-        ],
+        include_dirs=[os.fspath(folder) for folder in include_dirs],
         instantiate=[instantiate] if isinstance(instantiate, str) else list(instantiate),
         fast_math=fast_math,
         checks=checks,
@@ -50,9 +50,14 @@ def compile(
 
 def _definitions(defines: Mapping[str, object] | Iterable[str]) -> list[tuple[str, str | None]]:
     if isinstance(defines, Mapping):
-        return [
-            (name, "1" if value is None else str(int(value) if isinstance(value, bool) else value))
-            for name, value in defines.items()
-        ]
-    parts = [each.partition("=") for each in ([defines] if isinstance(defines, str) else defines)]
+        return [(name, _macro_body(value)) for name, value in defines.items()]
+    if isinstance(defines, str):
+        defines = [defines]
+    parts = [each.partition("=") for each in defines]
     return [(name, value if equals else "1") for name, equals, value in parts]
+
+
+def _macro_body(value: object) -> str:
+    if value is None or value is True:
+        return "1"
+    return "0" if value is False else str(value)

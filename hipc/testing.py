@@ -51,10 +51,11 @@ def compare_warp_sizes(
     __tracebackhide__ = True  # pytest then shows the caller
     published = [array for array in known_arrays(()) if array.writeable and array.size]
     others = {f"the {array.size} bytes at {array.start:#x}": array.view() for array in published}
-    narrow, wide = (
-        _outputs(source, kernel, (grid, block, args, shared_mem), others, size, options) for size in (32, 64)
-    )
-    lines, differences = [], []
+    launch = (grid, block, args, shared_mem)
+    narrow = _outputs(source, kernel, launch, others, 32, options)
+    wide = _outputs(source, kernel, launch, others, 64, options)
+    lines = []
+    differences = []
     for (name, first), (_, second) in zip(narrow, wide, strict=True):
         if first.shape != second.shape:  # a variable that has an element for each lane
             continue
@@ -99,7 +100,7 @@ def _outputs(
 
 
 def _arrays(launcher: Launcher, args: Sequence[Any]) -> dict[str, Array]:
-    """Those among the arguments that a launch may write."""
+    """The arrays among the arguments that a launch may write."""
     arrays = {}
     for (name, _, _), argument in zip(launcher.kernel.parameters, launcher.convert(args), strict=True):
         if isinstance(argument, np.ndarray) and argument.flags.writeable:
@@ -110,7 +111,8 @@ def _arrays(launcher: Launcher, args: Sequence[Any]) -> dict[str, Array]:
 
 
 def _members(name: str, array: Array) -> Iterator[tuple[str, Array]]:
-    if not array.dtype.names:
+    if array.dtype.names:
+        for member in array.dtype.names:
+            yield from _members(f"{name}.{member}", array[member])
+    else:
         yield name, array
-    for member in array.dtype.names or ():
-        yield from _members(f"{name}.{member}", array[member])

@@ -22,7 +22,8 @@ MAX_ARGUMENT_BYTES = 4096
 def kernel(function: Function) -> Kernel:
     if function.type.result is not types.VOID:
         raise SourceError(function.where, f"a kernel must return 'void', not '{function.type.result}'")
-    parameters, end = [], 0
+    parameters = []
+    end = 0
     for position, parameter in enumerate(function.parameters):
         shape = layout(parameter.type, parameter.where)
         offset = align(end, shape.alignment)
@@ -36,10 +37,12 @@ def kernel(function: Function) -> Kernel:
     for attribute, scope in function.attributes:
         if attribute.name in ("launch_bounds", "amdgpu_flat_work_group_size"):
             values = declarators.attribute_values(attribute, scope)
-            values = values if attribute.name == "launch_bounds" else values[1:]
+            if attribute.name == "amdgpu_flat_work_group_size":
+                values = values[1:]  # its first argument is the least size
             if not values or values[0] < 0:
                 raise SourceError(attribute.where, "launch bounds need a positive number of threads")
-            max_threads, min_blocks = min(values[0], MAX_BLOCK_THREADS) or None, [*values, 0][1] or None
+            max_threads = min(values[0], MAX_BLOCK_THREADS) or None
+            min_blocks = values[1] if len(values) > 1 and values[1] else None
     return Kernel(str(function), mangling.symbol(function), tuple(parameters), max_threads, min_blocks)
 
 
@@ -61,19 +64,17 @@ def layout(type: Type, where: Token, follow: bool = True) -> Layout:
         return shape._replace(kind="pointer", element=layout(bare.target, where, follow=False) if follow else None)
     if bare is types.LONG_DOUBLE:
         raise unsupported(where, "sharing a long double with the host")
+    if bare is types.BOOL:
+        return shape._replace(kind="bool")
+    if bare.is_float:
+        return shape._replace(kind="float")
     if bare.is_scalar:
-        return shape._replace(
-            kind="bool"
-            if bare is types.BOOL
-            else "float"
-            if bare.is_float
-            else "int"
-            if types.is_signed(bare)
-            else "uint"
-        )
-    if isinstance(bare, Array) and bare.size:
+        return shape._replace(kind="int" if types.is_signed(bare) else "uint")
+    if not bare.size:
+        return shape
+    if isinstance(bare, Array):
         return shape._replace(kind="array", element=layout(bare.element, where, follow))
-    return shape._replace(kind="record", fields=tuple(_fields(bare, 0, where, follow))) if bare.size else shape
+    return shape._replace(kind="record", fields=tuple(_fields(bare, 0, where, follow)))
 
 
 def _fields(type: Type, start: int, where: Token, follow: bool) -> Iterator[Field]:

@@ -27,34 +27,34 @@ def symbol(entity: Function | Variable) -> str:
 
 
 def _counted(name: str) -> str:
+    """The ABI's <source-name>: the name after its length."""
     return f"{len(encode(name))}{name}"
 
 
 def _parent(entity: Entity) -> Namespace | types.Class | None:
     """None at file scope. What a function declares is named as if it stood outside."""
-    scope: Scope | None = (
-        entity.parent
-        if isinstance(entity, Namespace)
-        else entity.scope.home
-        if isinstance(entity, Template)
-        else entity.home
-    )
+    scope: Scope | None
+    if isinstance(entity, Namespace):
+        scope = entity.parent
+    elif isinstance(entity, Template):
+        scope = entity.scope.home
+    else:
+        scope = entity.home
     while scope and not isinstance(scope, Namespace | ClassScope):
         scope = scope.parent
-    return (
-        scope.owner
-        if isinstance(scope, ClassScope)
-        else scope
-        if isinstance(scope, Namespace) and scope.parent
-        else None
-    )
+    if isinstance(scope, ClassScope):
+        return scope.owner
+    if isinstance(scope, Namespace) and scope.parent:
+        return scope
+    return None
 
 
 class _Mangler:
     def __init__(self, entity: Function | Variable) -> None:
         assert entity.home
-        self.where, self.dialect = entity.where, entity.home.unit.configuration.dialect
-        self.seen: dict[object, int] = {}
+        self.where = entity.where
+        self.dialect = entity.home.unit.configuration.dialect
+        self.seen: dict[object, int] = {}  # the candidates for substitution, numbered in the order of their first use
 
     def symbol(self, entity: Function | Variable) -> str:
         is_plain_variable = isinstance(entity, Variable) and not _parent(entity) and not entity.template
@@ -63,7 +63,8 @@ class _Mangler:
         text = "_Z" + self._name(entity)
         if isinstance(entity, Function):
             pattern = entity.template.pattern if entity.template else None
-            text += self._type(pattern.type.result) if pattern else ""
+            if pattern:
+                text += self._type(pattern.type.result)
             text += self._parameters((pattern or entity).type)
         return text
 
@@ -80,9 +81,11 @@ class _Mangler:
     # ---- Substitutions
 
     def _recall(self, key: object) -> str | None:
+        """The substitution for something that is in the symbol already: `S_`, then `S0_`, `S1_`... in base 36."""
         if key not in self.seen:
             return None
-        number, digits = self.seen[key], ""
+        number = self.seen[key]
+        digits = ""
         if number:
             number -= 1
             while not digits or number:
@@ -105,12 +108,14 @@ class _Mangler:
         return isinstance(entity, Namespace) and entity.prefix == "std::"
 
     def _unwrapped(self, entity: Entity, arguments: Sequence[Argument] | None = None) -> str:
+        """A qualified name with its template arguments, but without the `N` and `E` that go around a nested one."""
         template = entity if isinstance(entity, Template) else getattr(entity, "template", None)
         text = self._recall(template) if template else None
         if text is None:
             parent = _parent(entity)
             text = self._prefix(parent) if parent else ""
-            text += "L" * self._is_marked_internal(entity)
+            if self._is_marked_internal(entity):
+                text += "L"
             text += _counted(entity.name or ("_GLOBAL__N_1" if isinstance(entity, Namespace) else "$_0"))
             if template and (arguments is not None or entity is not template):
                 self._remember(template, text)
@@ -145,7 +150,10 @@ class _Mangler:
     # ---- Types
 
     def _parameters(self, type: types.FunctionType) -> str:
-        return "".join(map(self._type, type.parameters)) + "z" * type.variadic or "v"
+        text = "".join(map(self._type, type.parameters))
+        if type.variadic:
+            text += "z"
+        return text or "v"
 
     def _type(self, type: Argument) -> str:
         assert isinstance(type, Type)
@@ -157,13 +165,17 @@ class _Mangler:
     def _compound(self, type: Type) -> str:
         match type:
             case types.Qualified():
-                return "V" * (type.qualifiers >> 1) + "K" * (type.qualifiers & 1) + self._type(type.bare)
+                volatile = "V" if type.qualifiers & types.VOLATILE else ""
+                const = "K" if type.qualifiers & types.CONST else ""
+                return volatile + const + self._type(type.bare)
             case types.Pointer():
                 return "P" + self._type(type.target)
             case types.Reference():
-                return "RO"[type.rvalue] + self._type(type.target)
+                return ("O" if type.rvalue else "R") + self._type(type.target)
+            case types.Array(length=None):
+                return f"A_{self._type(type.element)}"
             case types.Array(length=length):
-                bound = self._symbolic(length) if isinstance(length, Type) else "" if length is None else length
+                bound = self._symbolic(length) if isinstance(length, Type) else length
                 return f"A{bound}_{self._type(type.element)}"
             case types.FunctionType():
                 return f"F{self._type(type.result)}{self._parameters(type)}E"
@@ -189,7 +201,8 @@ class _Mangler:
 
     def _closure(self, closure: types.Class) -> str:
         """Lambdas of one function that take the same parameters are numbered as hipc meets them."""
-        function, (_, member) = closure.home.function, classes.members_of(closure).entries["operator()"][0]
+        function = closure.home.function
+        _, member = classes.members_of(closure).entries["operator()"][0]
         call = member.pattern if isinstance(member, Template) else member
         assert isinstance(call, Function)
         alike = closure.home.unit.file.closures.setdefault((function, call.type.parameters), {})

@@ -13,7 +13,7 @@ class Layout(NamedTuple):
     size: int
     alignment: int
     const: bool = False
-    element: Layout | None = None  # what a pointer points to, or an array holds. Those behind a pointer omit it
+    element: Layout | None = None  # what a pointer points to, or an array holds; None in a pointer behind a pointer
     fields: tuple[Field, ...] = ()  # of a record, with those of its bases and without bit-fields; a union's overlap
 
 

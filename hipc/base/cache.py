@@ -18,7 +18,8 @@ def cached(name: str, stamp: bytes, build: Callable[[], bytes]) -> memoryview:
         return memoryview(build())
     path = os.path.join(folder, name)
     with suppress(OSError), open(path, "rb") as file:
-        checksum, kept = file.read(_CHECKSUM_SIZE), file.read()
+        checksum = file.read(_CHECKSUM_SIZE)
+        kept = file.read()
         if checksum == _checksum(stamp, kept):
             return memoryview(kept)
     data = build()

@@ -29,8 +29,10 @@ class Diagnostic(NamedTuple):
     def excerpt(self) -> tuple[str, str]:
         """The source line, cut to a window around the column, and the caret line that goes under it."""
         start = max(0, self.column - 101)
-        before, after = self.source_line[start : self.column - 1], self.source_line[self.column - 1 :][:100]
-        indent, end = (_columns(printable(text.expandtabs(4))) for text in (before, before + after[: self.length]))
+        before = self.source_line[start : self.column - 1]
+        after = self.source_line[self.column - 1 :][:100]
+        indent = _columns(printable(before.expandtabs(4)))
+        end = _columns(printable((before + after[: self.length]).expandtabs(4)))
         return printable((before + after).expandtabs(4)), " " * indent + "^" + "~" * (end - indent - 1)
 
     def __str__(self) -> str:
@@ -99,10 +101,14 @@ def _locate(severity: str, token: Token, message: str) -> Diagnostic:
 
 
 def _columns(text: str) -> int:
-    """How wide a terminal draws it."""
+    """How many columns a terminal takes to draw the text."""
     from unicodedata import combining, east_asian_width
 
-    return sum(0 if combining(character) else 1 + (east_asian_width(character) in "WF") for character in text)
+    columns = 0
+    for character in text:
+        if not combining(character):
+            columns += 2 if east_asian_width(character) in ("W", "F") else 1
+    return columns
 
 
 def printable(text: str) -> str:

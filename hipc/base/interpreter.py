@@ -21,12 +21,14 @@ class _Settings:
     """Python's limits while anything is being compiled. They are put back when the last compilation ends."""
 
     def __init__(self) -> None:
-        self.lock, self.users = threading.RLock(), 0
+        self.lock = threading.RLock()
+        self.users = 0
 
     def __enter__(self) -> None:
         with self.lock:
             if not self.users:
-                self.limit, self.thresholds = sys.getrecursionlimit(), gc.get_threshold()
+                self.limit = sys.getrecursionlimit()
+                self.thresholds = gc.get_threshold()
                 sys.setrecursionlimit(max(self.limit, RECURSION_LIMIT))
                 gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
             self.users += 1

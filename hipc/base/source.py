@@ -37,8 +37,9 @@ class SourceFile:
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
 
     def line_at(self, offset: int) -> str:
-        start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
-        return self.text[start : end if end >= 0 else None]
+        start = self.text.rfind("\n", 0, offset) + 1
+        end = self.text.find("\n", offset)
+        return self.text[start:end] if end >= 0 else self.text[start:]
 
 
 class Token:

@@ -62,5 +62,6 @@ def _after_prelude(configuration: Configuration, standard: int) -> Preprocessor:
 
 def preprocess_library(paths: Sequence[str], dialect: Dialect) -> list[Token]:
     """The device library as one unit. It sees none of the macros that users do."""
-    lines = ["#define __HIP__ 1"] * (dialect == "hip") + [f'#include "{path}"' for path in paths]
+    lines = ["#define __HIP__ 1"] if dialect == "hip" else []
+    lines += [f'#include "{path}"' for path in paths]
     return Preprocessor().run([SourceFile("<library>", "\n".join(lines), in_library=True)])

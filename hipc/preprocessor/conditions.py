@@ -49,7 +49,8 @@ _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
 }
 _LEVELS = (",", "? :", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS, 1) for symbol in symbols.split()}
-_OPEN, _PREFIX = 0, len(_LEVELS) + 1  # `(` and `?` stay open until their partners arrive
+_OPEN = 0  # the precedence of `(` and `?`, which stay on the stack until their partners arrive
+_PREFIX = len(_LEVELS) + 1
 
 
 def evaluate(directive: Token, tokens: list[Token], causes_of: Callable[[Token], Causes]) -> tuple[bool, Causes]:
@@ -65,12 +66,14 @@ def evaluate(directive: Token, tokens: list[Token], causes_of: Callable[[Token],
                 result = _wrap(_UNARY[token.text](int(right.number)), unsigned, right.division_by_zero)
                 causes = right.causes
             elif token.text == ":":
-                left, condition = values.pop(), values.pop()
+                left = values.pop()
+                condition = values.pop()
                 result = _choose(condition, left, right)
                 causes = merged(condition.causes, left.causes, right.causes)
             else:
                 left = values.pop()
-                result, causes = _binary(token, left, right), _binary_causes(token.text, left, right)
+                result = _binary(token, left, right)
+                causes = _binary_causes(token.text, left, right)
             values.append(result._replace(causes=causes))
 
     wants_operand = True
@@ -85,11 +88,16 @@ def evaluate(directive: Token, tokens: list[Token], causes_of: Callable[[Token],
             reduce(_OPEN + 1)
             if not waiting or waiting.pop()[1].text != ("(" if text == ")" else "?"):
                 raise SourceError(token, f"unmatched '{text}' in #{directive.text}")
-            if wants_operand := text == ":":
+            if text == ":":
                 waiting.append((_PRECEDENCE[text], token))
+                wants_operand = True
+        elif text == "?":
+            reduce(_PRECEDENCE[text] + 1)  # it groups from the right, so an earlier `?:` keeps waiting
+            waiting.append((_OPEN, token))
+            wants_operand = True
         elif text in _PRECEDENCE:
-            reduce(_PRECEDENCE[text] + (text == "?"))
-            waiting.append((_OPEN if text == "?" else _PRECEDENCE[text], token))
+            reduce(_PRECEDENCE[text])
+            waiting.append((_PRECEDENCE[text], token))
             wants_operand = True
         else:
             raise SourceError(token, f"expected an operator before '{text}' in #{directive.text}")
@@ -124,19 +132,23 @@ def _choose(condition: _Value, left: _Value, right: _Value) -> _Value:
     return _wrap(chosen.number, left.unsigned or right.unsigned, condition.division_by_zero or chosen.division_by_zero)
 
 
+def _decides(symbol: str, operand: _Value) -> bool:
+    """Whether an operand of `&&` or `||` fixes the result by itself."""
+    return operand.number != 0 if symbol == "||" else operand.number == 0
+
+
 def _binary_causes(symbol: str, left: _Value, right: _Value) -> Causes:
-    if symbol in ("&&", "||") and any(
-        bool(side.number) == (symbol == "||") and not side.causes for side in (left, right)
-    ):
+    if symbol in ("&&", "||") and any(_decides(symbol, side) and not side.causes for side in (left, right)):
         return ()
     return merged(left.causes, right.causes)
 
 
 def _binary(token: Token, left: _Value, right: _Value) -> _Value:
-    symbol, fault = token.text, left.division_by_zero or right.division_by_zero
+    symbol = token.text
+    fault = left.division_by_zero or right.division_by_zero
     if symbol in ("&&", "||"):
-        if bool(left.number) == (symbol == "||"):
-            return _Value(symbol == "||", False, left.division_by_zero)
+        if _decides(symbol, left):
+            return _Value(left.number != 0, False, left.division_by_zero)
         return _Value(right.number != 0, False, fault)
     if symbol == ",":
         return _Value(right.number, right.unsigned, fault)
@@ -144,7 +156,8 @@ def _binary(token: Token, left: _Value, right: _Value) -> _Value:
         count = max(-64, min(right.number if symbol == "<<" else -right.number, 64))
         return _wrap(left.number << count if count > 0 else left.number >> -count, left.unsigned, fault)
     unsigned = left.unsigned or right.unsigned
-    first, second = (left.number % (1 << 64), right.number % (1 << 64)) if unsigned else (left.number, right.number)
+    first = left.number % (1 << 64) if unsigned else left.number
+    second = right.number % (1 << 64) if unsigned else right.number
     if symbol in _COMPARISONS:
         return _Value(_COMPARISONS[symbol](first, second), False, fault)
     if symbol in "/%" and not second:

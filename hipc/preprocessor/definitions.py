@@ -11,7 +11,8 @@ from hipc.base.diagnostics import SourceError
 from hipc.base.source import NAME, Token
 from hipc.preprocessor.lexer import Scanner
 
-_HASH, _PASTE = ("#", "%:"), ("##", "%:%:")
+_HASH = ("#", "%:")
+_PASTE = ("##", "%:%:")
 _LITERAL = -1
 
 
@@ -40,7 +41,9 @@ class Macro:
 
     def __init__(self, scanner: Scanner, start: int, end: int) -> None:
         self.source = scanner.source
-        self._scanner, self._start, self._end = scanner, start, end
+        self._scanner = scanner
+        self._start = start
+        self._end = end
         self._definition: Definition | None = None
 
     def tokens(self) -> list[Token]:
@@ -50,7 +53,8 @@ class Macro:
     def definition(self) -> Definition:
         if self._definition is None:
             _, *body = self.tokens()
-            parameters, variadic = None, False
+            parameters = None
+            variadic = False
             if body and body[0].text == "(" and not body[0].spaced:
                 parameters, variadic, body = _parameters(body)
             self._definition = Definition(parameters, variadic, _steps(body, parameters, variadic))
@@ -63,9 +67,11 @@ def _parameters(tokens: list[Token]) -> tuple[list[str], bool, list[Token]]:
         raise SourceError(tokens[0], "missing ')' in the macro's parameter list")
     end = texts.index(")")
     listed = tokens[1:end]
-    if variadic := texts[end - 1] == "...":
-        # GNU C lets the variable arguments have a name: `rest...`.
-        listed[-1:] = [listed[-1].respelled(NAME, "__VA_ARGS__")] if len(listed) % 2 else []
+    variadic = texts[end - 1] == "..."
+    if variadic:
+        dots = listed.pop()
+        if len(listed) % 2 == 0:  # otherwise a name precedes the dots, as GNU C allows: `rest...`
+            listed.append(dots.respelled(NAME, "__VA_ARGS__"))
     names: list[str] = []
     for index, token in enumerate(listed):
         if index % 2 == 0 and token.kind == NAME and token.text not in names:
@@ -80,20 +86,24 @@ def _steps(body: list[Token], parameters: list[str] | None, variadic: bool) -> l
     if body and (body[0].text in _PASTE or body[-1].text in _PASTE):
         raise SourceError(body[0] if body[0].text in _PASTE else body[-1], "'##' needs a token on each side")
     steps: list[Step] = []
-    position, pasted, extendable = 0, False, False
+    position = 0
+    pasted = False  # whether the last token was `##`
+    extendable = False  # whether the last step is a run of the body's own tokens
     while position < len(body):
         first = token = body[position]
         position += 1
         if token.text in _PASTE:
             steps[-1].raw = pasted = True
             continue
-        if stringized := token.text in _HASH and parameters is not None:
+        stringized = token.text in _HASH and parameters is not None
+        if stringized:
             token = body[min(position, len(body) - 1)]
             position += 1
         step = Step(first, indices.get(token.text, _LITERAL), pasted, stringized)
         if variadic and token.text == "__VA_OPT__":
             end = _closing(body, position, token)
-            step.optional, position = _steps(body[position + 1 : end], parameters, variadic), end + 1
+            step.optional = _steps(body[position + 1 : end], parameters, variadic)
+            position = end + 1
         literal = step.parameter == _LITERAL and step.optional is None
         if literal and stringized:
             raise SourceError(first, "'#' is not followed by a macro parameter")
@@ -101,16 +111,21 @@ def _steps(body: list[Token], parameters: list[str] | None, variadic: bool) -> l
             steps[-1].tokens.append(token)
         else:
             steps.append(step)
-        pasted, extendable = False, literal
+        pasted = False
+        extendable = literal
     return steps
 
 
 def _closing(body: list[Token], start: int, option: Token) -> int:
+    """The index of the `)` that ends a `__VA_OPT__`, whose `(` should be at `start`."""
     depth = 0
     for position, token in enumerate(body[start:], start):
         if token.text == "__VA_OPT__":
             raise SourceError(token, "'__VA_OPT__' cannot be nested")
-        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "(":
+            depth += 1
+        elif token.text == ")":
+            depth -= 1
         if depth <= 0:
             if position > start:
                 return position

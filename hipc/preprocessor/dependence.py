@@ -50,7 +50,7 @@ class Dependence:
 
     where: Token
     causes: Causes
-    start: int  # of what came of it, as indices into the preprocessor's output
+    start: int  # of the tokens that it produced, as indices into the preprocessor's output
     end: int
     is_conditional: bool = False
     has_unknown_effect: bool = False  # it skips an `#include` of the user's, or a `#pragma pack`
@@ -129,7 +129,8 @@ class Tracker:
 
     def expansions(self, name: str) -> set[str]:
         """The name, and all the words that it could expand to by the definitions at the end of the file."""
-        words, waiting = {name}, [name]
+        words = {name}
+        waiting = [name]
         while waiting:
             if isinstance(macro := self.macros.get(waiting.pop()), Macro):
                 fresh = {token.text for token in macro.tokens()} - words
@@ -139,12 +140,14 @@ class Tracker:
 
 
 def _of_target(name: Token, is_defined: bool, asks_value: bool) -> Causes:
-    """The cause that a name is, if it describes the target."""
+    """The name as a cause, if it describes the target."""
     is_device_only = bool(_DEVICE_PASS.match(name.text))
     if not is_device_only and not _PLATFORM.match(name.text):
         return ()
     is_constant = name.text in _SAME_ON_EVERY_DEVICE or (name.text == "__CUDA_ARCH__" and not asks_value)
-    cause = Cause(name, not (is_defined and is_constant), is_defined and is_device_only)
+    cause = Cause(
+        name, varies_by_target=not (is_defined and is_constant), differs_on_host=is_defined and is_device_only
+    )
     return (cause,) if cause.varies_by_target or cause.differs_on_host else ()
 
 

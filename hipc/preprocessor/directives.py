@@ -75,7 +75,7 @@ class _Line(NamedTuple):
 class _Conditional:
     def __init__(self, opening: _Line, skipped: bool) -> None:
         self.opening = opening
-        self.live = False
+        self.live = False  # the current group is taken
         self.settled = skipped  # no later group can be taken
         self.branches = 0
         self.has_else = False
@@ -92,7 +92,8 @@ class _File:
         self.identity = identity
         self.position = 0
         self.conditionals: list[_Conditional] = []
-        self.outermost: list[_Conditional | None] = []  # None stands for anything but a conditional
+        # What stands outside all conditionals, to tell an include guard. None is anything but a conditional.
+        self.outermost: list[_Conditional | None] = []
 
 
 class Preprocessor:
@@ -112,7 +113,8 @@ class Preprocessor:
         self._macros = self._expander.table
         self._macros.update(self._builtins())
         self.tracker = Tracker(self._macros)
-        self._expander.watched, self._expander.notify = self.tracker.names, self._note_expansion
+        self._expander.watched = self.tracker.names
+        self._expander.notify = self._note_expansion
         self._handlers: dict[str, Callable[[_Line], list[Token] | None]] = {
             "undef": self._undefine,
             "include": self._include,
@@ -126,9 +128,10 @@ class Preprocessor:
         }
 
     def inherit(self, other: Preprocessor) -> None:
-        """Start as if the files that another has read had been read here. They must hold only definitions."""
+        """Start with the macros of another preprocessor, whose files must have held only definitions."""
         self._macros.update(other._macros | self._macros)
-        self._once, self._guards = other._once.copy(), other._guards.copy()
+        self._once = other._once.copy()
+        self._guards = other._guards.copy()
 
     def run(self, sources: Iterable[SourceFile]) -> list[Token]:
         return self._expander.expand(chain.from_iterable(self._walk(sources)), self.tracker.output)
@@ -138,7 +141,8 @@ class Preprocessor:
             self._stack.append(_File(source, identity="" if source.in_library else os.path.realpath(source.name)))
             while self._stack:
                 file = self._stack[-1]
-                scanner, live = file.scanner, not file.conditionals or file.conditionals[-1].live
+                scanner = file.scanner
+                live = not file.conditionals or file.conditionals[-1].live
                 skipping = None if live else _skipping(file)
                 directive = scanner.next_directive(file.position)
                 stop = directive[0].start() if directive else len(scanner.text)
@@ -162,6 +166,7 @@ class Preprocessor:
                     skipping.skipped_macros.append(Macro(scanner, opening.start("word"), file.position))
                 elif skipping and _may_change_anything(opening, file.position):
                     skipping.has_unknown_effect = True
+                # Most directives define a new macro, so that case skips `_obey`.
                 if live and name == "define" and word.isidentifier() and word not in self._macros:
                     self._macros[word] = Macro(scanner, opening.start("word"), file.position)
                 elif live or name in _CONDITIONALS:
@@ -215,7 +220,9 @@ class Preprocessor:
     def _test(self, line: _Line) -> tuple[bool, Causes]:
         if line.name.endswith("def"):
             name = _macro_name(line)
-            return self._is_defined(name.text) != line.name.endswith("ndef"), self.tracker.of_name(name, False)
+            is_defined = self._is_defined(name.text)
+            is_taken = not is_defined if line.name.endswith("ndef") else is_defined
+            return is_taken, self.tracker.of_name(name, asks_value=False)
         self._in_condition = True
         tokens = self._expander.expand(line.tokens())
         self._in_condition = False
@@ -234,7 +241,8 @@ class Preprocessor:
         name = _macro_name(line)
         if name.text in _RESERVED:
             raise SourceError(name, f"'{name.text}' cannot be used as a macro name")
-        old, new = self._macros.get(name.text), Macro(line.scanner, line.start, line.end)
+        old = self._macros.get(name.text)
+        new = Macro(line.scanner, line.start, line.end)
         if isinstance(old, Macro) and not old.source.in_library:
             if new.source.in_library:
                 return
@@ -255,7 +263,8 @@ class Preprocessor:
             where = line.scanner.token_at(line.start, text[: text.index(closer, 1) + 1])
         else:
             where = _header_name(line.where, self._expander.expand(line.tokens()))
-        name, found = where.text[1:-1], self._find(where, line.name)
+        name = where.text[1:-1]
+        found = self._find(where, line.name)
         if self._detect_hip and name == headers.HIP_RUNTIME:
             raise HipDetected
         if not found:
@@ -268,7 +277,8 @@ class Preprocessor:
             self._open(where, Found(path), in_library=True)
 
     def _find(self, header: Token, directive: str) -> Found | None:
-        file, name = self._stack[-1], header.text[1:-1]
+        file = self._stack[-1]
+        name = header.text[1:-1]
         if "next" in directive:
             return self._search_path.find(name, None, file.resume)
         return self._search_path.find(name, file.folder if header.text[0] == '"' else None)
@@ -324,7 +334,8 @@ class Preprocessor:
             case ["pop_macro", "(", _, ")"]:
                 if saved := self._pushed.get(name := _string_value(where, words[2:3])):
                     self._macros.pop(name, None)
-                    self._macros.update({name: macro} if (macro := saved.pop()) else {})
+                    if macro := saved.pop():
+                        self._macros[name] = macro
             case ["GCC", "warning" | "error" as severity, _]:
                 self._report(severity, where, _string_value(where, words[2:]))
             case ["unroll" | "pack", *_]:
@@ -335,7 +346,7 @@ class Preprocessor:
 
     def _pragma_operator(self, name: Token, rest: Input) -> list[Token]:
         if self._expander.depth or self._in_condition:
-            return [name]  # it takes effect where the argument is used, if it is
+            return [name]  # in an argument, it waits until the argument is substituted
         operand = self._expander.expand_nested(name, rest.operand(name))
         words = tokenize(SourceFile(name.site.source.name, _string_value(name, operand)))
         return self._pragma(name, [_placed(name, word) for word in words])
@@ -395,11 +406,12 @@ class Preprocessor:
 
 
 def _skipping(file: _File) -> Dependence | None:
-    """The dependence, if any, of the conditional that is why the present group is skipped."""
+    """The dependence, if it has one, of the conditional that skips the current group."""
     return next(conditional for conditional in file.conditionals if not conditional.live).dependence
 
 
 def _may_change_anything(opening: re.Match[str], end: int) -> bool:
+    """Whether a skipped directive could have affected any later code."""
     if opening["name"] == "include":
         header = re.search(r'[<"](.*?)[>"]', opening.string[opening.end("name") : end])
         return not header or not headers.is_known(header[1])
@@ -451,4 +463,6 @@ def _header_name(where: Token, tokens: list[Token]) -> Token:
 def _string_value(where: Token, tokens: list[Token]) -> str:
     if len(tokens) != 1 or tokens[0].kind != STRING:
         raise SourceError(where, "expected one string literal")
-    return decode(bytes(string([tokens[0].respelled(STRING, tokens[0].text.lstrip("LUu8"))])[0]))
+    plain = tokens[0].respelled(STRING, tokens[0].text.lstrip("LUu8"))  # without its encoding prefix
+    units, _ = string([plain])
+    return decode(bytes(units))

@@ -108,13 +108,13 @@ def is_known(name: str) -> bool:
 
 
 def is_supplied(name: str) -> bool:
-    """What `__has_include` admits to. Code that asks about an optional library should take its path without it."""
+    """Whether `__has_include` finds it. An optional library is not found, so that code takes its path without one."""
     return name in _SUPPLIED or folder_of(name) in _SUPPLIED
 
 
 def macro_file(name: str) -> str | None:
     file = _MACRO_FILES.get(name) or _MACRO_FILES.get(folder_of(name))
-    return file and os.path.join(MACRO_FOLDER, file)
+    return os.path.join(MACRO_FOLDER, file) if file else None
 
 
 def is_sdk(folder: str) -> bool:

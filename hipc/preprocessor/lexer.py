@@ -75,7 +75,8 @@ def _classify(text: str) -> str | None:
         return None
     prefix, quote, body = text.partition('"')
     if quote and body and "'" not in prefix:
-        return STRING if not prefix.endswith("R") or body.endswith(f'){body.partition("(")[0]}"') else None
+        is_unterminated = prefix.endswith("R") and not body.endswith(f'){body.partition("(")[0]}"')
+        return None if is_unterminated else STRING
     if text[-1] == "'" and len(text) > 1:
         return CHARACTER
     return NAME if text[0].isalnum() or text[0] in "_$" else STRAY
@@ -128,7 +129,9 @@ class Scanner:
         return FatalError(self.token_at(position, self.text[position : position + 2]), f"unterminated {what}")
 
     def tokens(self, start: int, end: int) -> list[Token]:
-        source, new, punctuators = self.source, Token.__new__, _PUNCTUATORS
+        source = self.source
+        new = Token.__new__
+        punctuators = _PUNCTUATORS
         tokens = []
         shift = self.offset(start) - start
         offset = start + shift

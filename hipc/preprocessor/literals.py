@@ -62,7 +62,8 @@ def number(token: Token) -> Integer | Real:
         text = text[2:]
     match = re.match(_HEXADECIMAL if base == 16 else _DECIMAL, text.lower())
     assert match
-    (whole, fraction, exponent), suffix = match.groups(), text[match.end() :]
+    whole, fraction, exponent = match.groups()
+    suffix = text[match.end() :]
     if suffix.startswith("_"):
         raise unsupported(token, "user-defined literals")
     if fraction is None and exponent is None:
@@ -73,7 +74,12 @@ def number(token: Token) -> Integer | Real:
     if suffix.lower() not in _REAL_SUFFIXES:
         raise SourceError(token, f"invalid suffix '{suffix}' on floating constant")
     power = max(-_MAX_EXPONENT, min(int(exponent or 0), _MAX_EXPONENT))
-    radix, power = (2, power - 4 * len(fraction)) if base == 16 else (10, power - len(fraction))
+    if base == 16:
+        radix = 2
+        power -= 4 * len(fraction)
+    else:
+        radix = 10
+        power -= len(fraction)
     exact = Ratio(int(whole + fraction, base) * radix ** max(power, 0), radix ** max(-power, 0))
     return Real(exact, _REAL_SUFFIXES[suffix.lower()])
 
@@ -102,9 +108,14 @@ def character(token: Token) -> tuple[int, str]:
         raise SourceError(token, "empty character constant")
     if len(units) > (1 if prefix else 4):
         raise SourceError(token, "character constant is too long for its type")
-    value, bits = (units[0], bits) if len(units) == 1 else (int.from_bytes(units), 32)
-    negative = prefix in ("", "L") and value >> (bits - 1)
-    return value - (1 << bits) if negative else value, prefix
+    if len(units) == 1:
+        value = units[0]
+    else:
+        value = int.from_bytes(units)
+        bits = 32
+    if prefix in ("", "L") and value >> (bits - 1):
+        value -= 1 << bits
+    return value, prefix
 
 
 def string(tokens: Sequence[Token]) -> tuple[list[int], str]:
@@ -133,13 +144,16 @@ def quoted(text: str) -> str:
 
 def _code_units(token: Token, body: str, bits: int) -> list[int]:
     units = []
-    for index, part in enumerate(re.split(_ESCAPE, body) if "\\" in body else [body]):
+    if "\\" not in body:
+        return _encoded(token, body, bits)
+    for index, part in enumerate(re.split(_ESCAPE, body)):  # plain text and escapes alternate
         units += _escape(token, part[1:], bits) if index % 2 else _encoded(token, part, bits)
     return units
 
 
 def _escape(token: Token, escape: str, bits: int) -> list[int]:
-    letter, digits = escape[0], escape[1:]
+    letter = escape[0]
+    digits = escape[1:]
     if letter in "uU":
         value = int(digits or "0", 16)
         if len(digits) != (4 if letter == "u" else 8) or value > 0x10FFFF or 0xD800 <= value <= 0xDFFF:

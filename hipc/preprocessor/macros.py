@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
 
-from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.diagnostics import FatalError, SourceError, counted
 from hipc.base.source import CHARACTER, NAME, PRAGMA, STRAY, STRING, SourceFile, Token
 from hipc.preprocessor.definitions import Definition, Macro, Step
 from hipc.preprocessor.lexer import kind_of
@@ -34,7 +34,8 @@ class Input:
     def __init__(self, tokens: Iterable[Token], expander: Expander) -> None:
         self.top = iter(tokens)
         self._below: list[tuple[Iterator[Token], Macro | None]] = []
-        self._table, self._active = expander.table, expander.active
+        self._table = expander.table
+        self._active = expander.active
 
     def push(self, tokens: list[Token], macro: Macro | None = None) -> None:
         self._below.append((self.top, macro))
@@ -64,7 +65,8 @@ class Input:
 
     def arguments(self, name: Token, limit: int | None = None) -> list[list[Token]]:
         """Read up to the matching `)`. Commas past the first `limit` arguments stay in the last one."""
-        table, depth = self._table, 0
+        table = self._table
+        depth = 0
         argument: list[Token] = []
         arguments = [argument]
         while True:
@@ -77,7 +79,8 @@ class Input:
                         return arguments
                     depth -= 1
                 elif text == "," and not depth and len(arguments) != limit:
-                    arguments.append(argument := [])
+                    argument = []
+                    arguments.append(argument)
                     continue
                 elif text in table:
                     if token is BOUNDARY:
@@ -106,7 +109,8 @@ class Expander:
 
     def expand(self, tokens: Iterable[Token], output: list[Token] | None = None) -> list[Token]:
         """A caller that gives the list for the output can watch it grow."""
-        table, watched = self.table, self.watched
+        table = self.table
+        watched = self.watched
         rest = Input(tokens, self)
         output = [] if output is None else output
         while True:
@@ -133,8 +137,10 @@ class Expander:
                 replacement[0].spaced = token.spaced
                 rest.push(replacement, macro)
             elif token.spaced and (following := rest.next()):
-                (following,) = [following] if following.spaced else _copies([following])
-                following.spaced = True
+                # The macro expanded to nothing, so the space before it goes to the next token.
+                if not following.spaced:
+                    following = _copies([following])[0]
+                    following.spaced = True
                 rest.push([following])
 
     def expand_nested(self, name: Token, tokens: list[Token]) -> list[Token]:
@@ -163,9 +169,11 @@ class Expander:
         """Fresh tokens for one use of a macro. `expanded` remembers the arguments that have been expanded."""
         output: list[Token] = []
         last = len(definition.parameters or ()) - 1
-        has_left = space_owed = False  # has_left: there is a token, not a placemarker, for `##` to paste onto
+        has_left = False  # there is a token, not a placemarker, for `##` to paste onto
+        space_owed = False  # the next token takes the space before a step that gave none
         for step in steps:
-            first, index = step.tokens[0], last if step.optional is not None else step.parameter
+            first = step.tokens[0]
+            index = last if step.optional is not None else step.parameter  # `__VA_OPT__` tests the variable arguments
             argument = arguments[index] if 0 <= index < len(arguments) else []
             if argument and (not step.raw or step.optional is not None):
                 if index not in expanded:
@@ -185,15 +193,21 @@ class Expander:
                 self._spend(name, len(piece[0].text) // _CHARACTERS_PER_TOKEN)
             self._spend(name, len(piece))
             if not step.pasted:
-                has_left, space_owed = False, space_owed or first.spaced
+                has_left = False
+                space_owed = space_owed or first.spaced
             if has_left and definition.variadic and step.parameter == last and output[-1].text == ",":
                 # GNU C's `, ## __VA_ARGS__` pastes nothing, and drops the comma if the arguments are left out.
-                output[-1:] = [output[-1], *piece] if last < len(arguments) else []
+                if last < len(arguments):
+                    output += piece
+                else:
+                    output.pop()
                 has_left = bool(piece)
             elif piece and has_left:
                 output[-1:] = self._paste(name, output[-1], piece[0]) + piece[1:]
             elif piece:
-                piece[0].spaced, has_left, space_owed = space_owed, True, False
+                piece[0].spaced = space_owed
+                has_left = True
+                space_owed = False
                 output += piece
         return output
 
@@ -214,11 +228,13 @@ def _bind(name: Token, macro: Macro, rest: Input) -> list[list[Token]]:
     if parameters is None:
         return []
     arguments = rest.arguments(name, len(parameters) if variadic else None)
-    required = len(parameters) - variadic
+    required = len(parameters) - 1 if variadic else len(parameters)
     if not required and arguments == [[]]:
         return []
     if not required <= len(arguments) <= len(parameters):
-        expected = f"{'at least ' * variadic}{required} argument{'s' * (required != 1)}"
+        expected = counted(required, "argument")
+        if variadic:
+            expected = f"at least {expected}"
         notes = [] if macro.source.in_library else [(macro.tokens()[0], "the macro is defined here")]
         raise SourceError(name, f"macro '{name.text}' takes {expected}, not {len(arguments)}", notes)
     return arguments
@@ -239,10 +255,10 @@ def _copies(tokens: list[Token]) -> list[Token]:
 
 
 def _stringize(operator: Token, tokens: list[Token]) -> str:
-    parts = [
-        " " * token.spaced + (quoted(token.text)[1:-1] if token.kind in (STRING, CHARACTER) else token.text)
-        for token in tokens
-    ]
+    parts = []
+    for token in tokens:
+        text = quoted(token.text)[1:-1] if token.kind in (STRING, CHARACTER) else token.text
+        parts.append(" " + text if token.spaced else text)
     text = '"' + "".join(parts).removeprefix(" ") + '"'
     if any(token.kind == STRAY for token in tokens) and kind_of(text) != STRING:
         raise SourceError(operator, "'#' does not give a valid string literal here")

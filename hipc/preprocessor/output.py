@@ -19,7 +19,8 @@ def render(tokens: Iterable[Token]) -> str:
     """Text that reads back as the same tokens, with the lines and indentation of the source."""
     parts = []
     previous = None
-    source, line_end = None, 0
+    source = None
+    line_end = 0
     for token in tokens:
         site = token.site
         if isinstance(token, Pragma):
@@ -30,10 +31,10 @@ def render(tokens: Iterable[Token]) -> str:
             line = source.line_at(site.offset)
             line_end = source.text.rfind("\n", 0, site.offset) + 1 + len(line)
             parts.append("\n" + line[: len(line) - len(line.lstrip(" \t"))] + token.text)
+        elif token.spaced or (previous and _would_join(previous, token)):
+            parts.append(" " + token.text)
         else:
-            parts.append(
-                " " + token.text if token.spaced or (previous and _would_join(previous, token)) else token.text
-            )
+            parts.append(token.text)
         previous = token
     return "".join([*parts, "\n"])[1:]
 

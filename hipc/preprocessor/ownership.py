@@ -70,15 +70,8 @@ _PREFIXES = {
     "benchmark/": "BENCHMARK_",
     "FreeImage.h": "FREEIMAGE_",
 }
-_WITHOUT_PREFIX = (
-    "linux/",
-    "bits/",
-    "sys/",
-    "X11/",
-    "elf.h",
-    "link.h",
-    "windows.h",
-)  # any name may be theirs, unless tabled
+# These headers' macros share no prefix. Where the table lacks one of them, any name in capitals may be its macro.
+_WITHOUT_PREFIX = ("linux/", "bits/", "sys/", "X11/", "elf.h", "link.h", "windows.h")
 
 
 class Owner(NamedTuple):
@@ -121,6 +114,7 @@ def _bit(header: str) -> int:
 
 
 def _definers(name: str) -> int:
+    """The mask of the headers that define a name."""
     rows = _table()[1]
     at = rows.find(f" {name} ")
     return 0 if at < 0 else int(rows[rows.rfind("\n", 0, at) + 1 : at].partition(" ")[0], 16)

@@ -1,4 +1,4 @@
-"""The PTX instructions that hipc translates, each with its meaning as an expression over `include/ptx.h`.
+"""The PTX instructions that hipc translates, each with its meaning as an expression over `include/cuda/ptx.h`.
 
 A row is a syntax, the operands' types, and the expression.
 
@@ -109,7 +109,8 @@ class Row(NamedTuple):
             candidates = kinds[:1] if TYPE.fullmatch(choices(slot)[0]) else modifiers
             if found := next((each for each in candidates if each in choices(slot)), None):
                 modifiers.remove(found)
-                kinds = kinds[found in kinds :]
+                if found in kinds:
+                    kinds = kinds[1:]
                 made[slot.rstrip("?")] = found
             elif not slot.endswith("?"):
                 return None

@@ -45,7 +45,8 @@ def _is_float(kind: str) -> bool:
 
 class _Translator:
     def __init__(self, statement: tree.Assembly, scope: Scope) -> None:
-        self.statement, self.where = statement, statement.where
+        self.statement = statement
+        self.where = statement.where
         self.outer = self.scope = scope  # registers are named in C++'s scopes, so a later statement sees them
         self.operands: dict[str, tree.Expression] = {}
         self.output: list[tree.Statement] = []
@@ -70,7 +71,7 @@ class _Translator:
                 self.instruction(part)
         if self.scope is not self.outer:
             raise self.refusal("a block of PTX that spans several 'asm' statements")
-        if self.statement.clobbers_memory:  # a barrier to the optimiser, which a warp's fence is and no more
+        if self.statement.clobbers_memory:  # a warp's fence is only a barrier to the optimiser
             self.output.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
         return self.output + results
 
@@ -94,7 +95,9 @@ class _Translator:
 
     def load_operands(self) -> tuple[str, list[tree.Statement]]:
         """The text with its constants filled in, and the statements that store the outputs."""
-        where, results, constants = self.where, list[tree.Statement](), {"%%": "%", "%=": ""}
+        where = self.where
+        results: list[tree.Statement] = []
+        constants = {"%%": "%", "%=": ""}
         for number, (_, place) in enumerate(self.statement.outputs):
             declare, place = variables.pin(place)
             self.output.append(declare)
@@ -103,7 +106,8 @@ class _Translator:
             results.append(tree.Evaluate(where, tree.Assign(where, place.type, place, value)))
         for number, (constraint, value) in enumerate(self.statement.inputs, len(results)):
             if isinstance(value, tree.Constant) and constraint == "n":
-                constants[f"%{number}"] = repr(value.value + 0)
+                written = int(value.value) if isinstance(value.value, bool) else value.value
+                constants[f"%{number}"] = repr(written)
             elif constraint.isdigit():
                 register = self.operands[f"%{number}"] = self.operands[f"%{int(constraint)}"]
                 assignment = tree.Assign(where, register.type, register, _as(value, register.type))
@@ -114,17 +118,21 @@ class _Translator:
         return _COMMENT.sub(" ", text), results
 
     def key(self, name: str) -> str:
-        """No C++ name is spelled so, and a lambda does not see the registers of the function around it."""
+        """A register's name in a scope. It can clash with no C++ name, and a lambda's registers are its own."""
         return f"{name} in {id(self.scope.function)}"
 
     def declare(self, text: str) -> None:
         found = re.fullmatch(r"\.reg\s*\.(\w+)\s(.*)", text, re.DOTALL)
-        declarators = [_DECLARATOR.fullmatch(each.strip()) for each in found[2].split(",")] if found else []
-        for declarator in declarators or [None]:
-            if not (found and declarator and TYPE.fullmatch(found[1])) or int(declarator[2] or 0) > _MAX_REGISTERS:
-                raise self.refusal(f"the PTX declaration '{' '.join(text.split())}'")
-            name, count = declarator.groups()
-            for each in [f"{name}{index}" for index in range(int(count))] if count else [name]:
+        refused = f"the PTX declaration '{' '.join(text.split())}'"
+        if not found or not TYPE.fullmatch(found[1]):
+            raise self.refusal(refused)
+        for item in found[2].split(","):
+            declarator = _DECLARATOR.fullmatch(item.strip())
+            if not declarator or int(declarator[2] or 0) > _MAX_REGISTERS:
+                raise self.refusal(refused)
+            name, count = declarator.groups()  # `r<3>` declares r0, r1 and r2
+            names = [f"{name}{index}" for index in range(int(count))] if count else [name]
+            for each in names:
                 register = self.new_register(width_of(found[1]))
                 self.scope.names[self.key(each)] = Binding(register, register.type)
 
@@ -138,7 +146,7 @@ class _Translator:
         return name
 
     def register(self, name: str, width: int | None) -> str:
-        """Its name in C++."""
+        """The name in C++ of a register, which must have that many bits if `width` is given."""
         register = self.find(name)
         if register is None:
             raise self.refusal(f"'{name}' in inline PTX, where it is not an operand or a declared register,")
@@ -234,7 +242,9 @@ class _Translator:
     def instruction(self, text: str) -> None:
         found = _INSTRUCTION.fullmatch(text)
         assert found
-        guard, self.mnemonic, rest = found[1], found[2] or text.split()[0], found[3]
+        guard = found[1]
+        self.mnemonic = found[2] or text.split()[0]
+        rest = found[3]
         self.opcode = self.mnemonic.partition(".")[0]
         operands = [operand.strip() for operand in _OPERAND.findall(rest)]
         for row in ROWS:
@@ -253,8 +263,11 @@ class _Translator:
         self.output.append(action)
 
     def expression(self, row: Row, made: dict[str, str], operands: list[str]) -> str:
+        """The C++ for an instruction. `made` has what its mnemonic chose for each placeholder of the row."""
         result, *kinds = row.types(made)
-        count, first = int(made.get("VECTOR", "v1")[1:]), made.get("T", "")
+        sources = operands if result == "-" else operands[1:]
+        count = int(made.get("VECTOR", "v1")[1:])
+        first = made.get("T", "")
         element = result.removesuffix("x2")
         words = {name: made.get(name) or choices(name)[0] for name in CHOICES} | {"T": first.removesuffix("x2")}
         if "CARRY" in row.meaning:
@@ -262,7 +275,7 @@ class _Translator:
 
         def value(half: int) -> str:
             words["HALF"] = str(half)
-            for letter, kind, text in zip("abcd", kinds, operands[result != "-" :], strict=False):
+            for letter, kind, text in zip("abcd", kinds, sources, strict=False):
                 if kind.startswith("["):
                     pointee = _whole(kind[1:-1].removesuffix("x2"), count)
                     words[letter] = self.address(text, pointee, made.get("SPACE", ""))
@@ -273,7 +286,7 @@ class _Translator:
                 return f"({computed})"
             return self.modified(f"{element}({computed})", element, ["ftz", "sat", "relu", "satfinite"])
 
-        values = ", ".join(map(value, range(1 + first.endswith("x2"))))
+        values = f"{value(0)}, {value(1)}" if first.endswith("x2") else value(0)
         if result == "-":
             return values
         packed = values if element == result else f"pack<b{width_of(result)}, {element}>({values})"
@@ -281,9 +294,11 @@ class _Translator:
 
     def modified(self, value: str, kind: str, modifiers: list[str]) -> str:
         """Each of these modifiers is a function of `ptx.h`. A conversion flushes only its f32."""
+        if not _is_float(kind):
+            return value
         if kind == "f64" and "approx" not in self.mnemonic:  # the hardware ignores `.ftz` in a rounded `rcp`
             modifiers = [name for name in modifiers if name != "ftz"]
-        for name in modifiers if _is_float(kind) else ():
+        for name in modifiers:
             if name in self.mnemonic.split(".") and (name != "ftz" or self.opcode != "cvt" or kind == "f32"):
                 value = f"{name}({value})"
         return value
