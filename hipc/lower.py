@@ -18,6 +18,7 @@ from hipc.base.diagnostics import MAX_ERRORS, SourceError, unsupported
 from hipc.base.source import Token
 from hipc.cxx import evaluator, functions
 from hipc.cxx.layout import align
+from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
 from hipc.irbuild import empty_kernels, guesses
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
@@ -40,6 +41,7 @@ def lower(program: Program) -> tuple[ir.Module, list[Function]]:
     guesses.report(program, lowering.functions)
     if not program.errors:
         empty_kernels.make_fault(program, lowering.functions)
+        verifier.after("lowering", *lowering.module.functions)
     return lowering.module, list(lowering.functions)
 
 

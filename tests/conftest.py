@@ -3,8 +3,11 @@ import os
 import pytest
 
 from hipc.backend import pool
+from hipc.ir import verifier
 from tests import devices
 from tests.oracles import llvm_mc
+
+verifier.enabled = True  # every compilation in the tests checks its IR after each pass
 
 
 @pytest.fixture(params=devices.parameters(), scope="session")

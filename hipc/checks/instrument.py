@@ -17,7 +17,7 @@ from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage, addresses, size_of
 from hipc.base.records import record
 from hipc.checks.origins import LOST, Origins
-from hipc.ir import Observer
+from hipc.ir import Observer, verifier
 from hipc.ir.primitives import SCOPES
 from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of, spelling
 
@@ -59,6 +59,7 @@ def instrument(function: ir.Function, races: bool) -> None:
         for instruction in body:
             instrumenter.visit(instruction)
         block.instructions = instrumenter.code
+    verifier.after("instrumenting", function)
 
 
 def is_shareable(origin: ir.Value) -> bool:

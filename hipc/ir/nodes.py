@@ -19,7 +19,7 @@ from hipc.base.records import record
 from hipc.base.source import Token
 from hipc.ir import primitives
 
-# In memory an i1 is a byte that holds 0 or 1: lowering converts, so no load, store or global has the type.
+# In memory an i1 is a byte that holds 0 or 1, and lowering converts. Only a slot that a pass adds may hold an i1.
 Type = Literal["void", "i1", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "ptr"]
 Space = Literal["global", "constant", "shared"]
 

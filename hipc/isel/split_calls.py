@@ -24,6 +24,7 @@ from hipc.analysis.loops import find_loops
 from hipc.analysis.masks import Narrowing
 from hipc.analysis.storage import Storage
 from hipc.base.source import Token, encode
+from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
 
 MESSAGE = "a mask names lanes that make this call in another branch, and only NVIDIA's lanes can meet there"
@@ -60,6 +61,7 @@ def guard(module: ir.Module) -> list[tuple[Token, str]]:
     ]
     if splits:
         _Guards(module, splits).insert()
+        verifier.after("guarding split calls", *module.functions)
     return warnings
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 
 from hipc import ir
 from hipc.analysis.flow import instructions
+from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
 
 
@@ -27,6 +28,7 @@ def contract(function: ir.Function) -> None:
             block.instructions += code
     for user in instructions(function.blocks) if fused else ():
         user.operands = [fused.get(operand, operand) for operand in user.operands]
+    verifier.after("contraction", function)
 
 
 def _fuse(addition: ir.Instruction, side: int) -> list[ir.Instruction]:

@@ -14,6 +14,7 @@ from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage
 from hipc.base.source import Token
+from hipc.ir import verifier
 from hipc.simt.forwarding import forward
 from hipc.simt.instructions import (
     Fail,
@@ -48,7 +49,9 @@ def flatten(module: ir.Module) -> ir.Module:
                 found.append(callee)
         return found
 
-    return ir.Module(module.where, postorder(kernels, callees), module.globals)
+    functions = postorder(kernels, callees)
+    verifier.after("flattening", *functions)
+    return ir.Module(module.where, functions, module.globals)
 
 
 def function_addresses(module: ir.Module) -> dict[ir.Value, ir.Constant]:

@@ -10,6 +10,7 @@ from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators
 from hipc.analysis.storage import Storage, Touch
+from hipc.ir import verifier
 from hipc.simt.instructions import is_pure
 
 MAX_FORWARDED_WRITES = 32  # each load of a slot is compared with each write
@@ -34,6 +35,7 @@ def forward(function: ir.Function) -> None:
         sweep(function, dead)
         # An address that was kept in a slot no longer escapes.
         again = any(value.type == "ptr" for value in replacements)
+    verifier.after("forwarding", function)
 
 
 def _forward_slot(

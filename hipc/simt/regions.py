@@ -24,6 +24,7 @@ from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder, reverse
 from hipc.analysis.storage import Storage, Touch
 from hipc.base.records import record
+from hipc.ir import verifier
 from hipc.simt.cutting import Cuts
 from hipc.simt.instructions import (
     Burn,
@@ -84,6 +85,7 @@ class Plan:
         self.kernel = kernel
         self.arena = arena
         self.cuts = cuts = Cuts(kernel)
+        verifier.after("cutting", kernel)
         self.homes: dict[ir.Value, Private] = {}
         self.slots: list[ir.Slot] = []
         regions = {
@@ -106,6 +108,13 @@ class Plan:
         self._house_slots()
         for region in self.regions:
             self._close(region)
+        if verifier.enabled:
+            verifier.after("building regions", *map(self._as_function, self.regions))
+
+    def _as_function(self, region: Region) -> ir.Function:
+        function = duplicate(self.kernel)
+        function.slots, function.blocks = [*self.slots, *region.slots, *region.housed], region.blocks
+        return function
 
     def phase(self, region: Region) -> list[Region]:
         """The regions that other threads may be in, between the barriers before and after this one."""

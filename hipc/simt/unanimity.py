@@ -14,7 +14,7 @@ from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder, reverse
 from hipc.analysis.loops import Induction, Loop, find_loops, induction
 from hipc.analysis.storage import Storage
-from hipc.ir import primitives
+from hipc.ir import primitives, verifier
 from hipc.simt.forwarding import sweep
 from hipc.simt.instructions import (
     duplicate,
@@ -74,6 +74,7 @@ def drop_guards(kernel: ir.Function, storage: Storage, divergent: set[ir.Block])
 
     entry.instructions += _vote(conditions, twin.blocks[0], kernel.blocks[0], entry.instructions[-1])
     kernel.slots, kernel.blocks = twin.slots, [entry, *twin.blocks, *kernel.blocks]
+    verifier.after("dropping guards", kernel)
     return True
 
 
@@ -191,6 +192,7 @@ def _peel(kernel: ir.Function, loop: Loop, found: Induction, updates_last: bool)
     kernel.blocks[start - 1].instructions[-1:] = enter
     kernel.blocks[start:start] = [*blocks.values(), rest]
     sweep(kernel, set())
+    verifier.after("peeling a stride", kernel)
 
 
 def _vote(conditions: list[ir.Value], yes: ir.Block, no: ir.Block, near: ir.Instruction) -> list[ir.Instruction]:
