@@ -1,7 +1,8 @@
 """Lowering: from the typed tree to `hipc.ir`, for the kernels and whatever they reach.
 
-This file walks the call graph and the expressions. `ir_builder` has the scalar operations, `lower_flow` the statements
-and cleanups, and `statics` the globals. A bare warp call gets its mask here, so isel sees one form of each operation.
+This file walks the call graph and the expressions. In `hipc.irbuild`, `builder` has the scalar operations, `statements`
+the statements and cleanups, and `statics` the globals. A bare warp call gets its mask here, so isel sees one form of
+each operation.
 """
 
 from __future__ import annotations
@@ -47,7 +48,8 @@ def lower(program: Program) -> tuple[ir.Module, list[Function]]:
 
 class ModuleLowering:
     def __init__(self, program: Program) -> None:
-        self.program, self.configuration = program, program.unit.configuration
+        self.program = program
+        self.configuration = program.unit.configuration
         self.module = ir.Module(program.where)
         self.statics = Statics(self.module, self.function)
         self.functions: dict[Function, ir.Function] = {}
@@ -80,7 +82,8 @@ class ModuleLowering:
         while self.waiting and len(self.program.errors) < MAX_ERRORS:
             function, self.trail, self.program.unit.depth = self.waiting.pop()
             self._guarded(FunctionLowering(self, function).run)
-        self.trail, self.program.unit.depth = [], 0
+        self.trail = []
+        self.program.unit.depth = 0
 
     def _guarded(self, step: Callable[..., object], *arguments: object) -> None:
         try:
@@ -94,11 +97,9 @@ class ModuleLowering:
         if isinstance(error, functions.FaultyBody) and not error.function.template and not error.function.in_library:
             error.notes.pop()
         for each in (error, *others):
-            each.notes = [
-                *each.notes,
-                *error.notes[-1:] * (each is not error and each.where.source.in_library),
-                *self.trail,
-            ]
+            # A further error in the library is explained by the first one's last note, which is the use.
+            use = error.notes[-1:] if each is not error and each.where.source.in_library else []
+            each.notes = [*each.notes, *use, *self.trail]
             self.program.errors.append(each)
 
     def function(self, function: Function, where: Token) -> ir.Function:
@@ -110,12 +111,16 @@ class ModuleLowering:
             if body:
                 explains = function.template or function.in_library
                 trail = [(where, f"in '{function}', which is used here"), *self.trail[:8]] if explains else []
-                self.waiting.append((function, trail, self.program.unit.depth + (function.where in self.patterns)))
+                depth = self.program.unit.depth
+                if function.where in self.patterns:  # another instance of the same template
+                    depth += 1
+                self.waiting.append((function, trail, depth))
                 self.patterns.add(function.where)
         return self.functions[function]
 
     def _declare(self, function: Function) -> ir.Function:
-        result, is_kernel = function.type.result, function.is_kernel
+        result = function.type.result
+        is_kernel = function.is_kernel
         parameters = [ir.Parameter("ptr", "result", restrict=True)] if is_aggregate(result) else []
         for variable in functions.incoming(function):
             type = variable.type
@@ -178,15 +183,19 @@ class FunctionLowering(FlowBuilder):
 
     def __init__(self, module: ModuleLowering, source: Function) -> None:
         super().__init__(module.functions[source], module.configuration.dialect)
-        self.module, self.source = module, source
+        self.module = module
+        self.source = source
         self.uses = module.uses[self.function]
         self.variables: dict[Variable, Place] = {}
 
     def run(self) -> None:
-        source, parameters = self.source, self.function.parameters
-        result, where = source.type.result, source.where
+        source = self.source
+        parameters = self.function.parameters
+        result = source.type.result
+        where = source.where
         if is_aggregate(result):
-            self.result, parameters = Place(parameters[0], result.alignment), parameters[1:]
+            self.result = Place(parameters[0], result.alignment)
+            parameters = parameters[1:]
         for variable, parameter in zip(functions.incoming(source), parameters, strict=True):
             if is_aggregate(variable.type):
                 self.variables[variable] = Place(parameter, variable.type.alignment)
@@ -195,9 +204,8 @@ class FunctionLowering(FlowBuilder):
         assert source.body
         self.statement(source.body)
         last = self.function.blocks[-1]
-        ends_in_call = any(
-            isinstance(each, ir.Call | ir.Primitive) for each in last.instructions[-1:]
-        )  # which may trap
+        # A call may trap, and then the end is never reached.
+        ends_in_call = bool(last.instructions) and isinstance(last.instructions[-1], ir.Call | ir.Primitive)
         self.emit(ir.Return("void", [] if self.function.result == "void" else [constant(result, 0)], where, []))
         self.drop_unreachable()
         if result.bare is not VOID and self.function.blocks[-1] is last and not ends_in_call:
@@ -208,7 +216,9 @@ class FunctionLowering(FlowBuilder):
         return place
 
     def declare(self, variable: Variable) -> None:
-        type, value, where = variable.type, variable.initializer, variable.where
+        type = variable.type
+        value = variable.initializer
+        where = variable.where
         is_table = type.qualifiers == CONST and type.size >= _TABLE_SIZE and isinstance(value, tree.Aggregate)
         if variable.is_result:
             assert self.result
@@ -217,10 +227,12 @@ class FunctionLowering(FlowBuilder):
         elif is_table and evaluator.storage_of(variable).data is not None:
             return
         else:
-            place, size = self._allocate(variable), type.size
+            place = self._allocate(variable)
+            size = type.size
+        is_filled = isinstance(value, tree.Load) or (isinstance(value, tree.Aggregate) and value.zeroed)
         if value is None and type.is_scalar:
             self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
-        elif is_aggregate(type) and not isinstance(value, tree.Load) and not getattr(value, "zeroed", False):
+        elif is_aggregate(type) and not is_filled:
             self.zero(place, size, where)
         if value:
             self.into(value, place._replace(volatile=bool(type.qualifiers & VOLATILE)))
@@ -259,7 +271,9 @@ class FunctionLowering(FlowBuilder):
         return self.offset(self.place(node.object), node.field.offset, node.where, tree.bit_field(node))
 
     def _element(self, node: tree.Element) -> Place:
-        array, index, stride = self.place(node.array), self.value(node.index), node.type.size
+        array = self.place(node.array)
+        index = self.value(node.index)
+        stride = node.type.size
         step = stride * int(index.value) if isinstance(index, ir.Constant) else stride
         address = self.emit(ir.Offset("ptr", [array.address, index], node.where, stride))
         return Place(address, min(array.alignment, step & -step or array.alignment), array.volatile)
@@ -275,15 +289,20 @@ class FunctionLowering(FlowBuilder):
 
     def _assign(self, node: tree.Assign) -> tuple[Place, ir.Value]:
         if not node.type.is_scalar:
-            source, place = self.place(node.value), self.place(node.target)
+            source = self.place(node.value)
+            place = self.place(node.target)
             self.copy(place, source, node.type.data_size, node.where)
             return place, _NOTHING
-        value, place = self.value(node.value), self.place(node.target)
+        value = self.value(node.value)
+        place = self.place(node.target)
         self.store(place, value, node.where)
         return place, value
 
     def _update(self, node: tree.Update) -> tuple[Place, ir.Value]:
-        operand, place, type, where = self.value(node.operand), self.place(node.target), node.type.bare, node.where
+        operand = self.value(node.operand)
+        place = self.place(node.target)
+        type = node.type.bare
+        where = node.where
         old = self.load(place, type, where)
         new = self.binary(
             node.operator, self.convert(old, type, node.computation, where), operand, node.computation, where
@@ -293,7 +312,8 @@ class FunctionLowering(FlowBuilder):
         return place, new if node.category else old
 
     def _conditional_place(self, node: tree.Conditional) -> Place:
-        chosen, pointer = self.slot(node.type.pointer()), node.type.pointer()
+        chosen = self.slot(node.type.pointer())
+        pointer = node.type.pointer()
         self.either(node, lambda arm: self.store(chosen, self.place(arm).address, node.where))
         return Place(self.load(chosen, pointer, node.where), node.type.alignment)
 
@@ -314,11 +334,13 @@ class FunctionLowering(FlowBuilder):
         source = node.source
         if isinstance(source, tree.Assign | tree.Update) and not tree.bit_field(source):
             # The value is what was stored: reading it back could see another thread's.
-            return (self._assign(source) if isinstance(source, tree.Assign) else self._update(source))[1]
+            _, stored = self._assign(source) if isinstance(source, tree.Assign) else self._update(source)
+            return stored
         return self.load(self.place(source), node.type, source.where)
 
     def _unary(self, node: tree.Unary) -> ir.Value:
-        value, where = self.value(node.operand), node.where
+        value = self.value(node.operand)
+        where = node.where
         if node.operator != "-":
             return self.operate("xor", value, integer(value.type, -1), where)
         if node.type.is_float:
@@ -338,32 +360,32 @@ class FunctionLowering(FlowBuilder):
         if node.type.bare is VOID:
             self.either(node, self.discard)
             return _NOTHING
-        if all(self._is_at_hand(arm) for arm in (node.if_true, node.if_false)):
+        if self._is_speculatable(node.if_true) and self._is_speculatable(node.if_false):
             operands = [self.value(each) for each in (node.condition, node.if_true, node.if_false)]
             return self.emit(ir.Select(operands[1].type, operands, node.where))
         result = self.slot(node.type)
         self.either(node, lambda arm: self.store(result, self.value(arm), node.where))
         return self.load(result, node.type, node.where)
 
-    def _is_at_hand(self, node: tree.Expression) -> bool:
+    def _is_speculatable(self, node: tree.Expression) -> bool:
+        """Whether it is a constant or a local variable, which can be evaluated even if its arm is not taken."""
         source = node.source if isinstance(node, tree.Load) else node
         is_local = isinstance(source, tree.Named) and source.variable in self.variables
         return isinstance(node, tree.Constant) or (is_local and not source.type.qualifiers & VOLATILE)
 
     def _call(self, node: tree.Call, result: Place | None = None) -> ir.Value:
-        callee = (
-            self._reached(node.callee, node.where) if isinstance(node.callee, Function) else self.value(node.callee)
-        )
+        if isinstance(node.callee, Function):
+            callee = self._reached(node.callee, node.where)
+        else:
+            callee = self.value(node.callee)
         arguments = tree.evaluate_arguments(node, self.value)
         if result:
             return self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
         return self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
 
     def _primitive(self, node: tree.PrimitiveCall) -> ir.Value:
-        arguments, signed = (
-            [self.value(each) for each in node.arguments],
-            bool(node.generic and types.is_signed(node.generic)),
-        )
+        arguments = [self.value(each) for each in node.arguments]
+        signed = bool(node.generic and types.is_signed(node.generic))
         return self.emit(ir.Primitive(scalar_type(node.type), arguments, node.where, PRIMITIVES[node.name], signed))
 
     def _implicit_mask(self, node: tree.ImplicitMask) -> ir.Value:
@@ -372,14 +394,13 @@ class FunctionLowering(FlowBuilder):
         return self.resize(mask, scalar_type(node.type), False, node.where)
 
     def _bit_cast(self, node: tree.BitCast) -> ir.Value:
-        source, target = node.operand.type, node.type
+        source = node.operand.type
+        target = node.type
         if source.is_scalar and not {scalar_type(source), scalar_type(target)} & {"i1", "ptr"} and source.size <= 8:
             value = self.value(node.operand)
-            return (
-                value
-                if value.type == scalar_type(target)
-                else self.emit(ir.Convert(scalar_type(target), [value], node.where, "bitcast"))
-            )
+            if value.type == scalar_type(target):
+                return value
+            return self.emit(ir.Convert(scalar_type(target), [value], node.where, "bitcast"))
         return self.load(self._bits_of(node), target, node.where)
 
     def _bits_of(self, node: tree.BitCast) -> Place:
@@ -403,19 +424,24 @@ class FunctionLowering(FlowBuilder):
             case tree.Load():
                 self.copy(place, self.place(node.source), size, where)
             case tree.Aggregate():
-                self.zero(place, size * node.zeroed, where)
+                if node.zeroed:
+                    self.zero(place, size, where)
                 if node.this:
                     self.store(self._allocate(node.this), place.address, where)
                 for part in node.parts:
                     make = partial(self.into, place=self.offset(place, part.offset, where, part.bit_field))
-                    self.full(make, part.value) if node.by_constructor else make(part.value)
+                    if node.by_constructor:
+                        self.full(make, part.value)
+                    else:
+                        make(part.value)
             case tree.Construct():
                 callee = self._reached(node.constructor, where)
                 self.emit(
                     ir.Call("void", [callee, place.address, *[self.value(each) for each in node.arguments]], where)
                 )
             case tree.Call() if place.alignment < node.type.alignment:  # a member of a packed struct
-                self._call(node, aligned := self.slot(node.type))
+                aligned = self.slot(node.type)
+                self._call(node, aligned)
                 self.copy(place, aligned, size, where)
             case tree.Call():
                 self._call(node, place)

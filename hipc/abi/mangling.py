@@ -109,7 +109,13 @@ class _Mangler:
 
     def _unwrapped(self, entity: Entity, arguments: Sequence[Argument] | None = None) -> str:
         """A qualified name with its template arguments, but without the `N` and `E` that go around a nested one."""
-        template = entity if isinstance(entity, Template) else getattr(entity, "template", None)
+        template: Template | None
+        if isinstance(entity, Template):
+            template = entity
+        elif isinstance(entity, Function | Variable | types.Class):
+            template = entity.template
+        else:
+            template = None
         text = self._recall(template) if template else None
         if text is None:
             parent = _parent(entity)

@@ -33,14 +33,19 @@ def wrap(value: int, type: Type, bits: int = 0) -> int:
 def round_ratio(numerator: int, denominator: int, type: Type) -> float:
     """The nearest float. Going through a double would round twice."""
     _, precision, least, greatest = FORMATS[type.size]
-    sign, numerator = -1.0 if numerator < 0 else 1.0, abs(numerator)
+    sign = -1.0 if numerator < 0 else 1.0
+    numerator = abs(numerator)
     exponent = numerator.bit_length() - denominator.bit_length()
-    exponent -= numerator << max(-exponent, 0) < denominator << max(exponent, 0)
-    last_place = max(exponent, least) - precision + 1
+    if numerator << max(-exponent, 0) < denominator << max(exponent, 0):  # the ratio is below 2 ** exponent
+        exponent -= 1
+    last_place = max(exponent, least) - precision + 1  # the exponent of the result's lowest bit
     denominator <<= max(last_place, 0)
     units, rest = divmod(numerator << max(-last_place, 0), denominator)
-    units += 2 * rest + (units & 1) > denominator
-    return sign * (math.inf if units.bit_length() + last_place > greatest + 1 else math.ldexp(units, last_place))
+    if 2 * rest > denominator or (2 * rest == denominator and units % 2 == 1):  # a tie goes to the even neighbour
+        units += 1
+    if units.bit_length() + last_place > greatest + 1:
+        return sign * math.inf
+    return sign * math.ldexp(units, last_place)
 
 
 def _narrow(value: float, type: Type) -> float:
@@ -55,11 +60,9 @@ def convert(value: Number, type: Type) -> Number:
     if type is BOOL:
         return int(value != 0)
     if type.is_float:
-        return (
-            _narrow(float(value), type)
-            if isinstance(value, float) or abs(value) < 1 << 53
-            else round_ratio(value, 1, type)
-        )
+        if isinstance(value, float) or abs(value) < 1 << 53:  # a double holds it exactly
+            return _narrow(float(value), type)
+        return round_ratio(value, 1, type)
     if isinstance(value, float):
         word = INT if is_signed(type) else UNSIGNED  # a narrower type keeps the low bits of this one
         least, greatest = limits(word if type.size < word.size else type)
@@ -68,12 +71,16 @@ def convert(value: Number, type: Type) -> Number:
 
 
 def limits(type: Type) -> tuple[int, int]:
-    bits = 8 * type.size - is_signed(type)
-    return -(1 << bits) * is_signed(type), (1 << bits) - 1
+    bits = 8 * type.size
+    if is_signed(type):
+        return -(1 << (bits - 1)), (1 << (bits - 1)) - 1
+    return 0, (1 << bits) - 1
 
 
 def unary(symbol: str, value: Number, type: Type) -> Number:
-    return int(not value) if symbol == "!" else convert(-value if symbol == "-" else ~int(value), type)
+    if symbol == "!":
+        return int(not value)
+    return convert(-value if symbol == "-" else ~int(value), type)
 
 
 def binary(symbol: str, left: Number, right: Number, type: Type) -> Number | None:
@@ -85,11 +92,11 @@ def binary(symbol: str, left: Number, right: Number, type: Type) -> Number | Non
     if symbol in _OPERATIONS:
         return convert(_OPERATIONS[symbol](left, right), type)
     if type.is_float:
-        if right == 0:
-            return (
-                math.nan if left == 0 or math.isnan(left) else math.copysign(math.inf, left) * math.copysign(1, right)
-            )
-        return convert(left / right, type)
+        if right != 0:
+            return convert(left / right, type)
+        if left == 0 or math.isnan(left):
+            return math.nan
+        return math.copysign(math.inf, left) * math.copysign(1, right)
     if right == 0:
         return None
     quotient = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
@@ -113,6 +120,7 @@ def _bits(value: int, type: Type) -> str:
 
 
 def _extreme(choose: Callable[[list[Any]], Any]) -> Callable[..., Number]:
+    """`min` or `max` as a device has them: a NaN is ignored unless every operand is one."""
     return lambda _, *values: choose([each for each in values if each == each] or [math.nan])
 
 

@@ -37,7 +37,9 @@ def _offset_between(source: Type, target: Type, where: Token) -> int | None:
     """How far an object's address moves when it is seen as a base or a derived class. None if they are unrelated."""
     if conversions.related_path(source, target) is not None:
         return conversions.base_offset(source, target, where)
-    return None if classes.base_path(target, source) is None else -conversions.base_offset(target, source, where)
+    if classes.base_path(target, source) is not None:
+        return -conversions.base_offset(target, source, where)
+    return None
 
 
 def _check_access(source: Type, target: Type, where: Token, scope: Scope) -> None:
@@ -47,15 +49,16 @@ def _check_access(source: Type, target: Type, where: Token, scope: Scope) -> Non
 
 
 def _static(target: Type, value: tree.Expression, scope: Scope, is_c_style: bool) -> tree.Expression | None:
-    source, where = value.type.decayed(), value.where
+    source = value.type.decayed()
+    where = value.where
     if not is_c_style and isinstance(target, Reference):
         _check_access(value.type, target.target, where, scope)
     elif not is_c_style and isinstance(source, Pointer) and isinstance(target.bare, Pointer):
         _check_access(source.target, target.bare.target, where, scope)
     if isinstance(target, Reference):
-        offset = (
-            _offset_between(value.type, target.target, where) if value.category and not tree.bit_field(value) else None
-        )
+        offset = None
+        if value.category and not tree.bit_field(value):
+            offset = _offset_between(value.type, target.target, where)
         if offset is not None and (is_c_style or not value.type.qualifiers & ~target.target.qualifiers):
             address = tree.AddressOf(where, value.type.pointer(), value)
             return referenced(conversions.move_pointer(address, offset, target.target.pointer()), target)
@@ -86,12 +89,11 @@ def _reinterpret(target: Type, value: tree.Expression) -> tree.Expression | None
         if not value.category or tree.bit_field(value):
             return None
         return referenced(tree.AddressOf(value.where, target.target.pointer(), value), target)
-    value, target = conversions.rvalue(value), target.bare
+    value = conversions.rvalue(value)
+    target = target.bare
     source = value.type
     to_pointer = isinstance(target, Pointer) and source.is_scalar and not source.is_float
     to_integer = (isinstance(source, Pointer) or source is NULLPTR) and target.is_integer
-    return (
-        conversions.change(value, target)
-        if to_pointer or to_integer or (source is target and source.is_scalar)
-        else None
-    )
+    if to_pointer or to_integer or (source is target and source.is_scalar):
+        return conversions.change(value, target)
+    return None

@@ -28,7 +28,9 @@ from hipc.model.types import (
 from hipc.parsing.outline import CONVERSION
 
 EXACT, PROMOTION, STANDARD, USER, ELLIPSIS = range(5)
-_TO_VOID, _TO_BOOL = 1000, 2000  # further than any base class
+# The costs of converting a pointer to `void *` and to `bool`: more than the path to any base class.
+_TO_VOID = 1000
+_TO_BOOL = 2000
 
 
 class Conversion(NamedTuple):
@@ -54,9 +56,15 @@ def compare(one: Conversion, other: Conversion) -> int:
     if one.bound and other.bound:
         if one.bound.rvalue != other.bound.rvalue:
             return -1 if one.bound.rvalue else 1
-        mine, theirs = one.bound.target, other.bound.target
+        mine = one.bound.target
+        theirs = other.bound.target
         if mine.without() is theirs.without():
-            return bool(mine.qualifiers & ~theirs.qualifiers) - bool(theirs.qualifiers & ~mine.qualifiers)
+            adds = mine.qualifiers & ~theirs.qualifiers
+            lacks = theirs.qualifiers & ~mine.qualifiers
+            if adds and not lacks:
+                return 1
+            if lacks and not adds:
+                return -1
     return 0
 
 
@@ -80,7 +88,7 @@ def _bits_read(value: tree.Expression) -> types.Field | None:
 
 
 def promoted_type(value: tree.Expression) -> Type:
-    """The same for an expression, since a narrow bit-field promotes to `int` whatever its type."""
+    """As `promoted`, for an expression: a narrow bit-field promotes to `int` whatever its type."""
     bits = _bits_read(value)
     if bits and bits.width and value.type.is_integer and bits.width <= 32:
         return INT if bits.width < 32 or types.is_signed(value.type) else types.UNSIGNED
@@ -93,7 +101,8 @@ def promote(value: tree.Expression) -> tree.Expression:
 
 def common_type(left: tree.Expression, right: tree.Expression) -> Type:
     """The usual arithmetic conversions [expr.arith.conv]."""
-    one, other = promoted_type(left), promoted_type(right)
+    one = promoted_type(left)
+    other = promoted_type(right)
     if one is other:
         return one
     assert isinstance(one, Fundamental) and isinstance(other, Fundamental)
@@ -127,6 +136,7 @@ def implicit(value: tree.Expression, target: Type, scope: Scope, user: bool = Tr
 
 
 def _core(type: Type) -> Type:
+    """What is left of a type without its pointers, references and qualifiers."""
     return _core(type.bare.target) if isinstance(type.bare, Pointer | Reference) else type.bare
 
 
@@ -189,9 +199,10 @@ def _binding(value: tree.Expression, reference: Reference, scope: Scope, user: b
     if isinstance(value, tree.Overloaded) and chosen_function(value, target):
         return IDENTITY
     if (path := related_path(value.type, target)) is not None:
-        fits = (
-            not reference.rvalue or isinstance(target, FunctionType) if value.category == tree.LVALUE else takes_rvalues
-        )
+        if value.category == tree.LVALUE:
+            fits = not reference.rvalue or isinstance(target, FunctionType)
+        else:
+            fits = takes_rvalues
         if not fits or value.type.qualifiers & ~target.qualifiers:
             return None
         return Conversion(STANDARD, (len(path),), None, reference) if path else Conversion(EXACT, (), None, reference)
@@ -200,7 +211,7 @@ def _binding(value: tree.Expression, reference: Reference, scope: Scope, user: b
         found = overloads.user_conversion(value, reference, scope)
     if not found and takes_rvalues:
         found = implicit(value, target, scope, user)
-    return found and found._replace(bound=reference)
+    return found._replace(bound=reference) if found else None
 
 
 # ---- Performing
@@ -210,7 +221,8 @@ def rvalue(value: tree.Expression) -> tree.Expression:
     """Read a scalar, or let an array or function decay. An object of class type is left as it is."""
     if not value.category:
         return rvalue(materialize(value)) if isinstance(value.type, Array) else value
-    type, where = value.type.bare, value.where
+    type = value.type.bare
+    where = value.where
     if not type.is_scalar:
         return tree.AddressOf(where, type.decayed(), value) if isinstance(type, Array | FunctionType) else value
     if (
@@ -284,7 +296,8 @@ def move_pointer(pointer: tree.Expression, offset: int, target: Type) -> tree.Ex
     """Convert a pointer between a class and its base. Null stays null."""
     if not offset:
         return change(pointer, target)
-    where, variable = pointer.where, Variable("", pointer.type, pointer.where, initializer=pointer)
+    where = pointer.where
+    variable = Variable("", pointer.type, pointer.where, initializer=pointer)
     read = tree.Load(where, pointer.type, tree.Named(where, pointer.type, variable))
     as_bytes = change(read, types.CHAR.pointer())
     moved = change(tree.Binary(where, as_bytes.type, "+", as_bytes, tree.Constant(where, types.LONG, offset)), target)
@@ -294,7 +307,8 @@ def move_pointer(pointer: tree.Expression, offset: int, target: Type) -> tree.Ex
 
 def scalar(value: tree.Expression, target: Type, scope: Scope, explicit: bool = False) -> tree.Expression:
     """Convert to a scalar type, as its initialization does."""
-    source, where = value.type.bare, value.where
+    source = value.type.bare
+    where = value.where
     if source is target:
         return change(rvalue(value), target)
     if isinstance(source, Class):
@@ -333,8 +347,13 @@ def call_conversion(conversion: Conversion, value: tree.Expression, scope: Scope
 
 
 def mismatch(value: tree.Expression, target: Type) -> SourceError:
-    what = {tree.Braced: "this braced list", tree.Overloaded: "this overloaded function"}.get(type(value))
-    return SourceError(value.where, f"cannot convert {what or repr(str(value.type))} to '{target}'")
+    if isinstance(value, tree.Braced):
+        what = "this braced list"
+    elif isinstance(value, tree.Overloaded):
+        what = "this overloaded function"
+    else:
+        what = repr(str(value.type))
+    return SourceError(value.where, f"cannot convert {what} to '{target}'")
 
 
 def condition(value: tree.Expression, scope: Scope) -> tree.Expression:

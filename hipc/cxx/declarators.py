@@ -67,7 +67,9 @@ _REFUSED_ATTRIBUTES = {"address_space", "alias", "cleanup", "cluster_dims", "ena
 
 
 def qualifiers(words: Sequence[str]) -> int:
-    return CONST * ("const" in words) | VOLATILE * ("volatile" in words)
+    const = CONST if "const" in words else 0
+    volatile = VOLATILE if "volatile" in words else 0
+    return const | volatile
 
 
 def words_of(typed: syntax.TypeId) -> set[str]:
@@ -86,7 +88,8 @@ def type_of(typed: syntax.TypeId, scope: Scope) -> Type:
 
 
 def specified(specifiers: syntax.Specifiers, scope: Scope) -> Type:
-    named, words = specifiers.type, specifiers.words
+    named = specifiers.type
+    words = specifiers.words
     if isinstance(named, syntax.Name):
         type = _named_type(named, scope)
     elif named:
@@ -204,9 +207,9 @@ def _parameter(typed: syntax.TypeId, type: Type) -> Variable:
     derivations = typed.declarator.derivations
     outermost = derivations[-1] if derivations else typed.specifiers
     words = frozenset(() if isinstance(outermost, syntax.ArrayOf) else outermost.words)
-    return Variable(
-        typed.name, type.decayed() if isinstance(type, Array | FunctionType) else type, typed.where, words=words
-    )
+    if isinstance(type, Array | FunctionType):
+        type = type.decayed()
+    return Variable(typed.name, type, typed.where, words=words)
 
 
 def type_operator(name: syntax.Name, operand: Span, scope: Scope) -> Type:
@@ -228,7 +231,9 @@ def type_operator(name: syntax.Name, operand: Span, scope: Scope) -> Type:
         return SymbolicExpression(argument, scope, [name.text, "(", *operand.texts, ")"], is_type=True)
     if name.text == "__underlying_type" and not isinstance(type.bare, Enum):
         raise SourceError(name.where, f"'{type}' is not an enumeration")
-    return {"decltype": type, "__typeof__": type.referent(), "__underlying_type": types.underlying(type)}[name.text]
+    if name.text == "__typeof__":
+        return type.referent()
+    return types.underlying(type) if name.text == "__underlying_type" else type
 
 
 def declared_type(node: syntax.Node, scope: Scope, checked: tree.Expression | None = None) -> Type:
@@ -238,8 +243,10 @@ def declared_type(node: syntax.Node, scope: Scope, checked: tree.Expression | No
         raise SourceError(node.where, "this has no type of its own")
     if isinstance(node, syntax.Name | syntax.Member):
         symbol = lookup.resolve(node, scope) if isinstance(node, syntax.Name) else None
-        if isinstance(symbol, Binding | Captured):
-            return symbol.declared_type if isinstance(symbol, Binding) else symbol.field.type
+        if isinstance(symbol, Binding):
+            return symbol.declared_type
+        if isinstance(symbol, Captured):
+            return symbol.field.type
         return entity_type(value)
     return value.type if value.category == tree.PRVALUE else value.type.reference(value.category == tree.XVALUE)
 
@@ -247,9 +254,12 @@ def declared_type(node: syntax.Node, scope: Scope, checked: tree.Expression | No
 def entity_type(value: tree.Expression) -> Type:
     """The declared type of the variable or member that an expression names."""
     named = value.pointer if isinstance(value, tree.Dereference) else value
-    named = named.source if isinstance(named, tree.Load) else named
-    if isinstance(named, tree.Named | tree.Member):
-        return named.variable.type if isinstance(named, tree.Named) else named.field.type
+    if isinstance(named, tree.Load):
+        named = named.source
+    if isinstance(named, tree.Named):
+        return named.variable.type
+    if isinstance(named, tree.Member):
+        return named.field.type
     return value.type
 
 

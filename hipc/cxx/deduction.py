@@ -50,7 +50,8 @@ class Deducer:
         """The parameters that a pattern can reveal."""
         match pattern:
             case TemplateParameter():
-                yield from [pattern] * (pattern in self.parameters)
+                if pattern in self.parameters:
+                    yield pattern
             case Qualified(bare=inner) | Pointer(target=inner) | Reference(target=inner) | Expansion(pattern=inner):
                 yield from self.deducible(inner)
             case Array() | FunctionType() | Specialization():
@@ -75,7 +76,9 @@ class Deducer:
                 argument = Specialization(argument.template, flatten(argument.arguments))
             elif not isinstance(argument, Specialization):
                 return isinstance(pattern.template, Template) and pattern.template.kind == "alias"
-        if type(pattern) is not type(argument) or getattr(pattern, "rvalue", 0) != getattr(argument, "rvalue", 0):
+        if type(pattern) is not type(argument):
+            return False
+        if isinstance(pattern, Reference) and isinstance(argument, Reference) and pattern.rvalue != argument.rvalue:
             return False
         if (
             isinstance(pattern, Array)
@@ -117,15 +120,18 @@ class Deducer:
         known = self.bindings.setdefault(parameter, argument)
         if known is UNKNOWN:
             known = self.bindings[parameter] = argument
-        if not _same(known, argument):
-            self.conflict = f"'{parameter.name}' would be both '{spell(known)}' and '{spell(argument)}'"
-        return _same(known, argument)
+        if _same(known, argument):
+            return True
+        self.conflict = f"'{parameter.name}' would be both '{spell(known)}' and '{spell(argument)}'"
+        return False
 
     def match_value(self, pattern: Type, value: tree.Expression) -> bool:
         """Match a function's parameter against a call's argument [temp.deduct.call]."""
         if all(each in self.explicit and each in self.bindings for each in self.deducible(pattern)):
             return True
-        is_reference, declared, pattern = isinstance(pattern, Reference), pattern, pattern.referent()
+        declared = pattern
+        is_reference = isinstance(declared, Reference)
+        pattern = declared.referent()
         if isinstance(value, tree.Braced):
             if isinstance(pattern, Array) and isinstance(pattern.length, Type):
                 self.match(pattern.length, Value(SIZE, len(value.items)))
@@ -140,13 +146,15 @@ class Deducer:
         forwards = isinstance(declared, Reference) and declared.rvalue and isinstance(pattern, TemplateParameter)
         if forwards and value.category == tree.LVALUE:
             argument = argument.reference()
-        pattern = pattern if is_reference else pattern.bare
+        if not is_reference:
+            pattern = pattern.bare
         # The parameter may be more qualified than the argument, and may name one of its bases.
         argument = argument.qualified(pattern.qualifiers)
         if isinstance(pattern.bare, Pointer) and isinstance(argument.bare, Pointer) and pattern.bare.target.dependent:
             pattern = pattern.bare.target
             argument = argument.bare.target.qualified(pattern.qualifiers)
-        for choice in _with_bases(argument) if isinstance(pattern.bare, Specialization) else [argument]:
+        choices = _with_bases(argument) if isinstance(pattern.bare, Specialization) else [argument]
+        for choice in choices:
             saved = dict(self.bindings)
             if self.match(pattern, choice):
                 return True
@@ -158,11 +166,16 @@ class Deducer:
         for index, pattern in enumerate(patterns):
             if isinstance(pattern, Expansion):
                 known = [self.bindings.get(each) for each in self.deducible(pattern) if each.pack]
-                count = len(known[0].items) if known and isinstance(known[0], Pack) else 0
-                count = len(values) - position if index + 1 == len(patterns) else count
+                if index + 1 == len(patterns):  # a trailing pack takes all the remaining values
+                    count = len(values) - position
+                elif known and isinstance(known[0], Pack):
+                    count = len(known[0].items)
+                else:
+                    count = 0
                 matched = self._match_pack(pattern.pattern, values[position : position + count], Deducer.match_value)
             else:
-                count, matched = 1, position >= len(values) or self.match_value(pattern, values[position])
+                count = 1
+                matched = position >= len(values) or self.match_value(pattern, values[position])
             if not matched:
                 value = values[min(position, len(values) - 1)]
                 raise SourceError(value.where, self.conflict or f"'{value.type}' does not have the form '{pattern}'")
@@ -202,7 +215,8 @@ def converted(template: Template, bindings: templates.Bindings, where: Token) ->
     result: templates.Bindings = {}
     for parameter in template.parameters:
         if parameter in bindings:
-            found, earlier = bindings[parameter], list(result.values())
+            found = bindings[parameter]
+            earlier = list(result.values())
             if parameter.kind == "value":
                 items = [
                     templates.convert_argument(each, parameter, template, earlier, where) for each in flatten((found,))
@@ -223,7 +237,8 @@ def match_owner(parameters: Sequence[TemplateParameter], pattern: Type, cls: Cla
     """What the qualifier of an out-of-line member says of its template parameters, if it names this class."""
     owner: Class | None = cls
     while isinstance(pattern, SymbolicMember) and owner and owner.name == pattern.name:
-        pattern, owner = pattern.owner, classes.enclosing_class(owner.home)
+        pattern = pattern.owner
+        owner = classes.enclosing_class(owner.home)
     if owner is None or isinstance(pattern, SymbolicMember):
         return None
     if isinstance(pattern, Specialization) and owner.template and owner.definition:
@@ -232,9 +247,8 @@ def match_owner(parameters: Sequence[TemplateParameter], pattern: Type, cls: Cla
             each for each, partial in owner.template.partials if partial.head.specifiers.type is owner.definition[0]
         )
         own = next(chosen, None) or [Expansion(each) if each.pack else each for each in owner.template.parameters]
-        if [spell(each, by_position=True) for each in own] != [
-            spell(each, by_position=True) for each in pattern.arguments
-        ]:
+        own_spellings = [spell(each, by_position=True) for each in own]
+        if own_spellings != [spell(each, by_position=True) for each in pattern.arguments]:
             return None
     return match_arguments(parameters, [pattern], [owner])
 
@@ -312,13 +326,16 @@ def prefers(one: Function, other: Function, count: int | None) -> bool:
     """Whether one is of a more specialized template than the other [temp.func.order], given `count` arguments."""
     if not (one.template and other.template and one.template.pattern and other.template.pattern):
         return False
-    first, second = (list(each.type.parameters) for each in (one.template.pattern, other.template.pattern))
-    if count is not None and bool(one.owner) != bool(other.owner):  # an operator, as a member and not
-        first, second = (first, second[1:]) if one.owner else (first[1:], second)
-    first, second = (
-        [*each[:count], *(p for p in each[count:] if isinstance(p, Expansion))] if count is not None else each
-        for each in (first, second)
-    )
+    first = list(one.template.pattern.type.parameters)
+    second = list(other.template.pattern.type.parameters)
+    if count is not None:
+        # Between a member operator and a free one, the free one's first parameter is the object.
+        if one.owner and not other.owner:
+            second = second[1:]
+        elif other.owner and not one.owner:
+            first = first[1:]
+        first = _with_arguments(first, count)
+        second = _with_arguments(second, count)
 
     def plain(types: Sequence[Any]) -> list[Argument]:
         return [
@@ -335,6 +352,11 @@ def prefers(one: Function, other: Function, count: int | None) -> bool:
             if ranks[0] != ranks[1]:
                 return ranks[0] > ranks[1]
     return False
+
+
+def _with_arguments(parameters: list[Type], count: int) -> list[Type]:
+    """The parameters that a call with so many arguments uses, and any pack."""
+    return parameters[:count] + [each for each in parameters[count:] if isinstance(each, Expansion)]
 
 
 # ---- auto

@@ -20,9 +20,9 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
     if name and not specifier.body and not specifier.alone:
         return declarators.as_type(lookup.require(name, scope, types_only=True), name, scope)
     declarators.check_attributes(specifier.attributes)
-    underlying = (
-        declarators.type_of(lookup.parser(specifier.bases, scope).type_id(), scope) if specifier.bases else types.INT
-    )
+    underlying: Type = types.INT
+    if specifier.bases:
+        underlying = declarators.type_of(lookup.parser(specifier.bases, scope).type_id(), scope)
     if not isinstance(underlying.bare, Fundamental) or not underlying.is_integer:
         raise SourceError(specifier.where, f"an enumeration cannot be based on '{underlying}'")
     earlier = declarations.earlier_declarations(name.text, scope) if name else []
@@ -32,7 +32,8 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
         enum.members = Table(scope)
         if name:
             declarations.add(name.text, enum, name.where, scope)
-    enum.scoped, enum.fixed = specifier.scoped, specifier.scoped or specifier.bases is not None
+    enum.scoped = specifier.scoped
+    enum.fixed = specifier.scoped or specifier.bases is not None
     _base_on(enum, underlying.bare, conversions.promoted(underlying.bare))
     if specifier.body:
         values = _enumerators(enum, specifier.body, scope)
@@ -49,13 +50,18 @@ def declare(specifier: syntax.TagSpecifier, scope: Scope) -> Type:
 
 def _base_on(enum: Enum, underlying: Fundamental, promoted: Type) -> None:
     assert isinstance(promoted, Fundamental)
-    enum.underlying, enum.promoted, enum.size, enum.alignment = underlying, promoted, underlying.size, underlying.size
+    enum.underlying = underlying
+    enum.promoted = promoted
+    enum.size = underlying.size
+    enum.alignment = underlying.size
 
 
 def _holding(values: list[int], choices: tuple[Fundamental, ...]) -> Fundamental:
-    return next(
-        (type for type in choices if all(arithmetic.wrap(value, type) == value for value in values)), choices[-1]
-    )
+    """The first of the types that can hold all the values, or else the last."""
+    for type in choices:
+        if all(arithmetic.wrap(value, type) == value for value in values):
+            return type
+    return choices[-1]
 
 
 def _enumerators(enum: Enum, body: Span, scope: Scope) -> dict[str, int]:
@@ -63,7 +69,8 @@ def _enumerators(enum: Enum, body: Span, scope: Scope) -> dict[str, int]:
     inner = Scope(scope)
     parser = lookup.parser(body, inner)
     values: dict[str, int] = {}
-    value, type = -1, enum.underlying
+    value = -1
+    type = enum.underlying
     while not parser.done:
         name = parser.identifier()
         parser.attributes()
@@ -71,7 +78,8 @@ def _enumerators(enum: Enum, body: Span, scope: Scope) -> dict[str, int]:
             given = expressions.check(parser.operand(), inner)
             value = constants.integer(given, inner, "an enumerator's value")
             source = types.underlying(conversions.promoted(given.type.bare))
-            type = source if isinstance(source, Fundamental) and not enum.fixed else type
+            if isinstance(source, Fundamental) and not enum.fixed:
+                type = source
         else:
             value += 1
         if arithmetic.wrap(value, type) != value:
@@ -80,7 +88,8 @@ def _enumerators(enum: Enum, body: Span, scope: Scope) -> dict[str, int]:
             type = _holding([value], _PROMOTIONS)
         if name.text in values:
             raise SourceError(name, f"the enumerator '{name.text}' is declared twice")
-        values[name.text], inner.names[name.text] = value, Value(type, value)
+        values[name.text] = value
+        inner.names[name.text] = Value(type, value)
         if not parser.done:
             parser.expect(",")
     return values

@@ -6,6 +6,7 @@ Any function with a body may run, `constexpr` or not; what cannot be known at co
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import field
 from typing import Any, NamedTuple
 
@@ -89,7 +90,7 @@ class Evaluator:
             raise NotConstant(where, "this pointer does not point to a constant")
         storage = address.storage
         if storage.data is None or (writing and storage.frozen):
-            name = storage.variable and storage.variable.name
+            name = storage.variable.name if storage.variable else ""
             raise NotConstant(where, f"the value of '{name or 'this'}' is not known at compile time")
         if not 0 <= address.offset <= len(storage.data) - size:
             raise NotConstant(where, "this access is outside its object")
@@ -100,7 +101,8 @@ class Evaluator:
             size = (bits.bit + bits.width + 7) // 8
             unit = int.from_bytes(self._bytes(address, size, where)[address.offset : address.offset + size], "little")
             return arithmetic.wrap(unit >> bits.bit, type, bits.width)
-        data, offset = self._bytes(address, type.size, where), address.offset
+        data = self._bytes(address, type.size, where)
+        offset = address.offset
         if offset in address.storage.pointers:
             if not isinstance(type, Pointer):
                 raise NotConstant(where, "an address is not a number at compile time")
@@ -109,14 +111,17 @@ class Evaluator:
 
     def write(self, address: Address, type: Type, value: Any, where: Token, bits: Field | None = None) -> None:
         size = (bits.bit + bits.width + 7) // 8 if bits and bits.width else type.size
-        data, offset = self._bytes(address, size, where, writing=True), address.offset
+        data = self._bytes(address, size, where, writing=True)
+        offset = address.offset
         address.storage.pointers.pop(offset, None)
         if bits and bits.width:
-            mask = (1 << bits.width) - 1 << bits.bit
-            unit = int.from_bytes(data[offset : offset + size], "little") & ~mask | value << bits.bit & mask
+            mask = ((1 << bits.width) - 1) << bits.bit
+            kept = int.from_bytes(data[offset : offset + size], "little") & ~mask
+            unit = kept | ((value << bits.bit) & mask)
             data[offset : offset + size] = unit.to_bytes(size, "little")
         elif isinstance(value, Address | Function):
-            data[offset : offset + size], address.storage.pointers[offset] = bytes(size), value
+            data[offset : offset + size] = bytes(size)
+            address.storage.pointers[offset] = value
         else:
             data[offset : offset + size] = arithmetic.to_bytes(value, type)
 
@@ -134,12 +139,12 @@ class Evaluator:
     def evaluate(self, node: tree.Expression, target: Address | None = None) -> Any:
         """A glvalue's address or a scalar's value. A prvalue of class or array type is built at `target`."""
         self._step(node.where)
-        method = getattr(self, f"_{type(node).__name__}", None)
+        method = _EXPRESSIONS.get(type(node))
         if method is None:
             raise NotConstant(node.where, "this can be evaluated only on a device")
         if target is None and not node.category and not node.type.is_scalar and node.type.bare is not VOID:
             target = allocate(node.type, node.where)
-        return method(node, target)
+        return method(self, node, target)
 
     def into(self, node: tree.Expression, target: Address, bits: Field | None = None) -> None:
         if node.type.is_scalar:
@@ -147,41 +152,41 @@ class Evaluator:
         else:
             self.evaluate(node, target)
 
-    def _Constant(self, node: tree.Constant, _: None) -> Any:
+    def _constant(self, node: tree.Constant, _: None) -> Any:
         return node.value
 
-    def _IsConstantEvaluated(self, node: tree.Expression, _: None) -> int:
+    def _is_constant_evaluated(self, node: tree.Expression, _: None) -> int:
         return 1
 
-    def _Named(self, node: tree.Named, _: None) -> Address:
+    def _named(self, node: tree.Named, _: None) -> Address:
         return self.frame.get(node.variable) or Address(storage_of(node.variable), 0)
 
-    def _NamedFunction(self, node: tree.NamedFunction, _: None) -> Function:
+    def _named_function(self, node: tree.NamedFunction, _: None) -> Function:
         return node.function
 
-    def _String(self, node: tree.String, _: None) -> Address:
+    def _string(self, node: tree.String, _: None) -> Address:
         return Address(Storage(bytearray(node.data), frozen=True), 0)
 
-    def _Dereference(self, node: tree.Dereference, _: None) -> Any:
+    def _dereference(self, node: tree.Dereference, _: None) -> Any:
         return self.evaluate(node.pointer)
 
-    def _AddressOf(self, node: tree.AddressOf, _: None) -> Any:
+    def _address_of(self, node: tree.AddressOf, _: None) -> Any:
         return self.evaluate(node.object)
 
-    def _Member(self, node: tree.Member, _: None) -> Any:
+    def _member(self, node: tree.Member, _: None) -> Any:
         return _moved(self.evaluate(node.object), node.field.offset, node.where)
 
-    def _Element(self, node: tree.Element, _: None) -> Any:
+    def _element(self, node: tree.Element, _: None) -> Any:
         return _moved(self.evaluate(node.array), self.evaluate(node.index) * node.type.size, node.where)
 
-    def _Temporary(self, node: tree.Temporary, _: None) -> Address:
+    def _temporary(self, node: tree.Temporary, _: None) -> Address:
         if node.cleanup:
             raise NotConstant(node.where, "a destructor cannot run at compile time")
         address = allocate(node.type, node.where)
         self.into(node.value, address)
         return address
 
-    def _Load(self, node: tree.Load, target: Address | None) -> Any:
+    def _load(self, node: tree.Load, target: Address | None) -> Any:
         source = self.evaluate(node.source)
         if target is None:
             return self.read(source, node.type, node.where, tree.bit_field(node.source))
@@ -189,82 +194,87 @@ class Evaluator:
             self._copy(source, target, node.type.size, node.where)
         return None
 
-    def _Assign(self, node: tree.Assign, _: None) -> Any:
+    def _assign(self, node: tree.Assign, _: None) -> Any:
         if node.type.is_scalar:
-            value, address = self.evaluate(node.value), self.evaluate(node.target)
+            value = self.evaluate(node.value)
+            address = self.evaluate(node.target)
             self.write(address, node.type.bare, value, node.where, tree.bit_field(node.target))
         else:
-            source, address = self.evaluate(node.value), self.evaluate(node.target)
+            source = self.evaluate(node.value)
+            address = self.evaluate(node.target)
             self._copy(source, address, node.type.data_size, node.where)
         return address
 
-    def _Update(self, node: tree.Update, _: None) -> Any:
-        operand, address = self.evaluate(node.operand), self.evaluate(node.target)
-        type, bits = node.type.bare, tree.bit_field(node.target)
+    def _update(self, node: tree.Update, _: None) -> Any:
+        operand = self.evaluate(node.operand)
+        address = self.evaluate(node.target)
+        type = node.type.bare
+        bits = tree.bit_field(node.target)
         old = self.read(address, type, node.where, bits)
         new = _binary(node.operator, _convert(old, node.computation, node.where), operand, node.computation, node.where)
         self.write(address, type, _convert(new, type, node.where), node.where, bits)
         return address if node.category else old
 
-    def _Unary(self, node: tree.Unary, _: None) -> Any:
+    def _unary(self, node: tree.Unary, _: None) -> Any:
         return arithmetic.unary(node.operator, self.evaluate(node.operand), node.type)
 
-    def _Binary(self, node: tree.Binary, _: None) -> Any:
-        left, right, type = self.evaluate(node.left), self.evaluate(node.right), node.left.type
+    def _binary(self, node: tree.Binary, _: None) -> Any:
+        left = self.evaluate(node.left)
+        right = self.evaluate(node.right)
+        type = node.left.type
         if isinstance(type, Pointer) and isinstance(node.right.type, Pointer):
             left, right = _comparable(left, right, node)
-            return (
-                (left - right) // type.target.size
-                if node.operator == "-"
-                else arithmetic.binary(node.operator, left, right, type)
-            )
+            if node.operator == "-":
+                return (left - right) // type.target.size
+            return arithmetic.binary(node.operator, left, right, type)
         return _binary(node.operator, left, right, type, node.where)
 
-    def _Convert(self, node: tree.Convert, _: None) -> Any:
+    def _convert(self, node: tree.Convert, _: None) -> Any:
         value = self.evaluate(node.operand)
         return None if node.type is VOID else _convert(value, node.type, node.where)
 
-    def _BitCast(self, node: tree.BitCast, target: Address | None) -> Any:
+    def _bit_cast(self, node: tree.BitCast, target: Address | None) -> Any:
         scratch = allocate(node.type, node.where)
         self.into(node.operand, target or scratch)
         return None if target else self.read(scratch, node.type, node.where)
 
-    def _PrimitiveCall(self, node: tree.PrimitiveCall, _: None) -> Any:
+    def _primitive_call(self, node: tree.PrimitiveCall, _: None) -> Any:
         if node.name not in arithmetic.PRIMITIVES:
             raise NotConstant(node.where, "this can be evaluated only on a device")
         return arithmetic.PRIMITIVES[node.name](node.generic, *[self.evaluate(each) for each in node.arguments])
 
-    def _Conditional(self, node: tree.Conditional, target: Address | None) -> Any:
+    def _conditional(self, node: tree.Conditional, target: Address | None) -> Any:
         return self.evaluate(node.if_true if self.evaluate(node.condition) else node.if_false, target)
 
-    def _Sequence(self, node: tree.Sequence, target: Address | None) -> Any:
+    def _sequence(self, node: tree.Sequence, target: Address | None) -> Any:
         if self._run_all(node.statements):
             raise NotConstant(node.where, "control leaves this expression")
         return self.evaluate(node.result, target)
 
-    def _Initialize(self, node: tree.Initialize, _: None) -> None:
+    def _initialize(self, node: tree.Initialize, _: None) -> None:
         self.into(node.value, self.evaluate(node.target), tree.bit_field(node.target))
 
-    def _Aggregate(self, node: tree.Aggregate, target: Address) -> None:
+    def _aggregate(self, node: tree.Aggregate, target: Address) -> None:
         if node.this:
             self._bind(node.this, target)
         for part in node.parts:
             self.into(part.value, Address(target.storage, target.offset + part.offset), part.bit_field)
 
-    def _Construct(self, node: tree.Construct, target: Address) -> None:
-        self._call(node.constructor, [target, *[self.evaluate(each) for each in node.arguments]], None, node.where)
+    def _construct(self, node: tree.Construct, target: Address) -> None:
+        self._invoke(node.constructor, [target, *[self.evaluate(each) for each in node.arguments]], None, node.where)
 
-    def _Call(self, node: tree.Call, target: Address | None) -> Any:
+    def _call(self, node: tree.Call, target: Address | None) -> Any:
         callee = node.callee if isinstance(node.callee, Function) else self.evaluate(node.callee)
         if not isinstance(callee, Function):
             raise NotConstant(node.where, "this pointer does not point to a function")
         arguments = tree.evaluate_arguments(node, self.evaluate)
         if not node.type.is_integer or any(type(argument) is not int for argument in arguments):
-            return self._call(callee, arguments, target, node.where)
+            return self._invoke(callee, arguments, target, node.where)
         # Given no address, a call can change nothing outside itself.
-        results, key = callee.scope.unit.file.call_results, (callee, *arguments)
+        results = callee.scope.unit.file.call_results
+        key = (callee, *arguments)
         if key not in results:
-            results[key] = self._call(callee, arguments, target, node.where)
+            results[key] = self._invoke(callee, arguments, target, node.where)
         return results[key]
 
     def _bind(self, variable: Variable, value: Any) -> None:
@@ -274,14 +284,16 @@ class Evaluator:
         else:
             self.frame[variable] = value
 
-    def _call(self, function: Function, arguments: list[Any], target: Address | None, where: Token) -> Any:
+    def _invoke(self, function: Function, arguments: list[Any], target: Address | None, where: Token) -> Any:
         body = functions.body(function, where)
         if body is None:
             raise NotConstant(where, f"'{function}' has no definition to evaluate")
         if self.depth >= MAX_CALL_DEPTH:
             raise TooCostly(where, f"this constant expression nests calls more than {MAX_CALL_DEPTH} deep")
         outer = self.frame, self.result
-        self.frame, self.result, self.depth = {}, target, self.depth + 1
+        self.frame = {}
+        self.result = target
+        self.depth += 1
         try:
             for parameter, argument in zip(functions.incoming(function), arguments, strict=False):
                 self._bind(parameter, argument)
@@ -289,10 +301,12 @@ class Evaluator:
                 raise NotConstant(where, f"'{function}' ends without returning a value")
             return self.result
         except NotConstant as error:
-            error.notes += [(where, f"in this call of '{function}'")] * (self.depth < 4)
+            if self.depth < 4:  # only the outermost calls are listed
+                error.notes.append((where, f"in this call of '{function}'"))
             raise
         finally:
-            (self.frame, self.result), self.depth = outer, self.depth - 1
+            self.frame, self.result = outer
+            self.depth -= 1
 
     # ---- Statements. Each gives "break", "continue" or "return" if it does not end normally.
 
@@ -317,7 +331,7 @@ class Evaluator:
                 taken = node.if_true if self.evaluate(node.condition) else node.if_false
                 return self._run(taken) if taken else None
             case tree.Return():
-                self.result = node.value and self.evaluate(node.value, self.result)
+                self.result = self.evaluate(node.value, self.result) if node.value else None
                 return "return"
             case tree.Loop():
                 return self._loop(node)
@@ -327,8 +341,10 @@ class Evaluator:
                     raise NotConstant(label.where, "a case inside another statement cannot be evaluated")
                 jump = self._run_all(statements[statements.index(label) :]) if label else None
                 return None if jump == "break" else jump
-            case tree.Break() | tree.Continue():
-                return type(node).__name__.lower()
+            case tree.Break():
+                return "break"
+            case tree.Continue():
+                return "continue"
             case tree.Switch() | tree.Goto() | tree.Defer() | tree.Assembly():
                 raise NotConstant(node.where, "this statement cannot be evaluated at compile time")
         return None
@@ -336,12 +352,43 @@ class Evaluator:
     def _loop(self, node: tree.Loop) -> str | None:
         entering = node.tests_last
         while entering or node.condition is None or self.evaluate(node.condition):
-            entering, jump = False, self._run(node.body)
-            if jump in ("break", "return"):
-                return None if jump == "break" else jump
+            entering = False
+            jump = self._run(node.body)
+            if jump == "break":
+                break
+            if jump == "return":
+                return jump
             if node.step:
                 self.evaluate(node.step)
         return None
+
+
+_EXPRESSIONS: dict[type, Callable[..., Any]] = {
+    tree.Constant: Evaluator._constant,
+    tree.IsConstantEvaluated: Evaluator._is_constant_evaluated,
+    tree.Named: Evaluator._named,
+    tree.NamedFunction: Evaluator._named_function,
+    tree.String: Evaluator._string,
+    tree.Dereference: Evaluator._dereference,
+    tree.AddressOf: Evaluator._address_of,
+    tree.Member: Evaluator._member,
+    tree.Element: Evaluator._element,
+    tree.Temporary: Evaluator._temporary,
+    tree.Load: Evaluator._load,
+    tree.Assign: Evaluator._assign,
+    tree.Update: Evaluator._update,
+    tree.Unary: Evaluator._unary,
+    tree.Binary: Evaluator._binary,
+    tree.Convert: Evaluator._convert,
+    tree.BitCast: Evaluator._bit_cast,
+    tree.PrimitiveCall: Evaluator._primitive_call,
+    tree.Conditional: Evaluator._conditional,
+    tree.Sequence: Evaluator._sequence,
+    tree.Initialize: Evaluator._initialize,
+    tree.Aggregate: Evaluator._aggregate,
+    tree.Construct: Evaluator._construct,
+    tree.Call: Evaluator._call,
+}
 
 
 def _moved(pointer: Any, offset: int, where: Token) -> Any:

@@ -112,7 +112,8 @@ def _number(where: Token) -> tree.Expression:
         return tree.Constant(where, type, arithmetic.round_ratio(*number.exact, type))
     for type in _INTEGER_TYPES[2 * number.longs :]:
         allowed = not type.signed if number.unsigned else type.signed or not number.decimal
-        if allowed and number.value.bit_length() <= 8 * type.size - type.signed:
+        value_bits = 8 * type.size - 1 if type.signed else 8 * type.size
+        if allowed and number.value.bit_length() <= value_bits:
             return tree.Constant(where, type, number.value, is_null_literal=number.value == 0)
     if number.value.bit_length() > 64:
         raise SourceError(where, "this integer does not fit in 64 bits")
@@ -140,9 +141,10 @@ def refer(symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
             return value_of(symbol, where)
         case Field():
             object = implicit_object(where, scope)
-            if object is None or classes.base_path(object.type, (symbol.within or symbol).owner) is None:
-                missing = tree.Expression(where, (symbol.within or symbol).owner.pointer())  # legal if never evaluated
-                object = tree.Dereference(where, (symbol.within or symbol).owner, missing)
+            owner = (symbol.within or symbol).owner
+            if object is None or classes.base_path(object.type, owner) is None:
+                missing = tree.Expression(where, owner.pointer())  # legal if never evaluated
+                object = tree.Dereference(where, owner, missing)
             return field_of(as_qualified(object, name, scope), symbol, where)
         case Captured():
             return lambdas.captured(symbol, where, scope)
@@ -286,21 +288,22 @@ def field_of(object: tree.Expression, field: Field, where: Token) -> tree.Expres
         return tree.Dereference(
             where, field.type.target, tree.Load(where, pointer, tree.Member(where, pointer, object, field))
         )
-    qualifiers = object.type.qualifiers & ~(CONST * field.mutable)
+    qualifiers = object.type.qualifiers
+    if field.mutable:
+        qualifiers &= ~CONST
     return tree.Member(where, field.type.qualified(qualifiers), object, field, object.category)
 
 
 def after(first: tree.Expression, result: tree.Expression) -> tree.Expression:
-    """Evaluate one expression for its effects, then be the other."""
+    """The comma operator: evaluate `first` for its effects, if it can have any, and give `result`."""
     inert = first
     while isinstance(inert, tree.Member | tree.Dereference | tree.Load) and not inert.type.qualifiers & types.VOLATILE:
-        inert = (
-            inert.object
-            if isinstance(inert, tree.Member)
-            else inert.pointer
-            if isinstance(inert, tree.Dereference)
-            else inert.source
-        )
+        if isinstance(inert, tree.Member):
+            inert = inert.object
+        elif isinstance(inert, tree.Dereference):
+            inert = inert.pointer
+        else:
+            inert = inert.source
     if isinstance(inert, tree.Named | tree.Constant) or result.type is UNRESOLVED:
         return result
     if tree.bit_field(result):
@@ -340,7 +343,9 @@ def _cast(node: syntax.Cast, scope: Scope) -> tree.Expression:
 
 
 def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:
-    type, where, initializer = declarators.type_of(node.type, scope), node.where, node.initializer
+    type = declarators.type_of(node.type, scope)
+    where = node.where
+    initializer = node.initializer
     if isinstance(type.bare, guides.Undeduced) and initializer:
         given = [_braced(initializer, scope)] if initializer.braced else check_list(initializer.items, scope)
         type = guides.deduce(type, given, where, scope)
@@ -348,19 +353,19 @@ def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:
         raise Dependent(where, f"the type '{type}' is not known here")
     if initializer is None:
         value = initializers.default(classes.complete(type, where), where, scope)
+    elif initializer.braced and type.bare is types.VOID:
+        value = calls.nothing(where)
     elif initializer.braced:
-        value = (
-            calls.nothing(where)
-            if type.bare is types.VOID
-            else initializers.initialize(type, _braced(initializer, scope), scope, True)
-        )
+        value = initializers.initialize(type, _braced(initializer, scope), scope, direct=True)
     elif len(values := check_list(initializer.items, scope)) == 1 and not isinstance(values[0], tree.Braced):
         return _place(node, casts.cast("(", type, values[0], where, scope), type, scope)
+    elif type.bare is types.VOID:
+        value = calls.nothing(where)
     else:
-        value = (
-            calls.nothing(where) if type.bare is types.VOID else initializers.from_arguments(type, values, where, scope)
-        )
-    return _place(node, casts.referenced(value, type) if value and isinstance(type, Reference) else value, type, scope)
+        value = initializers.from_arguments(type, values, where, scope)
+    if value and isinstance(type, Reference):
+        value = casts.referenced(value, type)
+    return _place(node, value, type, scope)
 
 
 def _place(node: syntax.Construction, value: tree.Expression | None, type: Type, scope: Scope) -> tree.Expression:
@@ -368,7 +373,8 @@ def _place(node: syntax.Construction, value: tree.Expression | None, type: Type,
     if node.placement is None:
         assert value
         return value
-    where, address = node.where, conversions.scalar(check(node.placement, scope), types.VOID.pointer(), scope)
+    where = node.where
+    address = conversions.scalar(check(node.placement, scope), types.VOID.pointer(), scope)
     declare, pointer = variables.hidden("", conversions.change(address, type.pointer()))
     steps: list[tree.Statement] = [declare]
     if value:

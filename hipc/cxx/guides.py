@@ -23,7 +23,8 @@ class Undeduced(Symbolic):
 
     def __init__(self, template: Template) -> None:
         super().__init__()
-        self.template, self.name = template, template.name
+        self.template = template
+        self.name = template.name
 
 
 def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: Scope) -> Type:
@@ -31,7 +32,8 @@ def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: S
     template = type.bare.template
     declarations.force_everywhere(template.scope.home, template.name)
     whole = values[0] if len(values) == 1 and isinstance(values[0], tree.Braced) else None
-    values = whole.items if whole else values
+    if whole:
+        values = whole.items
     source = values[0].type.bare if len(values) == 1 else None
     if isinstance(source, Class) and source.template is template:
         return source.qualified(type.qualifiers)
@@ -53,9 +55,11 @@ def deduce(type: Type, values: Sequence[tree.Expression], where: Token, scope: S
 
 def _written(template: Template, values: Sequence[tree.Expression], where: Token) -> Iterator[Type]:
     home = template.scope.home
-    for _, symbol in lookup.own(home, template.name) if isinstance(home, Table) else ():
-        if isinstance(symbol, Function | Broken):  # a guide that is not a template, or that could not be read
-            raise unsupported(where, f"deducing the arguments of '{template.name}' with such a deduction guide")
+    # Among the names of the template's scope is any guide that is not a template, or that could not be read.
+    if isinstance(home, Table) and any(
+        isinstance(each, Function | Broken) for _, each in lookup.own(home, template.name)
+    ):
+        raise unsupported(where, f"deducing the arguments of '{template.name}' with such a deduction guide")
     for guide in template.guides:
         with suppress(SourceError):
             type = deduction.for_call(guide, None, values, where).type
@@ -66,9 +70,9 @@ def _written(template: Template, values: Sequence[tree.Expression], where: Token
 def _implied(template: Template, values: Sequence[tree.Expression], where: Token) -> Iterator[Type]:
     for defining in (template, *template.redeclarations):
         tag = defining.head.specifiers.type
-        for member in (
-            outline.outline(tag.body, template.name) if isinstance(tag, syntax.TagSpecifier) and tag.body else ()
-        ):
+        if not isinstance(tag, syntax.TagSpecifier) or not tag.body:
+            continue
+        for member in outline.outline(tag.body, template.name):
             if isinstance(member, outline.Declaration) and outline.CONSTRUCTOR in member.names and member.is_function:
                 with suppress(SourceError):
                     yield _from_constructor(template, defining, member, values, where)

@@ -16,7 +16,8 @@ from hipc.parsing.outline import CONSTRUCTOR
 def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = False) -> tree.Expression:
     if isinstance(type, Reference):
         return _bind(type, value, scope)
-    type, where = type.bare, value.where
+    type = type.bare
+    where = value.where
     if isinstance(value, tree.Braced):
         return _from_list(type, value, scope, direct)
     if type.is_scalar:
@@ -39,11 +40,9 @@ def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = 
             access.check_base(value.type, type, where, scope)
             return tree.Load(where, type, conversions.to_base(conversions.materialize(value), type))
         return _construct(type, [value], where, scope, direct)
-    found = (
-        None
-        if direct and classes.declares(type, CONSTRUCTOR)
-        else overloads.user_conversion(value, type, scope, direct)
-    )
+    found = None
+    if not (direct and classes.declares(type, CONSTRUCTOR)):
+        found = overloads.user_conversion(value, type, scope, direct)
     if found is None:
         if direct:
             return _construct(type, [value], where, scope, direct)
@@ -109,7 +108,8 @@ def _construct(
 
 
 def _bind(reference: Reference, value: tree.Expression, scope: Scope) -> tree.Expression:
-    target, where = reference.target, value.where
+    target = reference.target
+    where = value.where
     if (
         isinstance(value, tree.Braced)
         and len(value.items) == 1
@@ -130,13 +130,9 @@ def _bind(reference: Reference, value: tree.Expression, scope: Scope) -> tree.Ex
         value = initialize(target, value, scope)
     access.check_base(value.type, target, where, scope)
     object = conversions.materialize(value)
-    return tree.AddressOf(
-        where,
-        target.pointer(),
-        conversions.to_base(object, target)
-        if object.type.bare is not target.bare and isinstance(target.bare, Class)
-        else object,
-    )
+    if object.type.bare is not target.bare and isinstance(target.bare, Class):
+        object = conversions.to_base(object, target)
+    return tree.AddressOf(where, target.pointer(), object)
 
 
 # ---- Lists
@@ -144,9 +140,13 @@ def _bind(reference: Reference, value: tree.Expression, scope: Scope) -> tree.Ex
 
 def list_element(type: Type) -> Type | None:
     """The `T` of `std::initializer_list<T>`."""
-    template = type.bare.template if isinstance(type.bare, Class | Specialization) else None
+    bare = type.bare
+    if not isinstance(bare, Class | Specialization):
+        return None
+    template = bare.template
     if isinstance(template, Template) and template.name == "initializer_list" and template.scope.home.prefix == "std::":
-        return type.bare.arguments[0]  # type: ignore[attr-defined, no-any-return]
+        element = bare.arguments[0]
+        return element if isinstance(element, Type) else None
     return None
 
 
@@ -173,7 +173,12 @@ def rank_list(value: tree.Braced, target: Type, scope: Scope, user: bool) -> con
     items = value.items
     element = target.element if isinstance(target, Array) else list_element(target)
     if element or target.is_scalar or (len(items) == 1 and classes.base_path(items[0].type, target) is not None):
-        room = 1 if element is None else target.count or len(items) if isinstance(target, Array) else len(items)
+        if element is None:
+            room = 1
+        elif isinstance(target, Array) and target.count:
+            room = target.count
+        else:
+            room = len(items)
         ranked = [conversions.implicit(item, element or target, scope) for item in items]
         if len(items) > room or not all(ranked):
             return None
@@ -189,7 +194,8 @@ def rank_list(value: tree.Braced, target: Type, scope: Scope, user: bool) -> con
 
 def _from_list(type: Type, value: tree.Braced, scope: Scope, direct: bool) -> tree.Expression:
     """[dcl.init.list]"""
-    items, where = value.items, value.where
+    items = value.items
+    where = value.where
     only = items[0] if len(items) == 1 and not value.designators[0] else None
     if type.is_scalar:
         if items and not only:
@@ -226,11 +232,9 @@ def _from_list(type: Type, value: tree.Braced, scope: Scope, direct: bool) -> tr
     resolution = overloads.Resolution([value], where, scope).consider(takes_list)
     if resolution.viable:
         return calls.construct(resolution.best(str(type)).function, type, [value], where, scope)
-    return (
-        initialize(type, only, scope, direct)
-        if only and only.type.bare is type
-        else _construct(type, items, where, scope, direct, from_list=True)
-    )
+    if only and only.type.bare is type:
+        return initialize(type, only, scope, direct)
+    return _construct(type, items, where, scope, direct, from_list=True)
 
 
 def _narrows(value: tree.Expression, target: Type) -> bool:
@@ -256,7 +260,10 @@ class _AggregateReader:
     """Hands the items of one braced list to an aggregate's parts, through any braces left out [dcl.init.aggr]."""
 
     def __init__(self, braced: tree.Braced, scope: Scope) -> None:
-        self.items, self.designators, self.where, self.scope = braced.items, braced.designators, braced.where, scope
+        self.items = braced.items
+        self.designators = braced.designators
+        self.where = braced.where
+        self.scope = scope
         self.position = 0
 
     def read(self, type: Type, elided: bool) -> tree.Aggregate:
@@ -270,14 +277,17 @@ class _AggregateReader:
         return self.position < len(self.items) and not self.designators[self.position]
 
     def _array(self, type: Array) -> tree.Aggregate:
-        element, where = classes.complete(type.element, self.where), self.where
+        element = classes.complete(type.element, self.where)
+        where = self.where
         parts: list[tree.Part] = []
         while self._more() and (type.length is None or len(parts) < type.count):
             parts.append(tree.Part(len(parts) * element.size, self._next(element)))
-        type = element.array(len(parts)) if type.length is None else type
+        if type.length is None:
+            type = element.array(len(parts))
         complete = len(parts) == type.count
         if not complete and default(element, where, self.scope):
-            rest, count = zero(element, where, self.scope), special.unrolled(type.count, type, where)
+            rest = zero(element, where, self.scope)
+            count = special.unrolled(type.count, type, where)
             parts += [tree.Part(index * element.size, rest) for index in range(len(parts), count)]
         return tree.Aggregate(where, type, parts, zeroed=not complete)
 
@@ -295,18 +305,23 @@ class _AggregateReader:
                     self.designators = [*self.designators[: self.position], "", *self.designators[self.position + 1 :]]
             elif index >= len(fields):
                 return
-            field, index = fields[index], len(fields) if cls.is_union else index + 1
-            designated_inside = bool(self.designators[self.position])
-            yield field, self.read(field.type, elided=True) if designated_inside else self._next(field.type)
+            field = fields[index]
+            index = len(fields) if cls.is_union else index + 1
+            if self.designators[self.position]:  # it names a member inside this anonymous one
+                yield field, self.read(field.type, elided=True)
+            else:
+                yield field, self._next(field.type)
 
     def _next(self, type: Type) -> tree.Expression:
-        item, bare = self.items[self.position], type.bare
+        item = self.items[self.position]
+        bare = type.bare
         if not isinstance(item, tree.Braced) and not type.is_scalar and is_aggregate(bare, item.where):
             whole = (
                 _is_string_for(bare, item) if isinstance(bare, Array) else conversions.implicit(item, bare, self.scope)
             )
             if not whole and item.type is not UNRESOLVED:
-                start, made = self.position, self.read(bare, elided=True)
+                start = self.position
+                made = self.read(bare, elided=True)
                 if self.position == start:
                     raise conversions.mismatch(item, type)
                 return made

@@ -11,11 +11,13 @@ from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
 
 
 def align(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
+    return (offset + alignment - 1) // alignment * alignment
 
 
 def lay_out(cls: Class, members: ClassScope) -> None:
-    packing, packed, alignment = 0, False, 1
+    packing = 0
+    packed = False
+    alignment = 1
     if cls.definition:
         specifier, scope = cls.definition
         assert specifier.body
@@ -29,11 +31,13 @@ def lay_out(cls: Class, members: ClassScope) -> None:
         classes.complete(type.element if isinstance(type, Array) and type.length is None else type, field.where)
         tight = (packed or field.packed) and not field.is_base
         needed = max(1 if tight else type.alignment, field.alignment)
-        needed = min(needed, packing or needed)
+        if packing:
+            needed = min(needed, packing)
         start = 0 if cls.is_union else bits
         if field.width is not None:
             end = _place_bits(field, field.width, start, may_straddle=tight or packing > 0)
-            needed = needed if field.name else 1
+            if not field.name:
+                needed = 1
         else:
             is_empty_base = field.is_base and not type.data_size
             field.offset = 0 if is_empty_base else align(align(start, 8) // 8, needed)
@@ -41,12 +45,18 @@ def lay_out(cls: Class, members: ClassScope) -> None:
             while not cls.is_union and not empties.isdisjoint(_empty_subobjects(type, field.offset)):
                 field.offset = max(field.offset + needed, align(align(start, 8) // 8, needed))
             empties.update(_empty_subobjects(type, field.offset))
-            occupied = type.data_size if field.is_base else type.size
-            end = start if is_empty_base else 8 * (field.offset + occupied)
-            size = max(size, field.offset + type.size * is_empty_base)
-        bits, alignment = max(bits, end), max(alignment, needed)
+            if is_empty_base:
+                end = start
+                size = max(size, field.offset + type.size)
+            else:
+                occupied = type.data_size if field.is_base else type.size
+                end = 8 * (field.offset + occupied)
+                size = max(size, field.offset)
+        bits = max(bits, end)
+        alignment = max(alignment, needed)
     data_size = align(bits, 8) // 8
-    cls.size, cls.alignment = align(max(size, data_size, 1), alignment), alignment
+    cls.size = align(max(size, data_size, 1), alignment)
+    cls.alignment = alignment
     cls.unpadded_size = cls.size if data_size and _is_plain_old_data(cls) else data_size
 
 
@@ -69,12 +79,13 @@ def _empty_subobjects(type: Type, offset: int) -> Iterator[tuple[Type, int]]:
 
 
 def _is_plain_old_data(type: Type) -> bool:
-    """In C++03's sense. Only a class that is not lends its tail padding to those derived from it."""
+    """In C++03's sense. A derived class may use the tail padding of a base only if the base is not plain old data."""
     if not isinstance(type, Class):
         return not isinstance(type, Reference)
     members = classes.members_of(type)
     for pending in members.declarations:
-        declaration, texts = pending.declaration, pending.declaration.span.texts
+        declaration = pending.declaration
+        texts = pending.declaration.span.texts
         copies = "operator=" in declaration.names and type.name in texts[texts.index("operator") :]
         special = copies or not {CONSTRUCTOR, DESTRUCTOR}.isdisjoint(declaration.names)
         if special and texts[-2] not in ("default", "delete"):

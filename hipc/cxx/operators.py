@@ -43,8 +43,9 @@ def check_binary(node: syntax.Binary, scope: Scope) -> tree.Expression:
 
 
 def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
-    """`(pack op ...)` and its three kin, if that is what these parentheses hold."""
-    symbol, where = node.operator, node.where
+    """A fold expression, such as `(pack + ...)`, if that is what these parentheses hold."""
+    symbol = node.operator
+    where = node.where
     terms = [node.left, node.right]
     for side, term in enumerate(terms[:]):
         if (
@@ -78,7 +79,8 @@ def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
 
 def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scope: Scope) -> tree.Expression | None:
     """The call of an operator function, or None if the built-in operator applies."""
-    name, first = f"operator{symbol}", operands[0].type.bare
+    name = f"operator{symbol}"
+    first = operands[0].type.bare
     has_class = any(isinstance(each.type.bare, Class) for each in operands)
     candidates: list[Candidate] = []
     if isinstance(first, Class) and symbol == "=":
@@ -131,18 +133,22 @@ def _built_in_conversions(
     found = []
     for position, operand in enumerate(operands):
         type = operand.type.bare
+        conversion: conversions.Conversion | None
         if not isinstance(type, Class):
             promotes = isinstance(type, Enum) and symbol not in arithmetic.COMPARISONS
-            found.append(conversions.Conversion(conversions.PROMOTION if promotes else conversions.EXACT))
+            conversion = conversions.Conversion(conversions.PROMOTION if promotes else conversions.EXACT)
         elif symbol in ("!", "&&", "||"):
-            found.append(overloads.user_conversion(operand, BOOL, scope, explicit=True))  # type: ignore[arg-type]
+            conversion = overloads.user_conversion(operand, BOOL, scope, explicit=True)
         elif position == 0 and (symbol in ("++", "--") or _assigns(symbol)):
             return None
         elif symbol == "=":
-            found.append(conversions.implicit(operand, operands[0].type.bare, scope))  # type: ignore[arg-type]
+            conversion = conversions.implicit(operand, operands[0].type.bare, scope)
         else:
-            found.append(conversions.scalar_target(type) and conversions.Conversion(conversions.USER))  # type: ignore[arg-type]
-    return found if all(found) else None
+            conversion = conversions.Conversion(conversions.USER) if conversions.scalar_target(type) else None
+        if conversion is None:
+            return None
+        found.append(conversion)
+    return found
 
 
 def _assigns(symbol: str) -> bool:
@@ -169,7 +175,8 @@ def unary(symbol: str, operand: tree.Expression, where: Token, scope: Scope, pos
             raise _invalid(symbol, where, operand)
         update = _update(symbol[0], operand, tree.Constant(where, types.INT, 1), where, scope)
         if postfix:
-            update.type, update.category = type, tree.PRVALUE
+            update.type = type
+            update.category = tree.PRVALUE
         return update
     value = conversions.condition(operand, scope) if symbol == "!" else conversions.scalar_operand(operand, scope)
     if isinstance(value.type, Pointer) and symbol in "*+":
@@ -178,7 +185,8 @@ def unary(symbol: str, operand: tree.Expression, where: Token, scope: Scope, pos
         return tree.Dereference(where, value.type.target, value) if symbol == "*" else value
     if symbol == "*" or not conversions.is_arithmetic(value.type) or (symbol == "~" and value.type.is_float):
         raise _invalid(symbol, where, operand)
-    value = value if symbol == "!" else conversions.promote(value)
+    if symbol != "!":
+        value = conversions.promote(value)
     if isinstance(value, tree.Constant):
         return tree.Constant(
             where, value.type, value.value if symbol == "+" else arithmetic.unary(symbol, value.value, value.type)
@@ -204,7 +212,8 @@ def address_of(operand: tree.Expression, where: Token) -> tree.Expression:
 
 
 def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope) -> tree.Expression:
-    first, second = left.type.bare, right.type.bare
+    first = left.type.bare
+    second = right.type.bare
     if isinstance(first, Tag) or isinstance(second, Tag):
         if symbol == "=" and isinstance(first, Class) and second is first and special.is_plain(first, where):
             return special.assign_members(_modifiable(conversions.materialize(left), where), right, scope)
@@ -218,16 +227,24 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
         return tree.Assign(where, left.type, _modifiable(left, where), initializers.initialize(first, right, scope))
     if symbol == ",":
         return expressions.after(left, right)
-    if symbol in _EMPTY_FOLDS:
-        condition, rest = conversions.condition(left, scope), conversions.condition(right, scope)
+    if symbol in ("&&", "||"):
+        condition = conversions.condition(left, scope)
+        rest = conversions.condition(right, scope)
         if symbol == "&&":
             return conversions.choose(condition, rest, tree.Constant(where, BOOL, 0), where)
         return conversions.choose(condition, tree.Constant(where, BOOL, 1), rest, where)
     if _assigns(symbol):
         return _update(symbol[:-1], left, right, where, scope)
-    left, right = conversions.scalar_operand(left, scope, second), conversions.scalar_operand(right, scope, first)
+    left = conversions.scalar_operand(left, scope, second)
+    right = conversions.scalar_operand(right, scope, first)
     left, right = _operands(symbol, left, right, where, scope)
-    type = BOOL if symbol in arithmetic.COMPARISONS else LONG if isinstance(right.type, Pointer) else left.type
+    type: Type
+    if symbol in arithmetic.COMPARISONS:
+        type = BOOL
+    elif isinstance(right.type, Pointer):  # the distance between two pointers
+        type = LONG
+    else:
+        type = left.type
     if isinstance(left, tree.Constant) and isinstance(right, tree.Constant) and not isinstance(left.type, Pointer):
         value = arithmetic.binary(symbol, left.value, right.value, left.type)
         if value is not None:
@@ -239,7 +256,8 @@ def _operands(
     symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope
 ) -> tuple[tree.Expression, tree.Expression]:
     """Two prvalues, converted to what a built-in operator works on."""
-    first, second = left.type, right.type
+    first = left.type
+    second = right.type
     if conversions.is_arithmetic(first) and conversions.is_arithmetic(second):
         if symbol in _INTEGER_ONLY and (first.is_float or second.is_float):
             raise _invalid(symbol, where, left, right)
@@ -273,11 +291,13 @@ def _is_index(type: Type) -> bool:
 def _composite_pointer(left: tree.Expression, right: tree.Expression) -> Type | None:
     choices = [each.type for each in (left, right) if isinstance(each.type, Pointer) or each.type is NULLPTR]
     if len(choices) == 2 and isinstance(choices[0], Pointer) and isinstance(choices[1], Pointer):
-        one, other = choices[0].target, choices[1].target
+        one = choices[0].target
+        other = choices[1].target
         choices = [one.qualified(other.qualifiers).pointer(), other.qualified(one.qualifiers).pointer()]
-    return next(
-        (each for each in choices if conversions.standard(left, each) and conversions.standard(right, each)), None
-    )
+    for choice in choices:
+        if conversions.standard(left, choice) and conversions.standard(right, choice):
+            return choice
+    return None
 
 
 def subscript(array: tree.Expression, index: tree.Expression, where: Token, scope: Scope) -> tree.Expression:
@@ -286,7 +306,8 @@ def subscript(array: tree.Expression, index: tree.Expression, where: Token, scop
     index = conversions.scalar_operand(index, scope)
     if _is_index(index.type):
         if isinstance(array.type, Array):
-            element, array = classes.complete(array.type.element, where), conversions.materialize(array)
+            element = classes.complete(array.type.element, where)
+            array = conversions.materialize(array)
             return tree.Element(where, element, array, conversions.change(index, LONG), array.category)
         pointer = conversions.scalar_operand(array, scope)
         if isinstance(pointer.type, Pointer):
@@ -323,7 +344,8 @@ def _update(symbol: str, target: tree.Expression, operand: tree.Expression, wher
 
 
 def check_conditional(node: syntax.Conditional, scope: Scope) -> tree.Expression:
-    where, tested = node.where, expressions.check(node.condition, scope)
+    where = node.where
+    tested = expressions.check(node.condition, scope)
     if node.if_true:
         return _conditional(
             tested, expressions.check(node.if_true, scope), expressions.check(node.if_false, scope), where, scope
@@ -343,24 +365,24 @@ def _conditional(
     if one.category and one.category == other.category and not tree.bit_field(one) and not tree.bit_field(other):
         for target, source in ((one.type, other.type), (other.type, one.type)):
             if not source.qualifiers & ~target.qualifiers and conversions.related_path(source, target) is not None:
-                one, other = (
-                    each
-                    if each.type.bare is target.bare or not isinstance(target.bare, Class)
-                    else conversions.to_base(each, target)
-                    for each in (one, other)
-                )
+                if isinstance(target.bare, Class):
+                    one = conversions.to_base(one, target)
+                    other = conversions.to_base(other, target)
                 return tree.Conditional(where, target, condition, one, other, one.category)
-    first, second = one.type.decayed(), other.type.decayed()
+    first = one.type.decayed()
+    second = other.type.decayed()
     type: Type | None = first if first is second else None
     if type is None and (isinstance(first, Class) or isinstance(second, Class)):
         reachable = [
             target for source, target in ((one, second), (other, first)) if conversions.implicit(source, target, scope)
         ]
         # Where each converts to the other, as a half and a float do, the scalar type loses nothing.
-        reachable = [each for each in reachable if each.is_scalar] or reachable if len(reachable) == 2 else reachable
+        if len(reachable) == 2:
+            reachable = [each for each in reachable if each.is_scalar] or reachable
         type = reachable[0] if len(reachable) == 1 else None
     if type is None:
-        one, other = conversions.scalar_operand(one, scope, second), conversions.scalar_operand(other, scope, first)
+        one = conversions.scalar_operand(one, scope, second)
+        other = conversions.scalar_operand(other, scope, first)
         both_numbers = conversions.is_arithmetic(one.type) and conversions.is_arithmetic(other.type)
         type = conversions.common_type(one, other) if both_numbers else _composite_pointer(one, other)
     if type is None or type is types.UNRESOLVED:

@@ -12,7 +12,7 @@ from hipc.base.source import Token
 from hipc.cxx import classes, conversions, deduction, functions, lookup, special
 from hipc.model import tree
 from hipc.model.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
-from hipc.model.types import Class, Expansion, Reference, Type, spell
+from hipc.model.types import CONST, Class, Expansion, Reference, Type, spell
 from hipc.parsing.outline import CONSTRUCTOR, CONVERSION
 
 MAX_NOTES = 8
@@ -71,7 +71,8 @@ class Resolution:
             if ranked[0] is None:
                 return self._reject(candidate, f"it cannot be called on this '{self.object.type}'")
         elif self.operator and self.object:
-            values, ranked = [self.object, *values], []
+            values = [self.object, *values]
+            ranked = []
         if isinstance(candidate, Template):
             parameters = function.type.parameters
             if len(values) > len(parameters) and not function.type.variadic and Expansion not in map(type, parameters):
@@ -112,7 +113,8 @@ class Resolution:
         viable = [each for each in self.viable if each.function.on_device] or self.viable
         best = viable[0]
         for each in viable[1:]:
-            best = best if self._beats(best, each) else each
+            if not self._beats(best, each):
+                best = each
         rivals = [each for each in viable if each is best or not self._beats(best, each)]
         if len(rivals) > 1:
             rivals = [
@@ -128,9 +130,12 @@ class Resolution:
             if order > 0:
                 return False
             better = better or order < 0
-        first, second = one.function, other.function
-        if better or bool(first.template) != bool(second.template):
-            return better or not first.template
+        first = one.function
+        second = other.function
+        if better:
+            return True
+        if bool(first.template) != bool(second.template):
+            return not first.template
         if first.owner and second.owner and first.owner is not second.owner and first.name == second.name:
             return classes.base_path(first.owner, second.owner) is not None  # it hides the one that is inherited
         return deduction.prefers(first, second, len(one.values))
@@ -170,11 +175,14 @@ def _signature(function: Function) -> str:
 
 def _object_conversion(object: tree.Expression, function: Function) -> conversions.Conversion | None:
     """The implicit object parameter takes an rvalue unless a ref-qualifier says otherwise [over.match.funcs]."""
-    qualifiers, reference = function.type.this_qualifiers, function.type.this_reference
+    qualifiers = function.type.this_qualifiers
+    reference = function.type.this_reference
     is_lvalue = object.category == tree.LVALUE
-    if object.type.qualifiers & ~qualifiers or (
-        is_lvalue if reference == "&&" else reference and not is_lvalue and qualifiers != 1
-    ):
+    if object.type.qualifiers & ~qualifiers:
+        return None
+    if reference == "&&" and is_lvalue:
+        return None
+    if reference == "&" and not is_lvalue and qualifiers != CONST:
         return None
     return conversions.Conversion(
         conversions.EXACT, (), None, object.type.bare.qualified(qualifiers).reference(reference == "&&")
@@ -205,15 +213,20 @@ def is_explicit(candidate: Candidate) -> bool:
 def user_conversion(
     value: tree.Expression, target: Type, scope: Scope, explicit: bool = False
 ) -> conversions.Conversion | None:
-    """By a constructor or a conversion function [over.match.copy, over.match.conv]. Ambiguous, it has none."""
-    where, source = value.where, value.type.bare
+    """By a constructor or a conversion function [over.match.copy, over.match.conv].
+
+    If the choice is ambiguous, the conversion's `function` is None.
+    """
+    where = value.where
+    source = value.type.bare
     resolution = Resolution([value], where, scope, user_conversions=False)
     if isinstance(target, Class) and classes.open_members(target) and classes.declares(target, CONSTRUCTOR):
         resolution.consider(each for each in special.constructors(target, where) if not is_explicit(each))
         for viable in resolution.viable:
             del viable.conversions[0]
     after: dict[Function, conversions.Conversion] = {}
-    for candidate in conversion_functions(source) if isinstance(source, Class) else ():
+    candidates = conversion_functions(source) if isinstance(source, Class) else []
+    for candidate in candidates:
         if isinstance(candidate, Template):
             try:
                 candidate = deduction.for_conversion(candidate, target, where)
@@ -250,9 +263,8 @@ def user_conversion(
 
 def placeholder(type: Type, where: Token) -> tree.Expression:
     """An expression that is never evaluated, as a function that returns this type would give."""
-    expression = tree.Expression(
-        where, type.referent() if isinstance(type, Reference) or not type.is_scalar else type.bare
-    )
-    if isinstance(type, Reference):
-        expression.category = tree.XVALUE if type.rvalue else tree.LVALUE
+    if not isinstance(type, Reference):
+        return tree.Expression(where, type.bare if type.is_scalar else type.referent())
+    expression = tree.Expression(where, type.referent())
+    expression.category = tree.XVALUE if type.rvalue else tree.LVALUE
     return expression

@@ -31,17 +31,18 @@ def _define(variable: Variable, value: tree.Expression, scope: Scope) -> tuple[l
     """Initialize a variable from an expression that has been checked already."""
     if variable.type.dependent:
         variable.type = deduction.placeholder(variable.type, value, None, scope)
-    copies_array = isinstance(variable.type, Array)
-    variable.initializer = (
-        special.copy(value, scope) if copies_array else initializers.initialize(variable.type, value, scope)
-    )
+    if isinstance(variable.type, Array):
+        variable.initializer = special.copy(value, scope)
+    else:
+        variable.initializer = initializers.initialize(variable.type, value, scope)
     variables.extend_lifetimes(variable.initializer)
     return statements.begin(variable), expressions.variable(variable, variable.where)
 
 
 def _call(name: str, object: tree.Expression, scope: Scope, explicit: list[object] | None = None) -> tree.Expression:
     """`object.name()` if there is such a member, else `name(object)`."""
-    where, cls = object.where, object.type.bare
+    where = object.where
+    cls = object.type.bare
     if isinstance(cls, Class) and lookup.member(cls, name, where, scope):
         return calls.call_member(object, name, [], where, scope, explicit)
     return calls.resolve(
@@ -58,7 +59,8 @@ def iterate(sequence: tree.Expression, loop: tree.Loop, scope: Scope) -> tuple[l
         ends = whole, operators.binary("+", whole, length, where, scope)
     else:
         ends = _call("begin", whole, scope), _call("end", whole, scope)
-    (first, current), (second, end) = (_define(Variable("", AUTO, where), each, scope) for each in ends)
+    first, current = _define(Variable("", AUTO, where), ends[0], scope)
+    second, end = _define(Variable("", AUTO, where), ends[1], scope)
     loop.condition = conversions.condition(operators.binary("!=", current, end, where, scope), scope)
     loop.step = conversions.discard(operators.unary("++", current, where, scope))
     return setup + first + second, operators.unary("*", current, where, scope)
@@ -70,7 +72,8 @@ def declare(head: syntax.TypeId, value: tree.Expression, scope: Scope) -> list[t
         variable = variables.build(head, declarators.type_of(head, scope), scope)
         declarations.add(head.name, variable, head.where, scope)
         return _define(variable, value, scope)[0]
-    names, type = head.declarator.bindings, declarators.type_of(head, scope)
+    names = head.declarator.bindings
+    type = declarators.type_of(head, scope)
     where = names[0]
     if isinstance(value.type, Array) and not head.declarator.derivations:
         type = value.type.qualified(type.qualifiers)
@@ -79,17 +82,21 @@ def declare(head: syntax.TypeId, value: tree.Expression, scope: Scope) -> list[t
     if len(parts) != len(names):
         raise SourceError(where, f"'{whole.type}' has {len(parts)} parts, but {len(names)} names are given")
     for name, part in zip(names, parts, strict=True):
-        is_member = isinstance(part, tree.Dereference) and isinstance(
-            getattr(part.pointer, "source", None), tree.Member
-        )
-        declarations.add(
-            name.text, Binding(part, declarators.entity_type(part) if is_member else part.type), name, scope
-        )
+        type = declarators.entity_type(part) if _is_reference_member(part) else part.type
+        declarations.add(name.text, Binding(part, type), name, scope)
     return steps
 
 
+def _is_reference_member(part: tree.Expression) -> bool:
+    match part:
+        case tree.Dereference(pointer=tree.Load(source=tree.Member())):
+            return True
+    return False
+
+
 def _parts(whole: tree.Expression, steps: list[tree.Statement], scope: Scope) -> list[tree.Expression]:
-    type, where = whole.type.bare, whole.where
+    type = whole.type.bare
+    where = whole.where
     if isinstance(type, Array):
         return [
             operators.subscript(whole, tree.Constant(where, LONG, index), where, scope) for index in range(type.count)
@@ -113,9 +120,9 @@ def _tuple_size(type: Type, where: Token, scope: Scope) -> int | None:
     template = lookup.in_library("std::tuple_size", scope, where)
     assert isinstance(template, Template)
     size = templates.specialize_type(template, [type], where)
-    symbol = isinstance(size, Class) and classes.open_members(size) and lookup.member(size, "value", where, scope)
-    return (
-        constants.integer(expressions.refer(symbol, syntax.Name(where, "value"), scope), scope, "a tuple's size")
-        if symbol
-        else None
-    )
+    if not isinstance(size, Class) or not classes.open_members(size):
+        return None
+    symbol = lookup.member(size, "value", where, scope)
+    if not symbol:
+        return None
+    return constants.integer(expressions.refer(symbol, syntax.Name(where, "value"), scope), scope, "a tuple's size")

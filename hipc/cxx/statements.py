@@ -60,7 +60,8 @@ class Checker:
         self.displaced: set[Variable] = set()  # those in whose lifetime something else is returned
 
     def function_body(self, span: Span, scope: Scope) -> tree.Block:
-        self.parser, self.scope = lookup.parser(span, scope), scope
+        self.parser = lookup.parser(span, scope)
+        self.scope = scope
         block = self._block_of(span)
         for name, label in self.labels.items():
             if label.blocks is None:
@@ -96,7 +97,9 @@ class Checker:
 
     def _recovering(self) -> Statements:
         """After an error, go on with the next statement."""
-        parser, start, errors = self.parser, self.parser.at, self.function.errors
+        parser = self.parser
+        start = self.parser.at
+        errors = self.function.errors
         assert errors is not None
         parser.unknown = None
         try:
@@ -107,28 +110,34 @@ class Checker:
             if not isinstance(error, AlreadyReported):
                 errors.append(error)
             parser.at = start
-            found = outline.scan(parser.run, start)
-            for name in found.names if outline.is_declaration(found) else ():
-                declared = self.scope.names.get(name)
-                if (
-                    not isinstance(declared, Variable)
-                    or declared.type.dependent
-                    or isinstance(declared.object, SourceError)
-                ):
-                    self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
+            self._mark_broken(outline.scan(parser.run, start), error)
             parser.skip_statement()
             if isinstance(error, MissingSemicolon) and parser.texts[start] not in ("if", "for", "do", "switch"):
                 parser.at = min(parser.at, error.resume)
             parser.at = max(parser.at, start + 1)
             return []
 
+    def _mark_broken(self, failed: outline.Declaration, error: SourceError) -> None:
+        """Keep later uses of what a failed statement declares from raising further errors."""
+        if not outline.is_declaration(failed):
+            return
+        for name in failed.names:
+            declared = self.scope.names.get(name)
+            if (
+                not isinstance(declared, Variable)
+                or declared.type.dependent
+                or isinstance(declared.object, SourceError)
+            ):
+                self.scope.names[name] = Broken(AlreadyReported(error.where, error.message))
+
     def statement(self) -> Statements:
         parser = self.parser
-        where, text = parser.token, parser.peek()
+        where = parser.token
+        text = parser.peek()
         if text in _BY_KEYWORD:
             parser.at += 1
             return _BY_KEYWORD[text](self, where)
-        if text == "[" == parser.peek(1) or (
+        if (text == "[" and parser.peek(1) == "[") or (
             text == "__attribute__" and parser.texts[parser.run.after(parser.at + 1)] == ";"
         ):
             start = parser.at
@@ -160,7 +169,8 @@ class Checker:
 
     def _declaration_head(self, followers: tuple[str, ...]) -> syntax.TypeId | None:
         """What can be a declaration is one [stmt.ambig]."""
-        parser, start = self.parser, self.parser.at
+        parser = self.parser
+        start = self.parser.at
         if not parser.starts_type():
             return None
         if parser.peek() in _ONLY_DECLARES:
@@ -179,7 +189,8 @@ class Checker:
             self.parser.expect(";")
             if node is None:
                 raise SourceError(head.where, "a structured binding needs an initializer")
-            node = node.items[0] if direct and isinstance(node, syntax.Initializer) and len(node.items) == 1 else node
+            if direct and isinstance(node, syntax.Initializer) and len(node.items) == 1:
+                node = node.items[0]
             return ranges.declare(head, expressions.check(node, self.scope), self.scope)
         return [
             each for variable in declarations.simple(self.parser, head, self.scope, None) for each in begin(variable)
@@ -213,20 +224,19 @@ class Checker:
         at_compile_time = parser.accept("constexpr")
         with self._nested(where) as block:
             value = self._header(block)
-            if at_compile_time:
-                taken = constants.truth(value, self.scope, "the condition of 'if constexpr'")
-                for arm in (True, False):
-                    if arm == taken:
-                        block.statements.append(self._substatement())
-                    else:
-                        parser.skip_statement()
-                    if arm and not parser.accept("else"):
-                        break
+            if not at_compile_time:
+                condition = conversions.condition(value, self.scope)
+                if_true = self._substatement()
+                if_false = self._substatement() if parser.accept("else") else None
+                block.statements.append(tree.If(where, condition, if_true, if_false))
+            elif constants.truth(value, self.scope, "the condition of 'if constexpr'"):
+                block.statements.append(self._substatement())
+                if parser.accept("else"):
+                    parser.skip_statement()
             else:
-                condition, if_true = conversions.condition(value, self.scope), self._substatement()
-                block.statements.append(
-                    tree.If(where, condition, if_true, self._substatement() if parser.accept("else") else None)
-                )
+                parser.skip_statement()
+                if parser.accept("else"):
+                    block.statements.append(self._substatement())
         return [block]
 
     def _switch(self, where: Token) -> Statements:
@@ -274,7 +284,7 @@ class Checker:
     def _pragma(self, where: Token) -> Statements:
         assert isinstance(where, Pragma)
         directive, *count = where.words
-        self.unroll = int(directive.text == "nounroll")
+        self.unroll = 1 if directive.text == "nounroll" else 0
         if count:
             parser = lookup.parser(Run(count).whole, self.scope)
             asked = constants.integer(expressions.check(parser.expression(), self.scope), self.scope, "an unroll count")
@@ -301,7 +311,8 @@ class Checker:
         return [self._tested_loop(self._loop(where), has_step=False)]
 
     def _for(self, where: Token) -> Statements:
-        parser, loop = self.parser, self._loop(where)
+        parser = self.parser
+        loop = self._loop(where)
         parser.expect("(")
         with self._nested(where) as block:
             if parser.texts[parser.run.find(parser.at, ";")] == ";":
@@ -322,7 +333,8 @@ class Checker:
         return [block]
 
     def _tested_loop(self, loop: tree.Loop, has_step: bool) -> tree.Statement:
-        parser, where = self.parser, loop.where
+        parser = self.parser
+        where = loop.where
         with self._nested(where) as body:
             if not has_step or parser.peek() != ";":
                 declared, value = self._condition()
@@ -347,7 +359,8 @@ class Checker:
         self._with_body(loop)
         self.parser.expect("while")
         self.parser.expect("(")
-        loop.condition, loop.tests_last = conversions.condition(self._expression(), self.scope), True
+        loop.condition = conversions.condition(self._expression(), self.scope)
+        loop.tests_last = True
         self.parser.expect(")")
         self.parser.expect(";")
         return [loop]
@@ -356,10 +369,13 @@ class Checker:
 
     def _leave(self, where: Token) -> Statements:
         self.parser.expect(";")
-        breaks = where.text == "break"
-        if not any(breaks or isinstance(each, tree.Loop) for each in self.enclosing):
-            raise SourceError(where, f"this '{where.text}' is not in a loop{' or a switch' * breaks}")
-        return [tree.Break(where) if breaks else tree.Continue(where)]
+        if where.text == "break":
+            if not self.enclosing:
+                raise SourceError(where, "this 'break' is not in a loop or a switch")
+            return [tree.Break(where)]
+        if not any(isinstance(each, tree.Loop) for each in self.enclosing):
+            raise SourceError(where, "this 'continue' is not in a loop")
+        return [tree.Continue(where)]
 
     def _goto(self, where: Token) -> Statements:
         label = self._label(self.parser.identifier())
@@ -367,8 +383,15 @@ class Checker:
         return [tree.Goto(where, label)]
 
     def _return(self, where: Token) -> Statements:
-        parser, function, scope = self.parser, self.function, self.scope
-        node = None if parser.peek() == ";" else parser.clause() if parser.peek() == "{" else parser.expression()
+        parser = self.parser
+        function = self.function
+        scope = self.scope
+        if parser.peek() == ";":
+            node = None
+        elif parser.peek() == "{":
+            node = parser.clause()
+        else:
+            node = parser.expression()
         parser.expect(";")
         value = expressions.check(node, scope) if node else calls.nothing(where)
         if self.declared_result.dependent:
@@ -413,7 +436,8 @@ class Checker:
 
     def statement_expression(self, span: Span, scope: Scope) -> tree.Expression:
         outer = self.parser, self.scope
-        self.parser, self.scope = lookup.parser(span, scope), scope
+        self.parser = lookup.parser(span, scope)
+        self.scope = scope
         try:
             block = self._block_of(span)
         finally:
@@ -464,9 +488,9 @@ def begin(variable: Variable) -> Statements:
         evaluator.storage_of(variable)
     if variable.storage != "local":
         return []
-    cleanup = (
-        None if isinstance(variable.type, Reference) else special.destroy(tree.Named(where, variable.type, variable))
-    )
+    cleanup = None
+    if not isinstance(variable.type, Reference):
+        cleanup = special.destroy(tree.Named(where, variable.type, variable))
     if cleanup is None:
         return [tree.Declare(where, variable)]
     return [tree.Declare(where, variable), tree.Defer(where, cleanup, variable)]

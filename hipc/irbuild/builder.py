@@ -13,14 +13,10 @@ from hipc.targets import Dialect
 T = TypeVar("T", bound=ir.Instruction)
 
 _INTEGERS: dict[int, ir.Type] = {1: "i8", 2: "i16", 4: "i32", 8: "i64", 16: "i128"}
-_FLOATS: dict[int, ir.Type] = {
-    2: "f16",
-    4: "f32",
-    8: "f64",
-    16: "f64",
-}  # a long double is computed as a double
+_FLOATS: dict[int, ir.Type] = {2: "f16", 4: "f32", 8: "f64", 16: "f64"}  # a long double is computed as a double
 
 # By operator: for signed integers, for unsigned ones and pointers, and for floats.
+_SIGNED, _UNSIGNED, _FLOAT = range(3)
 _OPERATORS = {
     "+": ("add", "add", "fadd"), "-": ("sub", "sub", "fsub"), "*": ("mul", "mul", "fmul"),
     "/": ("sdiv", "udiv", "fdiv"), "%": ("srem", "urem"), "&": ("and", "and"), "|": ("or", "or"), "^": ("xor", "xor"),
@@ -65,7 +61,8 @@ class Place(NamedTuple):
 
 class Builder:
     def __init__(self, function: ir.Function, dialect: Dialect) -> None:
-        self.function, self.dialect = function, dialect
+        self.function = function
+        self.dialect = dialect
         self.start(ir.Block())
 
     # ---- Blocks
@@ -99,7 +96,8 @@ class Builder:
 
     def drop_unreachable(self) -> None:
         blocks = self.function.blocks
-        reached, waiting = {blocks[0]}, [blocks[0]]
+        reached = {blocks[0]}
+        waiting = [blocks[0]]
         while waiting:
             fresh = set(waiting.pop().successors) - reached
             reached |= fresh
@@ -131,13 +129,15 @@ class Builder:
         if place.bits:
             self._store_bits(place, place.bits, value, where)
         else:
-            value = self.resize(value, "i8", False, where) if value.type == "i1" else value
+            if value.type == "i1":
+                value = self.resize(value, "i8", False, where)
             self.emit(
                 ir.Store("void", [place.address, value], where, ir.SIZES[value.type], place.alignment, place.volatile)
             )
 
     def copy(self, target: Place, source: Place, size: int, where: Token) -> None:
-        alignment, volatile = min(target.alignment, source.alignment), target.volatile or source.volatile
+        alignment = min(target.alignment, source.alignment)
+        volatile = target.volatile or source.volatile
         if size:
             self.emit(ir.Copy("void", [target.address, source.address], where, size, alignment, volatile))
 
@@ -147,18 +147,24 @@ class Builder:
 
     def _pieces(self, place: Place, field: Field, where: Token) -> list[tuple[Place, Type, int]]:
         """The aligned integers that cover a bit-field's bytes and no others, each with the field's first bit in it."""
-        pieces, done, size = [], 0, (field.bit + (field.width or 0) + 7) // 8
+        pieces: list[tuple[Place, Type, int]] = []
+        size = (field.bit + (field.width or 0) + 7) // 8
+        done = 0
         while done < size:
             piece = self.offset(place, done, where)
             choices = (types.UNSIGNED_LONG, types.UNSIGNED, types.UNSIGNED_SHORT, types.UNSIGNED_CHAR)
             type = next(each for each in choices if each.size <= min(size - done, piece.alignment))
             pieces.append((piece, type, field.bit - 8 * done))
             done += type.size
-        return pieces  # type: ignore[return-value]
+        return pieces
 
     def _shifted(self, value: ir.Value, left: int, where: Token, signed: bool = False) -> ir.Value:
-        operator = "shl" if left > 0 else "ashr" if signed else "lshr"
-        return self.operate(operator, value, integer(value.type, abs(left)), where) if left else value
+        """Shift by a constant: to the left if it is positive, and otherwise to the right."""
+        if left == 0:
+            return value
+        if left > 0:
+            return self.operate("shl", value, integer(value.type, left), where)
+        return self.operate("ashr" if signed else "lshr", value, integer(value.type, -left), where)
 
     def _load_bits(self, place: Place, field: Field, type: Type, where: Token) -> ir.Value:
         wide = _INTEGERS[max(type.size, 4)]
@@ -173,13 +179,13 @@ class Builder:
     def _store_bits(self, place: Place, field: Field, value: ir.Value, where: Token) -> None:
         value = self.resize(value, _INTEGERS[max(field.type.size, 4)], False, where)
         for piece, piece_type, first in self._pieces(place, field, where):
-            ones, kind = (1 << (field.width or 0)) - 1, scalar_type(piece_type)
+            ones = (1 << (field.width or 0)) - 1
+            kind = scalar_type(piece_type)
             mask = ones << first if first > 0 else ones >> -first
             part = self.resize(self._shifted(value, first, where), kind, False, where)
             kept = self.operate("and", self.load(piece, piece_type, where), integer(kind, ~mask), where)
-            self.store(
-                piece, self.operate("or", kept, self.operate("and", part, integer(kind, mask), where), where), where
-            )
+            placed = self.operate("and", part, integer(kind, mask), where)
+            self.store(piece, self.operate("or", kept, placed, where), where)
 
     # ---- Arithmetic
 
@@ -192,10 +198,13 @@ class Builder:
         narrows = target == "i1" or ir.SIZES[target] < ir.SIZES[value.type]
         if isinstance(value, ir.Constant) and (narrows or not signed):
             return integer(target, int(value.value))
-        return self.emit(ir.Convert(target, [value], where, "trunc" if narrows else "sext" if signed else "zext"))
+        if narrows:
+            return self.emit(ir.Convert(target, [value], where, "trunc"))
+        return self.emit(ir.Convert(target, [value], where, "sext" if signed else "zext"))
 
     def convert(self, value: ir.Value, source: Type, target: Type, where: Token) -> ir.Value:
-        before, after = value.type, scalar_type(target)
+        before = value.type
+        after = scalar_type(target)
         if before == after:
             return value
         if after == "i1":
@@ -209,7 +218,8 @@ class Builder:
         elif target.is_float:
             kind = "sitofp" if is_signed(source) else "uitofp"
         elif after == "ptr":
-            kind, value = "inttoptr", self.resize(value, "i64", is_signed(source), where)
+            kind = "inttoptr"
+            value = self.resize(value, "i64", is_signed(source), where)
         elif before == "ptr":
             return self.resize(self.emit(ir.Convert("i64", [value], where, "ptrtoint")), after, False, where)
         else:
@@ -218,14 +228,19 @@ class Builder:
 
     def binary(self, symbol: str, left: ir.Value, right: ir.Value, type: Type, where: Token) -> ir.Value:
         """`type` is the left operand's."""
-        column = 2 if type.is_float else 0 if is_signed(type) else 1
+        if type.is_float:
+            column = _FLOAT
+        elif is_signed(type):
+            column = _SIGNED
+        else:
+            column = _UNSIGNED
         if symbol in _PREDICATES:
             return self.emit(ir.Compare("i1", [left, right], where, _PREDICATES[symbol][column]))
         if isinstance(type, Pointer):
             return self._pointer_arithmetic(symbol, left, right, type, where)
         if symbol in ("<<", ">>"):
             return self._shift(_OPERATORS[symbol][column], left, right, where)
-        no_overflow = column == 0 and symbol in "+-*"
+        no_overflow = column == _SIGNED and symbol in ("+", "-", "*")
         return self.emit(ir.Binary(left.type, [left, right], where, _OPERATORS[symbol][column], no_overflow))
 
     def _pointer_arithmetic(

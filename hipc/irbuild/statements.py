@@ -70,7 +70,9 @@ class FlowBuilder(Builder, ABC):
 
     def _clean(self, cleanups: list[Cleanup]) -> None:
         for action, _, needed, _ in reversed(cleanups):
-            run, done, where = ir.Block(), ir.Block(), action.where
+            run = ir.Block()
+            done = ir.Block()
+            where = action.where
             if needed:
                 self.branch(self.load(needed, BOOL, where), run, done, where, run)
                 self.store(needed, integer("i8", 0), where)
@@ -100,7 +102,9 @@ class FlowBuilder(Builder, ABC):
     # ---- Flow inside expressions
 
     def either(self, node: tree.Conditional, lower: Callable[[tree.Expression], object]) -> None:
-        if_true, if_false, done = ir.Block(), ir.Block(), ir.Block()
+        if_true = ir.Block()
+        if_false = ir.Block()
+        done = ir.Block()
         self.branch(self.value(node.condition), if_true, if_false, node.where, if_true)
         self.arms += 1
         lower(node.if_true)
@@ -153,8 +157,10 @@ class FlowBuilder(Builder, ABC):
                 self.cleanups.append(Cleanup(node.cleanup, variable=node.variable))
             case tree.Switch():
                 self._switch(node)
-            case tree.Break() | tree.Continue():
-                self._leave((self.breaks if isinstance(node, tree.Break) else self.continues)[-1], where)
+            case tree.Break():
+                self._leave(self.breaks[-1], where)
+            case tree.Continue():
+                self._leave(self.continues[-1], where)
             case tree.Label():
                 self.label_depths[node] = len(self.cleanups)
                 self.enter(self._label(node), where)
@@ -170,24 +176,30 @@ class FlowBuilder(Builder, ABC):
         return self.labels.setdefault(label, ir.Block())
 
     def _if(self, node: tree.If) -> None:
-        if_true, if_false = ir.Block(), ir.Block()
+        if_true = ir.Block()
+        if_false = ir.Block()
         self._test(node.condition, if_true, if_false)
         self.statement(node.if_true)
         done = if_false
         if node.if_false:
-            self.jump(done := ir.Block(), node.where, if_false)
+            done = ir.Block()
+            self.jump(done, node.where, if_false)
             self.statement(node.if_false)
         self.enter(done, node.where)
 
     def _loop(self, node: tree.Loop) -> None:
-        head, step, done, where = ir.Block(), ir.Block(), ir.Block(), node.where
+        head = ir.Block()
+        step = ir.Block()
+        done = ir.Block()
+        where = node.where
         self.enter(head, where)
         if node.condition and not node.tests_last:
             self._test(node.condition, ir.Block(), done)
         self.breaks.append(Exit(done, len(self.cleanups)))
         self.continues.append(Exit(step, len(self.cleanups)))
         self.statement(node.body)
-        del self.breaks[-1], self.continues[-1]
+        self.breaks.pop()
+        self.continues.pop()
         self.enter(step, where)
         if node.step:
             self.full(self.discard, node.step)
@@ -196,7 +208,8 @@ class FlowBuilder(Builder, ABC):
         self.end(ir.Jump("void", [], where, [head], node.unroll), done)
 
     def _switch(self, node: tree.Switch) -> None:
-        value, done = self.full(self.value, node.value), ir.Block()
+        value = self.full(self.value, node.value)
+        done = ir.Block()
         assert isinstance(value, ir.Value)
         cases = {key: self._label(label) for key, label in node.cases.items()}
         default = cases.pop(None, done)
@@ -212,7 +225,8 @@ class FlowBuilder(Builder, ABC):
             self._clean([each for each in self.cleanups if each.variable is not node.local])
             self.end(ir.Return("void", [], node.where, []))
             return
-        value, result = None, self.result
+        value = None
+        result = self.result
         if node.value and result:
             self.full(lambda made: self.into(made, result), node.value)
         elif node.value:
@@ -222,9 +236,8 @@ class FlowBuilder(Builder, ABC):
         self.end(ir.Return("void", list(returned), node.where, []))
 
     def _assembly(self, node: tree.Assembly) -> None:
-        operands = [self.place(each).address for _, each in node.outputs] + [
-            self.value(each) for _, each in node.inputs
-        ]
+        operands = [self.place(each).address for _, each in node.outputs]
+        operands += [self.value(each) for _, each in node.inputs]
         outputs = [(constraint, scalar_type(each.type)) for constraint, each in node.outputs]
         inputs = [constraint for constraint, _ in node.inputs]
         self.emit(

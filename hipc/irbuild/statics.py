@@ -18,7 +18,8 @@ _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
 
 class Statics:
     def __init__(self, module: ir.Module, function: Callable[[Function, Token], ir.Function]) -> None:
-        self.module, self.function = module, function
+        self.module = module
+        self.function = function
         self.known: dict[object, ir.Global] = {}
 
     def _add(self, key: object, name: str, space: ir.Space, size: int, alignment: int, where: Token) -> ir.Global:
@@ -32,14 +33,17 @@ class Statics:
         key = node.data, node.type.alignment
         if key not in self.known:
             made = self._add(key, "", "global", len(node.data), node.type.alignment, node.where)
-            made.data, made.read_only = node.data, True
+            made.data = node.data
+            made.read_only = True
         return self.known[key]
 
     def variable(self, variable: Variable, where: Token) -> ir.Global:
         """`where` is the use. A host's or another function's variable can be had only if it is a constant."""
         if variable in self.known:
             return self.known[variable]
-        storage, type, name = evaluator.storage_of(variable), variable.type, variable.name
+        storage = evaluator.storage_of(variable)
+        type = variable.type
+        name = variable.name
         note = [(variable.where, "it is declared here")]
         is_copy = variable.storage in ("host", "local")
         if is_copy and storage.data is None:
@@ -51,14 +55,15 @@ class Statics:
         classes.complete(type.element if dynamic and isinstance(type, Array) else type, variable.where)
         if storage.data is None and variable.initializer:
             storage = _initial_value(variable, variable.initializer)
-        space, alignment = _SPACES.get(variable.storage, "global"), max(type.alignment, variable.alignment)
+        space = _SPACES.get(variable.storage, "global")
+        alignment = max(type.alignment, variable.alignment)
         made = self._add(variable, name, space, 0 if dynamic else type.size, alignment, variable.where)
         made.dynamic = dynamic
         is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library
         if is_named and not is_copy and space != "shared":
             made.exported = layouts.variable(variable)
             made.symbol = made.exported.symbol
-        # A host may fill a `__constant__ const` all the same.
+        # The host may write a `__constant__` variable even if it is const.
         made.read_only = space != "constant" and evaluator.storage_of(variable).data is not None
         self._fill(made, storage)
         return made
