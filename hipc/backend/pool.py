@@ -29,10 +29,10 @@ CORES = os.cpu_count() or 1
 SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 
 # LLVM's triple, processor, features and level of code generation. Then, from the workarounds, the options
-# to set against their defaults, and the texts that make LLVM start again without vectors.
-Machine = tuple[str, str, str, int, dict[str, bool], list[str]]
+# to set against their defaults, and whether LLVM starts again without vectors if it has made one for `uitofp`.
+Machine = tuple[str, str, str, int, dict[str, bool], bool]
 Request = tuple[Machine, str, list[str], str]  # the arguments of `worker.serve`
-_NOTHING: Request = (("", "", "", 0, {}, []), "", [], "llvm")
+_NOTHING: Request = (("", "", "", 0, {}, False), "", [], "llvm")
 
 
 class Failure(Exception):
@@ -105,9 +105,11 @@ class Worker:
 
 
 def _search_path() -> list[str]:
-    """The folder that holds llvmlite, if it is on `sys.path`."""
+    """The folder that holds llvmlite, if it is on `sys.path`, and the one that holds hipc."""
     found = PathFinder.find_spec("llvmlite")
-    return [os.path.dirname(os.path.dirname(found.origin))] if found and found.origin else []
+    packages = [os.path.dirname(found.origin)] if found and found.origin else []
+    packages.append(os.path.dirname(os.path.dirname(__file__)))
+    return [os.path.dirname(package) for package in packages]
 
 
 _living: set[Worker] = set()

@@ -1,4 +1,4 @@
-"""The program that runs LLVM for `hipc.backend.pool`. It imports nothing of hipc, and is never imported by it."""
+"""The program that runs LLVM for `hipc.backend.pool`. Of hipc it imports only the reader, and hipc never imports it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ sys.path += sys.argv[1:]
 
 from llvmlite import binding as llvm
 
-Machine = tuple[str, str, str, int, dict[str, bool], list[str]]  # see `pool.Machine`
+Machine = tuple[str, str, str, int, dict[str, bool], bool]  # see `pool.Machine`
 Request = tuple[Machine, str, list[str], str]  # the arguments of `serve`
 
 # Passes that find nothing in a kernel, or whose cost grows far faster than their gain when loops are unrolled.
@@ -62,7 +62,7 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
 
 
 def serve(target: Machine, text: str, passes: list[str], output: str) -> bytes:
-    triple, processor, features, level, options, unpacks = target
+    triple, processor, features, level, options, scalar_uitofp = target
     machine = target_machine(triple, processor, features, level)
     has_vectors = not triple or triple.startswith("amdgcn")  # AMD's are pairs of floats or halves
     packs = has_vectors and not {"O1", "O2", "O3"}.isdisjoint(passes)
@@ -70,24 +70,24 @@ def serve(target: Machine, text: str, passes: list[str], output: str) -> bytes:
     for name, value in options.items():
         llvm.set_option("hipc", f"-{name}={value}")
     try:
-        return translate(machine, source, passes, output, packs, unpacks)
+        return translate(machine, source, passes, output, packs, scalar_uitofp)
     finally:
         for name, value in options.items():
             llvm.set_option("hipc", f"-{name}={not value}")
 
 
 def translate(
-    machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool, unpacks: list[str]
+    machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool, scalar_uitofp: bool
 ) -> bytes:
-    """`packs` lets LLVM gather like operations into vectors, unless the result holds one of the texts in `unpacks`."""
+    """`packs` lets LLVM gather like operations into vectors, unless that goes against `scalar_uitofp`."""
     # Types, constants and metadata live as long as their context.
     with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
         module.triple = machine.triple
         module.verify()
         optimize(module, machine, passes, packs)
         text = str(module) if packs or output == "llvm" else ""
-        if packs and any(sign in text for sign in unpacks):
-            return translate(machine, source, passes, output, False, unpacks)
+        if packs and scalar_uitofp and has_vector_uitofp(text):
+            return translate(machine, source, passes, output, False, scalar_uitofp)
         if output == "object":
             return bytes(machine.emit_object(module))
         if output == "asm":
@@ -95,6 +95,15 @@ def translate(
     if "// callseq" in text:
         target_machine.cache_clear()  # NVIDIA's numbers the calls that it writes, and never starts again
     return text.encode()
+
+
+def has_vector_uitofp(text: str) -> bool:
+    """An operand that is known not to be negative is the same whether it is signed or not, so it does not count."""
+    if "uitofp" not in text:
+        return False
+    from hipc.backend import reader
+
+    return any(each.type[0] == "<" and "nneg" not in each.flags for each in reader.search(text, "uitofp"))
 
 
 def leave_with_parent() -> None:

@@ -8,14 +8,17 @@ its parameters, and the primitives that `hipc.isel.portable` leaves open. Each k
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from hipc import ir
+from hipc.analysis import flow
 from hipc.analysis.storage import Storage
 from hipc.base.diagnostics import unsupported
+from hipc.isel import workarounds
 from hipc.isel.line_tables import LineTables
 from hipc.isel.portable import Portable
-from hipc.isel.writer import TYPES, constant, pointer, quote
+from hipc.isel.writer import constant, pointer, quote
 from hipc.targets import Configuration
 
 DYNAMIC_SHARED = "@__hipc_dynamic_shared"
@@ -99,9 +102,8 @@ class Emitter(Portable):
         # LLVM takes two variables to be disjoint, so all arrays of dynamic shared memory have to be one.
         return self.generic(DYNAMIC_SHARED if variable.dynamic else self.symbol(variable), self.spaces[variable.space])
 
-    @staticmethod
-    def generic(symbol: str, space: int) -> str:
-        return f"addrspacecast ({pointer(space)} {symbol} to ptr)" if space else symbol
+    def generic(self, symbol: str, space: int) -> str:
+        return f"addrspacecast ({pointer(space)} {symbol} to {self.ptr})" if space else symbol
 
     def define_global(self, variable: ir.Global) -> None:
         space = f"addrspace({self.spaces[variable.space]})"
@@ -139,7 +141,7 @@ class Emitter(Portable):
             if position < offset:
                 yield run(position, offset)
             address = self.values[target]
-            yield "ptr", f"getelementptr (i8, ptr {address}, i64 {addend})" if addend else address
+            yield self.ptr, f"getelementptr (i8, {self.ptr} {address}, i64 {addend})" if addend else address
             position = offset + ir.SIZES["ptr"]
         if position < variable.size or not position:
             yield run(position, max(variable.size, 1))
@@ -162,7 +164,7 @@ class Emitter(Portable):
         linkage = self.exported_linkage + self.kernel_convention if function.kernel else "internal "
         parameters = ", ".join(self.parameters(function))
         group = self.attribute_groups.setdefault(" ".join(self.attributes(function)), len(self.attribute_groups))
-        return f"define {linkage}{TYPES[function.result]} {self.values[function]}({parameters}) #{group}"
+        return f"define {linkage}{self.types[function.result]} {self.values[function]}({parameters}) #{group}"
 
     def parameters(self, function: ir.Function) -> list[str]:
         self.values.update((parameter, f"%p{index}") for index, parameter in enumerate(function.parameters))
@@ -170,7 +172,7 @@ class Emitter(Portable):
 
     def parameter_type(self, parameter: ir.Parameter) -> str:
         """Never `noundef`: a value that only some lanes have set may be passed to a shuffle."""
-        return "ptr noalias" if parameter.restrict else TYPES[parameter.type]
+        return f"{self.ptr} noalias" if parameter.restrict else self.types[parameter.type]
 
     def attributes(self, function: ir.Function) -> list[str]:
         # LLVM drops `convergent` from each function that it finds reaches no convergent call.
@@ -196,7 +198,7 @@ class Emitter(Portable):
         if not self.slot_space:
             return self.assign(f"alloca {type}, align {alignment}")
         slot = self.assign(f"alloca {type}, align {alignment}, addrspace({self.slot_space})")
-        return self.assign(f"addrspacecast {pointer(self.slot_space)} {slot} to ptr")
+        return self.assign(f"addrspacecast {pointer(self.slot_space)} {slot} to {self.ptr}")
 
     def adopt_argument(self, parameter: ir.Parameter, struct_pointer: str) -> None:
         """Make a kernel's global pointer generic, or copy a struct that it was given a `struct_pointer` to."""
@@ -204,10 +206,12 @@ class Emitter(Portable):
         if parameter.by_value:
             size, alignment = parameter.by_value
             self.values[parameter] = copy = self.allocate(size, alignment)
-            addresses = f"ptr align {alignment} {copy}", f"{struct_pointer} align {alignment} {argument}"
+            addresses = f"{self.ptr} align {alignment} {copy}", f"{struct_pointer} align {alignment} {argument}"
             self.call("void", "llvm.memcpy", *addresses, f"i64 {size}", "i1 false")
         elif parameter.type == "ptr":
-            self.values[parameter] = self.assign(f"addrspacecast {pointer(self.spaces['global'])} {argument} to ptr")
+            self.values[parameter] = self.assign(
+                f"addrspacecast {pointer(self.spaces['global'])} {argument} to {self.ptr}"
+            )
 
     def emit_block(self, block: ir.Block) -> None:
         self.start(self.labels[block])
@@ -242,17 +246,40 @@ class Emitter(Portable):
 
     def emit_convert(self, convert: ir.Convert) -> str:
         operand = self.typed(convert.operands[0])
+        if convert.kind in ("fptrunc", "sitofp", "uitofp") and convert.type == "f16":
+            return self.assign_half(f"{convert.kind} {operand} to half")
         if convert.kind not in ("fptosi", "fptoui"):
-            return self.assign(f"{convert.kind} {operand} to {TYPES[convert.type]}")
+            return self.assign(f"{convert.kind} {operand} to {self.types[convert.type]}")
         if convert.type == "i128":  # for which the intrinsic becomes a call into a library that GPUs lack
             return self.saturate(convert, "f64")
         return self.call(convert.type, f"llvm.{convert.kind}.sat", operand)
+
+    def assign_half(self, conversion: str) -> str:
+        """Write a conversion to half, and the copy by which a workaround keeps LLVM from looking through it."""
+        if not self.half_copy:
+            return self.assign(conversion)
+        copy = self.name()
+        self.write(f"{copy}.half = {conversion}")
+        for instruction in self.half_copy:
+            self.write(instruction.format(copy=copy, half=f"{copy}.half"))
+        return copy
+
+    @cached_property
+    def half_copy(self) -> list[str]:
+        """Empty unless the module makes a float of an integer that could overflow a half."""
+        for function in self.module.functions:
+            for instruction in flow.instructions(function.blocks):
+                if type(instruction) is ir.Convert and instruction.kind in ("sitofp", "uitofp"):
+                    integer = instruction.operands[0]
+                    if type(integer) is not ir.Constant and ir.SIZES[integer.type] >= 4:
+                        return [line for each in workarounds.needed_for(self.target.family) for line in each.half_copy]
+        return []
 
     def saturate(self, convert: ir.Convert, through: ir.Type) -> str:
         """Convert to an integer by way of a type of float that can hold its limits."""
         operand, type, bits = self.typed(convert.operands[0]), convert.type, 8 * ir.SIZES[convert.type]
         if convert.operands[0].type != through:
-            operand = f"{TYPES[through]} " + self.assign(f"fpext {operand} to {TYPES[through]}")
+            operand = f"{self.types[through]} " + self.assign(f"fpext {operand} to {self.types[through]}")
         low, limit = (-(2 ** (bits - 1)), 2 ** (bits - 1)) if convert.kind == "fptosi" else (0, 2**bits)
         result = self.convert_in_range(convert, operand)
         for predicate, bound, value in (("olt", low, low), ("oge", limit, limit - 1), ("uno", 0, 0)):
@@ -271,13 +298,15 @@ class Emitter(Portable):
     def emit_offset(self, offset: ir.Offset) -> str:
         base, index = map(self.value, offset.operands)
         element = "i8" if offset.stride == 1 else f"[{offset.stride} x i8]"
-        return self.assign(f"getelementptr {self.offset_flags}{element}, ptr {base}, i64 {index}")
+        return self.assign(f"getelementptr {self.offset_flags}{element}, {self.ptr} {base}, i64 {index}")
 
     def emit_load(self, load: ir.Load) -> str:
         if load.operands[0] in self.forwarded:
             return self.values[load.operands[0]]
         opcode = "load volatile" if load.volatile else "load"
-        return self.assign(f"{opcode} {TYPES[load.type]}, ptr {self.value(load.operands[0])}, align {load.alignment}")
+        return self.assign(
+            f"{opcode} {self.types[load.type]}, {self.ptr} {self.value(load.operands[0])}, align {load.alignment}"
+        )
 
     def emit_store(self, store: ir.Store) -> None:
         address, value = store.operands
@@ -285,20 +314,20 @@ class Emitter(Portable):
             self.values[address] = self.value(value)
             return
         opcode = "store volatile" if store.volatile else "store"
-        self.write(f"{opcode} {self.typed(value)}, ptr {self.value(address)}, align {store.alignment}")
+        self.write(f"{opcode} {self.typed(value)}, {self.ptr} {self.value(address)}, align {store.alignment}")
 
     def emit_copy(self, copy: ir.Copy) -> None:
         if copy.size == copy.alignment == 16:
             # A float4 or its like. As a vector it stays one access, which as bytes it often does not.
             volatile, (destination, source) = "volatile " * copy.volatile, map(self.value, copy.operands)
-            vector = self.assign(f"load {volatile}<4 x i32>, ptr {source}, align 16")
-            self.write(f"store {volatile}<4 x i32> {vector}, ptr {destination}, align 16")
+            vector = self.assign(f"load {volatile}<4 x i32>, {self.ptr} {source}, align 16")
+            self.write(f"store {volatile}<4 x i32> {vector}, {self.ptr} {destination}, align 16")
             return
-        destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
+        destination, source = (f"{self.ptr} align {copy.alignment} {self.value(address)}" for address in copy.operands)
         self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
 
     def emit_zero(self, zero: ir.Zero) -> None:
-        destination = f"ptr align {zero.alignment} {self.value(zero.operands[0])}"
+        destination = f"{self.ptr} align {zero.alignment} {self.value(zero.operands[0])}"
         self.call("void", "llvm.memset", destination, "i8 0", f"i64 {zero.size}", f"i1 {int(zero.volatile)}")
 
     # Calls
@@ -306,7 +335,7 @@ class Emitter(Portable):
     def emit_call(self, call: ir.Call) -> str | None:
         callee = call.operands[0]
         name = self.symbol(callee) if isinstance(callee, ir.Function) and not callee.blocks else self.value(callee)
-        text = f"call {TYPES[call.type]} {name}({', '.join(self.arguments(call))})"
+        text = f"call {self.types[call.type]} {name}({', '.join(self.arguments(call))})"
         if not isinstance(callee, ir.Function):
             text += " convergent"
         if call.type != "void":

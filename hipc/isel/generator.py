@@ -10,7 +10,7 @@ from hipc.backend import parallel, pool
 from hipc.backend.partition import partition
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
-from hipc.isel.amdgpu import workarounds
+from hipc.isel import workarounds
 from hipc.targets import Configuration
 
 Output = Literal["binary", "llvm", "asm"]
@@ -41,6 +41,10 @@ class Generator:
     def machine(self) -> tuple[str, str, list[str], int]:
         """LLVM's triple, processor, features and level of code generation."""
         raise NotImplementedError
+
+    def options(self) -> dict[str, bool]:
+        """LLVM's options that are set against their defaults."""
+        return {}
 
     def passes(self) -> list[str]:
         """LLVM's passes, named as `hipc.backend.worker` takes them."""
@@ -80,13 +84,10 @@ class Generator:
         return self._ask(llvm_ir, passes, "llvm").decode()
 
     def _compile(self, llvm_ir: str, form: Form) -> bytes:
-        llvm_ir = workarounds.before_optimizing(llvm_ir, self.target.family)
         return self._ask(*self.finish(llvm_ir, self.passes()), form)
 
     def _ask(self, llvm_ir: str, passes: list[str], form: Form) -> bytes:
         triple, processor, features, level = self.machine()
-        needed = workarounds.needed_for(self.target.family)
-        features += [feature for workaround in needed for feature in workaround.features]
-        options = dict(option for workaround in needed for option in workaround.options)
-        unpacks = [text for workaround in needed for text in workaround.unpacks]
-        return pool.ask(((triple, processor, ",".join(features), level, options, unpacks), llvm_ir, passes, form))
+        scalar_uitofp = any(each.scalar_uitofp for each in workarounds.needed_for(self.target.family))
+        machine = triple, processor, ",".join(features), level, self.options(), scalar_uitofp
+        return pool.ask((machine, llvm_ir, passes, form))

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from hipc import ir
 from hipc.base.diagnostics import unsupported
 from hipc.ir.primitives import ORDERS, SCOPES
-from hipc.isel.writer import TYPES, Writer
+from hipc.isel.writer import Writer
 
 # Rows that are one intrinsic over the same operands.
 INTRINSICS = {
@@ -84,7 +84,7 @@ class Portable(Writer):
         raise unsupported(primitive.where, f"the operation '{name}' on {self.target.name}")
 
     def intrinsic(self, primitive: ir.Primitive, name: str, *more: str) -> str:
-        return self.call(TYPES[primitive.type], name, *map(self.typed, primitive.operands), *more)
+        return self.call(self.types[primitive.type], name, *map(self.typed, primitive.operands), *more)
 
     def approximation(self, type: ir.Type) -> str:
         """The flags of a division or a root. As in nvcc, fast math leaves doubles exact."""
@@ -185,13 +185,13 @@ class Portable(Writer):
         operands, order = ", ".join(map(self.typed, primitive.operands[:3])), self.order(primitive)
         ending = self.synchronization(self.scope(primitive), order, LOAD_ORDERS.get(order, order))
         pair = self.assign(f"cmpxchg {operands} {ending}{self.atomic_metadata(primitive)}")
-        return self.assign(f"extractvalue {{{TYPES[primitive.type]}, i1}} {pair}, 0")
+        return self.assign(f"extractvalue {{{self.types[primitive.type]}, i1}} {pair}, 0")
 
     def primitive_atomic_load(self, primitive: ir.Primitive) -> str:
         order, type = self.order(primitive), primitive.type
         ending = self.synchronization(self.scope(primitive), LOAD_ORDERS.get(order, order))
         address = self.operand(primitive, "address")
-        return self.assign(f"load atomic {TYPES[type]}, ptr {address} {ending}, align {ir.SIZES[type]}")
+        return self.assign(f"load atomic {self.types[type]}, {self.ptr} {address} {ending}, align {ir.SIZES[type]}")
 
     def primitive_atomic_store(self, primitive: ir.Primitive) -> None:
         order, (address, value) = self.order(primitive), primitive.operands[:2]
@@ -208,11 +208,11 @@ class Portable(Writer):
     # Memory
 
     def primitive_load_read_only(self, primitive: ir.Primitive) -> str:
-        return self.assign(f"load {TYPES[primitive.type]}, {self.typed(primitive.operands[0])}")
+        return self.assign(f"load {self.types[primitive.type]}, {self.typed(primitive.operands[0])}")
 
     def primitive_load_streaming(self, primitive: ir.Primitive) -> str:
         return self.assign(
-            f"load {TYPES[primitive.type]}, {self.typed(primitive.operands[0])}, !nontemporal !{{i32 1}}"
+            f"load {self.types[primitive.type]}, {self.typed(primitive.operands[0])}, !nontemporal !{{i32 1}}"
         )
 
     def primitive_store_streaming(self, primitive: ir.Primitive) -> None:
@@ -260,7 +260,7 @@ class Portable(Writer):
         )
 
     def primitive_sqrt(self, primitive: ir.Primitive) -> str:
-        result = self.approximation(primitive.type) + TYPES[primitive.type]
+        result = self.approximation(primitive.type) + self.types[primitive.type]
         return self.call(result, "llvm.sqrt", self.typed(primitive.operands[0]))
 
     def primitive_add_rounded(self, primitive: ir.Primitive) -> str:

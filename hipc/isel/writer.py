@@ -34,9 +34,9 @@ def pointer(space: int) -> str:
     return f"ptr addrspace({space})" if space else "ptr"
 
 
-def constant(type: ir.Type, value: int | float) -> str:
+def constant(type: ir.Type, value: int | float, ptr: str = "ptr") -> str:
     if type == "ptr":
-        return f"inttoptr (i64 {value} to ptr)" if value else "null"
+        return f"inttoptr (i64 {value} to {ptr})" if value else "null"
     if type[0] == "f":
         return "0x" + struct.pack(">d", value).hex()  # a float of any width is written as the double it equals
     return str(int(value))
@@ -46,10 +46,13 @@ class Writer:
     """The text of one module, and the names of the values in it."""
 
     prefix = "%v"  # of the values that it names
+    ptr = "ptr"  # the type of a generic pointer
 
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
         self.target = configuration.target
+        self.types = TYPES.copy()
+        self.types["ptr"] = self.ptr
         self.lines: list[str] = []
         self.values: dict[ir.Value, str] = {}
         self.declarations: dict[str, None] = {}  # an ordered set of top-level lines
@@ -59,10 +62,10 @@ class Writer:
         self.counter = 0
 
     def value(self, value: ir.Value) -> str:
-        return constant(value.type, value.value) if type(value) is ir.Constant else self.values[value]
+        return constant(value.type, value.value, self.ptr) if type(value) is ir.Constant else self.values[value]
 
     def typed(self, value: ir.Value) -> str:
-        return f"{TYPES[value.type]} {self.value(value)}"
+        return f"{self.types[value.type]} {self.value(value)}"
 
     def operand(self, primitive: ir.Primitive, name: str) -> str:
         return self.value(primitive.operand(name))
@@ -77,10 +80,14 @@ class Writer:
     def write(self, instruction: str) -> None:
         self.lines.append(f"  {instruction}{self.location}")
 
+    def name(self) -> str:
+        """The name of a new value."""
+        self.counter += 1
+        return f"{self.prefix}{self.counter}"
+
     def assign(self, instruction: str) -> str:
         """Write an instruction that has a result, and return the result's name."""
-        self.counter += 1
-        name = f"{self.prefix}{self.counter}"
+        name = self.name()
         self.lines.append(f"  {name} = {instruction}{self.location}")
         return name
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import hipc
-from hipc.isel.amdgpu import workarounds
+from hipc.isel import workarounds
+from hipc.isel.amdgpu import workarounds as amd_workarounds
 from tests import devices
 from tests.isel.test_codegen import build, kernel, on_amd
 from tests.oracles import llvm_mc
@@ -231,7 +232,7 @@ def test_a_shuffle_is_the_operand_that_moves(gpu):
 @pytest.mark.skipif(not llvm_mc.find(), reason="llvm-mc-22 is not installed")
 def test_the_suite_notices_an_instruction_that_cannot_be_encoded(monkeypatch):
     source = kernel("out[t] <<= __shfl_xor(t + n, 1) & 63;", parameters="long* out, int n")
-    monkeypatch.delitem(workarounds.WORKAROUNDS, "folded_lane_move")
+    monkeypatch.delitem(amd_workarounds.WORKAROUNDS, "folded_lane_move")
     with pytest.raises(AssertionError, match="llvm-mc refuses"):
         build(source, "gfx1201")
 
@@ -304,12 +305,13 @@ def test_a_conversion_saturates_whatever_it_came_from(gpu):
 
 
 def test_each_workaround_has_a_witness():
-    assert WITNESSES.keys() == workarounds.WORKAROUNDS.keys()
+    assert WITNESSES.keys() == workarounds.WORKAROUNDS.keys() | amd_workarounds.WORKAROUNDS.keys()
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=device.marks) for name, (_, device) in WITNESSES.items()])
 def test_each_workaround_is_still_needed(monkeypatch, name):
     test, device = WITNESSES[name]
-    monkeypatch.delitem(workarounds.WORKAROUNDS, name)
+    table = workarounds.WORKAROUNDS if name in workarounds.WORKAROUNDS else amd_workarounds.WORKAROUNDS
+    monkeypatch.delitem(table, name)
     with pytest.raises((AssertionError, hipc.CompileError)):
         test(device)

@@ -22,7 +22,11 @@ class AmdgpuGenerator(Generator):
     def machine(self) -> tuple[str, str, list[str], int]:
         features = [feature[-1] + feature[:-1] for feature in self.configuration.features]  # LLVM's sign comes first
         features.append(f"+wavefrontsize{self.configuration.wave_size}")
+        features += [feature for workaround in workarounds.WORKAROUNDS.values() for feature in workaround.features]
         return AmdgpuEmitter.triple, self.target.name, features, max(self.gpu_level, 1)
+
+    def options(self) -> dict[str, bool]:
+        return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)
 
     def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
         finished = late.finish(self.optimize(llvm_ir, passes), self.configuration, self.optimize)

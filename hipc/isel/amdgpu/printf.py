@@ -28,7 +28,8 @@ HEADING = 12
 
 _UNSAFE_IN_METADATA = re.compile(rb"((?:\\|[^ -~\t\n])+)")
 
-RESERVE = """define internal ptr addrspace(1) @hipc.printf.reserve(ptr addrspace(1) %buffer, i32 %size) nounwind {
+RESERVE = """\
+define internal ptr addrspace(1) @hipc.printf.reserve(ptr addrspace(1) %buffer, i32 %size) alwaysinline nounwind {
 start:
   %capacity.address = getelementptr i8, ptr addrspace(1) %buffer, i64 4
   %capacity = load i32, ptr addrspace(1) %capacity.address
@@ -50,11 +51,11 @@ done:
   ret ptr addrspace(1) %record
 full:
   ret ptr addrspace(1) null
-}""".replace(" nounwind", " alwaysinline nounwind")
+}"""
 
 # `measure` is `strnlen`. `copy` writes `%total` bytes and a NUL: the text after `%indent` spaces, and then spaces.
 STRINGS = """@hipc.printf.null = internal addrspace(1) constant [7 x i8] c"(null)\\00"
-define internal i32 @hipc.printf.measure(ptr %text, i32 %limit) nounwind {
+define internal i32 @hipc.printf.measure({ptr} %text, i32 %limit) alwaysinline nounwind "no-builtins" {{
 start:
   br label %next
 next:
@@ -62,15 +63,16 @@ next:
   %allowed = icmp ult i32 %length, %limit
   br i1 %allowed, label %read, label %done
 read:
-  %address = getelementptr i8, ptr %text, i32 %length
-  %byte = load i8, ptr %address
+  %address = getelementptr i8, {ptr} %text, i32 %length
+  %byte = load i8, {ptr} %address
   %longer = add i32 %length, 1
   %more = icmp ne i8 %byte, 0
   br i1 %more, label %next, label %done
 done:
   ret i32 %length
-}
-define internal void @hipc.printf.copy(ptr addrspace(1) %to, ptr %text, i32 %length, i32 %indent, i32 %total) nounwind {
+}}
+define internal void @hipc.printf.copy(ptr addrspace(1) %to, {ptr} %text, i32 %length, i32 %indent, i32 %total) \
+alwaysinline nounwind "no-builtins" {{
 start:
   br label %next
 next:
@@ -83,8 +85,8 @@ choose:
   %inside = icmp ult i32 %position, %length
   br i1 %inside, label %read, label %write
 read:
-  %source = getelementptr i8, ptr %text, i32 %position
-  %character = load i8, ptr %source
+  %source = getelementptr i8, {ptr} %text, i32 %position
+  %character = load i8, {ptr} %source
   br label %write
 write:
   %byte = phi i8 [32, %choose], [%character, %read]
@@ -94,8 +96,7 @@ write:
 done:
   store i8 0, ptr addrspace(1) %destination
   ret void
-}""".replace(" nounwind", ' alwaysinline nounwind "no-builtins"')
-NULL_TEXT = "ptr addrspacecast (ptr addrspace(1) @hipc.printf.null to ptr)"
+}}"""
 
 
 class String(NamedTuple):
@@ -119,9 +120,10 @@ def hidden_argument(writer: Writer, type: str, offset: int, metadata: str = "") 
 
 def measure(writer: Writer, address: str, limit: str = "-1") -> String:
     """At most `limit` bytes of the string at a typed address. As in a precision, a negative limit is none."""
-    writer.declare(STRINGS)
+    writer.declare(STRINGS.format(ptr=writer.ptr))
+    null_text = f"{writer.ptr} addrspacecast (ptr addrspace(1) @hipc.printf.null to {writer.ptr})"
     is_null = writer.assign(f"icmp eq {address}, null")
-    address = "ptr " + writer.assign(f"select i1 {is_null}, {NULL_TEXT}, {address}")
+    address = f"{writer.ptr} " + writer.assign(f"select i1 {is_null}, {null_text}, {address}")
     length = writer.call("i32", "hipc.printf.measure", address, f"i32 {limit}")
     return String(address, length, "0", length)
 

@@ -1,4 +1,4 @@
-"""The faults of LLVM 22.1.0 that hipc steers round, one row each.
+"""The faults of LLVM 22.1.0 that hipc steers round on AMD alone, one row each.
 
 A row flips one of LLVM's options, takes a feature from AMD's processors, or rewrites the IR. The numbers are those of
 reports in llvm/llvm-project.
@@ -8,19 +8,13 @@ tests/isel/test_llvm_faults.py has a kernel for each row, and checks that it goe
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
-
-from hipc.targets import Family
 
 
 class Workaround(NamedTuple):
     options: tuple[tuple[str, bool], ...] = ()  # each is set against its default
     features: tuple[str, ...] = ()
     rewrite: str = ""  # a function of `hipc.isel.amdgpu.rewrites`, which only a compilation for AMD imports
-    half: str = ""  # instructions that copy `%NAME.half` to `%NAME`, after each conversion to half
-    unpacks: tuple[str, ...] = ()  # if this is in a module's text once LLVM has made vectors, it starts again without
-    families: tuple[Family, ...] = ("amdgpu",)
 
 
 WORKAROUNDS = {
@@ -40,25 +34,6 @@ WORKAROUNDS = {
     # Operations other than sums, and operands wider than bytes, are taken for part of a dot product (198412). The
     # search stops only with the unsigned instruction taken away.
     "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite="sign_unsigned_dots"),
-    # In gathering like operations into vectors, the operand of `uitofp` is narrowed as if it were signed.
-    "packed_unsigned_conversion": Workaround(unpacks=("uitofp <",), families=("amdgpu", "cpu")),
-    # An integer with few significant bits is taken to fit in a half, however large it is. The first copy lets constants
-    # fold and loops be vectorised, but would be a product in PTX. Intel's driver has the fault too, and does not know
-    # that the high bits of `%x`, the block's width, are zero.
-    "overflowing_half": Workaround(
-        half="%NAME = call half @llvm.canonicalize(half %NAME.half)", families=("amdgpu", "cpu")
-    ),
-    "overflowing_half_in_ptx": Workaround(
-        half="%NAME = call half @llvm.arithmetic.fence(half %NAME.half)", families=("nvptx",)
-    ),
-    "overflowing_half_in_spirv": Workaround(
-        half="""%NAME.high = lshr i32 %x, 16
-            %NAME.zero = trunc i32 %NAME.high to i16
-            %NAME.bits = bitcast half %NAME.half to i16
-            %NAME.same = xor i16 %NAME.bits, %NAME.zero
-            %NAME = bitcast i16 %NAME.same to half""",
-        families=("spirv",),
-    ),
     # A division whose operands seem to fit in 24 bits is done in floats, which is inexact near the top of that range.
     # An unsigned operand whose high bits are all ones is also taken for a small one (196418).
     "narrow_division": Workaround(rewrite="hide_dividends"),
@@ -82,24 +57,12 @@ WORKAROUNDS = {
 }
 
 
-def needed_for(family: Family) -> list[Workaround]:
-    return [workaround for workaround in WORKAROUNDS.values() if family in workaround.families]
-
-
-def before_optimizing(llvm_ir: str, family: Family) -> str:
-    if " to half" in llvm_ir and re.search(r"itofp i(?:32|64|128) %", llvm_ir):
-        for copy in (workaround.half for workaround in needed_for(family) if workaround.half):
-            replacement = rf"\n  %NAME.half = \2\n  {copy}".replace("NAME", r"\1")
-            llvm_ir = re.sub(r"\n  %(\S+) = ((?:fptrunc|[su]itofp) .* to half\b.*)", replacement, llvm_ir)
-    return llvm_ir
-
-
 def after_optimizing(llvm_ir: str) -> str:
     """For AMD."""
     from hipc.isel.amdgpu import rewrites
 
     functions = llvm_ir.split("\ndefine ")
-    for workaround in needed_for("amdgpu"):
+    for workaround in WORKAROUNDS.values():
         if workaround.rewrite:
             functions = list(map(getattr(rewrites, workaround.rewrite), functions))
     return "\ndefine ".join(functions)

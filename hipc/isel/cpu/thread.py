@@ -322,7 +322,7 @@ class ThreadEmitter(Emitter):
 
     def emit_convert(self, convert: ir.Convert) -> str:
         if (convert.operands[0].type, convert.type) == ("f64", "f16"):
-            return self.call("half", "double_to_half", self.typed(convert.operands[0]))
+            return self.assign_half(f"call half @double_to_half({self.typed(convert.operands[0])})")
         return super().emit_convert(convert)
 
     def primitive_fma(self, primitive: ir.Primitive) -> str:

@@ -65,7 +65,9 @@ class Arithmetic(Builtins):
         negative, size = self.magnitude(convert.operands[0], convert.kind == "sitofp")
         real = self.wide("double", "uitofp", f"i128 {size}", f"i64 {64 if convert.type == 'f64' else 53}")
         real = self.assign(f"select i1 {negative}, double {self.assign(f'fneg double {real}')}, double {real}")
-        return real if convert.type == "f64" else self.assign(f"fptrunc double {real} to {TYPES[convert.type]}")
+        if convert.type == "f16":
+            return self.assign_half(f"fptrunc double {real} to half")
+        return real if convert.type == "f64" else self.assign(f"fptrunc double {real} to float")
 
     def convert_in_range(self, convert: ir.Convert, operand: str) -> str:
         if convert.type != "i128":

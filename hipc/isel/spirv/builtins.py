@@ -6,7 +6,7 @@ from hipc import ir
 from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import LOAD_ORDERS, READ_MODIFY_WRITE, STORE_ORDERS, number_class
-from hipc.isel.writer import TYPES
+from hipc.isel.writer import pointer
 
 SCOPES = {"system": "i32 0", "device": "i32 1", "block": "i32 2", "warp": "i32 3"}
 # An order holds only for the memory that it names: 0x100 is shared, and 0x200 global.
@@ -24,12 +24,15 @@ MANGLED = {"i1": "b", "i32": "i", "i64": "l", "ptr": "PU3AS4"}
 
 
 class Builtins(Emitter):
+    ptr = pointer(4)  # space 0 is a thread's own
+
     def builtin(self, result: str, name: str, *arguments: str, pointee: str = "") -> str:
         types = [argument.split()[0] for argument in arguments]
         parameters = "".join(MANGLED[type] + (MANGLED[pointee] if type == "ptr" else "") for type in types)
         symbol = f"_Z{len('__spirv_' + name)}__spirv_{name}{parameters or 'v'}"
         effects = "memory(none) willreturn" if name.startswith(("BuiltIn", "ocl_")) else "convergent"
-        self.declare(f"declare {result} @{symbol}({', '.join(types)}) nounwind {effects}")
+        declared = ", ".join(self.ptr if type == "ptr" else type for type in types)
+        self.declare(f"declare {result} @{symbol}({declared}) nounwind {effects}")
         return self.call(result, symbol, *arguments)
 
     def barrier(self, scope: str) -> None:
@@ -51,10 +54,10 @@ class Builtins(Emitter):
         return self.builtin(result, f"Atomic{name}", *place, *(f"{word} {value}" for value in values), pointee=word)
 
     def bits(self, type: ir.Type, value: str) -> str:
-        return self.assign(f"{'ptrtoint' if type == 'ptr' else 'bitcast'} {TYPES[type]} {value} to {_word(type)}")
+        return self.assign(f"{'ptrtoint' if type == 'ptr' else 'bitcast'} {self.types[type]} {value} to {_word(type)}")
 
     def from_bits(self, type: ir.Type, bits: str) -> str:
-        return self.assign(f"{'inttoptr' if type == 'ptr' else 'bitcast'} {_word(type)} {bits} to {TYPES[type]}")
+        return self.assign(f"{'inttoptr' if type == 'ptr' else 'bitcast'} {_word(type)} {bits} to {self.types[type]}")
 
     def compare_exchange(self, primitive: ir.Primitive, expected: str, value: str) -> str:
         order = self.order(primitive)
@@ -96,7 +99,7 @@ class Builtins(Emitter):
 
     def update(self, operation: str, type: ir.Type, old: str, operand: str) -> str:
         """What `atomicrmw` would store."""
-        name = TYPES[type]
+        name = self.types[type]
         if operation == "fadd":
             return self.assign(f"fadd {name} {old}, {operand}")
         if operation in ("fmin", "fmax"):

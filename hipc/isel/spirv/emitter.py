@@ -17,13 +17,10 @@ from hipc.isel.spirv.arithmetic import Arithmetic
 from hipc.isel.spirv.builtins import SCOPES
 from hipc.isel.spirv.log import LOG, Log
 from hipc.isel.spirv.memory import DYNAMIC_SHARED, Memory
-from hipc.isel.writer import TYPES, pointer
 from hipc.targets import Configuration
 
 SHAPE = ("%x", "%y", "%z")
 HIDDEN = [LOG, DYNAMIC_SHARED, *(f"i32 {size}" for size in SHAPE)]
-
-_STRING_OR_POINTER = re.compile(r'"[^"]*"|(?<![\w.%])ptr\b(?! addrspace\()')
 
 
 class SpirvEmitter(Arithmetic, Memory, Reconverging):
@@ -39,14 +36,12 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     # The module
 
     def emit(self) -> str:
-        """Space 0 is a thread's own here, so each plain `ptr` becomes a pointer into the generic space."""
         limits.check(self.module)
         try:
-            text = super().emit()
+            return super().emit()
         except SourceError as error:
             limits.trace(error, self.function, self.module)
             raise
-        return _STRING_OR_POINTER.sub(lambda match: pointer(4) if match[0] == "ptr" else match[0], text)
 
     def symbol(self, entity: ir.Function | ir.Global) -> str:
         if isinstance(entity, ir.Function) and (entity.kernel or not entity.blocks):
@@ -73,13 +68,13 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
 
     def parameter_type(self, parameter: ir.Parameter) -> str:
         if not self.function.kernel:
-            return TYPES[parameter.type]
+            return self.types[parameter.type]
         if parameter.by_value or parameter.type == "i128":
             size, alignment = parameter.by_value or (16, 16)
             return f"ptr addrspace(0) byval({{[{size} x i8]}}) align {alignment}"
         if parameter.type == "ptr":
             return "ptr addrspace(1) noalias" if parameter.restrict else "ptr addrspace(1)"
-        return "i8" if parameter.type == "i1" else TYPES[parameter.type]
+        return "i8" if parameter.type == "i1" else self.types[parameter.type]
 
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
@@ -94,7 +89,7 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
         self.find_variables(function)
 
     def allocate(self, size: int, alignment: int) -> str:
-        return self.assign(f"addrspacecast ptr addrspace(0) {super().allocate(size, alignment)} to ptr")
+        return self.assign(f"addrspacecast ptr addrspace(0) {super().allocate(size, alignment)} to {self.ptr}")
 
     # Threads and warps
 

@@ -54,7 +54,7 @@ class Log(BufferedPrintf):
     def text(self, text: bytes) -> ir.Value:
         name = f"@hipc.text.{self.keys.setdefault(text, len(self.keys))}"
         self.writer.declare(f"{name} = internal addrspace(1) constant [{len(text) + 1} x i8] c{quote(text + bytes(1))}")
-        return self.given("ptr", f"addrspacecast (ptr addrspace(1) {name} to ptr)")
+        return self.given("ptr", f"addrspacecast (ptr addrspace(1) {name} to {self.writer.ptr})")
 
     def write(self, format: bytes, arguments: Sequence[ir.Value], to_error: bool = False) -> str:
         format, fields = self.simplify(format, arguments)
@@ -75,7 +75,8 @@ class Log(BufferedPrintf):
 
     def add(self, offset: int, amount: str) -> str:
         """Add to a word of the heading, and return what it was."""
-        address = "ptr " + self.writer.assign(f"addrspacecast {self.at(offset)} to ptr")
+        ptr = self.writer.ptr
+        address = f"{ptr} " + self.writer.assign(f"addrspacecast {self.at(offset)} to {ptr}")
         arguments = address, SCOPES["device"], ORDERS["relaxed"], f"i64 {amount}"
         return self.writer.builtin("i64", "AtomicIAdd", *arguments, pointee="i64")
 

@@ -42,10 +42,10 @@ class Memory(Builtins):
             self.lines.append(f"\ndefine spir_kernel void @{INITIALIZER}() {{")
             for variable in holders:
                 for offset, (target, addend) in variable.pointers.items():
-                    place = self.assign(f"getelementptr i8, ptr {self.global_address(variable)}, i64 {offset}")
+                    place = self.assign(f"getelementptr i8, {self.ptr} {self.global_address(variable)}, i64 {offset}")
                     assert isinstance(target, ir.Global)
-                    address = self.assign(f"getelementptr i8, ptr {self.global_address(target)}, i64 {addend}")
-                    self.write(f"store ptr {address}, ptr {place}, align 1")
+                    address = self.assign(f"getelementptr i8, {self.ptr} {self.global_address(target)}, i64 {addend}")
+                    self.write(f"store {self.ptr} {address}, {self.ptr} {place}, align 1")
             self.lines += ["  ret void", "}"]
         for variable in self.module.globals:
             if variable.exported:
@@ -70,15 +70,15 @@ class Memory(Builtins):
         used = (operand for instruction in flow.instructions(function.blocks) for operand in instruction.operands)
         for variable in dict.fromkeys(operand for operand in used if isinstance(operand, ir.Global)):
             type, cast = pointer(self.spaces[variable.space]), f"hipc.generic.{self.spaces[variable.space]}"
-            self.declare(f"declare ptr @{cast}({type}) nounwind willreturn memory(none)")
+            self.declare(f"declare {self.ptr} @{cast}({type}) nounwind willreturn memory(none)")
             address = DYNAMIC_SHARED if variable.dynamic else f"{type} {self.symbol(variable)}"
-            self.values[variable] = self.call("ptr", cast, address)
+            self.values[variable] = self.call(self.ptr, cast, address)
 
     # Bytes
 
     def emit_copy(self, copy: ir.Copy) -> None:
         """Never as a vector, which LLVM would cut into vectors of sizes that SPIR-V lacks."""
-        destination, source = (f"ptr align {copy.alignment} {self.value(address)}" for address in copy.operands)
+        destination, source = (f"{self.ptr} align {copy.alignment} {self.value(address)}" for address in copy.operands)
         self.call("void", "llvm.memcpy", destination, source, f"i64 {copy.size}", f"i1 {int(copy.volatile)}")
 
     def each_byte(self, size: str, body: Callable[[str], None]) -> None:
@@ -97,7 +97,7 @@ class Memory(Builtins):
         self.start(done)
 
     def byte(self, start: str, index: str) -> str:
-        return "ptr " + self.assign(f"getelementptr i8, ptr {start}, i64 {index}")
+        return f"{self.ptr} " + self.assign(f"getelementptr i8, {self.ptr} {start}, i64 {index}")
 
     def primitive_move_bytes(self, primitive: ir.Primitive) -> None:
         """The back end takes `llvm.memmove` for a plain copy."""
