@@ -1,6 +1,9 @@
 """Mutations of the test kernels. Each must end in an output or a located error, never in any other exception.
 
-For a longer run: `python -m tests.test_fuzz FIRST_SEED COUNT`. It prints a reproducer for each distinct crash.
+A mutant goes through lowering, each pass with the verifier on, and isel. LLVM must then accept what isel wrote.
+
+For a longer run, which also optimises and makes binaries: `python -m tests.test_fuzz FIRST_SEED COUNT`. It prints a
+reproducer for each distinct crash.
 """
 
 import functools
@@ -13,12 +16,16 @@ import pytest
 
 from hipc.base.diagnostics import CompileError
 from hipc.driver import Compilation, Options
+from hipc.ir import verifier
 from hipc.preprocessor import source_from
 from hipc.preprocessor.lexer import tokenize
 
 TESTS = Path(__file__).parent
-FOLDERS = ["kernels", "cxx/programs", "library/programs"]
-ARCHS = ["gfx942", "gfx1100", "sm_90", "cpu"]
+FOLDERS = ["kernels", "cxx/programs", "library/programs", "simt/kernels"]
+TARGETS = [
+    Options("gfx942"), Options("gfx1100"), Options("sm_90"), Options("spirv64"),
+    Options("cpu", checks="none"), Options("cpu", checks="all"),
+]  # fmt: skip
 
 # Text for text of the same family usually still parses, and so reaches the later phases. Commas separate the members.
 FAMILIES = [
@@ -76,49 +83,58 @@ def mutant(seed):
     pieces = list(corpus()[path])
     for _ in range(generator.choice([1, 1, 1, 2, 4])):
         mutate(pieces, generator)
-    return path, pieces, generator.choice(ARCHS)
+    return path, pieces
 
 
-def attempt(path, pieces, arch):
-    options = Options(arch, include_dirs=[str(TESTS / "cxx/programs")])
+def compiles(path, pieces, target, thorough=False):
+    options = target._replace(include_dirs=[str(TESTS / "cxx/programs")], optimization=3 if thorough else 0)
+    compilation = Compilation(source_from(str(path), "".join(pieces)), options)
     try:
-        Compilation(source_from(str(path), "".join(pieces)), options).emit("ir")
+        if thorough:
+            compilation.binary()
+        else:
+            compilation.emit("llvm")
     except CompileError as error:
         assert any(each.severity == "error" and each.file and each.column >= 1 for each in error.diagnostics)
+        assert not any(each.message.startswith("LLVM cannot compile") for each in error.diagnostics), str(error)
         return False
     return True
 
 
-@pytest.mark.parametrize("batch", range(4))
-def test_mutants_compile_or_are_refused(batch):
-    assert {attempt(*mutant(100 * batch + index)) for index in range(100)} == {True, False}
+@pytest.mark.parametrize("number", range(len(TARGETS)), ids=[f"{each.arch}-{each.checks}" for each in TARGETS])
+def test_mutants_compile_or_are_refused(number):
+    outcomes = {compiles(*mutant(100 * number + index), TARGETS[number]) for index in range(70)}
+    assert outcomes == {True, False}
 
 
-def crash(path, pieces, arch):
+def crash(path, pieces, target):
     """Where the compiler crashes on this input, if it does."""
     try:
-        attempt(path, pieces, arch)
+        compiles(path, pieces, target, thorough=True)
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno} in {frame.name}"
     return None
 
 
-def reduced(path, pieces, arch):
-    place = crash(path, pieces, arch)
+def reduced(path, pieces, target):
+    place = crash(path, pieces, target)
     for size in (256, 64, 16, 8, 4, 2, 1):
         for start in range(len(pieces) - size, -1, -max(1, size // 4)):
-            if crash(path, shorter := pieces[:start] + pieces[start + size :], arch) == place:
+            if crash(path, shorter := pieces[:start] + pieces[start + size :], target) == place:
                 pieces = shorter
     return "".join(pieces)
 
 
 def main(first, count):
+    verifier.enabled = True
     seen = {None}
     for seed in range(first, first + count):
-        if (place := crash(*(case := mutant(seed)))) not in seen:
+        target = TARGETS[seed % len(TARGETS)]
+        place = crash(*mutant(seed), target)
+        if place not in seen:
             seen.add(place)
-            print(f"seed {seed}, {case[2]}: {place}\n{reduced(*case)}\n", flush=True)
+            print(f"seed {seed}, {target.arch}: {place}\n{reduced(*mutant(seed), target)}\n", flush=True)
 
 
 if __name__ == "__main__":
