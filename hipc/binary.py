@@ -19,6 +19,7 @@ class Binary(NamedTuple):
     warnings: tuple[Diagnostic, ...] = ()
     detector: bytes = b""  # with `checks="all"`, the host's object file for `hipc/checks/detector.cu`
     llvm_ir: str = ""  # with checks, `data` is not optimised, and the runtime compiles a busy kernel again from this
+    variable_symbols: tuple[str, ...] = ()  # of all that is not shared memory, whether the host can find it or not
 
     @property
     def arch(self) -> str:

@@ -14,6 +14,7 @@ from hipc.base.interpreter import run_deeply
 from hipc.base.source import NAME, SourceFile, Token
 from hipc.binary import Binary
 from hipc.isel.emitter import Emitter
+from hipc.isel.generator import Code
 from hipc.model.symbols import Function
 from hipc.preprocessor import lexer
 from hipc.targets import TARGETS, Checks, Configuration, Dialect
@@ -79,23 +80,34 @@ class Compilation:
     def emit(self, stage: Stage) -> str:
         with self._reporting():
             if stage == "llvm" or stage == "asm":
-                module, llvm_ir = run_deeply(self._select)
-                return isel.generator_for(self.configuration).generate(llvm_ir, module.where, stage).decode()
+                module = run_deeply(self._prepare)
+                return isel.generator_for(self.configuration).generate(module, stage).decode()
             return run_deeply(lambda: self._print(stage))
 
     def binary(self) -> Binary:
         backend.warm_up()
         with self._reporting():
-            module, llvm_ir = run_deeply(self._select)
-            configuration, is_hurried = self.configuration, self.configuration.checks != "none"
-            level = 0 if is_hurried else configuration.optimization
-            generator = isel.generator_for(configuration._replace(optimization=level))
-            data = generator.generate(llvm_ir, module.where)
+            module = run_deeply(self._prepare)
+            configuration = self.configuration
+            if configuration.checks == "none":
+                generator = isel.generator_for(configuration)
+                data, llvm_ir = generator.generate(module), ""
+            else:
+                # Checked code is slow to optimise, so the runtime does that later, for the kernels that turn out busy.
+                generator = isel.generator_for(configuration._replace(optimization=0))
+                code = run_deeply(lambda: generator.emit(module))
+                data, llvm_ir = generator.compile(code, module.where), code.llvm_ir
         report = generator.resource_report(data)
-        kernels = tuple(function.kernel._replace(report=report) for function in module.functions if function.kernel)
-        variables = tuple(each.exported for each in module.globals if each.exported)
-        detector = _race_detector() if self.configuration.checks == "all" else b""
-        return Binary(data, configuration, kernels, variables, tuple(self.warnings), detector, llvm_ir * is_hurried)
+        return Binary(
+            data,
+            configuration,
+            kernels=tuple(each.kernel._replace(report=report) for each in module.functions if each.kernel),
+            variables=tuple(each.exported for each in module.globals if each.exported),
+            warnings=tuple(self.warnings),
+            detector=_race_detector() if configuration.checks == "all" else b"",
+            llvm_ir=llvm_ir,
+            variable_symbols=tuple(each.symbol for each in module.globals if each.space != "shared"),
+        )
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -107,8 +119,11 @@ class Compilation:
             raise self._failure([SourceError(self._start, "this file is nested too deeply, or is too large")]) from None
 
     def _failure(self, errors: list[SourceError]) -> CompileError:
-        found = {diagnostic.heading: diagnostic for diagnostic in (error.diagnostic() for error in errors[::-1])}
-        return CompileError([*self.warnings, *list(found.values())[::-1][:MAX_ERRORS]])
+        by_heading: dict[str, Diagnostic] = {}
+        for error in errors:
+            diagnostic = error.diagnostic()
+            by_heading.setdefault(diagnostic.heading, diagnostic)
+        return CompileError([*self.warnings, *list(by_heading.values())[:MAX_ERRORS]])
 
     def _preprocess(self) -> preprocessor.Preprocessed:
         options = self.options
@@ -142,11 +157,11 @@ class Compilation:
             raise self._failure(program.errors)
         return lowered
 
-    def _select(self) -> tuple[ir.Module, str]:
+    def _prepare(self) -> ir.Module:
         module = self._lower()[0]
         generator = isel.generator_for(self.configuration)
         self.warnings += [diagnose("warning", where, message) for where, message in generator.prepare(module)]
-        return module, generator.emit(module)
+        return module
 
     def _print(self, stage: Stage) -> str:
         if stage == "preprocessed":
@@ -165,4 +180,5 @@ def _race_detector() -> bytes:
     compilation = Compilation(source, Options("cpu", checks="none"))
     with compilation._reporting():
         module, configuration = run_deeply(compilation._lower)[0], compilation.configuration
-        return isel.generator_for(configuration).generate(Emitter(module, configuration).emit(), module.where)
+        generator = isel.generator_for(configuration)
+        return generator.compile(Code(Emitter(module, configuration).emit(), generator.standard_passes), module.where)

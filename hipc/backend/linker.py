@@ -6,7 +6,7 @@ ROCm's loader checks little, and a file that breaks one of these rules loads wro
 - Loadable segments ascend from address 0, and the table of sections comes last.
 - `.rela.dyn` links to a symbol table and names no section of its own.
 
-The objects are parts of one module, which refer to nothing in each other.
+The objects are parts of one module. Where several define a global symbol, the first definition serves them all.
 """
 
 from __future__ import annotations
@@ -42,7 +42,11 @@ def link(objects: Sequence[bytes]) -> bytes:
 class _Linker:
     def __init__(self, objects: list[elf.Object]) -> None:
         self.objects = objects
-        self.exports = {each.name: each for each in objects[0].symbols if each.is_global}  # which the others may use
+        self.definitions: dict[bytes, tuple[elf.Object, elf.Symbol]] = {}  # of the global symbols
+        for part in objects:
+            for symbol in part.symbols:
+                if symbol.is_global and symbol.section != elf.UNDEFINED:
+                    self.definitions.setdefault(symbol.name, (part, symbol))
         self.places: dict[Section, tuple[Section, int]] = {}  # of each input: its output, and its offset there
         self.merged = {
             section.name: section
@@ -66,10 +70,12 @@ class _Linker:
         self.symtab = Section(b".symtab", elf.SYMTAB, 0, 8, entry_size=elf.SYMBOL.size)
         self.strtab = Section(b".strtab", elf.STRTAB)
         self.shstrtab = Section(b".shstrtab", elf.STRTAB)
-        self.rela.size = elf.RELOCATION.size * sum(
-            kind == ABS64 and output.flags & ALLOCATE != 0 for output, _, kind, *_ in self.relocations()
-        )
-        used = {output for output, _ in self.places.values()} | ({self.rela} if self.rela.size else set())
+        for output, _, kind, *_ in self.relocations():
+            if kind == ABS64 and output.flags & ALLOCATE:
+                self.rela.size += elf.RELOCATION.size
+        used = {output for output, _ in self.places.values()}
+        if self.rela.size:
+            used.add(self.rela)
         self.sections = [
             Section(b"", 0, alignment=0),
             *(self.note, self.dynsym, self.hash, self.dynstr),
@@ -83,8 +89,7 @@ class _Linker:
         if section.name.startswith(b".debug_"):
             output = self.merged.setdefault(section.name, Section(section.name, elf.PROGBITS))
         elif section.flags & ALLOCATE and section.type != elf.NOTES:
-            name = b".text" if section.flags & EXECUTE else b".data" if section.flags & WRITE else b".rodata"
-            output = self.merged[b".bss" if section.type == elf.NOBITS else name]
+            output = self.merged[_output_name(section)]
         else:
             return
         start = _align(output.size, section.alignment)
@@ -103,8 +108,8 @@ class _Linker:
         return self.image()
 
     def address(self, part: elf.Object, symbol: elf.Symbol) -> int:
-        if symbol.section == elf.UNDEFINED and symbol.name in self.exports:
-            part, symbol = self.objects[0], self.exports[symbol.name]
+        if symbol.is_global and symbol.name in self.definitions:
+            part, symbol = self.definitions[symbol.name]
         if symbol.section == elf.UNDEFINED:
             raise Failure(f"it needs the function '{symbol.name.decode(errors='replace')}', which no GPU has")
         if symbol.section == elf.ABSOLUTE:
@@ -116,9 +121,12 @@ class _Linker:
         """The functions and variables, as the output has them."""
         for part in self.objects:
             for symbol in part.symbols:
-                if symbol.type in (elf.OBJECT, elf.FUNCTION) and symbol.section not in (elf.UNDEFINED, elf.ABSOLUTE):
-                    output, _ = self.places[part.sections[symbol.section]]
-                    yield symbol._replace(section=self.sections.index(output), value=self.address(part, symbol))
+                if symbol.type not in (elf.OBJECT, elf.FUNCTION) or symbol.section in (elf.UNDEFINED, elf.ABSOLUTE):
+                    continue
+                if symbol.is_global and self.definitions[symbol.name][0] is not part:
+                    continue
+                output, _ = self.places[part.sections[symbol.section]]
+                yield symbol._replace(section=self.sections.index(output), value=self.address(part, symbol))
 
     def write_tables(self) -> None:
         null, symbols = elf.Symbol(b"", 0, 0, 0, 0, 0), list(self.symbols())
@@ -219,6 +227,14 @@ class _Linker:
             details = section.link, section.info, section.alignment, section.entry_size
             image += elf.SECTION.pack(name, section.type, section.flags, *place, *details)
         return bytes(image)
+
+
+def _output_name(section: Section) -> bytes:
+    if section.type == elf.NOBITS:
+        return b".bss"
+    if section.flags & EXECUTE:
+        return b".text"
+    return b".data" if section.flags & WRITE else b".rodata"
 
 
 def _align(offset: int, alignment: int) -> int:

@@ -1,23 +1,32 @@
-"""Compiles the parts of a module side by side, each in an LLVM worker of its own."""
+"""Compiles the parts of a module side by side, each in an LLVM process of its own."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hipc.backend import pool
 
+Task = Callable[[], bytes]
 
-def share(task: Callable[[str], bytes], parts: list[str]) -> list[bytes]:
-    """Helpers take parts from the front, once their workers have loaded. This thread takes them from the back."""
-    cores = min(len(parts), pool.CORES)
+
+def run(tasks: Iterable[Task], count: int) -> list[bytes]:
+    """The results of `count` tasks, in order. A task may start while `tasks` is still making the next.
+
+    Other threads take tasks from the front, once their processes have loaded. This thread makes them all, and then
+    takes from the back those that have not started.
+    """
+    cores = min(count, pool.CORES)
     if cores == 1:
-        return [task(part) for part in parts]
+        return [task() for task in tasks]
     from concurrent.futures import ThreadPoolExecutor
 
-    helpers = ThreadPoolExecutor(cores - 1, initializer=pool.grow, initargs=(cores,))
+    threads = ThreadPoolExecutor(cores - 1, initializer=pool.grow, initargs=(cores,))
     try:
-        futures = {helpers.submit(task, part): part for part in parts}
-        mine = {future: task(futures[future]) for future in reversed(futures) if future.cancel()}
-        return [mine.get(future) or future.result() for future in futures]
+        submitted = {threads.submit(task): task for task in tasks}
+        done_here = {}
+        for future, task in reversed(submitted.items()):
+            if future.cancel():
+                done_here[future] = task()
+        return [done_here[future] if future in done_here else future.result() for future in submitted]
     finally:
-        helpers.shutdown(wait=False, cancel_futures=True)
+        threads.shutdown(wait=False, cancel_futures=True)

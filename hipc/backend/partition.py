@@ -1,70 +1,110 @@
-"""Cuts the emitter's text into modules that can be compiled side by side.
+"""Cuts an `ir.Module` down to chosen kernels, or into parts that can be compiled side by side.
 
-Private functions and constants are copied into each part that needs them, under a name of that part's own. The first
-part defines the exported variables that hold no address, and the others only refer to them. Kernels that share any
-other variable stay together. The cut depends on the text alone, so the output is the same on any number of cores.
+Private functions, private constants and shared memory are copied into each part that needs them. The first part
+defines the exported variables that hold no address, and the others import them. Kernels that share any other variable,
+or the address of a function, stay together. The cut depends on the IR alone, so the output is the same on any number
+of cores.
 """
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 
-# A part costs LLVM some milliseconds however little it holds, so it must hold this much IR, in characters.
-MIN_PART_SIZE = 6_000
+from hipc import ir
+from hipc.analysis import flow, graphs
+
+# A part costs LLVM some milliseconds however little it holds, so it must hold this many instructions.
+MIN_PART_SIZE = 160
 MAX_PARTS = 8
 
-_NAME = r'@(?:"[^"]*"|[\w.$]+)'
-_DEFINITION = re.compile(rf"^(?:define ([^@]*)({_NAME})(?:.*\n)+?}}|({_NAME}) = ([^\[<\n]*).*)$", re.MULTILINE)
-_NAME_OR_STRING = re.compile(rf'{_NAME}|"[^"]*"')
-_INDIRECT_CALL = re.compile(r"call \S+ %")
+Entity = ir.Function | ir.Global
 
 
-def partition(llvm_ir: str) -> list[str]:
-    # What a call through a pointer needs in registers is worked out from the whole module.
-    if len(llvm_ir) < 2 * MIN_PART_SIZE or llvm_ir.count("_kernel ") < 2 or _INDIRECT_CALL.search(llvm_ir):
-        return [llvm_ir]
-    texts, qualifiers = {}, {}
-    for match in _DEFINITION.finditer(llvm_ir):
-        name = match[2] or match[3]
-        texts[name], qualifiers[name] = match[0], (match[1] or match[4] or "").split()
-    references = {name: texts.keys() & _NAME_OR_STRING.findall(text) for name, text in texts.items()}
-    private = {name for name, words in qualifiers.items() if "internal" in words}
-    shared_memory = {name for name, words in qualifiers.items() if "addrspace(3)" in words}
-    plain = {name for name, text in texts.items() if text[0] == "@" and references[name] == {name}}
-    exported = plain - private - shared_memory
-    single = {name for name, words in qualifiers.items() if name not in private or "global" in words}
-    single -= shared_memory | exported
+def cut_down(module: ir.Module, roots: Iterable[Entity]) -> ir.Module:
+    """A module of these kernels and variables and all that they reach. It shares its nodes with the one given."""
+    return _subset(module, set(graphs.postorder(roots, _references)))
 
-    # Each group is closed under references, and no two have one of `single` in common.
-    owners: dict[str, set[str]] = {}
-    for root in filter(single.__contains__, texts):
-        group, pending = set(), [root]
-        while pending:
-            if (name := pending.pop()) not in group:
-                group.add(name)
-                pending += owners.get(name) or references[name]
-        owners.update(dict.fromkeys(group & single, group))
-    groups = list({id(owners[name]): owners[name] for name in texts if name in owners}.values())
 
-    def size(names: set[str]) -> int:
-        return sum(len(texts[name]) for name in names - plain)
+def partition(module: ir.Module) -> list[ir.Module]:
+    """One module or more, which hold each kernel once between them."""
+    kernels = [function for function in module.functions if function.kernel]
+    if len(kernels) < 2 or _size(module.functions) < 2 * MIN_PART_SIZE:
+        return [module]
+    if _calls_through_pointer(module):  # the registers that such a call needs are worked out from the whole module
+        return [module]
 
-    count = min(MAX_PARTS, len(groups), sum(map(size, groups)) // MIN_PART_SIZE)
+    importable = {each for each in module.globals if each.exported and not each.pointers}
+    unique: list[Entity] = [*kernels, *(each for each in module.globals if each not in importable and _is_unique(each))]
+    address_taken = flow.address_taken(module)
+    unique += [function for function in module.functions if function in address_taken]
+    groups = _groups(module, unique)
+    count = min(MAX_PARTS, len(groups), sum(map(_size, groups)) // MIN_PART_SIZE)
     if count < 2:
-        return [llvm_ir]
-    parts: list[set[str]] = [set() for _ in range(count)]
-    sizes = [0] * count
-    for group in sorted(groups, key=size, reverse=True):
-        least = sizes.index(min(sizes))
-        sizes[least] += size(group - parts[least])
-        parts[least] |= group
+        return [module]
 
-    parts[0] |= exported
-    common = _DEFINITION.sub("", llvm_ir)
-    modules = []
-    for index, part in enumerate(parts):
-        renamed = {name: name[:-1] + f'.{index}"' if name[-1] == '"' else f"{name}${index}" for name in part & private}
-        borrowed = {name: texts[name].replace(" = ", " = available_externally ", 1) for name in exported if index}
-        text = "\n".join(borrowed.get(name, text) for name, text in texts.items() if name in part)
-        modules.append(common + _NAME_OR_STRING.sub(lambda match: renamed.get(match[0], match[0]), text))  # noqa: B023
-    return modules
+    contents = _balance(groups, count)
+    contents[0] |= importable
+    # The arrays of dynamic shared memory are one, so each part must know the alignment of all.
+    dynamic = {each for each in module.globals if each.dynamic}
+    parts = [_subset(module, members | dynamic) for members in contents]
+    for number, part in enumerate(parts):
+        part.number = number
+        if number > 0:
+            part.imported = importable.intersection(part.globals)
+    return parts
+
+
+def _is_unique(variable: ir.Global) -> bool:
+    """Whether a second copy would change what the program does."""
+    if variable.space == "shared":
+        return False
+    return variable.exported is not None or (variable.space == "global" and not variable.read_only)
+
+
+def _groups(module: ir.Module, unique: list[Entity]) -> list[set[Entity]]:
+    """Sets that hold all that their members refer to, of which no two have one of `unique` in common."""
+    entities: list[Entity] = [*module.functions, *module.globals]
+    references = {entity: _references(entity) for entity in entities}
+    uniques = set(unique)
+    group_of: dict[Entity, set[Entity]] = {}
+    for root in unique:
+        group = set(graphs.postorder([root], references.__getitem__))
+        for member in group & group_of.keys():
+            group |= group_of[member]
+        for member in group & uniques:
+            group_of[member] = group
+    distinct = {id(group_of[root]): group_of[root] for root in unique}
+    return list(distinct.values())
+
+
+def _balance(groups: list[set[Entity]], count: int) -> list[set[Entity]]:
+    """Deal out the groups, largest first, each to the part that is then the smallest."""
+    parts: list[set[Entity]] = [set() for _ in range(count)]
+    sizes = [0] * count
+    for group in sorted(groups, key=_size, reverse=True):
+        smallest = sizes.index(min(sizes))
+        sizes[smallest] += _size(group - parts[smallest])
+        parts[smallest] |= group
+    return parts
+
+
+def _references(entity: Entity) -> list[Entity]:
+    if isinstance(entity, ir.Global):
+        return [target for target, _ in entity.pointers.values()]
+    operands = {each for block in entity.blocks for instruction in block.instructions for each in instruction.operands}
+    return [each for each in operands if isinstance(each, Entity)]
+
+
+def _calls_through_pointer(module: ir.Module) -> bool:
+    instructions = (each for function in module.functions for each in flow.instructions(function.blocks))
+    return any(type(each) is ir.Call and not flow.direct_callee(each) for each in instructions)
+
+
+def _size(entities: Iterable[Entity]) -> int:
+    return sum(len(block.instructions) for each in entities if isinstance(each, ir.Function) for block in each.blocks)
+
+
+def _subset(module: ir.Module, members: set[Entity]) -> ir.Module:
+    """Keeps the module's order, since a set's changes from run to run."""
+    functions = [each for each in module.functions if each in members]
+    return ir.Module(module.where, functions, [each for each in module.globals if each in members])

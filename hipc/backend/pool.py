@@ -1,7 +1,7 @@
 """The processes that run LLVM. `hipc.backend.worker` is what runs inside them.
 
 LLVM reports many errors by ending its process, and it leaks, so it is kept out of the caller's. A worker serves one
-request at a time, is kept for the next, and is replaced when it has died or done its share.
+request at a time, is kept for the next, and is replaced when it has died or reached the limits below.
 
 A reply is a NUL byte and then a marshalled value. The worker's standard error goes down the same pipe, so the text
 before the NUL, or before the end of the pipe, is what LLVM had to say.
@@ -31,15 +31,18 @@ SIGINT, SIGKILL = 2, 9  # the `signal` module is slow to import
 # LLVM's triple, processor, features and level of code generation. Then, from the workarounds, the options
 # to set against their defaults, and whether LLVM starts again without vectors if it has made one for `uitofp`.
 Machine = tuple[str, str, str, int, dict[str, bool], bool]
-Request = tuple[Machine, str, list[str], str]  # the arguments of `worker.serve`
-_NOTHING: Request = (("", "", "", 0, {}, False), "", [], "llvm")
+Linkages = tuple[tuple[str, str], ...]  # symbols, each with a linkage to take the place of the one in the text
+Request = tuple[Machine, str, list[str], Linkages, str]  # the arguments of `worker.serve`
+_NOTHING: Request = (("", "", "", 0, {}, False), "", [], (), "llvm")
 
 
 class Failure(Exception):
     """LLVM refused a request, or died of it."""
 
 
-class Worker:
+class LlvmProcess:
+    """One worker, as its parent sees it."""
+
     def __init__(self) -> None:
         self.requests = self.characters = 0
         (request_end, self.request_pipe), (self.reply_pipe, reply_end) = os.pipe(), os.pipe()
@@ -70,7 +73,7 @@ class Worker:
             while unsent:
                 unsent = unsent[os.write(self.request_pipe, unsent) :]
         except BrokenPipeError:
-            pass  # its last words are read below
+            pass  # the worker has died, and its error message is read below
         with open(self.reply_pipe, "rb", closefd=False) as pipe:
             remarks = bytearray()
             while (byte := pipe.read(1)) not in (b"", b"\0"):
@@ -112,8 +115,8 @@ def _search_path() -> list[str]:
     return [os.path.dirname(package) for package in packages]
 
 
-_living: set[Worker] = set()
-_idle: list[Worker] = []
+_living: set[LlvmProcess] = set()
+_idle: list[LlvmProcess] = []
 _lock = allocate_lock()
 
 
@@ -121,7 +124,7 @@ def warm_up() -> None:
     """Start loading LLVM in the background, unless that has been done."""
     with _lock:
         if not _living:
-            _idle.append(Worker())
+            _idle.append(LlvmProcess())
 
 
 def grow(count: int) -> None:
@@ -129,7 +132,7 @@ def grow(count: int) -> None:
     with _lock:
         if len(_living) >= count:
             return
-        worker = Worker()
+        worker = LlvmProcess()
     _employ(worker, _NOTHING)
 
 
@@ -138,11 +141,11 @@ def ask(request: Request) -> bytes:
     with _lock:
         while _idle and _idle[-1].has_died():
             _idle.pop().disown()
-        worker = _idle.pop() if _idle else Worker()
+        worker = _idle.pop() if _idle else LlvmProcess()
     return _employ(worker, request)
 
 
-def _employ(worker: Worker, request: Request) -> bytes:
+def _employ(worker: LlvmProcess, request: Request) -> bytes:
     try:
         reply = worker.ask(request)
     except BaseException:
@@ -156,7 +159,7 @@ def _employ(worker: Worker, request: Request) -> bytes:
             _idle.append(worker)
         else:
             worker.stop()
-            _idle.insert(0, Worker())
+            _idle.insert(0, LlvmProcess())
     return reply
 
 

@@ -16,7 +16,8 @@ sys.path += sys.argv[1:]
 from llvmlite import binding as llvm
 
 Machine = tuple[str, str, str, int, dict[str, bool], bool]  # see `pool.Machine`
-Request = tuple[Machine, str, list[str], str]  # the arguments of `serve`
+Linkages = tuple[tuple[str, str], ...]
+Request = tuple[Machine, str, list[str], Linkages, str]  # the arguments of `serve`
 
 # Passes that find nothing in a kernel, or whose cost grows far faster than their gain when loops are unrolled.
 SKIPPED_PASSES = [
@@ -54,14 +55,24 @@ def optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine, passes: list[s
         options.loop_vectorization = options.loop_interleaving = not is_gpu  # a GPU's vector is its warp
         options.slp_vectorization = packs
         builder = llvm.create_pass_builder(machine, options)
-        manager = builder.getModulePassManager() if level else llvm.create_new_module_pass_manager()
-        for name in () if level else names:
-            getattr(manager, f"add_{name}_pass")()
+        if level:
+            manager = builder.getModulePassManager()
+        else:
+            manager = llvm.create_new_module_pass_manager()
+            for name in names:
+                getattr(manager, f"add_{name}_pass")()
         manager.run(module, builder)
         llvm.NewPassManager._dispose(manager)  # which its `close` fails to reach, leaking 50 KB
 
 
-def serve(target: Machine, text: str, passes: list[str], output: str) -> bytes:
+def set_linkages(module: llvm.ModuleRef, linkages: Linkages) -> None:
+    if linkages:
+        entities = {each.name: each for each in (*module.functions, *module.global_variables)}
+        for symbol, linkage in linkages:
+            entities[symbol].linkage = linkage
+
+
+def serve(target: Machine, text: str, passes: list[str], linkages: Linkages, output: str) -> bytes:
     triple, processor, features, level, options, scalar_uitofp = target
     machine = target_machine(triple, processor, features, level)
     has_vectors = not triple or triple.startswith("amdgcn")  # AMD's are pairs of floats or halves
@@ -70,30 +81,37 @@ def serve(target: Machine, text: str, passes: list[str], output: str) -> bytes:
     for name, value in options.items():
         llvm.set_option("hipc", f"-{name}={value}")
     try:
-        return translate(machine, source, passes, output, packs, scalar_uitofp)
+        return translate(machine, source, passes, linkages, output, packs, scalar_uitofp)
     finally:
         for name, value in options.items():
             llvm.set_option("hipc", f"-{name}={not value}")
 
 
 def translate(
-    machine: llvm.TargetMachine, source: str, passes: list[str], output: str, packs: bool, scalar_uitofp: bool
+    machine: llvm.TargetMachine,
+    source: str,
+    passes: list[str],
+    linkages: Linkages,
+    output: str,
+    packs: bool,
+    scalar_uitofp: bool,
 ) -> bytes:
     """`packs` lets LLVM gather like operations into vectors, unless that goes against `scalar_uitofp`."""
     # Types, constants and metadata live as long as their context.
     with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
         module.triple = machine.triple
+        set_linkages(module, linkages)
         module.verify()
         optimize(module, machine, passes, packs)
         text = str(module) if packs or output == "llvm" else ""
         if packs and scalar_uitofp and has_vector_uitofp(text):
-            return translate(machine, source, passes, output, False, scalar_uitofp)
+            return translate(machine, source, passes, linkages, output, False, scalar_uitofp)
         if output == "object":
             return bytes(machine.emit_object(module))
         if output == "asm":
             text = machine.emit_assembly(module)
     if "// callseq" in text:
-        target_machine.cache_clear()  # NVIDIA's numbers the calls that it writes, and never starts again
+        target_machine.cache_clear()  # the NVPTX machine numbers the calls that it writes, and never starts again
     return text.encode()
 
 
@@ -142,8 +160,11 @@ def main() -> None:
         llvm.set_option("hipc", option)
     while True:
         request = marshal.load(sys.stdin.buffer)
-        (triple, *_), _, _, output = request
-        (answer_apart if triple.startswith("spirv") and output != "llvm" else answer)(request)
+        (triple, *_), *_, output = request
+        if triple.startswith("spirv") and output != "llvm":
+            answer_apart(request)
+        else:
+            answer(request)
 
 
 if __name__ == "__main__":

@@ -259,3 +259,6 @@ class Module:
     where: Token  # the start of the file, for faults that have no better place
     functions: list[Function] = field(default_factory=list)
     globals: list[Global] = field(default_factory=list)
+    # Only for a part that `hipc.backend.partition` has cut from a file's module:
+    number: int | None = None  # which keeps its private names apart from those of the other parts
+    imported: set[Global] = field(default_factory=set)  # those of `globals` that another part defines

@@ -25,6 +25,13 @@ DYNAMIC_SHARED = "@__hipc_dynamic_shared"
 INLINING = {"always": "alwaysinline", "never": "noinline", "default": "inlinehint"}
 
 
+def is_private(entity: ir.Function | ir.Global) -> bool:
+    """Whether the module defines it for its own use alone."""
+    if isinstance(entity, ir.Function):
+        return bool(entity.blocks) and not entity.kernel
+    return not entity.exported
+
+
 class Emitter(Portable):
     triple = ""  # the back end supplies the data layout that goes with it
     spaces: Mapping[ir.Space, int] = {"global": 0, "constant": 0, "shared": 0}
@@ -33,6 +40,7 @@ class Emitter(Portable):
     exported_linkage = ""
     offset_flags = "inbounds "
     debug_kind = "LineTablesOnly"
+    inlining: Mapping[str, str] = INLINING
 
     function: ir.Function  # the one being written
 
@@ -95,7 +103,17 @@ class Emitter(Portable):
         """Write whatever the target adds after the last function."""
 
     def symbol(self, entity: ir.Function | ir.Global) -> str:
+        if self.module.number is not None and is_private(entity):
+            return "@" + quote(f"{entity.symbol}.{self.module.number}")
         return "@" + quote(entity.symbol)
+
+    def variable_linkage(self, variable: ir.Global) -> str:
+        """With the space that follows it, if it is not empty."""
+        if not variable.exported:
+            return "internal "
+        if variable in self.module.imported:
+            return "available_externally " + self.exported_linkage
+        return self.exported_linkage
 
     def global_address(self, variable: ir.Global) -> str:
         """A constant expression for the variable's generic address."""
@@ -121,7 +139,7 @@ class Emitter(Portable):
             # The host may write a variable that it can find, so its first value must not be folded into the code.
             written = "externally_initialized " if variable.exported and not variable.read_only else ""
             kind = "constant" if variable.read_only or variable.space == "constant" else "global"
-            linkage = self.exported_linkage if variable.exported else "internal "
+            linkage = self.variable_linkage(variable)
             types, values = zip(*self.initializer(variable), strict=True)
             fields = ", ".join(map(" ".join, zip(types, values, strict=True)))
             contents = fields if len(types) == 1 else f"<{{{', '.join(types)}}}> <{{{fields}}}>"
@@ -178,7 +196,7 @@ class Emitter(Portable):
         # LLVM drops `convergent` from each function that it finds reaches no convergent call.
         attributes = ["convergent", "nounwind", '"no-builtins"']
         if not function.kernel:
-            attributes.append(INLINING[function.inline])
+            attributes.append(self.inlining[function.inline])
         if self.configuration.fast_math:
             attributes.append('"denormal-fp-math-f32"="preserve-sign,preserve-sign"')
         return attributes
@@ -319,7 +337,8 @@ class Emitter(Portable):
     def emit_copy(self, copy: ir.Copy) -> None:
         if copy.size == copy.alignment == 16:
             # A float4 or its like. As a vector it stays one access, which as bytes it often does not.
-            volatile, (destination, source) = "volatile " * copy.volatile, map(self.value, copy.operands)
+            volatile = "volatile " if copy.volatile else ""
+            destination, source = map(self.value, copy.operands)
             vector = self.assign(f"load {volatile}<4 x i32>, {self.ptr} {source}, align 16")
             self.write(f"store {volatile}<4 x i32> {vector}, {self.ptr} {destination}, align 16")
             return

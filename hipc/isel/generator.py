@@ -1,14 +1,21 @@
-"""The steps from an `ir.Module` to bytes, and the methods by which each target says how it differs."""
+"""The steps from an `ir.Module` to bytes, and the methods by which each target says how it differs.
+
+A file's module is prepared as a whole, and then cut into parts. Each part is emitted as LLVM IR, optimised, finished
+and compiled by itself, while the next is being emitted. What LLVM writes for the parts is joined into one output.
+"""
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable
+from functools import partial
+from typing import Literal, NamedTuple
 
 from hipc import ir
 from hipc.abi.signatures import ResourceReport
 from hipc.backend import parallel, pool
 from hipc.backend.partition import partition
 from hipc.base.diagnostics import SourceError
+from hipc.base.interpreter import run_deeply
 from hipc.base.source import Token
 from hipc.isel import workarounds
 from hipc.targets import Configuration
@@ -20,13 +27,23 @@ Form = Literal["object", "llvm", "asm"]  # what LLVM writes
 UNOPTIMIZED = ["O0", "sroa", "instruction_combine", "simplify_cfg", "global_dead_code_eliminate"]
 
 
+class Code(NamedTuple):
+    """The text of an LLVM module, and what LLVM is to do with it."""
+
+    llvm_ir: str
+    passes: list[str]  # named as `hipc.backend.worker` takes them
+    linkages: pool.Linkages = ()
+
+
 class Generator:
     binary_form: Form = "object"
+    highest_level = 2  # what O3 adds is of no use to a GPU
 
     def __init__(self, configuration: Configuration) -> None:
         self.configuration = configuration
         self.target = configuration.target
-        self.gpu_level = min(configuration.optimization, 2)  # what O3 adds is of no use to a GPU
+        self.level = min(configuration.optimization, self.highest_level)
+        self.standard_passes = [f"O{self.level}"] if self.level else UNOPTIMIZED
 
     # What a target overrides, in the order of use
 
@@ -34,8 +51,8 @@ class Generator:
         """Run the target's passes over the IR of a whole file, and return their warnings."""
         return []
 
-    def emit(self, module: ir.Module) -> str:
-        """LLVM IR. Raises `SourceError` at anything that the target cannot do."""
+    def emit(self, module: ir.Module) -> Code:
+        """Write a file's module, or one part of it. Raises `SourceError` at anything that the target cannot do."""
         raise NotImplementedError
 
     def machine(self) -> tuple[str, str, list[str], int]:
@@ -45,10 +62,6 @@ class Generator:
     def options(self) -> dict[str, bool]:
         """LLVM's options that are set against their defaults."""
         return {}
-
-    def passes(self) -> list[str]:
-        """LLVM's passes, named as `hipc.backend.worker` takes them."""
-        return [f"O{self.gpu_level}"] if self.gpu_level else UNOPTIMIZED
 
     def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
         """Rewrite what can be chosen only after optimising. Returns the new text, and the passes still to be run."""
@@ -69,25 +82,40 @@ class Generator:
 
     # The steps
 
-    def generate(self, llvm_ir: str, where: Token, output: Output = "binary") -> bytes:
-        """Optimised LLVM IR, assembly, or a binary. What LLVM refuses, or dies of, is a `SourceError` at `where`."""
-        form = self.binary_form if output == "binary" else output
+    def generate(self, module: ir.Module, output: Output = "binary") -> bytes:
+        """Optimised LLVM IR, assembly, or a binary, from a module that has been prepared."""
         # Line tables describe a module as a whole.
-        parts = partition(llvm_ir) if self.can_join(form) and not self.configuration.line_tables else [llvm_ir]
+        can_cut = self.can_join(self._form(output)) and not self.configuration.line_tables
+        parts = partition(module) if can_cut else [module]
+        # Only the emitter needs a deep stack. The wait for LLVM stays on this thread, where Ctrl-C can end it.
+        codes = (run_deeply(partial(self.emit, part)) for part in parts)
+        return self._compile_all(codes, len(parts), module.where, output)
+
+    def compile(self, code: Code, where: Token, output: Output = "binary") -> bytes:
+        """As `generate`, for what has been emitted already."""
+        return self._compile_all([code], 1, where, output)
+
+    def optimize(self, llvm_ir: str, passes: list[str]) -> str:
+        return self._ask(Code(llvm_ir, passes), "llvm").decode()
+
+    def _form(self, output: Output) -> Form:
+        return self.binary_form if output == "binary" else output
+
+    def _compile_all(self, codes: Iterable[Code], count: int, where: Token, output: Output) -> bytes:
+        """Whatever LLVM refuses, or dies of, is raised as a `SourceError` at `where`."""
+        form = self._form(output)
         try:
-            return self.join(parallel.share(lambda part: self._compile(part, form), parts), form)
+            return self.join(parallel.run((partial(self._compile_part, code, form) for code in codes), count), form)
         except pool.Failure as failure:
             reason = " ".join(str(failure).removeprefix("LLVM ERROR: ").removeprefix("error: ").split()[:60])
             raise SourceError(where, f"LLVM cannot compile this file for {self.target.name}: {reason}") from None
 
-    def optimize(self, llvm_ir: str, passes: list[str]) -> str:
-        return self._ask(llvm_ir, passes, "llvm").decode()
+    def _compile_part(self, code: Code, form: Form) -> bytes:
+        llvm_ir, passes = self.finish(code.llvm_ir, code.passes)
+        return self._ask(Code(llvm_ir, passes, code.linkages), form)
 
-    def _compile(self, llvm_ir: str, form: Form) -> bytes:
-        return self._ask(*self.finish(llvm_ir, self.passes()), form)
-
-    def _ask(self, llvm_ir: str, passes: list[str], form: Form) -> bytes:
+    def _ask(self, code: Code, form: Form) -> bytes:
         triple, processor, features, level = self.machine()
         scalar_uitofp = any(each.scalar_uitofp for each in workarounds.needed_for(self.target.family))
         machine = triple, processor, ",".join(features), level, self.options(), scalar_uitofp
-        return pool.ask((machine, llvm_ir, passes, form))
+        return pool.ask((machine, code.llvm_ir, code.passes, code.linkages, form))

@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import json
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from llvmlite import binding as llvm
 
-from hipc import isel
 from hipc.abi.cpu import ASK, ENTER, PREFIX, TABLES, Object, Site, Tables
 from hipc.base.diagnostics import SourceError
-from hipc.base.source import NAME, SourceFile, Token
 from hipc.binary import Binary
 from hipc.runtime.errors import LaunchError
-
-VARIABLE = re.compile(r'^@("[^"]*") = ', re.MULTILINE)
-KERNEL = re.compile(r'^define (?=void @("[^"]*"))', re.MULTILINE)
 
 
 @cache
@@ -49,15 +43,9 @@ class Library:
         self.addresses: dict[str, int] = {symbol: self._library[symbol] for symbol in symbols}
 
 
-def _unquote(name: str) -> str:
-    """A symbol, from its spelling in LLVM IR."""
-    return re.sub(rb"\\(..)", lambda escape: bytes([int(escape[1], 16)]), name[1:-1].encode()).decode()
-
-
 class Program(Library):
     def __init__(self, binary: Binary) -> None:
-        defined = map(_unquote, VARIABLE.findall(binary.llvm_ir))
-        self.variables = [*{*(PREFIX + each.symbol for each in binary.variables), *defined}]
+        self.variables = [PREFIX + symbol for symbol in binary.variable_symbols]
         kernels = [PREFIX + each.symbol for each in binary.kernels]
         super().__init__(binary.data, [TABLES, ENTER, ASK, *self.variables, *kernels])
         self.binary = binary
@@ -66,14 +54,17 @@ class Program(Library):
 
     def optimize(self, symbol: str) -> int:
         """Compile one kernel again, for speed, and return the address of that copy. It shares the variables."""
+        from hipc.isel.cpu.generator import CpuGenerator  # which a process that only loads a binary may never need
+
         name = PREFIX + symbol
-        text = VARIABLE.sub(r"\g<0>available_externally ", self.binary.llvm_ir)
-        text = KERNEL.sub(lambda found: "define " + "internal " * (_unquote(found[1]) != name), text)
+        binary = self.binary
+        others = [kernel.symbol for kernel in binary.kernels if kernel.symbol != symbol]
         try:
-            data = isel.generator_for(self.binary.configuration).generate(text, Token(NAME, "", SourceFile("", ""), 0))
+            data = CpuGenerator(binary.configuration).compile_again(binary.llvm_ir, others, binary.variable_symbols)
         except SourceError:  # the first copy is slower, but it is right
             return self.addresses[name]
-        self._copies.append(copy := Library(data, [name], {each: self.addresses[each] for each in self.variables}))
+        copy = Library(data, [name], {each: self.addresses[each] for each in self.variables})
+        self._copies.append(copy)
         return copy.addresses[name]
 
     def address(self, symbol: str) -> int:

@@ -56,7 +56,7 @@ def storing(*numbers):
 
 
 def relocatable(text, arch="gfx942"):
-    return pool.ask((("amdgcn-amd-amdhsa", arch, "", 2, {}, False), HEADING + text, ["O1"], "object"))
+    return pool.ask((("amdgcn-amd-amdhsa", arch, "", 2, {}, False), HEADING + text, ["O1"], (), "object"))
 
 
 def tool(name):

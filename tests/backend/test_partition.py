@@ -1,10 +1,15 @@
 """A file with many kernels is compiled in parts, which must work as one."""
 
+import pickle
+import threading
+
 import numpy as np
 import pytest
 
 import hipc
-from hipc.backend import partition, pool
+from hipc.backend import parallel, partition, pool
+from hipc.base.source import SourceFile
+from hipc.driver import Compilation, Options
 from hipc.isel import generator
 from tests import devices
 from tests.oracles import ptxas
@@ -39,10 +44,14 @@ template <int N> __global__ void step(int *out) {
 def part_counts(monkeypatch):
     """Cuts even a small file, and records into how many parts."""
     counts = []
-    monkeypatch.setattr(partition, "MIN_PART_SIZE", 100)
-    monkeypatch.setattr(
-        generator, "partition", lambda text: counts.append(len(parts := partition.partition(text))) or parts
-    )
+    monkeypatch.setattr(partition, "MIN_PART_SIZE", 1)
+
+    def counted(module):
+        parts = partition.partition(module)
+        counts.append(len(parts))
+        return parts
+
+    monkeypatch.setattr(generator, "partition", counted)
     return counts
 
 
@@ -69,3 +78,61 @@ def test_the_output_does_not_depend_on_the_number_of_cores(arch, monkeypatch):
         monkeypatch.setattr(pool, "CORES", cores)
         outputs.add(hipc.compile(SOURCE, arch=arch).data)
     assert len(outputs) == 1
+
+
+REPORTING = """
+__global__ void quiet(int *out) { for (int i = 0; i < 9; i++) out[i] = out[i + 1] * out[i + 2] + out[i + 3] / (i + 1); }
+__global__ void first(int n) { printf("first %d\\n", n); assert(n != 1); }
+__global__ void second(int n) { printf("%d second\\n", n); assert(n != 2); }
+"""
+
+
+@pytest.mark.parametrize("gpu", devices.parameters(lambda each: each.name.startswith("gfx")))
+def test_each_part_prints_its_own_formats_and_reports_its_own_faults(gpu, part_counts, capfd):
+    module = gpu.load(REPORTING)
+    assert part_counts == [3]
+    module["first"](1, 1, (7,))
+    module["second"](1, 1, (8,))
+    assert capfd.readouterr().out == "first 7\n8 second\n"
+    for number, name in enumerate(["first", "second"], 1):
+        with pytest.raises(hipc.KernelFault, match=f"n != {number}"):
+            module[name](1, 1, (number,))
+
+
+def test_kernels_that_take_the_address_of_one_function_stay_together(part_counts):
+    source = """
+        __device__ int twice(int x) { return 2 * x; }
+        __global__ void one(long *out) { *out = (long)twice; }
+        __global__ void other(long *out) { *out = (long)twice; }
+        __global__ void neither(long *out) { *out = 1; }"""
+    hipc.compile(source, arch="sm_90")
+    assert part_counts == [2]
+
+
+def test_a_module_is_cut_down_to_what_a_kernel_reaches():
+    module = Compilation(SourceFile("k.cu", SOURCE), Options("gfx942"))._lower()[0]
+    kernels = {each.kernel.name: each for each in module.functions if each.kernel}
+    for name, needs_pointer in ("step<1>", False), ("step<5>", True):
+        small = partition.cut_down(module, [kernels[name]])
+        assert [each for each in small.functions if each.kernel] == [kernels[name]]
+        assert {"digit", "next"} & {each.name for each in small.functions} == {"digit"}
+        assert ("pointer" in {each.name for each in small.globals}) == needs_pointer
+
+
+def test_a_part_is_compiled_while_the_next_is_being_made(monkeypatch):
+    monkeypatch.setattr(pool, "CORES", 2)
+    started = threading.Event()
+
+    def tasks():
+        yield lambda: started.set() or b"first"
+        assert started.wait(60)
+        yield lambda: b"second"
+
+    assert parallel.run(tasks(), 2) == [b"first", b"second"]
+
+
+def test_the_resources_of_all_parts_survive_pickling():
+    binary = hipc.compile(SOURCE, arch="gfx942")
+    copy = pickle.loads(pickle.dumps(binary))
+    assert copy == binary
+    assert [kernel.resources.shared_bytes for kernel in copy.kernels] == [32] * COUNT

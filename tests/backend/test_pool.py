@@ -14,6 +14,7 @@ from hipc import isel
 from hipc.backend import pool
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import SourceFile, Token
+from hipc.isel.generator import Code
 from hipc.targets import TARGETS, Configuration
 
 WHERE = Token("name", "k", SourceFile("k.cu", "k\n"), 0)
@@ -21,7 +22,7 @@ KERNEL = "define ptx_kernel void @k(ptr %out) {{\n store i32 {}, ptr %out\n ret 
 
 
 def ptx(number=7):
-    return isel.generator_for(Configuration(TARGETS["sm_90"])).generate(KERNEL.format(number), WHERE)
+    return isel.generator_for(Configuration(TARGETS["sm_90"])).compile(Code(KERNEL.format(number), ["O2"]), WHERE)
 
 
 def script(text, **options):
@@ -42,7 +43,7 @@ def script(text, **options):
 def test_what_llvm_refuses_or_dies_of_is_an_error(text, reason):
     expected = ptx()
     with pytest.raises(SourceError, match=f"k.cu:1:1: error: LLVM cannot compile this file for gfx942: .*{reason}"):
-        isel.generator_for(Configuration(TARGETS["gfx942"])).generate(text, WHERE)
+        isel.generator_for(Configuration(TARGETS["gfx942"])).compile(Code(text, ["O2"]), WHERE)
     assert ptx() == expected
 
 

@@ -90,7 +90,7 @@ def test_each_level_of_optimization_runs(gpu, optimization):
 
 def test_nothing_is_noundef():
     compilation = Compilation(SourceFile("k.cu", A_LITTLE_OF_EVERYTHING), Options("gfx942"))
-    assert "noundef" not in isel.generator_for(compilation.configuration).emit(compilation._lower()[0])
+    assert "noundef" not in isel.generator_for(compilation.configuration).emit(compilation._lower()[0]).llvm_ir
 
 
 # The interface to the runtimes

@@ -20,6 +20,7 @@ from hipc.targets import MAX_BLOCK_THREADS, Configuration
 GRID_SIZE, BLOCK_SIZE = 0, 12  # offsets among the hidden arguments
 AXES = ("x", "y", "z")
 
+KEYS_PER_PART = 2**32  # of formats. The parts of a file share one table of them, whose keys have 64 bits
 MIN_REGISTERS = 16  # a lower limit is raised, as ptxas raises one
 MAX_SLEEP = 1_000_000  # nanoseconds, as in CUDA
 SLEEP_STEP = 32  # roughly the nanoseconds of `s_sleep 1`, which is 64 cycles
@@ -43,7 +44,7 @@ class AmdgpuEmitter(Wave, Reconverging):
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration)
         self.module_flags.append('i32 1, !"amdhsa_code_object_version", i32 500')  # the next needs ROCm 6.3
-        self.printf = BufferedPrintf(self)
+        self.printf = BufferedPrintf(self, first_key=(module.number or 0) * KEYS_PER_PART + 1)
 
     def finish(self) -> None:
         self.printf.finish()
@@ -79,8 +80,9 @@ class AmdgpuEmitter(Wave, Reconverging):
 
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
-        for parameter in function.parameters if function.kernel else ():
-            self.adopt_argument(parameter, "ptr addrspace(4)")
+        if function.kernel:
+            for parameter in function.parameters:
+                self.adopt_argument(parameter, "ptr addrspace(4)")
 
     def never(self) -> str:
         """With a side effect, or LLVM would reuse one result, and learn it from an earlier loop's exit."""
@@ -147,7 +149,9 @@ class AmdgpuEmitter(Wave, Reconverging):
         unsafe = self.configuration.unsafe_fp_atomics and self.scope(primitive) != "system"
         if not unsafe and primitive.row.name != "atomic_add_unsafe":
             return ""
-        promises = ["no.fine.grained.memory"] + ["ignore.denormal.mode"] * (primitive.type == "f32")
+        promises = ["no.fine.grained.memory"]
+        if primitive.type == "f32":
+            promises.append("ignore.denormal.mode")
         return "".join(f", !amdgpu.{promise} !{{}}" for promise in promises)
 
     def primitive_native_sin(self, primitive: ir.Primitive) -> str:

@@ -19,6 +19,7 @@ RECORD = Struct("<9I2i")
 CAUSE, LINE, BLOCK, THREAD, FILE, CONDITION = 4, 8, 12, 24, 36, 40
 ASSERTION, TRAP, STACK_OVERFLOW = 1, 2, 3
 
+# Each part of a file that can fail defines the record, and the linker keeps the first.
 DEFINITION = (
     f"@{SYMBOL} = protected addrspace(1) externally_initialized global [{RECORD.size} x i8] zeroinitializer, align 4"
 )

@@ -9,21 +9,21 @@ from hipc.base.source import Token
 from hipc.isel import split_calls
 from hipc.isel.amdgpu import late, resources, stack, workarounds
 from hipc.isel.amdgpu.emitter import AmdgpuEmitter
-from hipc.isel.generator import Form, Generator
+from hipc.isel.generator import Code, Form, Generator
 
 
 class AmdgpuGenerator(Generator):
     def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
         return split_calls.guard(module)
 
-    def emit(self, module: ir.Module) -> str:
-        return AmdgpuEmitter(module, self.configuration).emit()
+    def emit(self, module: ir.Module) -> Code:
+        return Code(AmdgpuEmitter(module, self.configuration).emit(), self.standard_passes)
 
     def machine(self) -> tuple[str, str, list[str], int]:
         features = [feature[-1] + feature[:-1] for feature in self.configuration.features]  # LLVM's sign comes first
         features.append(f"+wavefrontsize{self.configuration.wave_size}")
         features += [feature for workaround in workarounds.WORKAROUNDS.values() for feature in workaround.features]
-        return AmdgpuEmitter.triple, self.target.name, features, max(self.gpu_level, 1)
+        return AmdgpuEmitter.triple, self.target.name, features, max(self.level, 1)
 
     def options(self) -> dict[str, bool]:
         return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)

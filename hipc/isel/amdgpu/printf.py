@@ -139,8 +139,9 @@ def constant_text(text: bytes) -> list[Field]:
 
 
 class BufferedPrintf:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, first_key: int = 1) -> None:
         self.writer = writer
+        self.first_key = first_key
         self.keys: dict[bytes, int] = {}
 
     def finish(self) -> None:
@@ -152,7 +153,7 @@ class BufferedPrintf:
     def write(self, format: bytes, arguments: Sequence[ir.Value]) -> str:
         """Append a record. The result is 0, or -1 if the buffer is full."""
         format, fields = self.simplify(format, arguments)
-        key = self.keys.setdefault(format, len(self.keys) + 1)
+        key = self.keys.setdefault(format, self.first_key + len(self.keys))
         # ROCm clears up to 7 bytes beyond its copy of the format, which is beyond its allocation if nothing follows.
         return self.append(CONSTANT_FORMAT, key, fields or ["i64 0"])
 

@@ -39,7 +39,7 @@ class _Function(NamedTuple):
 
 
 def may_overflow(module: ir.Module) -> bool:
-    """Whether `guard` may need `faults.DEFINITION`, which only one part of a module can hold."""
+    """Whether `guard` may need `faults.DEFINITION`."""
     callees = {
         function: [flow.direct_callee(each) for each in flow.instructions(function.blocks) if type(each) is ir.Call]
         for function in module.functions

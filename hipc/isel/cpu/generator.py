@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from hipc import ir
+from hipc.abi.cpu import PREFIX
+from hipc.base.source import NAME, SourceFile, Token
 from hipc.isel.cpu.emitter import CpuEmitter
-from hipc.isel.generator import UNOPTIMIZED, Generator
+from hipc.isel.generator import Code, Generator
 
 
 class CpuGenerator(Generator):
-    def emit(self, module: ir.Module) -> str:
+    highest_level = 3
+
+    def emit(self, module: ir.Module) -> Code:
         if self.configuration.checks == "none":
-            return CpuEmitter(module, self.configuration).emit()
+            return Code(CpuEmitter(module, self.configuration).emit(), self.standard_passes)
         from hipc.isel.cpu.checking import CheckedEmitter
 
-        return CheckedEmitter(module, self.configuration).emit()
+        return Code(CheckedEmitter(module, self.configuration).emit(), self.standard_passes)
 
     def machine(self) -> tuple[str, str, list[str], int]:
-        return "", "", [], self.configuration.optimization
+        return "", "", [], self.level
 
-    def passes(self) -> list[str]:
-        level = self.configuration.optimization
-        return [f"O{level}"] if level else UNOPTIMIZED
+    def compile_again(self, llvm_ir: str, dropped_kernels: Iterable[str], variables: Iterable[str]) -> bytes:
+        """An object file that lacks some of a module's kernels, and imports its variables from the first one.
+
+        The module is not emitted again, because the new code must number its sites and arrays as the old does, and
+        those numbers run through the whole module. LLVM drops a kernel that is made internal.
+        """
+        linkages = [(PREFIX + symbol, "internal") for symbol in dropped_kernels]
+        linkages += [(PREFIX + symbol, "available_externally") for symbol in variables]
+        nowhere = Token(NAME, "", SourceFile("", ""), 0)
+        return self.compile(Code(llvm_ir, self.standard_passes, tuple(linkages)), nowhere)

@@ -90,9 +90,10 @@ class ThreadEmitter(Emitter):
             if variable.exported:  # the host writes it with plain stores
                 variable.space, variable.read_only = "global", False
             super().define_global(variable)
-            # An optimised copy of a kernel is linked to the variables of the first.
-            name, definition = self.declarations.popitem()[0].split('" = ', 1)
-            self.declare(f'{name}" = {definition.removeprefix("internal ")}')
+
+    def variable_linkage(self, variable: ir.Global) -> str:
+        """Never internal, because an optimised copy of a kernel is linked to the variables of the first."""
+        return ""
 
     def finish(self) -> None:
         self.lines.append(support("support.ll", self.configuration.warp_size))

@@ -9,8 +9,7 @@ from hipc import ir
 from hipc.analysis import flow
 from hipc.analysis.masks import Narrowing
 from hipc.base.diagnostics import unsupported
-from hipc.isel.emitter import Emitter
-from hipc.isel.nvptx.effort import Effort
+from hipc.isel.emitter import INLINING, Emitter, is_private
 from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
 from hipc.isel.writer import TYPES, quote
 from hipc.targets import Configuration
@@ -57,10 +56,12 @@ class NvptxEmitter(Emitter):
         "sleep": "llvm.nvvm.nanosleep",
     }
 
-    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
+    def __init__(self, module: ir.Module, configuration: Configuration, inlines_all: bool = False) -> None:
         super().__init__(module, configuration)
         self.divergence = Narrowing(module)
-        self.effort = Effort(module)
+        if inlines_all:
+            self.inlining = INLINING | {"default": "alwaysinline"}
+        self.private_suffix = "" if module.number is None else f"${module.number}"  # parts are joined into one file
         self.contraction = ""  # see `emit_binary`
         self.print_buffer = ""
         self.formats: dict[bytes, str] = {}
@@ -68,18 +69,15 @@ class NvptxEmitter(Emitter):
     # Functions
 
     def symbol(self, entity: ir.Function | ir.Global) -> str:
-        if isinstance(entity, ir.Function) and not entity.blocks:
-            return super().symbol(entity)
-        if not (entity.kernel if isinstance(entity, ir.Function) else entity.exported):
-            # The suffix keeps a private name clear of PTX's own words, and of `vprintf`.
+        if is_private(entity):
+            # The last `$` keeps a private name clear of PTX's own words, and of `vprintf`.
             escaped = re.sub(r"\W", lambda match: f"${ord(match[0]):x}$", entity.symbol, flags=re.ASCII)
-            return f"@{escaped}$" if escaped[:1] == "_" else f"@_{escaped}$$"
-        if not IDENTIFIER.fullmatch(entity.symbol):
+            name = f"{escaped}$" if escaped.startswith("_") else f"_{escaped}$$"
+            return f"@{name}{self.private_suffix}"
+        is_intrinsic = isinstance(entity, ir.Function) and not entity.blocks
+        if not is_intrinsic and not IDENTIFIER.fullmatch(entity.symbol):
             raise unsupported(entity.where, f"the name '{entity.name}' in PTX, whose symbols are ASCII identifiers")
         return super().symbol(entity)
-
-    def signature(self, function: ir.Function) -> str:
-        return super().signature(function) + self.effort.mark(function)
 
     def attributes(self, function: ir.Function) -> list[str]:
         attributes = super().attributes(function)
@@ -92,7 +90,10 @@ class NvptxEmitter(Emitter):
         return attributes
 
     def parameters(self, function: ir.Function) -> list[str]:
-        return super().parameters(function) + [f"i1 {NARROWED}"] * (function in self.divergence.inheriting)
+        parameters = super().parameters(function)
+        if function in self.divergence.inheriting:
+            parameters.append(f"i1 {NARROWED}")
+        return parameters
 
     def parameter_type(self, parameter: ir.Parameter) -> str:
         if parameter.by_value:
@@ -101,8 +102,10 @@ class NvptxEmitter(Emitter):
         return super().parameter_type(parameter)
 
     def arguments(self, call: ir.Call) -> list[str]:
-        hidden = [f"i1 {self.is_narrowed(call)}"] * (call.operands[0] in self.divergence.inheriting)
-        return super().arguments(call) + hidden
+        arguments = super().arguments(call)
+        if call.operands[0] in self.divergence.inheriting:
+            arguments.append(f"i1 {self.is_narrowed(call)}")
+        return arguments
 
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
@@ -238,7 +241,7 @@ class NvptxEmitter(Emitter):
 
     def emit_print(self, call: ir.Print) -> str:
         if call.format not in self.formats:
-            self.formats[call.format] = name = f"@__hipc_format_{len(self.formats)}"
+            self.formats[call.format] = name = f"@__hipc_format_{len(self.formats)}{self.private_suffix}"
             text = f"[{len(call.format) + 1} x i8] c{quote(call.format + bytes(1))}"
             self.declare(f"{name} = internal addrspace(1) constant {text}")
         offset = 0
@@ -267,12 +270,14 @@ class NvptxEmitter(Emitter):
         text = quote(re.sub(r"%(\d+)|%[%=]|\$", respell, text))
         types, inputs = [TYPES[type] for _, type in assembly.outputs], assembly.operands[len(assembly.outputs) :]
         constraints = [f"={letter}" for letter, _ in assembly.outputs] + assembly.inputs
-        constraints += ["~{memory}"] * assembly.clobbers_memory
+        if assembly.clobbers_memory:
+            constraints.append("~{memory}")
         has_effects = assembly.volatile or not types
         # The text may hold a warp instruction or a barrier, so it is always convergent.
         attributes = "convergent nounwind" + (" memory(none)" if not (has_effects or assembly.clobbers_memory) else "")
         result = types[0] if len(types) == 1 else f"{{{', '.join(types)}}}" if types else "void"
-        callee = f'asm {"sideeffect " * has_effects}{text}, "{",".join(constraints)}"'
+        keyword = "asm sideeffect" if has_effects else "asm"
+        callee = f'{keyword} {text}, "{",".join(constraints)}"'
         instruction = f"call {result} {callee}({', '.join(map(self.typed, inputs))}) {attributes}"
         if not types:
             self.write(instruction)

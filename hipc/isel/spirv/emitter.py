@@ -31,7 +31,8 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration._replace(line_tables=False))
         self.contraction = ""  # see `Arithmetic.emit_binary`
-        self.log, self.numbers = Log(self), dict[str, int]()
+        self.log = Log(self)
+        self.numbers: dict[str, int] = {}  # of the private symbols
 
     # The module
 
@@ -53,18 +54,25 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     # Functions
 
     def signature(self, function: ir.Function) -> str:
-        size = f" !intel_reqd_sub_group_size !{{i32 {self.configuration.warp_size}}}"
-        return super().signature(function) + size * bool(function.kernel)
+        signature = super().signature(function)
+        if function.kernel:
+            signature += f" !intel_reqd_sub_group_size !{{i32 {self.configuration.warp_size}}}"
+        return signature
 
     def attributes(self, function: ir.Function) -> list[str]:
-        return ["convergent", "nounwind", '"no-builtins"', *["alwaysinline"] * (not function.kernel)]
+        attributes = ["convergent", "nounwind", '"no-builtins"']
+        if not function.kernel:
+            attributes.append("alwaysinline")
+        return attributes
 
     def parameters(self, function: ir.Function) -> list[str]:
         return super().parameters(function) + HIDDEN
 
     def arguments(self, call: ir.Call) -> list[str]:
         callee = flow.direct_callee(call)
-        return super().arguments(call) + HIDDEN * bool(callee and callee.blocks)
+        if callee and callee.blocks:
+            return super().arguments(call) + HIDDEN
+        return super().arguments(call)
 
     def parameter_type(self, parameter: ir.Parameter) -> str:
         if not self.function.kernel:
@@ -78,15 +86,20 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
 
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
-        for parameter in function.parameters if function.kernel else ():
-            argument = self.values[parameter]
-            if parameter.type == "i128":
-                self.values[parameter] = self.assign(f"load i128, ptr addrspace(0) {argument}, align 1")
-            elif parameter.type == "i1":
-                self.values[parameter] = self.assign(f"icmp ne i8 {argument}, 0")
-            else:
-                self.adopt_argument(parameter, "ptr addrspace(0)")
+        if function.kernel:
+            for parameter in function.parameters:
+                self.receive(parameter)
         self.find_variables(function)
+
+    def receive(self, parameter: ir.Parameter) -> None:
+        """Turn a kernel's argument from the type of `parameter_type` into its own."""
+        argument = self.values[parameter]
+        if parameter.type == "i128":
+            self.values[parameter] = self.assign(f"load i128, ptr addrspace(0) {argument}, align 1")
+        elif parameter.type == "i1":
+            self.values[parameter] = self.assign(f"icmp ne i8 {argument}, 0")
+        else:
+            self.adopt_argument(parameter, "ptr addrspace(0)")
 
     def allocate(self, size: int, alignment: int) -> str:
         return self.assign(f"addrspacecast ptr addrspace(0) {super().allocate(size, alignment)} to {self.ptr}")

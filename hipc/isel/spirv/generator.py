@@ -5,7 +5,7 @@ from __future__ import annotations
 from hipc import ir
 from hipc.base.source import Token
 from hipc.isel import split_calls
-from hipc.isel.generator import Generator
+from hipc.isel.generator import Code, Generator
 from hipc.isel.spirv import late
 from hipc.isel.spirv.emitter import SpirvEmitter
 
@@ -14,8 +14,8 @@ class SpirvGenerator(Generator):
     def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
         return split_calls.guard(module)
 
-    def emit(self, module: ir.Module) -> str:
-        return SpirvEmitter(module, self.configuration).emit()
+    def emit(self, module: ir.Module) -> Code:
+        return Code(SpirvEmitter(module, self.configuration).emit(), self.standard_passes)
 
     def machine(self) -> tuple[str, str, list[str], int]:
         return "spirv64v1.3-unknown-unknown", "", [], 0
