@@ -110,6 +110,13 @@ class Instruction:
             text = text[: old.end - len(old.value)] + values[index] + text[old.end :]
         self._set(text)
 
+    def set_typed_operand(self, index: int, type: str, value: str) -> None:
+        """For an operand that is printed with a type of its own, such as an address."""
+        old = self.operands[index]
+        before = self.text[: old.end]
+        assert before.endswith(str(old)), self
+        self._set(f"{before.removesuffix(str(old))}{type} {value}{self.text[old.end :]}")
+
     def rename(self, result: str) -> None:
         """Its users keep the old name, which the caller must define again."""
         self._set(self.text.replace(self.result, result, 1))
@@ -221,10 +228,14 @@ class Function:
     def instructions(self) -> list[Instruction]:
         return [each for block in self.blocks for each in block.instructions]
 
-    def find(self, *opcodes: str) -> list[Instruction]:
+    def find(self, *opcodes: str, flag: str = "") -> list[Instruction]:
+        """The instructions that have one of the opcodes, and the flag if one is given."""
         wanted = set(opcodes)
         assert wanted <= FORMS.keys(), opcodes
-        return [each for block in self.blocks for each in block.instructions if each.opcode in wanted]
+        found = [each for block in self.blocks for each in block.instructions if each.opcode in wanted]
+        if flag:
+            return [each for each in found if flag in each.text and flag in each.flags]  # the first test saves reading
+        return found
 
     def calls(self, *prefixes: str) -> list[Instruction]:
         """The calls of functions whose names start so. An intrinsic's name ends in its types, so that finds all."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hipc import ir
 from hipc.abi.signatures import ResourceReport
 from hipc.backend.linker import link
+from hipc.backend.reader import Module
 from hipc.base.source import Token
 from hipc.isel import split_calls
 from hipc.isel.amdgpu import late, resources, stack, workarounds
@@ -29,8 +30,11 @@ class AmdgpuGenerator(Generator):
         return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)
 
     def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
-        finished = late.finish(self.optimize(llvm_ir, passes), self.configuration, self.optimize)
-        return workarounds.after_optimizing(stack.guard(finished, self.configuration)), []
+        module = Module(late.take_turns(self.optimize(llvm_ir, passes), self.configuration, self.optimize))
+        late.finish(module, self.configuration)
+        stack.guard(module, self.configuration)
+        workarounds.rewrite(module, self.configuration)
+        return str(module), []
 
     def can_join(self, form: Form) -> bool:
         return form == "object"

@@ -68,7 +68,8 @@ def plan(sources: tuple[int, ...], generation: int) -> tuple[Step, ...] | None:
 
 
 def _cost(steps: tuple[Step, ...]) -> int:
-    return sum(COSTS[step.move.kind] + SELECT_COST * bool(step.selected) for step in steps)
+    selects = [step for step in steps if step.selected]
+    return sum(COSTS[step.move.kind] for step in steps) + SELECT_COST * len(selects)
 
 
 def _lanes(sources: tuple[int, ...], rule: Callable[[int], int | None]) -> int:

@@ -1,4 +1,4 @@
-"""The instructions for AMD that can be chosen only after LLVM has optimised, by rewriting lines of its output.
+"""The instructions for AMD that can be chosen only after LLVM has optimised, by rewriting its output.
 
 A shuffle's operand often becomes constant only when a loop is unrolled. So each shuffle goes through the optimiser as
 one call of an intrinsic that means the same, and that none of our architectures has. Here it becomes the moves that
@@ -11,10 +11,11 @@ copies: the code generator can then neither learn that its operand is out of ran
 
 from __future__ import annotations
 
-import re
-
+from hipc.backend.reader import Instruction, Module
 from hipc.isel import turns
 from hipc.isel.amdgpu import lane_moves, spaces
+from hipc.isel.amdgpu.rewrites import OPAQUE_COPY
+from hipc.isel.editing import Editor
 from hipc.isel.portable import Portable, source_lane
 from hipc.targets import Configuration
 
@@ -24,8 +25,7 @@ SHUFFLE_CARRIERS = {
     "down": "llvm.amdgcn.permlane.down",
     "xor": "llvm.amdgcn.permlane.xor",
 }
-FORMS = {carrier: form for form, carrier in SHUFFLE_CARRIERS.items()}
-OPAQUE_COPY = "llvm.amdgcn.softwqm"  # outside a pixel shader it is a copy, which nothing looks through
+_SATURATING = {"@llvm.fptosi.sat.i32.": "fptosi", "@llvm.fptoui.sat.i32.": "fptoui"}
 
 _TURNS = turns.Spelling("call void @llvm.amdgcn.wave.barrier()", f"call i32 @{OPAQUE_COPY}(i32 0)", slot_space=5)
 _SECOND_WARP = """
@@ -34,20 +34,23 @@ _SECOND_WARP = """
   %NAME.busy = icmp ne i32 %NAME.first, 0
   %NAME.second = call i1 @llvm.amdgcn.inverse.ballot(i64 u0xffffffff00000000)
   %NAME = and i1 %NAME.busy, %NAME.second"""
-_CALL = re.compile(
-    r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*"
-    r"@(?P<callee>llvm\.amdgcn\.permlane\.\w+|llvm\.fpto[su]i\.sat\.i32\.f\d+)\((?P<arguments>.*)\)"
-    r"(?: #\d+)?(?P<location>, !dbg !\d+)?.*"
-)
-# One i32 argument: any attributes, then a value, which may be a constant expression.
-_ARGUMENT = re.compile(r"i32 (?:noundef |range\(i32 [-\d]+, [-\d]+\) )*(.*)")
 
 
-def finish(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
+def take_turns(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
     has_two_warps = configuration.warp_size < configuration.wave_size
-    llvm_ir = turns.arrange(llvm_ir, optimize, _TURNS._replace(second_warp=_SECOND_WARP) if has_two_warps else _TURNS)
-    functions = _CALL.sub(_Rewriter(configuration).replace, llvm_ir).split("\ndefine ")
-    return "\ndefine ".join(map(spaces.specialize, functions))
+    return turns.arrange(llvm_ir, optimize, _TURNS._replace(second_warp=_SECOND_WARP) if has_two_warps else _TURNS)
+
+
+def finish(module: Module, configuration: Configuration) -> None:
+    rewriter = _Rewriter(configuration)
+    for function in module.functions:
+        for form, carrier in SHUFFLE_CARRIERS.items():
+            for call in function.calls(f"@{carrier}"):
+                rewriter.replace_shuffle(call, form)
+        for intrinsic, opcode in _SATURATING.items():
+            for call in function.calls(intrinsic):
+                rewriter.replace_conversion(call, opcode)
+        spaces.specialize(function, rewriter)
 
 
 class Wave(Portable):
@@ -67,23 +70,21 @@ class Wave(Portable):
         return self.assign(f"and i32 {self.wave_lane()}, 31") if self.has_two_warps else self.wave_lane()
 
 
-class _Rewriter(Wave):
+class _Rewriter(Wave, Editor):
     prefix = "%late"
 
-    def replace(self, call: re.Match[str]) -> str:
-        self.lines, self.location = [""], call["location"] or ""
-        if form := FORMS.get(call["callee"]):
-            value, operand, width = (_ARGUMENT.sub(r"\1", text, count=1) for text in _split(call["arguments"]))
-            result = f"bitcast i32 {self.move(form, value, operand, width)} to i32"
-        else:
-            type, *_, operand = call["arguments"].split()
-            if not operand.startswith("%"):
-                return call[0]
-            hidden = self.call(type, OPAQUE_COPY, f"{type} {operand}")
-            converted = self.assign(f"{call['callee'].split('.')[1]} {type} {hidden} to i32")
-            result = f"call i32 @{OPAQUE_COPY}(i32 {converted})"
-        self.write(f"{call['result']} = {result}")
-        return "\n".join(self.lines)
+    def replace_shuffle(self, call: Instruction, form: str) -> None:
+        value, operand, width = (argument.value for argument in call.operands)
+        with self.replacing(call):
+            self.write(f"{call.result} = bitcast i32 {self.move(form, value, operand, width)} to i32")
+
+    def replace_conversion(self, call: Instruction, opcode: str) -> None:
+        (operand,) = call.operands
+        if operand.is_local:
+            with self.replacing(call):
+                hidden = self.call(operand.type, OPAQUE_COPY, str(operand))
+                converted = self.assign(f"{opcode} {operand.type} {hidden} to i32")
+                self.write(f"{call.result} = call i32 @{OPAQUE_COPY}(i32 {converted})")
 
     def move(self, form: str, value: str, operand: str, width: str) -> str:
         if operand.lstrip("-").isdigit() and width.isdigit():
@@ -123,14 +124,3 @@ class _Rewriter(Wave):
             return moved
         chosen = self.call("i1", "llvm.amdgcn.inverse.ballot", f"i{self.configuration.wave_size} {step.selected}")
         return self.assign(f"select i1 {chosen}, i32 {moved}, i32 {before}")
-
-
-def _split(arguments: str) -> list[str]:
-    """Cut a list at the commas that are outside all brackets."""
-    pieces: list[str] = []
-    for piece in arguments.split(", "):
-        if pieces and pieces[-1].count("(") > pieces[-1].count(")"):
-            pieces[-1] += f", {piece}"
-        else:
-            pieces.append(piece)
-    return pieces

@@ -1,205 +1,218 @@
 """Rewrites of one function's optimised IR for AMD. `hipc.isel.amdgpu.workarounds` tells which fault each avoids.
 
 Most hide a value: they pass it through a copy that the code generator cannot look through, so that a faulty pattern
-no longer matches.
+no longer matches. The code generator takes vectors apart, so a vector is treated as its elements would be.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+import math
 
 from hipc.analysis.graphs import postorder
-from hipc.isel.amdgpu.late import OPAQUE_COPY
+from hipc.backend.forms import Operand, element_type, split_sequence
+from hipc.backend.reader import Block, Function, Instruction
+from hipc.isel.editing import Editor
 
-# In the patterns that `_hide_operands` takes, the groups `type`, `left` and perhaps `right` are the operands.
-_DIVISION = re.compile(r"\n  %\S+ = [su](?:div|rem)[a-z ]*? (?P<type>(?:<\d+ x )?(?:i32|i64)>?) (?P<left>.*)(?=, %)")
-_DIFFERENCE = re.compile(r"\n  %\S+ = fsub[a-z ]*? (?P<type>(?:<\d+ x )?(?:half|float|double)>?) (?P<left>.*)(?=, %)")
-_NARROWING = re.compile(r"\n  %\S+ = fptrunc[a-z ]*? (?P<type>(?:<\d+ x )?float>?) (?P<left>%\S+) to ")
-_WIDE_OPERANDS = r"[^%\n]*?\b(?P<type>i64|i128) (?P<left>[%\w.-]+), (?:i\d+ )?(?P<right>[%\w.-]+)"
-_WIDE_OR = re.compile(rf"\n  %\S+ = or(?! disjoint){_WIDE_OPERANDS}")
-_OPERANDS = _WIDE_OPERANDS.replace("i64", "i32|i64")
-_COMPARISON = re.compile(rf" = icmp{_OPERANDS}")
-_SUM = re.compile(
-    rf"\n  (?P<result>%\S+) = (?:add|sub|(?P<intrinsic>(?:tail )?call [^@\n]*@llvm\.u(?:add|sub)\.)){_OPERANDS}"
+OPAQUE_COPY = "llvm.amdgcn.softwqm"  # outside a pixel shader it is a copy, which nothing looks through
+
+_BYTE_MOVES = (
+    *("ashr", "sext", "sdiv", "and", "or", "shl", "lshr", "trunc", "zext", "bitcast"),
+    *("extractelement", "insertelement", "shufflevector"),
 )
-_ORDERED_INEQUALITY = re.compile(
-    r"\n  %\S+ = fcmp[a-z ]*? one (?P<type>half|float|double) %\S+, (?P<right>[-\d][\w.+-]*)"
-)
-_ZERO_OR_INFINITY = re.compile(r"0\.0+e\+00|0x[7F]FF0{13}|0xH(?:00|7C|FC)00")
-_ZERO = r"zeroinitializer|(?:splat \(\w+ )?(?:-?0\.0+e\+00|0xH[08]000)\)?"
-_SIGN_TEST = re.compile(rf"\n  (%\S+) = fcmp[a-z ]*? [ou]([lg][te]) [^%\n]*(%\S+), (?:{_ZERO})(?=[,\n])")
-_CHOICE = re.compile(
-    r"\n  %\S+ = select[^%\n]*(?P<condition>%\S+), (?P<type>(?:<\d+ x )?(?:half|float|double)>?) "
-    rf"(?P<left>%\S+|{_ZERO}), (?P=type) (?P<right>%[\w.]+|{_ZERO})"
-)
-_UNSIGNED_DOT = re.compile(
-    r"\n  (?P<result>%\S+) = (?:tail )?call [^@\n]*@llvm\.amdgcn\.udot4\((?P<arguments>.*), i1 false\).*"
-)
-_BYTE_MOVE = re.compile(
-    r"\n  (?P<result>%\S+) = (?P<operation>ashr|sext|sdiv|and|or|shl|lshr|trunc|zext|bitcast|\w+element|shufflevector"
-    r"|(?:tail )?call [^@\n]*@llvm\.(?:fsh[lr]|bswap))\b(?P<operands>.*)"
-)
-_SIGN_SPREADING = re.compile(
-    r"\n  (?P<result>%\S+) = (?:(?:ashr|sdiv)(?: exact)? (?=.*, (?:splat \(i\d+ )?-?\d)|sext (?!i1 ).* to )"
-    r"(?P<type>(?:<\d+ x )?i(?:16|32|64)>?).*"
-)
-_VALUE = re.compile(r"%[\w.]+")
-_POSITIVE_ZERO = re.compile(r"(?<![\w-])(?:0\.0+e\+00|0xH0000|zeroinitializer)")
-
-_LABEL = r'"[^"\n]*"|[\w$.-]+'
-_PHI = re.compile(r"\n  %\S+ = phi .*")
-_PHI_SOURCE = re.compile(rf"(?<=, %)(?:{_LABEL})(?= \])")
-_JUMPING_BLOCK = re.compile(rf"\n(?P<label>{_LABEL}):.*(?:\n  .*)*\n  br label (?P<target>%(?:{_LABEL})).*")
 
 
-def hide_dividends(function: str) -> str:
-    return _hide_operands(function, _DIVISION, "dividend", lambda division: ["left"])
+class Hider(Editor):
+    prefix = "%hidden"
+
+    def hide_operands(self, instruction: Instruction, *positions: int) -> None:
+        with self.before(instruction):
+            copies = {at: self.copy(instruction.operands[at].type, instruction.operands[at].value) for at in positions}
+        instruction.set_operands(copies)
+
+    def hide_variables(self, instruction: Instruction) -> None:
+        self.hide_operands(instruction, *(at for at, each in enumerate(instruction.operands) if each.is_local))
+
+    def hide_result(self, instruction: Instruction) -> None:
+        result, type = instruction.result, instruction.type
+        instruction.rename(self.name())
+        with self.after(instruction):
+            self.write(f"{result} = bitcast {type} {self.copy(type, instruction.result)} to {type}")
+
+    def copy(self, type: str, value: str) -> str:
+        if type == "i128":
+            halves = self.copy("<2 x i64>", self.assign(f"bitcast i128 {value} to <2 x i64>"))
+            return self.assign(f"bitcast <2 x i64> {halves} to i128")
+        if not type.startswith("<"):
+            return self.call(type, OPAQUE_COPY, f"{type} {value}")
+        length, element = split_sequence(type)
+        for index in reversed(range(length)):
+            part = self.copy(element, self.assign(f"extractelement {type} {value}, i32 {index}"))
+            value = self.assign(f"insertelement {type} {value}, {element} {part}, i32 {index}")
+        return value
 
 
-def hide_zero_minuends(function: str) -> str:
-    def zero(difference: re.Match[str]) -> list[str]:
-        return ["left"] if "nsz" not in difference[0] and _POSITIVE_ZERO.search(difference["left"]) else []
+def hide_dividends(function: Function, hider: Hider) -> None:
+    for division in function.find("sdiv", "udiv", "srem", "urem"):
+        if element_type(division.type) in ("i32", "i64") and division.operands[1].is_local:
+            hider.hide_operands(division, 0)
 
-    return _hide_operands(function, _DIFFERENCE, "minuend", zero)
+
+def hide_zero_minuends(function: Function, hider: Hider) -> None:
+    for difference in function.find("fsub"):
+        left, right = difference.operands
+        if _has_positive_zero(left) and right.is_local and "nsz" not in difference.flags:
+            hider.hide_operands(difference, 0)
 
 
-def hide_narrowed_floats(function: str) -> str:
+def hide_narrowed_floats(function: Function, hider: Hider) -> None:
     """All of them, since the code generator makes products of its own out of other operations."""
-    return _hide_operands(function, _NARROWING, "narrowed", lambda narrowing: ["left"])
+    for narrowing in function.find("fptrunc"):
+        (operand,) = narrowing.operands
+        if element_type(operand.type) == "float" and operand.is_local:
+            hider.hide_operands(narrowing, 0)
 
 
-def hide_wide_disjunctions(function: str) -> str:
-    return _hide_operands(function, _WIDE_OR, "disjunct", lambda each: _variables(each) if "%" in each["right"] else [])
+def hide_wide_disjunctions(function: Function, hider: Hider) -> None:
+    for disjunction in function.find("or"):
+        is_wide = element_type(disjunction.type) in ("i64", "i128")
+        if is_wide and disjunction.operands[1].is_local and "disjoint" not in disjunction.flags:
+            hider.hide_variables(disjunction)
 
 
-def hide_carries(function: str) -> str:
+def hide_carries(function: Function, hider: Hider) -> None:
     """An addition with carry is made from an intrinsic, or from a sum that is tested for overflow."""
-    compared = {frozenset(match.group("left", "right")) for match in _COMPARISON.finditer(function)}
+    compared = {frozenset(map(_identity, comparison.operands)) for comparison in function.find("icmp")}
 
-    def carrying(match: re.Match[str]) -> list[str]:
-        result, left, right = match.group("result", "left", "right")
-        if match["type"] == "i32" and not right.startswith("%"):
-            return []  # a sum of one word has a carry in only if that is an operand
-        tests = [{result, left}, {result, right}]
-        if right == "1":  # for which the optimiser compares `left` with -1 instead
-            tests += [{left, "-1"}, {result, "0"}]
-        return _variables(match) if match["intrinsic"] or not compared.isdisjoint(map(frozenset, tests)) else []
+    def is_tested(sum: Instruction) -> bool:
+        left, right = map(_identity, sum.operands)
+        tests: list[set[str | float]] = [{sum.result, left}, {sum.result, right}]
+        if right == 1:  # for which the optimiser compares `left` with -1 instead
+            tests += [{left, -1}, {sum.result, 0}]
+        return any(test in compared for test in tests)
 
-    return _hide_operands(function, _SUM, "addend", carrying)
+    for sum in function.calls("@llvm.uadd.", "@llvm.usub.") + function.find("add", "sub"):
+        right = sum.operands[1]
+        type = element_type(right.type)
+        # A sum of one word has a carry in only if that is an operand.
+        may_carry = type in ("i64", "i128") or (type == "i32" and right.is_local)
+        if may_carry and (sum.opcode == "call" or is_tested(sum)):
+            hider.hide_variables(sum)
 
 
-def hide_ordered_inequalities(function: str) -> str:
+def hide_ordered_inequalities(function: Function, hider: Hider) -> None:
     """Hide the constant in each. Zero and infinity, the common ones, are not at risk."""
+    for comparison in function.find("fcmp", flag="one"):
+        left, right = comparison.operands
+        if left.is_local and not all(math.isinf(each) or _is_positive_zero(each) for each in right.numbers):
+            hider.hide_operands(comparison, 1)
 
-    def constant(comparison: re.Match[str]) -> list[str]:
-        return [] if _ZERO_OR_INFINITY.fullmatch(comparison["right"]) else ["right"]
 
-    return _hide_operands(function, _ORDERED_INEQUALITY, "unequal", constant)
-
-
-def hide_chosen_zeros(function: str) -> str:
+def hide_chosen_zeros(function: Function, hider: Hider) -> None:
     """In a choice between zero and a value that is compared with zero. `a > 0 ? a : 0` is right as a maximum."""
-    tests = {name: (relation, value) for name, relation, value in _SIGN_TEST.findall(function)}
+    sign_tests: dict[str, tuple[str, str]] = {}
+    for comparison in function.find("fcmp"):
+        relation, (left, right) = comparison.flags[-1][1:], comparison.operands  # whether ordered or not
+        if relation in ("lt", "le", "gt", "ge") and left.is_local and _is_zero(right):
+            sign_tests[comparison.result] = relation, left.value
+    if not sign_tests:
+        return
+    for choice in function.find("select"):
+        condition, if_true, if_false = choice.operands
+        if condition.value not in sign_tests:
+            continue
+        relation, tested = sign_tests[condition.value]
+        if if_true.value == tested:
+            position, is_maximum = 2, relation == "gt"
+        elif if_false.value == tested:
+            position, is_maximum = 1, relation == "le"
+        else:
+            continue
+        zero = choice.operands[position]
+        if _is_zero(zero) and not (is_maximum and _has_positive_zero(zero)):
+            hider.hide_operands(choice, position)
 
-    def zero(choice: re.Match[str]) -> list[str]:
-        relation, value = tests.get(choice["condition"], ("", ""))
-        for kept, side, harmless in (("left", "right", "gt"), ("right", "left", "le")):
-            if choice[kept] == value and not choice[side].startswith("%"):
-                return [] if relation == harmless and _POSITIVE_ZERO.search(choice[side]) else [side]
-        return []
 
-    return _hide_operands(function, _CHOICE, "zero", zero) if tests else function
-
-
-def hide_sign_bytes(function: str) -> str:
+def hide_sign_bytes(function: Function, hider: Hider) -> None:
     """Hide each result that is filled with its sign, if its bytes may go on to be packed with others."""
-    if not _SIGN_SPREADING.search(function):
-        return function
-    moves = {move["result"]: move for move in _BYTE_MOVE.finditer(function)}
-    packing = [name for name, move in moves.items() if move["operation"] in ("and", "or", "insertelement")]
-    packed = set(postorder(packing, lambda name: filter(moves.__contains__, _VALUE.findall(moves[name]["operands"]))))
+    spreading = [each for each in function.find("ashr", "sdiv", "sext") if _spreads_sign(each)]
+    if not spreading:
+        return
+    moves = {
+        move.result: move
+        for move in function.find(*_BYTE_MOVES) + function.calls("@llvm.fshl.", "@llvm.fshr.", "@llvm.bswap.")
+    }
 
-    def hide(match: re.Match[str]) -> str:
-        if match["result"] not in packed:
-            return match[0]
-        name, type = f"%signed{match.start()}", match["type"]
-        renamed = match[0].replace(match["result"], name, 1)
-        return f"{renamed}{_hide(f'{name}.out', type, name)}\n  {match['result']} = bitcast {type} {name}.out to {type}"
+    def sources(move: Instruction) -> list[Instruction]:
+        return [moves[operand.value] for operand in move.operands if operand.value in moves]
 
-    return _SIGN_SPREADING.sub(hide, function)
+    packed = set(postorder(function.find("and", "or", "insertelement"), sources))
+    for instruction in spreading:
+        if instruction in packed:
+            hider.hide_result(instruction)
 
 
-def sign_unsigned_dots(function: str) -> str:
+def _spreads_sign(instruction: Instruction) -> bool:
+    if element_type(instruction.type) not in ("i16", "i32", "i64"):
+        return False
+    if instruction.opcode == "sext":
+        return instruction.operands[0].type != "i1"
+    return bool(instruction.operands[1].numbers)
+
+
+def sign_unsigned_dots(function: Function, hider: Hider) -> None:
     """A byte is 128 more than it is with its top bit flipped and a sign, so three signed dot products make one."""
+    tops = "u0x80808080"
 
-    def expand(match: re.Match[str]) -> str:
-        left, right, addend = (argument.rpartition(" ")[2] for argument in re.split(r", (?=i32)", match["arguments"]))
-        name, dot, tops = f"%dot{match.start()}", "call i32 @llvm.amdgcn.sdot4", "i32 u0x80808080"
-        return f"""
-  {name}.left = xor {tops}, {left}
-  {name}.right = xor {tops}, {right}
-  {name}.half = {dot}(i32 {name}.left, {tops}, i32 {-4 * 128 * 128}, i1 false)
-  {name}.excess = {dot}(i32 {name}.right, {tops}, i32 {name}.half, i1 false)
-  {name}.addend = sub i32 {addend}, {name}.excess
-  {match["result"]} = {dot}(i32 {name}.left, i32 {name}.right, i32 {name}.addend, i1 false)"""
+    def dot(left: str, right: str, addend: str | int) -> str:
+        return f"call i32 @llvm.amdgcn.sdot4(i32 {left}, i32 {right}, i32 {addend}, i1 false)"
 
-    return _UNSIGNED_DOT.sub(expand, function)
+    for call in function.calls("@llvm.amdgcn.udot4"):
+        left, right, addend, saturates = (operand.value for operand in call.operands)
+        assert saturates == "false"
+        with hider.replacing(call):
+            left, right = hider.assign(f"xor i32 {tops}, {left}"), hider.assign(f"xor i32 {tops}, {right}")
+            excess = hider.assign(dot(left, tops, -4 * 128 * 128))
+            excess = hider.assign(dot(right, tops, excess))
+            addend = hider.assign(f"sub i32 {addend}, {excess}")
+            hider.write(f"{call.result} = {dot(left, right, addend)}")
 
 
-def split_edges(function: str) -> str:
+def split_edges(function: Function, hider: Hider) -> None:
     """Put an empty block before each phi, since the structuriser looks only at the phis of a block's own successor.
 
     The new jumps are switches with no cases, which LLVM does not merge away before it structurises.
     """
-    sources = set(_PHI_SOURCE.findall("".join(_PHI.findall(function))))
-    edges: dict[str, str] = {}
-
-    def split(block: re.Match[str]) -> str:
-        if block["label"] not in sources:
-            return block[0]
-        edge = edges[block["label"]] = f"edge{len(edges)}"
-        body = block[0].rpartition("\n")[0]
-        return f"{body}\n  switch i32 0, label %{edge} []\n{edge}:\n  switch i32 0, label {block['target']} []"
-
-    function = _JUMPING_BLOCK.sub(split, function)
-    return _PHI.sub(lambda phi: _PHI_SOURCE.sub(lambda source: edges.get(source[0], source[0]), phi[0]), function)
-
-
-def _variables(match: re.Match[str]) -> list[str]:
-    return [side for side in ("left", "right") if match[side].startswith("%")]
-
-
-def _hide_operands(
-    function: str, pattern: re.Pattern[str], prefix: str, choose: Callable[[re.Match[str]], list[str]]
-) -> str:
-    """In each instruction that matches, hide the operands whose groups are chosen. `prefix` starts their new names."""
-
-    def replace(match: re.Match[str]) -> str:
-        copies, instruction, position = "", "", match.start()
-        for side in choose(match):
-            name = f"%{prefix}{match.start(side)}"
-            copies += _hide(name, match["type"], match[side])
-            instruction += function[position : match.start(side)] + name
-            position = match.end(side)
-        return copies + instruction + function[position : match.end()]
-
-    return pattern.sub(replace, function)
+    phis = function.find("phi")
+    joins = {phi.block.label for phi in phis}
+    edges: dict[str, str] = {}  # the label of the new block that follows each old one
+    blocks = []
+    for block in function.blocks:
+        blocks.append(block)
+        jump = block.instructions[-1]
+        if jump.opcode == "br" and len(jump.operands) == 1 and jump.operands[0].value in joins:
+            edge = Block(f"%edge{len(edges)}")
+            edge.append(f"switch i32 0, {jump.operands[0]} []")
+            jump.replace(f"switch i32 0, label {edge.label} []")
+            edges[block.label] = edge.label
+            blocks.append(edge)
+    function.blocks = blocks
+    for phi in phis:
+        phi.set_operands({at: edges[each.value] for at, each in enumerate(phi.operands) if each.value in edges})
 
 
-def _hide(name: str, type: str, value: str) -> str:
-    """Lines that give a value a new name."""
-    if type == "i128":
-        pair = "<2 x i64>"
-        halves = _hide(f"{name}.out", pair, f"{name}.in")
-        return f"\n  {name}.in = bitcast i128 {value} to {pair}{halves}\n  {name} = bitcast {pair} {name}.out to i128"
-    if not type.startswith("<"):
-        return f"\n  {name} = call {type} @{OPAQUE_COPY}({type} {value})"
-    length, _, element = type.strip("<>").split()
-    lines = ""
-    for index in reversed(range(int(length))):
-        part, whole = f"{name}.{index}", f"{name}.{index}.whole" if index else name
-        lines += f"\n  {part}.in = extractelement {type} {value}, i32 {index}{_hide(part, element, f'{part}.in')}"
-        lines += f"\n  {whole} = insertelement {type} {value}, {element} {part}, i32 {index}"
-        value = whole
-    return lines
+def _identity(operand: Operand) -> str | float:
+    """What is equal for two operands that have the same value: a number, even in a vector, or else a name."""
+    numbers = operand.numbers
+    return numbers[0] if len(numbers) == 1 else operand.value
+
+
+def _is_zero(operand: Operand) -> bool:
+    return bool(operand.numbers) and not any(operand.numbers)
+
+
+def _is_positive_zero(number: float) -> bool:
+    return number == 0 and math.copysign(1, number) > 0
+
+
+def _has_positive_zero(operand: Operand) -> bool:
+    return any(map(_is_positive_zero, operand.numbers))

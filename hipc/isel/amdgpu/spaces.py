@@ -1,4 +1,4 @@
-"""Faster accesses for AMD, where a function's optimised text shows which memory an address leads to.
+"""Faster accesses for AMD, where a function's optimised IR shows which memory an address leads to.
 
 An atomic other than an integer add, an exchange or a compare-and-swap can be lost on its way to the host's memory, so
 LLVM makes a loop of it. A module's own variables are in the device's memory, and an atomic on one is marked so.
@@ -8,37 +8,33 @@ LLVM leaves a volatile access generic, which is the slowest kind. Here it is giv
 
 from __future__ import annotations
 
-import re
+from hipc.backend.forms import Operand
+from hipc.backend.reader import Definitions, Function
+from hipc.isel.editing import Editor
+from hipc.isel.writer import pointer
 
-# The address that an instruction starts from: a value, or the variable in a constant expression.
-_BASE = r"(?P<path>(?:(?!inttoptr|null)[^%@\n])*)(?P<base>@|%[\w.]+)"
-_DERIVED_ADDRESS = re.compile(rf"\n  (?P<result>%\S+) = (?:getelementptr|addrspacecast) {_BASE}")
-_ATOMIC = re.compile(rf"\n  %\S+ = atomicrmw {_BASE}.*")
-_VOLATILE = re.compile(
-    rf"\n(?P<start>  (?:%\S+ = load|store) volatile [^,\n]*, )(?P<address>ptr (?!addrspace\(){_BASE}.*?)(?=, align)"
-)
-_SPACE = re.compile(r"ptr addrspace\([13]\) $")
+_GLOBAL_OR_SHARED = (pointer(1), pointer(3))
 
 
-def specialize(function: str) -> str:
-    if "atomicrmw" not in function and " volatile " not in function:
-        return function
-    derived = {address["result"]: address for address in _DERIVED_ADDRESS.finditer(function)}
+def specialize(function: Function, editor: Editor) -> None:
+    atomics, accesses = function.find("atomicrmw"), function.find("load", "store", flag="volatile")
+    if not atomics and not accesses:
+        return
+    definitions = function.definitions()
+    for atomic in atomics:
+        if _origin(atomic.operands[0], definitions).value.startswith("@"):
+            atomic.attach("amdgpu.no.fine.grained.memory")
+    for access in accesses:
+        address = access.operands[-1]
+        type = _origin(address, definitions).type
+        if address.type == "ptr" and type in _GLOBAL_OR_SHARED and "atomic" not in access.flags:
+            with editor.before(access):
+                placed = editor.assign(f"addrspacecast {address} to {type}")
+            access.set_typed_operand(-1, type, placed)
 
-    def origin(address: re.Match[str]) -> re.Match[str]:
-        while address["base"] in derived:
-            address = derived[address["base"]]
-        return address
 
-    def mark(atomic: re.Match[str]) -> str:
-        if origin(atomic)["base"] != "@" or "!amdgpu.no.fine" in atomic[0]:
-            return atomic[0]
-        return atomic[0] + ", !amdgpu.no.fine.grained.memory !{}"
-
-    def place(access: re.Match[str]) -> str:
-        if not (space := _SPACE.search(origin(access)["path"])):
-            return access[0]
-        name = f"%placed{access.start()}"
-        return f"\n  {name} = addrspacecast {access['address']} to {space[0]}\n{access['start']}{space[0]}{name}"
-
-    return _VOLATILE.sub(place, _ATOMIC.sub(mark, function))
+def _origin(address: Operand, definitions: Definitions) -> Operand:
+    """The pointer from which an address is reached by offsets and casts."""
+    while (step := definitions.of(address)) and step.opcode in ("getelementptr", "addrspacecast"):
+        address = step.operands[0]
+    return address

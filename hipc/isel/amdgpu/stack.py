@@ -10,12 +10,13 @@ The checks are added to optimised IR, because the optimiser turns many such call
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from hipc import ir
 from hipc.analysis import flow, graphs
+from hipc.backend import reader
+from hipc.backend.forms import split_sequence
 from hipc.isel.amdgpu import faults
 from hipc.isel.writer import Writer
 from hipc.targets import Configuration
@@ -25,17 +26,7 @@ Node = TypeVar("Node")
 STACK_SIZE = 24  # its offset in the dispatch packet
 SAVED_REGISTERS = 1024  # the bytes of a frame that are allowed for them, since they are not yet allocated
 
-_NAME = r'"[^"\n]*"|[\w$.-]+'
-_FUNCTION = re.compile(rf"^(?P<heading>define [^@\n]*(?P<name>@(?:{_NAME})).*\n)(?P<body>(?:.*\n)*?)(?=\}}$)", re.M)
-_CALLEE = re.compile(rf'^  (?:%\S+ = )?(?:\w+ )?call [^@%"\n]*([@%](?:{_NAME}))\(', re.M)
-_SLOT = re.compile(r"^  %\S+ = alloca (?P<type>.*), align (?P<alignment>\d+).*\n", re.M)
-_LAST_ATTRIBUTES = re.compile(r" #\d+(?= (?:!dbg !\d+ )?\{\n)")
-_WORD_SIZES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "ptr": 8}
-
-
-class _Function(NamedTuple):
-    frame: int  # bytes
-    callees: list[str | None]  # None is a call through a pointer
+_FLOAT_SIZES = {"half": 2, "bfloat": 2, "float": 4, "double": 8}
 
 
 def may_overflow(module: ir.Module) -> bool:
@@ -56,58 +47,73 @@ def _bounded(callees: Mapping[Node, Sequence[Node | None]]) -> list[Node]:
     return list(bounded.values())
 
 
-def guard(llvm_ir: str, configuration: Configuration) -> str:
-    if "\ndefine internal " not in llvm_ir and not re.search(r"call [^@%\n]*%\S+\(", llvm_ir):
-        return llvm_ir
-    bodies = {match["name"]: match["body"] for match in _FUNCTION.finditer(llvm_ir)}
-    functions = {name: _read(body, bodies) for name, body in bodies.items()}
-    bounded = _bounded({name: function.callees for name, function in functions.items()})
+def guard(module: reader.Module, configuration: Configuration) -> None:
+    defined = {function.name: function for function in module.functions}
+    callees = {function: _callees(function, defined) for function in module.functions}
+    if not any(callees.values()):
+        return
+    bounded = _bounded(callees)
 
-    # The stack that a call takes before the next check, or before it returns.
-    needs: dict[str | None, int] = {name: function.frame for name, function in functions.items()}
-    for name in bounded:
-        needs[name] += max((needs[callee] for callee in functions[name].callees), default=0)
-    needs[None] = max((needs[name] for name in functions if _has_address_taken(name, llvm_ir)), default=0)
+    # The stack that a call takes before the next check, or before it returns. None is a call through a pointer.
+    needs: dict[reader.Function | None, int] = {function: _frame_size(function) for function in module.functions}
+    for function in bounded:
+        needs[function] += max((needs[callee] for callee in callees[function]), default=0)
+        function.add_attribute("norecurse")  # or LLVM would give its kernel a whole stack
+    if any(None in each for each in callees.values()):
+        needs[None] = max((needs[defined[name]] for name in _addresses_taken(module) & defined.keys()), default=0)
 
-    def rewrite(match: re.Match[str]) -> str:
-        if match["name"] in bounded:
-            # LLVM takes any other function for recursive, and would give its kernel a whole stack.
-            return _LAST_ATTRIBUTES.sub(r" norecurse\g<0>", match["heading"]) + match["body"]
-        need = max(needs[callee] for callee in functions[match["name"]].callees)
-        return match["heading"] + _checked(match["body"], need, configuration)
-
-    llvm_ir = _FUNCTION.sub(rewrite, llvm_ir)
-    if len(bounded) == len(functions):
-        return llvm_ir
-    if f"\n@{faults.SYMBOL} = " not in llvm_ir:
-        llvm_ir += f"\n{faults.DECLARATION}\n"
-    return re.sub(r'(?m)^(attributes #.*) "amdgpu-no-dispatch-ptr"', r"\1", llvm_ir)
+    for function in module.functions:
+        if function not in bounded:
+            _add_check(function, max(needs[callee] for callee in callees[function]), configuration)
+    if len(bounded) < len(module.functions):
+        module.declare(faults.DECLARATION)
+        module.remove_attribute("amdgpu-no-dispatch-ptr")
 
 
-def _read(body: str, defined: Mapping[str, str]) -> _Function:
-    slots = sum(_size(slot["type"]) + int(slot["alignment"]) for slot in _SLOT.finditer(body))
-    callees = (callee for callee in _CALLEE.findall(body) if callee[0] == "%" or callee in defined)
-    return _Function(slots + SAVED_REGISTERS, [None if callee[0] == "%" else callee for callee in callees])
+def _callees(function: reader.Function, defined: Mapping[str, reader.Function]) -> list[reader.Function | None]:
+    """None stands for a call through a pointer. Intrinsics and inline assembly take no stack, and are left out."""
+    callees: list[reader.Function | None] = []
+    for call in function.find("call"):
+        if call.callee in defined:
+            callees.append(defined[call.callee])
+        elif call.callee != "asm" and not call.callee.startswith("@"):
+            callees.append(None)
+    return callees
+
+
+def _frame_size(function: reader.Function) -> int:
+    return SAVED_REGISTERS + sum(_size(slot.type) + slot.alignment for slot in function.find("alloca"))
 
 
 def _size(type: str) -> int:
     """Of a number or a pointer, or of arrays and vectors of one. The emitter's slots hold no structs."""
-    *counts, element = re.findall(r"(?<![\w(])(?!x|addrspace)\w+", type)
-    return math.prod(map(int, counts)) * (_WORD_SIZES.get(element) or math.ceil(int(element[1:]) / 8))
+    if type.startswith("i"):
+        return math.ceil(int(type[1:]) / 8)
+    if type.startswith("ptr"):
+        return 8
+    if type in _FLOAT_SIZES:
+        return _FLOAT_SIZES[type]
+    length, element = split_sequence(type)
+    return length * _size(element)
 
 
-def _has_address_taken(name: str, llvm_ir: str) -> bool:
-    return bool(re.search(rf"{re.escape(name)}(?![\w$.(-])", llvm_ir))
+def _addresses_taken(module: reader.Module) -> set[str]:
+    """The symbols that stand anywhere but as the callee of a call."""
+    taken = {symbol for variable in module.variables for symbol in reader.symbols(variable.text)}
+    for function in module.functions:
+        for instruction in function.instructions:
+            taken.update(symbol for operand in instruction.operands for symbol in reader.symbols(operand.value))
+    return taken
 
 
-def _checked(body: str, need: int, configuration: Configuration) -> str:
-    """The body, after a new entry block. That takes over the slots, which are static only there."""
+def _add_check(function: reader.Function, need: int, configuration: Configuration) -> None:
+    """The check starts a new entry block. That takes over the slots, which are static only there."""
+    slots = function.find("alloca")
+    for slot in slots:
+        slot.remove()
     writer = _Checker(configuration)
-    slots = "".join(slot[0] for slot in _SLOT.finditer(body))
-    if body.startswith("  "):
-        body = f"0:\n{body}"  # the number that an entry block has when it has no name
-    writer.check(need, first_block=body.partition(":")[0])
-    return "stack.entry:\n" + slots + "\n".join(writer.lines) + "\n" + _SLOT.sub("", body)
+    writer.check(need, function.blocks[0].label)
+    function.prepend("stack.entry:", *(slot.text for slot in slots), *writer.lines)
 
 
 class _Checker(Writer):
@@ -126,4 +132,4 @@ class _Checker(Writer):
         size = self.assign(f"load i32, ptr addrspace(4) {address}, align 4, !invariant.load !{{}}")
         with self.only_if(self.assign(f"icmp ugt i32 {self.assign(f'add i32 {top}, {need}')}, {size}")):
             faults.overflow(self)
-        self.write(f"br label %{first_block}")
+        self.write(f"br label {first_block}")

@@ -8,13 +8,18 @@ tests/isel/test_llvm_faults.py has a kernel for each row, and checks that it goe
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+from hipc.backend.reader import Function, Module
+from hipc.isel.amdgpu import rewrites
+from hipc.targets import Configuration
 
 
 class Workaround(NamedTuple):
     options: tuple[tuple[str, bool], ...] = ()  # each is set against its default
     features: tuple[str, ...] = ()
-    rewrite: str = ""  # a function of `hipc.isel.amdgpu.rewrites`, which only a compilation for AMD imports
+    rewrite: Callable[[Function, rewrites.Hider], None] | None = None  # after optimisation, in the order of the rows
 
 
 WORKAROUNDS = {
@@ -33,36 +38,33 @@ WORKAROUNDS = {
     "three_way_logic": Workaround(features=("-bitop3-insts",)),
     # Operations other than sums, and operands wider than bytes, are taken for part of a dot product (198412). The
     # search stops only with the unsigned instruction taken away.
-    "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite="sign_unsigned_dots"),
+    "inferred_dot_product": Workaround(features=("-dot7-insts",), rewrite=rewrites.sign_unsigned_dots),
     # A division whose operands seem to fit in 24 bits is done in floats, which is inexact near the top of that range.
     # An unsigned operand whose high bits are all ones is also taken for a small one (196418).
-    "narrow_division": Workaround(rewrite="hide_dividends"),
+    "narrow_division": Workaround(rewrite=rewrites.hide_dividends),
     # `0.0 - x` is folded to `-x`, although the two differ when `x` is zero.
-    "zero_minus_zero": Workaround(rewrite="hide_zero_minuends"),
+    "zero_minus_zero": Workaround(rewrite=rewrites.hide_zero_minuends),
     # `a < 0 ? a : 0` becomes a minimum, which takes -0 to be the less.
-    "minimum_of_zeros": Workaround(rewrite="hide_chosen_zeros"),
+    "minimum_of_zeros": Workaround(rewrite=rewrites.hide_chosen_zeros),
     # A product that is narrowed to half becomes `a * b + 0.0`, which loses the sign of a zero (214544).
-    "narrowed_product": Workaround(rewrite="hide_narrowed_floats"),
+    "narrowed_product": Workaround(rewrite=rewrites.hide_narrowed_floats),
     # Once a wide integer is split into halves, `x | -1` is folded to `x` if one half turns out to be all ones (189655).
-    "wide_or": Workaround(rewrite="hide_wide_disjunctions"),
+    "wide_or": Workaround(rewrite=rewrites.hide_wide_disjunctions),
     # In an addition with carry, `(x + y) + 0` is folded to `x + y` although that changes the carry out (204362).
-    "carry": Workaround(rewrite="hide_carries"),
+    "carry": Workaround(rewrite=rewrites.hide_carries),
     # Where bytes are packed into a word, those that an arithmetic shift filled with the sign become zeros (198708).
-    "packed_sign_bytes": Workaround(rewrite="hide_sign_bytes"),
+    "packed_sign_bytes": Workaround(rewrite=rewrites.hide_sign_bytes),
     # In `x < k || x > k ? y : k`, the last `k` is replaced by `x`, which may be a NaN.
-    "ordered_inequality": Workaround(rewrite="hide_ordered_inequalities"),
+    "ordered_inequality": Workaround(rewrite=rewrites.hide_ordered_inequalities),
     # The structuriser hoists a cheap operand of a phi out of an `else` block. Where the flow is more than a plain `if`
     # and `else`, lanes then get the value of a path that they did not take. The option keeps the new blocks apart.
-    "hoisted_phi_operand": Workaround(rewrite="split_edges", options=(("disable-cgp-branch-opts", True),)),
+    "hoisted_phi_operand": Workaround(rewrite=rewrites.split_edges, options=(("disable-cgp-branch-opts", True),)),
 }
 
 
-def after_optimizing(llvm_ir: str) -> str:
-    """For AMD."""
-    from hipc.isel.amdgpu import rewrites
-
-    functions = llvm_ir.split("\ndefine ")
-    for workaround in WORKAROUNDS.values():
-        if workaround.rewrite:
-            functions = list(map(getattr(rewrites, workaround.rewrite), functions))
-    return "\ndefine ".join(functions)
+def rewrite(module: Module, configuration: Configuration) -> None:
+    hider = rewrites.Hider(configuration)
+    for function in module.functions:
+        for workaround in WORKAROUNDS.values():
+            if workaround.rewrite:
+                workaround.rewrite(function, hider)

@@ -9,7 +9,10 @@ from __future__ import annotations
 
 import re
 
-from hipc.isel.writer import Writer
+from hipc.backend.forms import Operand
+from hipc.backend.pool import Failure
+from hipc.backend.reader import Instruction, Module
+from hipc.isel.editing import Editor
 from hipc.targets import Configuration
 
 HELPERS = """define internal i128 @hipc.udiv(i128 %a, i128 %b) alwaysinline {
@@ -85,49 +88,58 @@ MULTIPLY_HIGH = "_Z20__spirv_ocl_u_mul_hill"
 Pair = tuple[str, str]  # the low half and the high
 
 _LEGAL = (1, 8, 16, 32, 64)
-_ILLEGAL = r"(?<![\w.%])i(?!(?:1|8|16|32|64)\b)\d+\b"
-_LINE = re.compile(rf"^  (?:(%\S+) = )?(\w+) (.*{_ILLEGAL}.*)$", re.MULTILINE)
-_FLAGS = re.compile(r"^(?:(?:nuw|nsw|nneg|exact|disjoint|samesign) )+|, !.*")
+_ILLEGAL = re.compile(r"(?<![\w.%])i(?!(?:1|8|16|32|64)\b)\d+\b")
 
 
-def legalize(llvm_ir: str, configuration: Configuration) -> str:
-    pairs = _Pairs(configuration)
-    text = _LINE.sub(pairs.rewrite, llvm_ir)
-    needs_declaration = MULTIPLY_HIGH in text and MULTIPLY_HIGH not in llvm_ir
-    return text + f"declare i64 @{MULTIPLY_HIGH}(i64, i64) nounwind memory(none) willreturn\n" * needs_declaration
+def legalize(module: Module, configuration: Configuration) -> bool:
+    """Returns whether there was any such integer."""
+    # The search of the text only saves reading the other instructions.
+    suspects = [each for function in module.functions for each in function.instructions if _ILLEGAL.search(each.text)]
+    pairs, changed = _Pairs(configuration), False
+    for instruction in suspects:
+        types = [operand.type for operand in instruction.operands]
+        if instruction.opcode != "getelementptr":  # whose own type is only a stride
+            types.append(instruction.type)
+        if any(map(_ILLEGAL.search, types)):
+            with pairs.replacing(instruction):
+                pairs.rewrite(instruction)
+            changed = True
+    for declaration in pairs.declarations:
+        module.declare(declaration)
+    return changed
 
 
-class _Pairs(Writer):
+class _Pairs(Editor):
     """The halves of `%x` are named `%x.half0` and `%x.half1`."""
 
     prefix = "%half"
 
-    def rewrite(self, match: re.Match[str]) -> str:
-        result, opcode, text = match[1], match[2], _FLAGS.sub("", match[3])
-        self.lines, words = [], text.replace(",", "").split()
+    def rewrite(self, instruction: Instruction) -> None:
+        result, opcode, type, operands = instruction.result, instruction.opcode, instruction.type, instruction.operands
         if opcode in ("load", "store"):
-            self.access(result, opcode, text)
+            self.access(instruction)
         elif opcode == "alloca":
-            return re.sub(_ILLEGAL, "[2 x i64]", match[0])
+            self.write(f"{result} = alloca {_ILLEGAL.sub('[2 x i64]', type)}, align {instruction.alignment}")
         elif opcode == "phi":
-            incoming = [(self.read(words[0], value), label) for value, label in re.findall(r"\[ (\S+), (\S+) ]", text)]
+            pairs, blocks = [self.halves(value) for value in operands[::2]], operands[1::2]
             for half in (0, 1):
-                self.write(
-                    f"{result}.half{half} = phi i64 " + ", ".join(f"[{pair[half]}, {to}]" for pair, to in incoming)
-                )
+                incoming = (f"[ {pair[half]}, {block.value} ]" for pair, block in zip(pairs, blocks, strict=True))
+                self.write(f"{result}.half{half} = phi i64 {', '.join(incoming)}")
         elif opcode == "icmp":
-            self.write(f"{result} = {self.compare(*words)}")
+            self.write(f"{result} = {self.compare(instruction.flags[-1], *operands)}")
         elif opcode == "select":
-            self.define(result, words[2], self.choose(words[1], *(self.read(words[2], words[i]) for i in (3, 5))))
+            condition, chosen, otherwise = operands
+            self.define(result, type, self.choose(condition.value, self.halves(chosen), self.halves(otherwise)))
         elif opcode in ("zext", "sext", "trunc", "freeze"):
-            type = words[0] if opcode == "freeze" else words[3]
-            self.define(result, type, self.read(words[0], words[1], signed=opcode == "sext"))
+            self.define(result, type, self.halves(operands[0], signed=opcode == "sext"))
         elif opcode in ("and", "or", "xor", "add", "sub", "mul", "shl", "lshr", "ashr"):
-            left, right = self.read(words[0], words[1], signed=opcode == "ashr"), self.read(words[0], words[2])
-            self.define(result, words[0], self.operate(opcode, left, right))
+            left, right = self.halves(operands[0], signed=opcode == "ashr"), self.halves(operands[1])
+            self.define(result, type, self.operate(opcode, left, right))
         else:
-            return match[0]  # LLVM then refuses the text, in which the operands no longer exist
-        return "\n".join(self.lines)
+            raise Failure(f"SPIR-V lacks the integers in '{instruction}'")
+
+    def halves(self, operand: Operand, signed: bool = False) -> Pair:
+        return self.read(operand.type, operand.value, signed)
 
     def op(self, opcode: str, left: str | int, right: str | int) -> str:
         return self.assign(f"{opcode} i64 {left}, {right}")
@@ -157,9 +169,10 @@ class _Pairs(Writer):
         low, high = (self.assign(f"select i1 {condition}, i64 {chosen[i]}, i64 {otherwise[i]}") for i in (0, 1))
         return low, high
 
-    def compare(self, predicate: str, type: str, *operands: str) -> str:
-        (a, a_high), (b, b_high) = (self.read(type, operand, signed=predicate[0] == "s") for operand in operands)
-        by_low = self.op(f"icmp {re.sub('^s', 'u', predicate)}", a, b)
+    def compare(self, predicate: str, left: Operand, right: Operand) -> str:
+        signed = predicate.startswith("s")
+        (a, a_high), (b, b_high) = self.halves(left, signed), self.halves(right, signed)
+        by_low = self.op(f"icmp u{predicate[1:]}" if signed else f"icmp {predicate}", a, b)
         by_high = self.op(f"icmp {predicate}", a_high, b_high)
         return f"select i1 {self.op('icmp eq', a_high, b_high)}, i1 {by_low}, i1 {by_high}"
 
@@ -169,6 +182,7 @@ class _Pairs(Writer):
             return self.shift(opcode, a, a_high, b)
         low = self.op(opcode, a, b)
         if opcode == "mul":
+            self.declare(f"declare i64 @{MULTIPLY_HIGH}(i64, i64) nounwind memory(none) willreturn")
             crossed = self.op("add", self.op("mul", a, b_high), self.op("mul", a_high, b))
             return low, self.op("add", crossed, self.call("i64", MULTIPLY_HIGH, f"i64 {a}", f"i64 {b}"))
         high = self.op(opcode, a_high, b_high)
@@ -186,17 +200,17 @@ class _Pairs(Writer):
         pair = self.choose(is_far, (self.op("ashr", high, 63) if opcode == "ashr" else "0", moved), (moved, joined))
         return pair if opcode == "shl" else (pair[1], pair[0])
 
-    def access(self, result: str, opcode: str, text: str) -> None:
+    def access(self, access: Instruction) -> None:
         """In pieces of the largest size that divides the whole."""
-        match = re.fullmatch(r"(volatile )?(i\d+)(?: (\S+))?, ((ptr(?: addrspace\(\d\))?) .*), align (\d+)", text)
-        assert match
-        volatile, type, value, address, pointer, alignment = match.groups("")
+        opcode, type, address = access.opcode, access.type, access.operands[-1]
+        assert "atomic" not in access.flags
+        volatile = "volatile " if "volatile" in access.flags else ""
         size = -(-int(type[1:]) // 8)
-        step, halves = min(size & -size, 8), list(self.read(type, value or "0"))
-        piece, ending = f"i{8 * step}", f"align {min(step, int(alignment))}"
+        step, halves = min(size & -size, 8), list(self.halves(access.operands[0]) if opcode == "store" else ("0", "0"))
+        piece, ending = f"i{8 * step}", f"align {min(step, access.alignment)}"
         for offset in range(0, size, step):
             half, bit = divmod(8 * offset, 64)
-            place = f"{pointer} {self.assign(f'getelementptr i8, {address}, i64 {offset}')}, {ending}"
+            place = f"{address.type} {self.assign(f'getelementptr i8, {address}, i64 {offset}')}, {ending}"
             if opcode == "load":
                 loaded = self.read(piece, self.assign(f"load {volatile}{piece}, {place}"))[0]
                 halves[half] = self.op("or", halves[half], self.op("shl", loaded, bit))
@@ -205,4 +219,4 @@ class _Pairs(Writer):
                 self.define(f"{shifted}.piece", piece, (shifted, "0"))
                 self.write(f"store {volatile}{piece} {shifted}.piece, {place}")
         if opcode == "load":
-            self.define(result, type, (halves[0], halves[1]))
+            self.define(access.result, type, (halves[0], halves[1]))

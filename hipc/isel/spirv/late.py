@@ -6,8 +6,7 @@ of optimisation, functions are inlined and variables move into registers, and li
 
 from __future__ import annotations
 
-import re
-
+from hipc.backend.reader import Function, Module
 from hipc.isel import turns
 from hipc.isel.spirv import flow, integers
 from hipc.isel.spirv.builtins import ORDERS, SCOPES
@@ -18,31 +17,28 @@ PASSES = [
     "simplify_cfg", "lower_switch", "instruction_namer",
 ]  # fmt: skip
 
-AFTER_INLINING = {
-    # A thread that traps can now simply return.
-    r"^  call void @hipc\.exit\(\).*\n  unreachable": "  ret void",
-    # Hints that need an extension, and copies of no bytes, which are invalid.
-    r"^  call void @llvm\.(?:assume|lifetime|mem.*, i64 0, i1)\b.*\n": "",
-}
-AT_LAST = {
-    r"^(  \S+ = )call (ptr addrspace\(4\)) @hipc\.generic\.\d\((.*)\).*": r"\1addrspacecast \3 to \2",
-    # The back end loses track of types when it merges a truncation with an extension. It stops at a `freeze`.
-    r"^  (\S+) = (trunc .* to (i\d+))$": r"  \1.cut = \2\n  \1 = freeze \3 \1.cut",
-    # Intel's driver assumes that no pointer made from an integer reaches an internal variable.
-    r"^(@\S+ = )internal ": r"\1",
-}
 _FENCE = "@_Z21__spirv_MemoryBarrierii"
 # The emitter's marker, a fence for the warp; and the high bits of the block's width.
 _TURNS = turns.Spelling(f"call void {_FENCE}({SCOPES['warp']}, {ORDERS['acq_rel']})", "ashr i32 %x, 16", slot_space=0)
-_CLEARING = re.compile(r"call void @llvm\.memset[\w.]*\((?P<place>.*), i8 0, i64 (?P<size>\d+),")
 
 
 def finish(llvm_ir: str, configuration: Configuration, optimize: flow.Optimize) -> str:
-    text = _rewrite(optimize(llvm_ir, PASSES), AFTER_INLINING)
-    text = flow.restructure(_take_turns(text, optimize), optimize)
-    if (legal := integers.legalize(text, configuration)) != text:
-        text = optimize(legal, ["sccp", "aggressive_dce"])
-    return _rewrite(_copy_zeros(text), AT_LAST)
+    module = Module(optimize(llvm_ir, PASSES))
+    for function in module.functions:
+        _return_from_traps(function)
+        _remove_idle_calls(function)
+    text = str(module)
+    if (restructured := flow.restructure(_take_turns(text, optimize), optimize)) != text:
+        module = Module(restructured)
+    if integers.legalize(module, configuration):
+        module = Module(optimize(str(module), ["sccp", "aggressive_dce"]))
+    _copy_zeros(module)
+    for function in module.functions:
+        _cast_addresses(function)
+        _freeze_truncations(function)
+    for variable in module.variables:
+        variable.export()  # Intel's driver assumes that no pointer made from an integer reaches an internal variable
+    return str(module)
 
 
 def _take_turns(text: str, optimize: flow.Optimize) -> str:
@@ -53,15 +49,47 @@ def _take_turns(text: str, optimize: flow.Optimize) -> str:
     return optimize(arranged, ["lower_switch", "instruction_namer"])
 
 
-def _copy_zeros(text: str) -> str:
+def _return_from_traps(function: Function) -> None:
+    """Once every function is inlined, a thread that traps can simply return."""
+    for call in function.calls("@hipc.exit"):
+        last = call.block.instructions[-1]
+        assert call.block.instructions[-2] is call and last.opcode == "unreachable"
+        call.remove()
+        last.replace("ret void")
+
+
+def _remove_idle_calls(function: Function) -> None:
+    """Hints would need an extension, and a copy of no bytes is invalid."""
+    for hint in function.calls("@llvm.assume", "@llvm.lifetime."):
+        hint.remove()
+    for call in function.calls("@llvm.memcpy.", "@llvm.memmove.", "@llvm.memset."):
+        if call.operands[2].numbers == [0]:
+            call.remove()
+
+
+def _copy_zeros(module: Module) -> None:
     """The back end would do the same for `llvm.memset`, but aborts if its constants have certain other uses."""
-    if not (sizes := [int(clearing["size"]) for clearing in _CLEARING.finditer(text)]):
-        return text
-    text = _CLEARING.sub(r"call void @llvm.memcpy(\g<place>, ptr addrspace(2) @hipc.zeros, i64 \g<size>,", text)
-    return f"{text}\n@hipc.zeros = private addrspace(2) constant [{max(sizes)} x i8] zeroinitializer\n"
+    sizes = []
+    for function in module.functions:
+        for call in function.calls("@llvm.memset."):
+            place, byte, size, volatile = call.operands
+            if byte.numbers == [0] and size.numbers:
+                sizes.append(int(size.value))
+                destination = f"{place.type} {place.attributes} {place.value}"
+                call.replace(f"call void @llvm.memcpy({destination}, ptr addrspace(2) @hipc.zeros, {size}, {volatile})")
+    if sizes:
+        module.add(f"@hipc.zeros = private addrspace(2) constant [{max(sizes)} x i8] zeroinitializer")
 
 
-def _rewrite(text: str, replacements: dict[str, str]) -> str:
-    for pattern, replacement in replacements.items():
-        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
-    return text
+def _cast_addresses(function: Function) -> None:
+    """`Memory.find_variables` wrote each of these casts as a call."""
+    for call in function.calls("@hipc.generic."):
+        call.replace(f"{call.result} = addrspacecast {call.operands[0]} to {call.type}")
+
+
+def _freeze_truncations(function: Function) -> None:
+    """The back end loses track of types when it merges a truncation with an extension. It stops at a `freeze`."""
+    for truncation in function.find("trunc"):
+        result = truncation.result
+        truncation.rename(f"{result}.cut")
+        truncation.insert_after(f"{result} = freeze {truncation.type} {truncation.result}")
