@@ -112,10 +112,10 @@ class _Mangler:
         template: Template | None
         if isinstance(entity, Template):
             template = entity
-        elif isinstance(entity, Function | Variable | types.Class):
-            template = entity.template
-        else:
+        elif isinstance(entity, Namespace):
             template = None
+        else:
+            template = entity.template
         text = self._recall(template) if template else None
         if text is None:
             parent = _parent(entity)

@@ -142,6 +142,11 @@ def test_what_people_write(family_device):
     lanes.check_table(family_device, rows, PRELUDE, block=(8, 4, 2))
 
 
+def test_a_constant_operand_keeps_the_sign_of_zero():
+    row = 'float f; asm("mov.f32 %0, %1;" : "=f"(f) : "n"(-0.0f)); result = __float_as_uint(f);'
+    lanes.check_table(DEVICES["cpu32"], {row: lambda t: 0x80000000}, PRELUDE, block=(8, 4, 2))
+
+
 @needs_ptxas
 def test_ptxas_accepts_what_people_write():
     rows = CONSTANT_EXPRESSIONS | SYNTAX | REGISTERS | MEMORY
