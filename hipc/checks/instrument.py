@@ -23,6 +23,7 @@ from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of, s
 
 Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
 POINTER_SIZE = ir.SIZES["ptr"]
+MAX_CHECKED_ALIGNMENT = 16  # NumPy promises no more
 
 # It is usual to look at a value with a plain load before trying one of these on it.
 CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "atomic_exchange", "atomic_or")
@@ -32,13 +33,32 @@ CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "a
 class Check(Observer):
     """Operands: the address, its origin, the size as an i64, and for a plain write what is written.
 
-    If the origin is lost, the address's root stands in for it, and the result is the address without its tag.
+    If the origin is `lost`, the address's root stands in for it, and the result is the address without its tag.
+    `hipc.checks.tags` then takes that tag off, and puts the extent of the object in the root's place.
     """
 
     use: Use
-    alignment: int
+    alignment: int  # that the address must have
+    stride: int  # of the array that the access seems to index, for reports
     access: ir.Instruction
-    certain: bool = False  # it cannot be out of bounds, and is only here to be watched for races
+    lost: bool
+    certain: bool  # it cannot be out of bounds, and is only here to be watched for races
+
+    @property
+    def address(self) -> ir.Value:
+        return self.operands[0]
+
+    @property
+    def origin(self) -> ir.Value:
+        return self.operands[1]
+
+    @property
+    def size(self) -> ir.Value:
+        return self.operands[2]
+
+    @property
+    def written(self) -> ir.Value | None:
+        return self.operands[3] if len(self.operands) > 3 else None
 
 
 class Tag(ir.Instruction):
@@ -165,7 +185,10 @@ class _Instrumenter:
             size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
             uses = {"atomic_load": Use.READ, "atomic_store": Use.WRITE, "atomic_exchange": Use.WRITE | Use.SWAP}
             use = Use.ATOMIC | Use.PADDED | uses.get(instruction.row.name, Use.READ | Use.WRITE)
-            use |= Use.IN_BLOCK * is_block_scoped(instruction) | Use.TICKET * (instruction in self.used)
+            if is_block_scoped(instruction):
+                use |= Use.IN_BLOCK
+            if instruction in self.used:
+                use |= Use.TICKET
             yield 0, use, ir.Constant("i64", size), size
         elif is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes"):
             if instruction.row.name != "fill_bytes":
@@ -173,16 +196,18 @@ class _Instrumenter:
             yield 0, Use.WRITE, instruction.operand("size"), 1
 
     def check(self, access: ir.Instruction, address: ir.Value, use: Use, size: ir.Value, alignment: int) -> ir.Value:
-        origin, use = self.origins.of(address), Use(use)
+        origin = self.origins.of(address)
+        lost = origin is LOST
         certain = _is_certain(address, origin, size, alignment, use)
         if certain and not (self.races and is_shareable(origin)):
             return address
-        operands = [address, root_of(address) if origin is LOST else origin, size]
+        operands = [address, root_of(address) if lost else origin, size]
         if self.races and Use.WRITE in use and Use.ATOMIC not in use:
             operands.append(access.operands[1] if len(access.operands) > 1 else ir.Constant("i32", 0))
-        type: ir.Type = "ptr" if origin is LOST else "void"
-        check = self.add(Check(type, operands, access.where, use, alignment, access, certain))
-        return check if origin is LOST else address
+        type: ir.Type = "ptr" if lost else "void"
+        alignment, stride = min(alignment, MAX_CHECKED_ALIGNMENT), _element_stride(address, known_size(size))
+        check = self.add(Check(type, operands, access.where, use, alignment, stride, access, lost, certain))
+        return check if lost else address
 
     def is_contended(self, address: ir.Value) -> bool:
         return bool(self.contended) and self.spelling(address) in self.contended
@@ -195,6 +220,17 @@ class _Instrumenter:
 def is_block_scoped(primitive: ir.Primitive) -> bool:
     scope = primitive.operand("scope")
     return isinstance(scope, ir.Constant) and scope.value <= SCOPES.index("block")
+
+
+def known_size(size: ir.Value) -> int:
+    """0 for a size that is not a constant."""
+    return int(size.value) if isinstance(size, ir.Constant) else 0
+
+
+def _element_stride(address: ir.Value, size: int) -> int:
+    while isinstance(address, ir.Offset) and address.stride < size:  # past members, to the array's elements
+        address = address.operands[0]
+    return address.stride if isinstance(address, ir.Offset) else size
 
 
 def _is_certain(address: ir.Value, origin: ir.Value, size: ir.Value, alignment: int, use: Use) -> bool:

@@ -6,6 +6,8 @@ breaks the IR is named at once, where otherwise LLVM would complain much later, 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from hipc import ir
 
 enabled = False
@@ -23,23 +25,23 @@ class BrokenIR(Exception):
     """A fault in hipc, never in the program."""
 
 
-def after(step: str, *functions: ir.Function) -> None:
+def after(step: str, *functions: ir.Function, given: Sequence[ir.Value] = ()) -> None:
     if not enabled:
         return
     for function in functions:
         try:
-            verify(function)
+            verify(function, given)
         except BrokenIR as error:
             raise BrokenIR(f"after {step}, in '{function.name}', {error}") from None
 
 
-def verify(function: ir.Function) -> None:
-    """Raises `BrokenIR` at the first rule that is broken."""
+def verify(function: ir.Function, given: Sequence[ir.Value] = ()) -> None:
+    """Raises `BrokenIR` at the first rule that is broken. The function may use the `given` values undefined."""
     if not function.blocks:
         return  # an intrinsic
     _check_blocks(function)
     dominators = _dominators(function)
-    definers: dict[ir.Value, int] = dict.fromkeys([*function.parameters, *function.slots], 0)  # by block number
+    definers: dict[ir.Value, int] = dict.fromkeys([*function.parameters, *function.slots, *given], 0)  # by block number
     for number, block in enumerate(function.blocks):
         for position, instruction in enumerate(block.instructions):
             try:

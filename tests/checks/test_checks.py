@@ -9,7 +9,7 @@ import pytest
 import hipc
 from tests.runtime.support import load
 
-FAULTS = Path(__file__).with_name("faults")
+SOURCES = Path(__file__).with_name("faults")
 
 LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all"}
 EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|race|uninitialized)(?: in (\w+))?: (.*)")
@@ -17,7 +17,7 @@ EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|r
 
 def expectations():
     for file in LEVELS:
-        for number, line in enumerate((FAULTS / file).read_text().splitlines(), 1):
+        for number, line in enumerate((SOURCES / file).read_text().splitlines(), 1):
             if opening := re.match(r"KERNEL\((\w+)\)", line):
                 kernel = opening[1]
             if found := EXPECTATION.search(line):
@@ -28,7 +28,7 @@ FAULTS = pytest.mark.parametrize(("file", "kernel", "line", "kind", "words"), li
 
 
 def module_of(file, checks, mended, optimized=False):
-    source = (FAULTS / file).read_text().replace("MENDED", str(mended).lower())
+    source = (SOURCES / file).read_text().replace("MENDED", str(mended).lower())
     return load(source, optimized, filename=file, checks=checks)
 
 

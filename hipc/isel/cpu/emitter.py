@@ -1,367 +1,398 @@
-"""The CPU target: a kernel becomes a function that claims blocks and runs each to its end.
+"""One GPU thread's code on the CPU: its arithmetic, memory, calls and warp operations, and how it prints and fails.
 
-`hipc.simt` cuts the kernel into regions. Here each is put in a loop over the block's threads, which LLVM can
-vectorise. Where all threads go the same way, one loop leads straight to the next. Elsewhere each thread records the
-state that it waits in, and the scheduler in `cpu_support.ll` picks which of them run.
+`kernels` writes the loops and the scheduler around that code. Checks arrive as IR, so nothing here knows of them.
+
+Every function takes the worker and the thread's position as hidden parameters. There is no unwinding: a thread that
+must stop sets `halted` in the worker and returns, and each caller tests for that.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+import os
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from string import Template
 
 from hipc import ir
-from hipc.abi.cpu import DEADLOCK, DONE, MAX_WARPS, OFFSETS, Arena, KernelFacts, argument_offsets
+from hipc.abi import cpu as cpu_abi
+from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES
 from hipc.analysis.flow import instructions
-from hipc.base.diagnostics import SourceError
-from hipc.isel.cpu.thread import ThreadEmitter, local_bytes
-from hipc.isel.writer import TYPES
-from hipc.simt.cutting import has_explicit_mask
-from hipc.simt.instructions import Private, Yield, is_collective, is_primitive, length
-from hipc.simt.regions import Plan, Region
-from hipc.targets import KIB, MAX_BLOCK_THREADS, Configuration
+from hipc.analysis.storage import addresses
+from hipc.base.diagnostics import unsupported
+from hipc.isel.cpu.kernels import KernelWriter
+from hipc.isel.emitter import Emitter
+from hipc.isel.portable import INTRINSICS
+from hipc.isel.writer import TYPES, constant, quote
+from hipc.simt.instructions import DIVISIONS, Burn, Fail, Private, Yield, duplicate, has_body, root_of
+from hipc.simt.machine import LAUNCH, THREAD, WORKER, Require, SourceLane, StopIfHalted, SupportCall
+from hipc.simt.program import Program, active_flags, local_bytes
+from hipc.targets import Configuration
 
-MAX_LOCAL_MEMORY = 512 * KIB  # a thread's, as on NVIDIA
-MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each thread
-RECIPROCAL_BITS = 20  # enough to divide exactly any two numbers up to the size of a block
-COUNT = f"i64 range(i64 1, {MAX_BLOCK_THREADS + 1})"
-
-# Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
-PLAIN_LOOP = '!{!"llvm.loop.disable_nonforced"}'
-VECTORIZING = '!{!"llvm.loop.unroll.disable"}, !{!"llvm.loop.interleave.count", i32 1}'
+SUPPORT = os.path.join(os.path.dirname(__file__), "support.ll")
+FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
+PLAIN_ATOMICS = {"atomic_add": "add", "atomic_and": "and", "atomic_or": "or", "atomic_xor": "xor"}
+MAX_INLINED_FRAME = 1024  # LLVM would add a larger one to its callers' frames, even on paths that never call it
+HIDDEN = {"stack": "i64", **dict.fromkeys(POSITION, "i32")}  # the hidden parameters after the worker and the thread
 
 
-class CpuEmitter(ThreadEmitter):
-    # Of the kernel that is being written.
-    plan: Plan
-    region: Region
-    entrances: dict[int, str]  # the label of each state
-    threads: str  # in a block, as an i64
-    rows: str
-    warps: str
-    shared_values: dict[str, str]  # with their types
-    reciprocals: list[str]  # of the block's width and height
-    may_miss: bool  # whether a vote or a shuffle may name lanes that are in another branch
-    following: str  # the address of the state that all threads go on in
+@cache
+def library_text(path: str, warp_size: int) -> str:
+    """A file of LLVM IR, with the ABI's constants filled in."""
+    constants = {name: value for name, value in vars(cpu_abi).items() if isinstance(value, int)}
+    with open(path, encoding="utf-8") as file:
+        return Template(file.read()).substitute(constants | OFFSETS, WARP=warp_size)
 
-    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
-        super().__init__(module, configuration)
-        self.handlers.update({Private: self.emit_private, Yield: self.emit_yield})
+
+class CpuEmitter(Emitter):
+    offset_flags = ""  # a check must be able to look at an address that is out of bounds
+    intrinsics = INTRINSICS | {f"native_{name}": f"llvm.{name}" for name in ("exp2", "log2", "sqrt", "sin", "cos")}
+
+    kernel: KernelWriter  # of the kernel that is being written. Only kernels have warp operations
+
+    def __init__(self, program: Program, numbers: dict[ir.Value, ir.Constant], configuration: Configuration) -> None:
+        """`numbers` stand for the addresses of functions."""
+        super().__init__(program.module, configuration._replace(line_tables=False))
+        self.program = program
+        self.contraction = ""
+        self.values.update({WORKER: "%worker", LAUNCH: "%launch"})
+        self.values.update({function: self.value(number) for function, number in numbers.items()})
+        self.handlers.update(
+            {
+                Fail: self.emit_fail,
+                Burn: self.emit_burn,
+                Private: self.emit_private,
+                Yield: self.emit_yield,
+                SupportCall: self.emit_support_call,
+                Require: self.emit_require,
+                StopIfHalted: self.emit_stop_if_halted,
+                SourceLane: self.emit_source_lane,
+            }
+        )
+        for kind in (ir.Load, ir.Store, ir.Copy, ir.Zero):
+            self.handlers[kind] = partial(self.emit_access, self.handlers[kind])
+        self.context: dict[str, str] = {}  # the values of the `HIDDEN` parameters
+        self.independence = ""  # the metadata that tells LLVM that no other thread of this loop touches an address
+
+    # The module
+
+    def symbol(self, entity: ir.Function | ir.Global) -> str:
+        is_intrinsic = isinstance(entity, ir.Function) and not entity.blocks
+        return "@" + quote(entity.symbol if is_intrinsic else PREFIX + entity.symbol)
+
+    def define_global(self, variable: ir.Global) -> None:
+        if variable.space != "shared":
+            variable = duplicate(variable)
+            variable.alignment = max(variable.alignment, 16)
+            if variable.exported:  # the host writes it with plain stores
+                variable.space, variable.read_only = "global", False
+            super().define_global(variable)
+
+    def variable_linkage(self, variable: ir.Global) -> str:
+        """Never internal, because an optimised copy of a kernel is linked to the variables of the first."""
+        return ""
+
+    def finish(self) -> None:
+        for path in (SUPPORT, *self.program.libraries):
+            self.lines.append(library_text(path, self.configuration.warp_size))
+        text = json.dumps(self.program.tables, separators=(",", ":")) + "\0"
+        self.declare(f"@{TABLES} = constant [{len(text)} x i8] c{quote(text)}")
+
+    # Functions
 
     def define_function(self, function: ir.Function) -> None:
-        if not function.kernel:
-            return super().define_function(function)
-        if (size := local_bytes(function)) > MAX_LOCAL_MEMORY:
-            limit = f"a thread can have {MAX_LOCAL_MEMORY}"
-            raise SourceError(function.where, f"'{function.name}' needs {size} bytes of local memory, and {limit}")
-        self.function = function
-        self.plan = plan = Plan(function, Arena(self.arena.end))
-        self.homes, self.shared_values = plan.homes, {}
-        self.may_miss = any(_exchanges(region) and not region.together for region in plan.regions)
-        self.entrances = {region.state: self.label() for region in plan.regions} | {DONE: "finished"}
-        barriers = {
-            str(region.state): self.site("", "", region.collective.where)
-            for region in plan.regions
-            if region.collective and region.follows_barrier
-        }
-        self.tables["kernels"][function.kernel.symbol] = KernelFacts(polls=plan.cuts.polls, barriers=barriers)
-        self.tables["worker_size"] = max(self.tables["worker_size"], plan.arena.end)
+        if function.kernel:
+            self.function = function
+            self.kernel = KernelWriter(self, self.program.kernels[function])
+            self.kernel.write_kernel()
+            return
+        self.values[THREAD] = "%thread"
+        self.context = {name: f"%{name}" for name in HIDDEN}
+        super().define_function(function)
+        self.lines.pop()
+        self.end_function(function.result)
 
-        self.lines.append(f"\ndefine void {self.values[function]}(ptr %worker, ptr %launch) nounwind {{")
-        self.begin_launch()
-        with self.each_block():
-            self.begin_block()
-            self.write(f"br label %{self.entrances[plan.regions[0].state]}")
-            for region in plan.regions:
-                self.emit_region(region)
-            if self.is_scheduled():
-                self.emit_scheduler()
-            self.start("finished")
-            self.end_block()
-        self.end_function("void")
-        return None
+    def end_function(self, result: ir.Type) -> None:
+        self.start("halt")
+        self.write("ret void" if result == "void" else f"ret {TYPES[result]} zeroinitializer")
+        self.lines.append("}")
 
-    def is_scheduled(self) -> bool:
-        return not all(map(self.agrees, self.plan.regions))
+    def attributes(self, function: ir.Function) -> list[str]:
+        if function.inline == "never" or local_bytes(function) > MAX_INLINED_FRAME:
+            return ["nounwind", "noinline"]
+        return ["nounwind"]
 
-    def agrees(self, region: Region) -> bool:
-        """Whether all of the block's threads leave a region for the same one."""
-        return region.together and self.plan.together.issuperset(region.successors)
+    def parameter_type(self, parameter: ir.Parameter) -> str:
+        return TYPES[parameter.type]
 
-    # The launch and its blocks
+    def parameters(self, function: ir.Function) -> list[str]:
+        hidden = [f"{type} %{name}" for name, type in HIDDEN.items()]
+        return ["ptr %worker", "i64 %thread", *hidden, *super().parameters(function)]
 
-    def begin_launch(self) -> None:
-        self.allocate_slots(self.plan.slots)
-        for slot in self.plan.slots:
+    def arguments(self, call: ir.Call) -> list[str]:
+        if not has_body(call):
+            return super().arguments(call)
+        hidden = [f"{type} {self.context[name]}" for name, type in HIDDEN.items()]
+        return ["ptr %worker", self.typed(THREAD), *hidden, *super().arguments(call)]
+
+    def prologue(self, function: ir.Function) -> None:
+        self.allocate_slots(function.slots)
+        self.address_shared_memory(instructions(function.blocks))
+        self.check_stack(function)
+        for slot in function.slots:
             self.clear(slot)
-            self.share(f"ptr noalias dereferenceable({slot.size})", self.value(slot))
-        self.context = {"thread": "0", "stack": "0"}
-        for axis in range(3):
-            for row, name, limit in (("grid_size", "grid", 2**31), ("block_size", "shape", MAX_BLOCK_THREADS + 1)):
-                size = self.assign(f"load i32, ptr {self.at('%launch', OFFSETS[name] + 4 * axis)}")
-                self.context[f"{row}.{axis}"] = self.share(f"i32 range(i32 1, {limit})", size)
-        width, height, depth = (self.wide(f"block_size.{axis}") for axis in range(3))
-        self.rows = self.share(COUNT, self.assign(f"mul i64 {height}, {depth}"))
-        self.threads = self.share(COUNT, self.assign(f"mul i64 {self.rows}, {width}"))
-        warp_size = self.configuration.warp_size
-        self.warps = self.share(COUNT, self.rounded_up_quotient(self.threads, str(warp_size)))
-        self.reciprocals = [
-            self.share("i64", self.rounded_up_quotient(str(2**RECIPROCAL_BITS), size)) for size in (width, height)
-        ]
-        assert self.function.kernel
-        for parameter, offset in zip(self.function.parameters, argument_offsets(self.function.kernel), strict=True):
-            value = self.receive(parameter, self.at("%launch", offset))
-            own = f" noalias dereferenceable({parameter.by_value[0]})" if parameter.by_value else ""
-            self.values[parameter] = self.share(TYPES[parameter.type] + own, value)
-        if any(region.collective for region in self.plan.regions):
-            self.fill(self.field("present"), 0, str(MAX_BLOCK_THREADS))
-            self.fill(self.field("present"), 1, self.threads)
-        if self.is_scheduled():
-            self.fill(self.field("state"), DONE % 256, str(4 * MAX_BLOCK_THREADS))
 
-    def share(self, type: str, value: str) -> str:
-        """Let the functions of the kernel's regions use one of its values, under the same name."""
-        self.shared_values[value] = type
-        return value
+    def check_stack(self, function: ir.Function) -> None:
+        """The slots have addresses, but nothing has touched them.
 
-    def rounded_up_quotient(self, dividend: str, divisor: str) -> str:
-        quotient = self.assign(f"udiv i64 {self.assign(f'sub i64 {dividend}, 1')}, {divisor}")
-        return self.assign(f"add i64 {quotient}, 1")
-
-    def receive(self, parameter: ir.Parameter, address: str) -> str:
-        if parameter.by_value:
-            return address
-        if parameter.type == "i1":
-            return self.assign(f"trunc i8 {self.assign(f'load i8, ptr {address}')} to i1")
-        return self.assign(f"load {TYPES[parameter.type]}, ptr {address}, align 1")
-
-    def wide(self, name: str) -> str:
-        return self.assign(f"zext i32 {self.context[name]} to i64")
-
-    @contextmanager
-    def each_block(self) -> Iterator[None]:
-        chunk = self.get("i64", "chunk", "%launch")
-        self.write("br label %claim")
-        self.start("claim")
-        successor = self.get("ptr", "successor", "%launch")
-        differs = (self.assign(f"icmp ne ptr {successor}, {other}") for other in ("null", self.value(self.function)))
-        with self.only_if(self.assign(f"and i1 {', '.join(differs)}")):
-            self.write(f"call void {successor}(ptr %worker, ptr %launch)")
-            self.halt()
-        first = self.assign(f"atomicrmw add ptr {self.field('next', '%launch')}, i64 {chunk} monotonic")
-        with self.counting(first, self.assign(f"add i64 {first}, {chunk}")) as block:
-            limit = self.assign(f"load atomic i64, ptr {self.field('limit', '%launch')} monotonic, align 8")
-            self.halt_unless(self.assign(f"icmp ult i64 {block}, {limit}"))
-            self.put("i64", "block", block)
-            for axis in range(3):
-                size = self.wide(f"grid_size.{axis}")
-                self.context[f"block_index.{axis}"] = self.share(
-                    "i32", self.narrow(self.assign(f"urem i64 {block}, {size}"))
-                )
-                block = self.assign(f"udiv i64 {block}, {size}")
-            yield
-        self.write("br label %claim")
-
-    def begin_block(self) -> None:
-        if self.is_scheduled():  # a block's schedule must not depend on which came before it
-            self.put("i64", "turn", str(MAX_WARPS))
-            self.fill(self.field("relieved"), 0, str(4 * MAX_WARPS))
-        self.forget_missed_lanes()
-
-    def forget_missed_lanes(self) -> None:
-        for name in ("missed", "ahead") if self.may_miss else ():
-            self.fill(self.field(name), 0, str(8 * MAX_WARPS))
-
-    def end_block(self) -> None:
-        """For checks."""
-
-    def emit_scheduler(self) -> None:
-        self.start("schedule")
-        state = self.call("i32", "schedule", "ptr %worker", f"i64 {self.warps}")
-        # The first region is never entered again.
-        self.go_to(state, dict([*self.entrances.items(), (DEADLOCK, "deadlock")][1:]))
-        self.start("deadlock")
-        self.fail(self.site("barrier", "", self.function.where))
-        self.write("unreachable")
-
-    def go_to(self, state: str, labels: dict[int, str]) -> None:
-        cases = " ".join(f"i32 {case}, label %{label}" for case, label in labels.items())
-        self.write(f"switch i32 {state}, label %halt [{cases}]")
-
-    # Regions
-
-    def emit_region(self, region: Region) -> None:
-        self.start(self.entrances[region.state])
-        cost = 1 + length(region.blocks) // 32
-        self.burn(str(cost) if region.alone else self.assign(f"mul i64 {self.threads}, {cost}"))
-        state = self.assign(f"call i32 {self.define_region(region)}")
-        for current, following in region.commits:
-            self.emit_copy(ir.Copy("void", [current, following], self.function.where, current.size, 1))
-        self.go_to(
-            state, {s: self.entrances[s] for s in region.successors} if self.agrees(region) else {DONE: "schedule"}
-        )
-
-    def define_region(self, region: Region) -> str:
-        """Each is a function, or LLVM's time would grow with the square of their number. Returns the text of a call.
-
-        Its result is the state that its threads agree on, DONE if they need not, or 0 if one has halted.
+        The stack is counted, so that a fault does not depend on what LLVM inlines. It is measured as well, since the
+        count is only an estimate.
         """
-        self.region = region
-        kernel_lines, self.lines = self.lines, []
-        self.allocate_slots(region.slots)
-        self.following = self.allocate(4, 4)
-        self.write(f"store i32 {DONE}, ptr {self.following}")
-        for slot in region.slots:
-            if slot.size > MAX_CLEARED_SIZE:
-                self.clear(slot)
-        self.address_shared_memory(region.blocks)
-        if region.collective and (region.together or region.follows_barrier):
-            self.forget_missed_lanes()
-        self.run_region(region)
-        self.write(f"ret i32 {self.assign(f'load i32, ptr {self.following}')}")
-        self.end_function("i32")
-        self.context["thread"] = "0"
+        self.context["stack"] = self.assign(f"add i64 %stack, {self.program.frames[function]}")
+        counted = self.assign(f"icmp ule i64 {self.context['stack']}, {MAX_STACK}")
+        measured = self.assign(f"icmp ugt ptr {self.call('ptr', 'llvm.stacksave')}, {self.get('ptr', 'stack_floor')}")
+        site = self.program.site("trap", "stack overflow", function.where)
+        self.require(self.assign(f"and i1 {counted}, {measured}"), site)
 
-        body, self.lines = "\n".join(self.lines), kernel_lines
-        used = set(re.findall(r"%v\d+", body))
-        parameters = ["ptr %worker", *(f"{type} {name}" for name, type in self.shared_values.items() if name in used)]
-        call = f"@region.{self.label()}({', '.join(parameters)})"
-        self.declare(f"define internal i32 {call} nounwind {'alwaysinline' if region.alone else 'noinline'} {{\n{body}")
-        return call
+    def allocate_slots(self, slots: list[ir.Slot]) -> None:
+        for slot in slots:
+            self.values[slot] = self.allocate(slot.size, slot.alignment)
 
-    def run_region(self, region: Region) -> None:
-        with self.each_thread(region):
-            self.labels = {block: self.label() for block in region.blocks}
-            for slot in region.slots:
-                if slot.size <= MAX_CLEARED_SIZE:
-                    self.clear(slot)
-            for slot in region.housed:
-                self.values[slot] = self.emit_private(self.homes[slot])
-            self.write(f"br label %{self.labels[region.blocks[0]]}")
-            for block in region.blocks:
-                self.emit_block(block)
+    def clear(self, slot: ir.Slot) -> None:
+        """LLVM must never see a read of an uninitialised slot."""
+        self.fill(self.value(slot), 0, str(slot.size))
 
-    def is_vectorizable(self, region: Region) -> bool:
-        """Whether it is worth LLVM's time to try."""
-        return region.together and region.is_straight()
+    def fill(self, address: str, byte: int, size: str) -> None:
+        self.call("void", "llvm.memset", f"ptr {address}", f"i8 {byte}", f"i64 {size}", "i1 false")
 
-    @contextmanager
-    def each_thread(self, region: Region) -> Iterator[None]:
-        if region.alone and self.agrees(region):
-            self.context.update({f"thread_index.{axis}": "0" for axis in range(3)})
-            yield
-        elif self.is_vectorizable(region):
-            group = self.node("distinct !{}")
-            self.independence = f", !llvm.access.group {group}"
-            hints = f'{VECTORIZING}, !{{!"llvm.loop.parallel_accesses", {group}}}'
-            has_rows = any(is_primitive(i, "thread_index") for i in instructions(region.blocks))
-            with self.row_by_row(hints) if has_rows else self.one_by_one("0", self.threads, hints):
-                yield
-            self.independence = ""
-        elif region.together:
-            with self.one_by_one("0", self.threads, PLAIN_LOOP):
-                yield
-        else:
-            start, end = self.get("i64", "running_from"), self.get("i64", "running_to")
-            with self.one_by_one(start, end, PLAIN_LOOP), self.only_if(self.is_running(self.context["thread"])):
-                yield
+    def address_shared_memory(self, code: Iterable[ir.Instruction]) -> None:
+        """Name the shared variables that some code uses."""
+        shared = self.program.shared
+        if shared:
+            used = dict.fromkeys(value for user in code for value in user.operands if value in shared)
+            self.values.update({variable: self.at("%worker", shared[variable]) for variable in used})
 
-    @contextmanager
-    def row_by_row(self, hints: str) -> Iterator[None]:
-        """In the inner loop x counts up and y and z stand still, as the vectoriser needs."""
-        with self.counting("0", self.rows) as row:
-            z, y = self.divide(row, 1)
-            width = self.wide("block_size.0")
-            first = self.assign(f"mul nuw nsw i64 {row}, {width}")
-            with self.counting("0", width, hints) as x:
-                self.place_thread(self.assign(f"add nuw nsw i64 {first}, {x}"), x, y, z)
-                yield
+    def emit_call(self, call: ir.Call) -> str | None:
+        result = super().emit_call(call)
+        if has_body(call):
+            with self.only_if(self.assign(f"icmp ne i32 {self.get('i32', 'halted')}, 0")):
+                if _enters_library(call):  # a fault in there is reported here
+                    self.put("i32", "caller", str(self.program.site("", "", call.where)))
+                self.halt()
+        return result
 
-    @contextmanager
-    def one_by_one(self, start: str, end: str, hints: str) -> Iterator[None]:
-        with self.counting(start, end, hints) as thread:
-            row, x = self.divide(thread, 0)
-            z, y = self.divide(row, 1)
-            self.place_thread(thread, x, y, z)
-            if not self.independence:
-                # Or LLVM copies the loop for each check that is the same for all threads, and those around it too.
-                self.write("call void @llvm.sideeffect() convergent")
-            yield
+    def emit_support_call(self, call: SupportCall) -> str:
+        return self.call(TYPES[call.type], call.name, *map(self.typed, call.operands))
 
-    def place_thread(self, thread: str, *indices: str) -> None:
-        self.context["thread"] = thread
-        self.context.update({f"thread_index.{axis}": self.narrow(index) for axis, index in enumerate(indices)})
+    def emit_jump(self, jump: ir.Jump) -> None:
+        """LLVM vectorises only innermost loops, so a short one inside a loop over threads had better be unrolled."""
+        if self.independence and jump in self.kernel.plan.cuts.unrollable:
+            jump = ir.Jump("void", [], jump.where, jump.targets, unroll=0)
+        super().emit_jump(jump)
 
-    def divide(self, number: str, axis: int) -> tuple[str, str]:
-        """The quotient and remainder of a thread's or row's number over the block's size along an axis."""
-        product = self.assign(f"mul nuw nsw i64 {number}, {self.reciprocals[axis]}")
-        quotient = self.assign(f"lshr i64 {product}, {RECIPROCAL_BITS}")
-        whole = self.assign(f"mul nuw nsw i64 {quotient}, {self.wide(f'block_size.{axis}')}")
-        return quotient, self.assign(f"sub nuw nsw i64 {number}, {whole}")
+    def emit_yield(self, instruction: Yield) -> None:
+        self.kernel.leave_region(self.typed(instruction.operands[0]))
 
-    @contextmanager
-    def counting(self, start: str, end: str, hints: str = PLAIN_LOOP) -> Iterator[str]:
-        """A loop over a range of i64 values, which is not empty."""
-        before, head, latch, after = (self.label() for _ in range(4))
-        self.write(f"br label %{before}")
-        self.start(before)
-        self.write(f"br label %{head}")
-        self.start(head)
-        index = self.assign(f"phi i64 [{start}, %{before}], [%{latch}.index, %{latch}]")
-        yield index
-        self.write(f"br label %{latch}")
-        self.start(latch)
-        self.write(f"%{latch}.index = add nuw nsw i64 {index}, 1")
-        more = self.assign(f"icmp ult i64 %{latch}.index, {end}")
-        loop = self.node(f"distinct !{{!{len(self.nodes)}, {hints}}}")
-        self.write(f"br i1 {more}, label %{head}, label %{after}, !llvm.loop {loop}")
-        self.start(after)
+    # The worker
 
-    def narrow(self, index: str) -> str:
-        return self.assign(f"trunc nuw nsw i64 {index} to i32")
+    def at(self, base: str, offset: int | str) -> str:
+        return self.assign(f"getelementptr i8, ptr {base}, i64 {offset}")
+
+    def field(self, name: str, base: str = "%worker") -> str:
+        return self.at(base, OFFSETS[name])
+
+    def get(self, type: str, name: str, base: str = "%worker") -> str:
+        return self.assign(f"load {type}, ptr {self.field(name, base)}")
+
+    def put(self, type: str, name: str, value: str, base: str = "%worker") -> None:
+        self.write(f"store {type} {value}, ptr {self.field(name, base)}")
 
     def element(self, start: int, stride: int, thread: str | None = None) -> str:
-        array, thread = self.at("%worker", start), thread or self.context["thread"]
+        """The address of a thread's element of an array in the worker's memory. By default, of the current thread's."""
+        array, thread = self.at("%worker", start), thread or self.value(THREAD)
         return self.assign(f"getelementptr inbounds [{stride} x i8], ptr {array}, i64 {thread}")
 
     def emit_private(self, private: Private) -> str:
         return self.element(private.start, private.stride)
 
-    def emit_yield(self, instruction: Yield) -> None:
-        state = self.typed(instruction.operands[0])
-        if self.agrees(self.region):
-            self.write(f"store {state}, ptr {self.following}")
-        else:
-            self.write(f"store {state}, ptr {self.element(OFFSETS['state'], 4)}{self.independence}")
+    def halt(self) -> None:
+        self.write("br label %halt")
+        self.start(self.label())
 
-    def emit_jump(self, jump: ir.Jump) -> None:
-        """LLVM vectorises only innermost loops, so a short one inside a loop over threads had better go."""
-        if self.independence and jump in self.plan.cuts.unrollable:
-            jump = ir.Jump("void", [], jump.where, jump.targets, unroll=0)
-        super().emit_jump(jump)
+    def halt_unless(self, condition: str) -> None:
+        after = self.label()
+        self.write(f"br i1 {condition}, label %{after}, label %halt")
+        self.start(after)
+
+    def record_fault(self, site: int, *details: str) -> None:
+        """The details are up to four i64 values."""
+        values = [f"i64 {value}" for value in (self.value(THREAD), *details, "0", "0", "0", "0")[:5]]
+        self.call("void", "fault", "ptr %worker", f"i32 {site}", *values)
+
+    def fail(self, site: int, *details: str) -> None:
+        self.record_fault(site, *details)
+        self.halt()
+
+    def require(self, condition: str, site: int, *details: str) -> None:
+        failed, after = self.label(), self.label()
+        self.write(f"br i1 {condition}, label %{after}, label %{failed}")
+        self.start(failed)
+        self.record_fault(site, *details)
+        self.write("br label %halt")
+        self.start(after)
+
+    def emit_require(self, require: Require) -> None:
+        condition, *details = map(self.value, require.operands)
+        self.require(condition, require.site, *details)
+
+    def emit_stop_if_halted(self, instruction: StopIfHalted) -> None:
+        self.halt_unless(self.assign(f"icmp eq i32 {self.get('i32', 'halted')}, 0"))
+
+    def burn(self, amount: str) -> None:
+        self.halt_unless(self.call("i1", "burn", "ptr %worker", f"i64 {amount}"))
+
+    def emit_burn(self, burn: Burn) -> None:
+        self.burn(str(burn.amount))
+
+    def emit_fail(self, fail: Fail) -> None:
+        self.fail(self.program.site("trap", fail.message, fail.where))
+
+    def primitive_trap(self, primitive: ir.Primitive) -> None:
+        self.fail(self.program.site("trap", "the kernel called __trap", primitive.where))
+
+    def primitive_unreachable(self, primitive: ir.Primitive) -> None:
+        self.fail(self.program.site("trap", "code that was declared unreachable was reached", primitive.where))
+
+    def primitive_assert_fail(self, primitive: ir.Primitive) -> None:
+        condition = self.assign(f"ptrtoint {self.typed(primitive.operand('condition'))} to i64")
+        self.fail(self.program.site("assert", "", primitive.where), condition)
+
+    def emit_print(self, call: ir.Print) -> str:
+        """The host formats the text. The result is the number of arguments, as in CUDA."""
+        if len(call.operands) + 2 > cpu_abi.MAX_VALUES:
+            raise unsupported(call.where, f"printf with more than {cpu_abi.MAX_VALUES - 2} arguments on the CPU")
+        self.program.tables["formats"].append(call.format.decode("latin-1"))
+        heading = [ir.Constant("i64", len(self.program.tables["formats"]) - 1), ir.Constant("i64", len(call.operands))]
+        for index, value in enumerate([*heading, *call.operands]):
+            word = (
+                f"i64 {self.assign(f'sext {self.typed(value)} to i64')}" if value.type == "i32" else self.typed(value)
+            )
+            self.write(f"store {word}, ptr {self.at('%worker', OFFSETS['values'] + 8 * index)}")
+        self.halt_unless(self.call("i1", ASK, "ptr %worker", f"i32 {PRINT}"))
+        return str(len(call.operands))
+
+    # Memory
+
+    def emit_access(self, emit: Callable[[ir.Access], str | None], access: ir.Access) -> str | None:
+        # A promise of alignment gains nothing, and if it is false LLVM's choice of instruction may crash.
+        if access.alignment != 1:
+            access = duplicate(access)
+            access.alignment = 1
+        result = emit(access)
+        if not self.independence or access.volatile:
+            return result
+        # The threads of a loop take turns with one stack slot, so accesses to it do depend on each other.
+        roots = [root_of(access.operands[index]) for index, _ in addresses(access)]
+        if any(root in self.kernel.plan.homes or not isinstance(root, ir.Slot) for root in roots):
+            self.lines[-1] += self.independence
+        return result
+
+    def read_modify_write(self, primitive: ir.Primitive) -> str:
+        """A block never leaves its core, so on shared memory the commonest atomics need no lock."""
+        address, value = primitive.operands[:2]
+        if root_of(address) not in self.program.shared or primitive.row.name not in PLAIN_ATOMICS:
+            return super().read_modify_write(primitive)
+        type, operator = TYPES[value.type], PLAIN_ATOMICS[primitive.row.name]
+        if value.type[0] == "f":
+            operator = f"f{operator}"
+        old = self.assign(f"load {type}, {self.typed(address)}")
+        self.write(
+            f"store {type} {self.assign(f'{operator} {type} {old}, {self.value(value)}')}, {self.typed(address)}"
+        )
+        return old
+
+    def primitive_copy_bytes(self, primitive: ir.Primitive) -> None:
+        self.primitive_move_bytes(primitive)
+
+    # Arithmetic
+
+    def emit_instruction(self, instruction: ir.Instruction) -> None:
+        """Under fast math, GPUs flush denormal floats. The CPU's own switch for that would flush doubles as well."""
+        if not self.configuration.fast_math or not _flushes(instruction):
+            return super().emit_instruction(instruction)
+        flushed = duplicate(instruction)
+        flushed.operands = [value if _flushes(value) else self.flush(value) for value in instruction.operands]
+        super().emit_instruction(flushed)
+        self.values[instruction] = self.value(self.flush(flushed))
+        return None
+
+    def flush(self, value: ir.Value) -> ir.Value:
+        if value.type != "f32":
+            return value
+        size = self.call("float", "llvm.fabs", self.typed(value))
+        tiny = self.assign(f"fcmp olt float {size}, {constant('f32', 2.0**-126)}")
+        zero = self.call("float", "llvm.copysign", "float 0.0", self.typed(value))
+        flushed = duplicate(value) if isinstance(value, ir.Instruction) else ir.Parameter("f32", "")
+        self.values[flushed] = self.assign(f"select i1 {tiny}, float {zero}, {self.typed(value)}")
+        return flushed
+
+    def emit_binary(self, binary: ir.Binary) -> str:
+        if binary.operator not in DIVISIONS:
+            return super().emit_binary(binary)
+        # A CPU traps where a GPU gives some value: on a zero, and on the lowest integer over -1.
+        type, (left, right) = binary.type, map(self.value, binary.operands)
+        traps = self.assign(f"icmp eq {type} {right}, 0")
+        if binary.operator[0] == "s":
+            lowest = self.assign(f"icmp eq {type} {left}, {-(2 ** (8 * ir.SIZES[type] - 1))}")
+            overflows = self.assign(f"and i1 {self.assign(f'icmp eq {type} {right}, -1')}, {lowest}")
+            traps = self.assign(f"or i1 {traps}, {overflows}")
+        divisor = self.assign(f"select i1 {traps}, {type} 1, {type} {right}")
+        return self.assign(f"{binary.operator} {type} {left}, {divisor}")
+
+    def emit_convert(self, convert: ir.Convert) -> str:
+        if (convert.operands[0].type, convert.type) == ("f64", "f16"):
+            return self.assign_half(f"call half @double_to_half({self.typed(convert.operands[0])})")
+        return super().emit_convert(convert)
+
+    def primitive_fma(self, primitive: ir.Primitive) -> str:
+        if primitive.type != "f16":
+            return self.intrinsic(primitive, "llvm.fma")
+        # Whenever a double cannot hold the exact result, what it drops is too small to decide the rounding.
+        wide = [f"double {self.assign(f'fpext {self.typed(value)} to double')}" for value in primitive.operands]
+        return self.call("half", "double_to_half", f"double {self.call('double', 'llvm.fmuladd', *wide)}")
+
+    def primitive_native_reciprocal(self, primitive: ir.Primitive) -> str:
+        return self.assign(f"fdiv float 1.0, {self.operand(primitive, 'value')}")
+
+    def primitive_native_rsqrt(self, primitive: ir.Primitive) -> str:
+        return self.assign(f"fdiv float 1.0, {self.intrinsic(primitive, 'llvm.sqrt')}")
+
+    def approximation(self, type: ir.Type) -> str:
+        """Exact is within what fast math allows, and the same on every CPU."""
+        return ""
+
+    # Where a thread is
+
+    def primitive_thread_index(self, primitive: ir.Primitive) -> str:
+        axis = self.choice(primitive, "axis", ("0", "1", "2"))
+        return self.context[f"{primitive.row.name}.{axis}"]
+
+    primitive_block_index = primitive_block_size = primitive_grid_size = primitive_thread_index
+
+    def lane(self) -> str:
+        lane = self.assign(f"and i64 {self.value(THREAD)}, {self.configuration.warp_size - 1}")
+        return self.assign(f"trunc i64 {lane} to i32")
+
+    def primitive_sleep(self, primitive: ir.Primitive) -> None:
+        """A loop that waits yields by itself."""
 
     # Warps. The operation begins the region, and its lanes published their operands in the one before.
 
-    def primitive(self, primitive: ir.Primitive) -> str | None:
-        begins_region = is_collective(primitive) and primitive is self.region.collective
-        if begins_region and _exchanges(self.region) and not self.region.together:
-            self.require_meeting(primitive)
-        return super().primitive(primitive)
-
-    def require_meeting(self, primitive: ir.Primitive) -> None:
-        """On NVIDIA, two calls whose masks name each other are one. Here they cannot be, so that is a fault."""
-        named = self.assign(f"and i64 {self.operand(primitive, 'mask')}, {self.lanes(OFFSETS['present'])}")
-        site = self.site("unmet", "", primitive.where)
-        words = (f"i64 {value}" for value in (self.context["thread"], named, self.active(), site))
-        partners = self.call("i64", "missed_partners", "ptr %worker", *words)
-        self.require(self.assign(f"icmp eq i64 {partners}, 0"), site, partners)
-
     def lanes(self, start: int) -> str:
-        return self.call("i64", "lanes", f"ptr {self.at('%worker', start)}", f"i64 {self.context['thread']}")
+        return self.call("i64", "lanes", f"ptr {self.at('%worker', start)}", f"i64 {self.value(THREAD)}")
 
     def active(self) -> str:
-        return self.lanes(OFFSETS["present" if self.region.together else "running"])
+        return self.lanes(OFFSETS[active_flags(self.kernel.region)])
 
     def is_running(self, thread: str) -> str:
         flag = self.assign(f"load i8, ptr {self.element(OFFSETS['running'], 1, thread)}")
@@ -369,18 +400,21 @@ class CpuEmitter(ThreadEmitter):
 
     def neighbour(self, lane: str) -> str:
         """The thread of this warp that an i32 names."""
-        first = self.assign(f"and i64 {self.context['thread']}, {-self.configuration.warp_size}")
+        first = self.assign(f"and i64 {self.value(THREAD)}, {-self.configuration.warp_size}")
         return self.assign(f"or i64 {first}, {self.assign(f'zext i32 {lane} to i64')}")
 
     def published(self, name: str, type: str, lane: str) -> str:
         """An operand, as another lane has it."""
-        array, thread = self.region.published[name], self.neighbour(lane)
+        array, thread = self.kernel.region.published[name], self.neighbour(lane)
         return self.assign(f"load {type}, ptr {self.element(array.start, array.stride, thread)}{self.independence}")
+
+    def emit_source_lane(self, source: SourceLane) -> str:
+        return self.source_lane(source.form, self.lane(), *map(self.value, source.operands))
 
     def read_lane(self, shuffle: ir.Primitive, lane: str) -> str:
         """A lane that is not there gives zero, as on AMD, rather than what an earlier block left behind."""
-        if self.region.together:
-            is_there = self.assign(f"icmp ult i64 {self.neighbour(lane)}, {self.threads}")
+        if self.kernel.region.together:
+            is_there = self.assign(f"icmp ult i64 {self.neighbour(lane)}, {self.kernel.threads}")
         else:
             is_there = self.is_running(self.neighbour(lane))
         return self.assign(f"select i1 {is_there}, i32 {self.published('value', 'i32', lane)}, i32 0")
@@ -389,7 +423,7 @@ class CpuEmitter(ThreadEmitter):
         return self.assign(f"and i64 {self.assign(f'and i64 {lanes}, {self.active()}')}, {self.operand(vote, 'mask')}")
 
     def primitive_ballot(self, primitive: ir.Primitive) -> str:
-        return self.among(primitive, self.lanes(self.region.published["predicate"].start))
+        return self.among(primitive, self.lanes(self.kernel.region.published["predicate"].start))
 
     def primitive_all(self, primitive: ir.Primitive) -> str:
         return self.assign(f"icmp eq i64 {self.primitive_ballot(primitive)}, {self.among(primitive, '-1')}")
@@ -398,12 +432,14 @@ class CpuEmitter(ThreadEmitter):
         return self.active()
 
     def primitive_implicit_mask(self, primitive: ir.Primitive) -> str:
-        return self.active() if primitive is self.region.collective else super().primitive_implicit_mask(primitive)
+        if primitive is self.kernel.region.collective:
+            return self.active()
+        return super().primitive_implicit_mask(primitive)
 
     def primitive_block_vote(self, primitive: ir.Primitive) -> str:
         self.declare("declare ptr @memchr(ptr, i32, i64)")
-        votes = self.at("%worker", self.region.published["predicate"].start)
-        dissent = self.call("ptr", "memchr", f"ptr {votes}", "i32 0", f"i64 {self.threads}")
+        votes = self.at("%worker", self.kernel.region.published["predicate"].start)
+        dissent = self.call("ptr", "memchr", f"ptr {votes}", "i32 0", f"i64 {self.kernel.threads}")
         return self.assign(f"icmp eq ptr {dissent}, null")
 
     def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
@@ -412,7 +448,13 @@ class CpuEmitter(ThreadEmitter):
     primitive_warp_barrier = primitive_block_barrier
 
 
-def _exchanges(region: Region) -> bool:
-    """Whether it begins with a vote or a shuffle among lanes that the program names."""
-    collective = region.collective
-    return collective is not None and collective.type != "void" and has_explicit_mask(collective)
+def _enters_library(call: ir.Call) -> bool:
+    callee = call.operands[0]
+    assert isinstance(callee, ir.Function)
+    return callee.where.site.source.in_library and not call.where.site.source.in_library
+
+
+def _flushes(value: ir.Value) -> bool:
+    if isinstance(value, ir.Primitive):
+        return value.type == "f32" and (value.row.name in FLUSHING or value.row.name.startswith("native_"))
+    return isinstance(value, ir.Binary | ir.Compare) and value.operands[0].type == "f32"

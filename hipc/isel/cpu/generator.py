@@ -7,19 +7,26 @@ from collections.abc import Iterable
 from hipc import ir
 from hipc.abi.cpu import PREFIX
 from hipc.base.source import NAME, SourceFile, Token
+from hipc.checks.passes import checked_program
 from hipc.isel.cpu.emitter import CpuEmitter
 from hipc.isel.generator import Code, Generator
+from hipc.simt.contraction import contract
+from hipc.simt.flatten import flatten, function_addresses
+from hipc.simt.program import replace_oversized_frames
 
 
 class CpuGenerator(Generator):
     highest_level = 3
 
     def emit(self, module: ir.Module) -> Code:
-        if self.configuration.checks == "none":
-            return Code(CpuEmitter(module, self.configuration).emit(), self.standard_passes)
-        from hipc.isel.cpu.checking import CheckedEmitter
-
-        return Code(CheckedEmitter(module, self.configuration).emit(), self.standard_passes)
+        flat = flatten(module)
+        replace_oversized_frames(flat)
+        if self.configuration.contract:
+            for function in flat.functions:
+                contract(function)
+        program = checked_program(flat, self.configuration)
+        emitter = CpuEmitter(program, function_addresses(module), self.configuration)
+        return Code(emitter.emit(), self.standard_passes)
 
     def machine(self) -> tuple[str, str, list[str], int]:
         return "", "", [], self.level

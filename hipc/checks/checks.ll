@@ -1,9 +1,49 @@
-; Functions that checks add to a module. The notation is that of cpu_support.ll.
+; Functions that checks add to a module. The notation is that of hipc/isel/cpu/support.ll.
 
 define internal ptr @extent(ptr %worker, i64 %tag) alwaysinline {
   %extents = getelementptr i8, ptr %worker, i64 $extents
   %extent = getelementptr [$EXTENT_SIZE x i8], ptr %extents, i64 %tag
   ret ptr %extent
+}
+
+; Empty the first %count extents, and forget what earlier launches learnt of others.
+define internal void @reset_extents(ptr %worker, i64 %count) {
+entry:
+  %extents = getelementptr i8, ptr %worker, i64 $extents
+  %size = mul i64 %count, $EXTENT_SIZE
+  call void @llvm.memset(ptr %extents, i8 0, i64 %size, i1 false)
+  %known.at = getelementptr i8, ptr %worker, i64 $known_count
+  store i64 0, ptr %known.at
+  %hints = getelementptr i8, ptr %worker, i64 $hints
+  br label %forget
+forget:
+  %hint = phi i64 [0, %entry], [%next, %forget]
+  %hint.at = getelementptr ptr, ptr %hints, i64 %hint
+  store ptr %extents, ptr %hint.at
+  %next = add i64 %hint, 1
+  %more = icmp ult i64 %next, $HINTS
+  br i1 %more, label %forget, label %done
+done:
+  ret void
+}
+
+define internal void @describe(ptr %worker, i64 %tag, ptr %base, i64 %readable, i64 %writable, i32 %stride, i16 %object,
+    i8 %shareable) {
+  %extent = call ptr @extent(ptr %worker, i64 %tag)
+  store ptr %base, ptr %extent
+  %readable.at = getelementptr i8, ptr %extent, i64 $readable
+  store i64 %readable, ptr %readable.at
+  %writable.at = getelementptr i8, ptr %extent, i64 $writable
+  store i64 %writable, ptr %writable.at
+  %stride.at = getelementptr i8, ptr %extent, i64 $stride
+  store i32 %stride, ptr %stride.at
+  %object.at = getelementptr i8, ptr %extent, i64 $object
+  store i16 %object, ptr %object.at
+  %shareable.at = getelementptr i8, ptr %extent, i64 $shareable
+  store i8 %shareable, ptr %shareable.at
+  %strayed.at = getelementptr i8, ptr %extent, i64 $strayed
+  store i8 0, ptr %strayed.at
+  ret void
 }
 
 define internal i64 @base(ptr %extent, i64 %thread) alwaysinline {
@@ -249,4 +289,31 @@ note:
   br label %done
 done:
   ret void
+}
+
+; The lanes of a warp that are awaited, and that have come to a barrier instead. %arrived has a flag for each thread.
+define internal i64 @stuck_lanes(ptr %worker, ptr %arrived, i64 %warp) alwaysinline {
+  %own = getelementptr i64, ptr %worker, i64 %warp
+  %awaited.at = getelementptr i8, ptr %own, i64 $awaited
+  %awaited = load i64, ptr %awaited.at
+  %first = mul i64 %warp, $WARP
+  %here = call i64 @lanes(ptr %arrived, i64 %first)
+  %stuck = and i64 %awaited, %here
+  ret i64 %stuck
+}
+
+; The first warp that has such lanes. If none has, the last warp.
+define internal i64 @first_stuck_warp(ptr %worker, ptr %arrived, i64 %warps) {
+entry:
+  br label %look
+look:
+  %warp = phi i64 [0, %entry], [%next, %look]
+  %stuck = call i64 @stuck_lanes(ptr %worker, ptr %arrived, i64 %warp)
+  %is.free = icmp eq i64 %stuck, 0
+  %next = add i64 %warp, 1
+  %has.next = icmp ult i64 %next, %warps
+  %more = and i1 %is.free, %has.next
+  br i1 %more, label %look, label %done
+done:
+  ret i64 %warp
 }

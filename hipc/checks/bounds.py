@@ -1,0 +1,93 @@
+"""Lowers each `Check` to a test that its access lies within its object, and is aligned."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+from hipc import ir
+from hipc.abi.cpu import Use
+from hipc.checks.builder import Builder, Operand, rewrite
+from hipc.checks.instrument import Check, known_size
+from hipc.checks.objects import Objects, is_array
+from hipc.simt.instructions import root_of
+from hipc.simt.machine import THREAD
+from hipc.simt.program import Program
+
+
+def lower(program: Program, objects: Objects) -> None:
+    for _, blocks in program.bodies():
+        rewrite(blocks, Check, partial(_lower, program, objects))
+
+
+def _lower(program: Program, objects: Objects, code: Builder, check: Check) -> None:
+    if check.certain:
+        return
+    address = code.integer(check.address)
+    number: Operand
+    if check.lost:  # the origin is an extent
+        base = code.call("i64", "base", check.origin, THREAD)
+        readable, writable = code.get("i64", "readable", check.origin), code.get("i64", "writable", check.origin)
+        number = code.convert("zext", code.get("i16", "object", check.origin), "i64")
+    else:
+        base = code.integer(check.origin)
+        readable, writable = objects.sizes(code, check.origin)
+        number = objects.number(check.origin)
+    offset = code.binary("sub", address, base)
+    is_good = _fits(code, offset, check.size, writable if Use.WRITE in check.use else readable)
+    if position := _position_to_align(check, address, base, offset):
+        is_aligned = code.compare("eq", code.binary("and", position, check.alignment - 1), 0)
+        is_good = code.binary("and", is_good, is_aligned)
+    code.require(is_good, access_site(program, "access", check), number, address, base, readable)
+
+
+def _fits(code: Builder, offset: ir.Value, size: ir.Value, limit: ir.Value) -> ir.Value:
+    """Whether offset + size <= limit, where no sum may wrap."""
+    if not isinstance(size, ir.Constant) or size.value == 0:
+        return code.compare("ule", size, code.call("i64", "llvm.usub.sat", limit, offset))
+    # How many offsets are good does not depend on the access, so it can be worked out ahead of any loop.
+    last_byte = int(size.value) - 1
+    if isinstance(limit, ir.Constant):
+        return code.compare("ult", offset, max(int(limit.value) - last_byte, 0))
+    return code.compare("ult", offset, code.call("i64", "llvm.usub.sat", limit, last_byte))
+
+
+def _position_to_align(check: Check, address: ir.Value, base: ir.Value, offset: ir.Value) -> ir.Value | None:
+    """The number that must be a multiple of the access's alignment. None if the access cannot be misaligned."""
+    if check.alignment == 1:
+        return None
+    if check.lost:
+        return address
+    if root_of(check.address) is check.origin and steps_are_aligned(check):
+        return base if is_array(check.origin) else None
+    return address if is_array(check.origin) else offset
+
+
+def steps_are_aligned(check: Check) -> bool:
+    """Whether the address is its root plus a multiple of the alignment, whatever the indices."""
+    address = check.address
+    while isinstance(address, ir.Offset):
+        if address.stride * _known_factor(address.operands[1]) % check.alignment:
+            return False
+        address = address.operands[0]
+    return True
+
+
+def _known_factor(value: ir.Value, depth: int = 4) -> int:
+    """A number that an integer is a multiple of, as far as powers of two go."""
+    match value:
+        case ir.Constant():
+            return int(value.value)
+        case ir.Convert(kind="sext" | "zext", operands=[operand]):
+            return _known_factor(operand, depth)
+        case ir.Binary(operator="mul" | "add" | "sub", operands=[left, right]) if depth:
+            factors = _known_factor(left, depth - 1), _known_factor(right, depth - 1)
+            return math.prod(factors) if value.operator == "mul" else math.gcd(*factors)
+    return 1
+
+
+def access_site(program: Program, fault: str, check: Check) -> int:
+    verb = "write" if Use.WRITE in check.use else "read"
+    if isinstance(check.access, ir.Primitive) and Use.ATOMIC in check.use:
+        verb = "atomic update" if Use.READ | Use.WRITE in check.use else f"atomic {verb}"
+    return program.site(fault, verb, check.where, known_size(check.size), check.stride, check.alignment)
