@@ -1,4 +1,4 @@
-"""Questions about the control flow of `hipc.ir` that cross-lane operations raise."""
+"""The call graph and the control-flow graph of `hipc.ir`, and what reaches what in them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ class Reaching:
             pending += callers.get(None, [])
         self.functions: set[ir.Function] = set()
         while pending:
-            if (function := pending.pop()) not in self.functions:
+            function = pending.pop()
+            if function not in self.functions:
                 self.functions.add(function)
                 pending += callers.get(function, [])
 

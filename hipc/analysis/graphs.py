@@ -30,6 +30,7 @@ def postorder(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]
 
 
 def reverse(nodes: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> dict[Node, list[Node]]:
+    """Each node's predecessors."""
     predecessors = defaultdict(list)
     for node in nodes:
         for successor in successors(node):
@@ -38,7 +39,11 @@ def reverse(nodes: Iterable[Node], successors: Callable[[Node], Iterable[Node]])
 
 
 class Dominators(Generic[Node]):
-    """Found by iterating to a fixed point. `parent` has each reachable node's immediate dominator."""
+    """`parent` has each reachable node's immediate dominator.
+
+    That is the nearest common ancestor of the node's predecessors, in the tree found so far. Passes in reverse
+    postorder repeat until the tree stops changing.
+    """
 
     def __init__(self, root: Node, successors: Callable[[Node], Iterable[Node]]) -> None:
         order = postorder([root], successors)
@@ -52,11 +57,12 @@ class Dominators(Generic[Node]):
                 common, *others = (other for other in predecessors[node] if other in parent)
                 for other in others:
                     while common is not other:
-                        common, other = (
-                            (parent[common], other) if number[common] < number[other] else (common, parent[other])
-                        )
-                changed |= parent.get(node) is not common
-                parent[node] = common
+                        if number[common] < number[other]:
+                            common = parent[common]
+                        else:
+                            other = parent[other]
+                if parent.get(node) is not common:
+                    parent[node], changed = common, True
         # Number the tree so that each subtree is a range.
         self._size = dict.fromkeys(order, 1)
         for node in order[:-1]:

@@ -35,6 +35,7 @@ from hipc.ir.nodes import (
     Type,
     Value,
     Zero,
+    is_thread_x,
     signed,
 )
 
@@ -42,5 +43,5 @@ __all__ = [
     "ARITHMETIC", "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant",
     "Convert", "Copy", "Function", "Global", "Instruction", "Jump", "Load", "Module", "Negate", "Observer", "Offset",
     "Parameter", "Primitive", "Print", "Return", "Select", "Slot", "Space", "Store", "Switch", "Terminator", "Type",
-    "Value", "Zero", "signed",
+    "Value", "Zero", "is_thread_x", "signed",
 ]  # fmt: skip

@@ -168,6 +168,14 @@ class Primitive(Instruction):
         return self.operands[[operand.name for operand in self.row.operands].index(name)]
 
 
+def is_thread_x(value: Value) -> bool:
+    """Whether it is `threadIdx.x`, which counts up from each lane to the next."""
+    if not isinstance(value, Primitive) or value.row.name != "thread_index":
+        return False
+    axis = value.operand("axis")
+    return isinstance(axis, Constant) and axis.value == 0
+
+
 @record
 class Print(Instruction):
     """`printf`, with an i32 result. Operands are the promoted arguments: i32, i64, f64 or ptr."""

@@ -40,7 +40,7 @@ def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> N
                 f"this use of {guard.cause.where.text} leaves the kernel '{kernel.name}' with nothing to do "
                 f"on {configuration.target.name}, so launching it is a fault",
             )
-            trap = ir.Primitive("void", [], guard.dependence.where, PRIMITIVES["trap"], False)
+            trap = ir.Primitive("void", [], guard.dependence.where, PRIMITIVES["trap"])
             kernel.blocks[0].instructions.insert(0, trap)
 
 
@@ -66,7 +66,10 @@ def _texts(functions: list[Function], program: Program) -> Iterator[Span]:
 
 
 class _Effects:
-    """What functions may change: what their own parameters point to, or with the function itself, anything."""
+    """What each function may change, as the set of its parameters that it writes through.
+
+    The function itself is in the set if it may change anything else.
+    """
 
     def __init__(self) -> None:
         self.known: dict[ir.Function, set[ir.Value]] = {}
@@ -91,7 +94,7 @@ class _Effects:
         return changed
 
     def _written(self, instruction: ir.Instruction) -> list[ir.Value]:
-        """The addresses that it writes through. The instruction stands for an effect that has none."""
+        """The addresses that it writes through. An effect with no address is given as the instruction itself."""
         operands = instruction.operands
         if isinstance(instruction, ir.Store | ir.Copy | ir.Zero):
             return operands[:1]
@@ -99,7 +102,8 @@ class _Effects:
             callee, *arguments = operands
             if not isinstance(callee, ir.Function) or callee in self.of(callee):
                 return [instruction]
-            return [each for at, each in enumerate(arguments) if callee.parameters[at] in self.of(callee)]
+            pairs = zip(callee.parameters, arguments, strict=True)
+            return [argument for parameter, argument in pairs if parameter in self.of(callee)]
         if isinstance(instruction, ir.Primitive):
             if instruction.row.effect in ("stop", "sleep", "clock"):  # a kernel may be launched just to take time
                 return [instruction]

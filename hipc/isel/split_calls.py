@@ -78,7 +78,7 @@ def _shared_operations(arms: list[Arm]) -> set[str]:
 
 def _name_each_other(arms: list[Arm]) -> bool:
     """Whether two arms give one operation the same mask, made before the branch."""
-    counts: Counter[object] = Counter()
+    counts: Counter[object] = Counter()  # of the arms that have each pair of an operation and a mask
     for arm in arms:
         inside = set(flow.instructions(arm.blocks))
         masks = [use for use in arm.uses if use.mask not in inside]
@@ -116,8 +116,10 @@ class _Masks:
                 for target in dict.fromkeys(block.successors)
                 if set(predecessors[target]) == {block} and target in innermost.get(block, [target])
             ]
+            if len(targets) < 2:
+                continue
             arms = []
-            for target in targets if len(targets) > 1 else ():
+            for target in targets:
                 reached = [each for each in calling if dominators.dominates(target, each)]
                 arms.append(Arm([target, *reached], {use for each in reached for use in uses[each]}))
             if shared := _shared_operations(arms):
@@ -160,7 +162,10 @@ class _Masks:
         return value
 
     def depends_on_lane(self, condition: ir.Value) -> bool:
-        """Whether a value is made from the lane's number by steps that seldom treat a whole warp alike."""
+        """Whether a value is made from the lane's number by steps that seldom treat a whole warp alike.
+
+        This is a guess that decides only whether to warn. The divergence analysis decides where checks go.
+        """
 
         def sources(value: ir.Value) -> list[ir.Value]:
             if isinstance(value, ir.Binary | ir.Compare) and _may_select_warps(value):
@@ -173,10 +178,7 @@ class _Masks:
 
 
 def _is_lane(value: ir.Value) -> bool:
-    if type(value) is not ir.Primitive:
-        return False
-    axis = value.operands[0] if value.row.name == "thread_index" else None
-    return value.row.name == "lane_id" or (type(axis) is ir.Constant and axis.value == 0)
+    return ir.is_thread_x(value) or (type(value) is ir.Primitive and value.row.name == "lane_id")
 
 
 def _may_select_warps(operation: ir.Binary | ir.Compare) -> bool:
@@ -225,7 +227,8 @@ class _Guards:
         if type(branch) is ir.Branch:  # which is a switch whose one case is false
             keys = [ir.Constant("i1", 0)]
         is_default = target is branch.targets[0]
-        goes: ir.Value = ir.Constant("i1", int(is_default))
+        # At most one case matches, so each that leads the other way from the default flips the answer.
+        goes: ir.Value = ir.Constant("i1", 1 if is_default else 0)
         for key, case in zip(keys, branch.targets[1:], strict=True):
             if (case is target) != is_default:
                 matches = _add(code, ir.Compare("i1", [subject, key], where, "eq"))
@@ -241,7 +244,9 @@ class _Guards:
             if function in self.gathering:
                 gathered = ir.Parameter("ptr", "masks")
                 function.parameters.append(gathered)
-            for block in function.blocks if function in self.reaching.functions else ():
+            if function not in self.reaching.functions:
+                continue
+            for block in function.blocks:
                 original, block.instructions = block.instructions, []
                 for instruction in original:
                     self._rewrite(instruction, block, function, gathered)
@@ -249,8 +254,12 @@ class _Guards:
     def _rewrite(
         self, instruction: ir.Instruction, block: ir.Block, function: ir.Function, gathered: ir.Value | None
     ) -> None:
+        """Append an instruction to its block, with the check of the masks that it uses.
+
+        `gathered` is where this function collects its masks for its caller, if it does.
+        """
         code, where, elsewhere = block.instructions, instruction.where, self.elsewhere.get(block, [])
-        named = None
+        named = None  # the lanes that the instruction's masks name
         if type(instruction) is ir.Call and flow.direct_callee(instruction) in self.gathering:
             slot = ir.Slot("", 8, 8)
             function.slots.append(slot)
@@ -264,13 +273,14 @@ class _Guards:
                 instruction.row, instruction.operands = PRIMITIVES["active_mask"], []
             elif instruction.row.name in self.operations:
                 named = instruction.operand("mask")
-        if named and gathered:
+        if not named:
+            return
+        if gathered:
             earlier = _add(code, ir.Load("i64", [gathered], where, 8, 8))
             both = _add(code, ir.Binary("i64", [earlier, named], where, "or"))
             code.append(ir.Store("void", [gathered, both], where, 8, 8))
         for lanes in elsewhere:
-            if named:
-                code.append(ir.Call("void", [self._assertion(where), named, lanes], where))
+            code.append(ir.Call("void", [self._assertion(where), named, lanes], where))
 
     def _assertion(self, where: Token) -> ir.Function:
         """A function that fails at this place if two sets of lanes overlap."""

@@ -3,11 +3,10 @@
 A kernel is cut into regions wherever its threads interact, and each region becomes a loop over the block's threads.
 
     flatten      inlines calls, so that every barrier and warp operation stands in the kernel itself
-    storage      finds who reads and writes each slot, and forwards stores to loads
+    forwarding   replaces loads of slots by what was stored
     contraction  fuses multiplications and additions
-    loops        finds what kind of loop each loop is
     uniformity   finds the blocks and values that are the same for all of a block's threads
-    unanimity    adds copies of loops that are uniform for as long as all threads agree
+    versioning   adds copies of loops that are uniform for as long as all threads agree
     cutting      decides where regions begin, and in what order waiting threads go on
     regions      builds them, and gives each value that outlives its region a home
 """

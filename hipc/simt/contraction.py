@@ -18,26 +18,36 @@ def contract(function: ir.Function) -> None:
     fused: dict[ir.Value, ir.Value] = {}
     for block in function.blocks:
         body, block.instructions = block.instructions, []
-        products = {i for i in body if isinstance(i, ir.Binary) and i.operator == "fmul" and uses[i] == 1}
+        products: set[ir.Value] = {each for each in body if _is_operation(each, "fmul") and uses[each] == 1}
         for instruction in body:
-            code = [instruction]
-            adds = isinstance(instruction, ir.Binary) and instruction.operator in ("fadd", "fsub")
-            if adds and instruction.type != "f16" and not products.isdisjoint(instruction.operands):
-                code = _fuse(instruction, int(instruction.operands[0] not in products))
-                fused[instruction] = code[-1]
-            block.instructions += code
-    for user in instructions(function.blocks) if fused else ():
-        user.operands = [fused.get(operand, operand) for operand in user.operands]
+            is_sum = _is_operation(instruction, "fadd", "fsub") and instruction.type != "f16"
+            if is_sum and not products.isdisjoint(instruction.operands):
+                block.instructions += _fuse(instruction, products)
+                fused[instruction] = block.instructions[-1]
+            else:
+                block.instructions.append(instruction)
+    if fused:
+        for user in instructions(function.blocks):
+            user.operands = [fused.get(operand, operand) for operand in user.operands]
     verifier.after("contraction", function)
 
 
-def _fuse(addition: ir.Instruction, side: int) -> list[ir.Instruction]:
-    """The operand on that side is the product."""
-    product, code = addition.operands[side], list[ir.Instruction]()
-    assert isinstance(addition, ir.Binary) and isinstance(product, ir.Binary)
-    operands = [*product.operands, addition.operands[1 - side]]
-    if addition.operator == "fsub":
-        subtracted = 0 if side else 2
-        code.append(ir.Negate(addition.type, [operands[subtracted]], addition.where))
-        operands[subtracted] = code[0]
-    return [*code, ir.Primitive(addition.type, operands, addition.where, PRIMITIVES["fma"])]
+def _is_operation(instruction: ir.Instruction, *operators: str) -> bool:
+    return isinstance(instruction, ir.Binary) and instruction.operator in operators
+
+
+def _fuse(addition: ir.Instruction, products: set[ir.Value]) -> list[ir.Instruction]:
+    """The code that replaces a sum or a difference. If both operands are products, the left one is fused."""
+    left, right = addition.operands
+    product, addend = (left, right) if left in products else (right, left)
+    assert isinstance(product, ir.Binary)
+    factor, other_factor = product.operands
+    code: list[ir.Instruction] = []
+    if _is_operation(addition, "fsub"):
+        if product is left:
+            addend = ir.Negate(addition.type, [addend], addition.where)
+            code.append(addend)
+        else:
+            factor = ir.Negate(addition.type, [factor], addition.where)
+            code.append(factor)
+    return [*code, ir.Primitive(addition.type, [factor, other_factor, addend], addition.where, PRIMITIVES["fma"])]

@@ -33,8 +33,8 @@ from hipc.simt.instructions import (
     temporary,
     terminator,
 )
-from hipc.simt.unanimity import VOTE, drop_guards, peel_strides
 from hipc.simt.uniformity import Uniformity
+from hipc.simt.versioning import VOTE, drop_guards, peel_strides
 
 PATIENCE = 4  # the tries after which a thread that polls lets others run
 MAX_UNROLLED_LENGTH = 1500

@@ -23,7 +23,10 @@ class Fail(ir.Instruction):
 
 @record
 class Burn(ir.Instruction):
-    """Uses up some of the worker's fuel. When none is left, the host gets its turn, and may stop the kernel."""
+    """A preemption point, which makes a kernel that never ends interruptible.
+
+    Each CPU thread has a count of fuel, and this subtracts from it. At zero the host gets a turn, and may stop the run.
+    """
 
     amount: int
 
@@ -101,7 +104,10 @@ def root_of(address: ir.Value) -> ir.Value:
 
 
 def spelling(value: ir.Value, is_steady: Callable[[ir.Value], bool], depth: int = 6) -> object:
-    """Equal for two expressions that have the same value, given which addresses always hold the same."""
+    """A key for value numbering: two expressions that have the same key have the same value.
+
+    `is_steady` says whether every load from an address gives the same value.
+    """
     if isinstance(value, ir.Constant):
         return value.type, value.value
     repeatable = is_cheap(value) or (isinstance(value, ir.Load) and is_steady(value.operands[0]))

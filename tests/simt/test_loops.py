@@ -51,3 +51,19 @@ def test_running_in_step_hides_no_race():
     }"""
     with pytest.raises(hipc.KernelFault, match="race"):
         load(source, checks="all")["k"](1, 64, (np.zeros(200, np.int32), 128))
+
+
+@pytest.mark.parametrize("checks", ["none", "all"])
+def test_a_guard_with_a_loop_on_each_side_and_bounds_from_the_library(checks):
+    source = """__global__ void k(int* out, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x, sum = 0;
+        if (i < min(n, 100)) for (int j = 0; j < __popc(n); j++) sum += i + j;
+        else for (int j = 0; j < (int)sqrtf(n); j++) sum -= j;
+        out[i] = sum;
+    }"""
+    kernel = load(source, checks=checks)["k"]
+    for n in (0, 63, 64, 150):
+        out = np.zeros(192, np.int32)
+        kernel(3, 64, (out, n))
+        inside = [sum(i + j for j in range(n.bit_count())) for i in range(min(n, 100))]
+        assert out.tolist() == inside + [-sum(range(int(n**0.5)))] * (192 - len(inside))

@@ -1,4 +1,4 @@
-"""Faster copies of code, which a block runs while all its threads agree on a branch that could part them.
+"""Versioning: faster copies of code, which a block runs while all its threads agree on a varying branch.
 
 Only a uniform loop is turned inside out, so that its threads are vectorised and walk through memory side by side. Two
 idioms keep most loops from being uniform, though they part only a few threads at the end of the data:
@@ -9,17 +9,18 @@ idioms keep most loops from being uniform, though they part only a few threads a
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder, reverse
 from hipc.analysis.loops import Induction, Loop, find_loops, induction
 from hipc.analysis.storage import Storage
-from hipc.ir import primitives, verifier
+from hipc.ir import is_thread_x, primitives, verifier
 from hipc.simt.forwarding import sweep
 from hipc.simt.instructions import (
     duplicate,
     is_collective,
-    is_primitive,
     is_pure,
     length,
     load,
@@ -40,42 +41,59 @@ Copies = dict[ir.Value, ir.Value]
 
 
 def drop_guards(kernel: ir.Function, storage: Storage, divergent: set[ir.Block]) -> bool:
-    """Returns whether it has changed the kernel."""
-    loops = [loop for loop in find_loops(kernel) if loop.blocks[0] in divergent and not loop.counter(storage)]
+    """Add a copy of the kernel without the guards around its long loops. Returns whether it has."""
+    loops = [loop for loop in find_loops(kernel) if loop.header in divergent and not loop.counter(storage)]
     loops = [loop for loop in loops if not any(map(_is_scattered, instructions(loop.blocks)))]
     if not loops or length(kernel.blocks) > MAX_COPIED_LENGTH:
         return False
-    dominators = Dominators(kernel.blocks[0], lambda block: block.successors)
-    predecessors = reverse(kernel.blocks, lambda block: block.successors)
-    guards: dict[ir.Block, int] = {}  # with the side that leads to a loop
-    entry, conditions = ir.Block(), list[ir.Value]()
-    for block in kernel.blocks:
-        for side, target in enumerate(block.successors if isinstance(terminator(block), ir.Branch) else ()):
-            if predecessors[target] == [block] and any(dominators.dominates(target, loop.blocks[0]) for loop in loops):
-                code = _Restatement(storage, predecessors).of_guard(terminator(block).operands[0])
-                if code:
-                    code.append(ir.Compare("i1", [code[-1], ir.Constant("i1", side)], kernel.where, "ne"))
-                    guards[block] = side
-                    entry.instructions += code
-                    conditions.append(code[-1])
+    guards = _find_guards(kernel, storage, loops)
     if not guards:
         return False
 
     slots = {slot: duplicate(slot) for slot in kernel.slots if slot not in storage.escaped}
-    blocks = _copy(kernel.blocks, dict(slots.items()))
-    for block, side in guards.items():
-        branch = terminator(blocks[block])
-        blocks[block].instructions[-1] = ir.Jump("void", [], branch.where, [branch.targets[side]])
-    reached = set(postorder([blocks[kernel.blocks[0]]], lambda block: block.successors))
+    copies = _copy(kernel.blocks, dict(slots.items()))
+    for block, side, _ in guards:
+        branch = terminator(copies[block])
+        copies[block].instructions[-1] = ir.Jump("void", [], branch.where, [branch.targets[side]])
+    reached = set(postorder([copies[kernel.blocks[0]]], lambda block: block.successors))
     twin = duplicate(kernel)
-    twin.slots, twin.blocks = [*kernel.slots, *slots.values()], [b for b in blocks.values() if b in reached]
-    if Uniformity(twin, Storage(twin)).divergent.issuperset(blocks[loop.blocks[0]] for loop in loops):
+    twin.slots = [*kernel.slots, *slots.values()]
+    twin.blocks = [block for block in copies.values() if block in reached]
+    if Uniformity(twin, Storage(twin)).divergent.issuperset(copies[loop.header] for loop in loops):
         return False
 
+    entry = ir.Block([instruction for guard in guards for instruction in guard.test])
+    conditions: list[ir.Value] = [guard.test[-1] for guard in guards]
     entry.instructions += _vote(conditions, twin.blocks[0], kernel.blocks[0], entry.instructions[-1])
     kernel.slots, kernel.blocks = twin.slots, [entry, *twin.blocks, *kernel.blocks]
     verifier.after("dropping guards", kernel)
     return True
+
+
+class _Guard(NamedTuple):
+    block: ir.Block  # which ends in the branch
+    side: int  # the branch's target that leads to a loop
+    test: list[ir.Instruction]  # code for the kernel's start, whose last result is whether a thread takes that side
+
+
+def _find_guards(kernel: ir.Function, storage: Storage, loops: list[Loop]) -> list[_Guard]:
+    """The branches around these loops whose outcome a thread knows from the start."""
+    dominators = Dominators(kernel.blocks[0], lambda block: block.successors)
+    predecessors = reverse(kernel.blocks, lambda block: block.successors)
+    guards = []
+    for block in kernel.blocks:
+        branch = terminator(block)
+        if not isinstance(branch, ir.Branch):
+            continue
+        for side, target in enumerate(branch.targets):
+            if predecessors[target] != [block] or not any(dominators.dominates(target, loop.header) for loop in loops):
+                continue
+            if code := _Restatement(storage, predecessors).of_guard(branch.operands[0]):
+                # Side 0 is taken if the condition is not 0, and side 1 if it is not 1.
+                takes_side = ir.Compare("i1", [code[-1], ir.Constant("i1", side)], kernel.where, "ne")
+                guards.append(_Guard(block, side, [*code, takes_side]))
+                break  # a copy can assume only one side
+    return guards
 
 
 class _Restatement:
@@ -95,12 +113,13 @@ class _Restatement:
 
     def restate(self, value: ir.Value) -> ir.Value:
         if not isinstance(value, ir.Instruction):
-            self.is_possible &= isinstance(value, ir.Constant | ir.Parameter)
+            if not isinstance(value, ir.Constant | ir.Parameter):
+                self.is_possible = False
             return value
         if value not in self.copies:
             copy = duplicate(value) if is_pure(value) else self.of_load(value)
-            self.is_possible &= copy is not None
             if copy is None:
+                self.is_possible = False
                 return value
             copy.operands = [self.restate(operand) for operand in copy.operands]
             self.copies[value] = copy
@@ -124,17 +143,20 @@ class _Restatement:
 
 
 def peel_strides(kernel: ir.Function, storage: Storage, uniformity: Uniformity) -> None:
+    """Put a uniform copy before each loop whose counter has a varying start and a uniform step."""
     predecessors = reverse(kernel.blocks, lambda block: block.successors)
     for loop in find_loops(kernel):
-        header, latch = loop.blocks[0], loop.blocks[-1]
-        before = kernel.blocks[kernel.blocks.index(header) - 1]
-        is_entered_together = predecessors[header] == [before, latch] and before not in uniformity.divergent
-        if is_entered_together and before.successors == [header] and _is_plain(loop, storage, predecessors):
-            for found in (induction(i.operands[0], storage) for i in header.instructions if isinstance(i, ir.Load)):
-                is_own = found and found.start.block is before and found.update.block in loop.blocks
-                if found and is_own and found.first in uniformity.varying and found.step not in uniformity.varying:
-                    _peel(kernel, loop, found, predecessors[latch] == [found.update.block])
-                    break
+        before = kernel.blocks[kernel.blocks.index(loop.header) - 1]
+        is_entered_together = predecessors[loop.header] == [before, loop.latch] and before not in uniformity.divergent
+        if not is_entered_together or before.successors != [loop.header] or not _is_plain(loop, storage, predecessors):
+            continue
+        for read in loop.header.instructions:
+            found = induction(read.operands[0], storage) if isinstance(read, ir.Load) else None
+            if not found or found.start.block is not before or found.update.block not in loop.blocks:
+                continue
+            if found.first in uniformity.varying and found.step not in uniformity.varying:
+                _peel(kernel, loop, found, updates_last=predecessors[loop.latch] == [found.update.block])
+                break
 
 
 def _is_plain(loop: Loop, storage: Storage, predecessors: dict[ir.Block, list[ir.Block]]) -> bool:
@@ -155,40 +177,46 @@ def _is_plain(loop: Loop, storage: Storage, predecessors: dict[ir.Block, list[ir
 def _peel(kernel: ir.Function, loop: Loop, found: Induction, updates_last: bool) -> None:
     """In the copy the counter is its first value plus a uniform distance, so that LLVM sees adjacent addresses."""
     first, update = found.first, found.update.access
-    header, counter, distance = loop.blocks[0], update.operands[0], temporary(first.type)
+    counter, distance = update.operands[0], temporary(first.type)
     kernel.slots.append(distance)
-
-    def position(near: ir.Instruction) -> list[ir.Instruction]:
-        return [old := load(first.type, distance, near), ir.Binary(first.type, [first, old], near.where, "add")]
-
     values: Copies = {}
     blocks = _copy(loop.blocks, values)
-    positions: Copies = {}
+
+    def read_counter(near: ir.Instruction) -> list[ir.Instruction]:
+        so_far = load(first.type, distance, near)
+        return [so_far, ir.Binary(first.type, [first, so_far], near.where, "add")]
+
+    old = load(first.type, distance, update)
+    new = ir.Binary(first.type, [old, values.get(found.step, found.step)], update.where, "add")
+    advance = [old, new, store(distance, new, update)]
+    replaced: Copies = {}
     for block in blocks.values():
         body, block.instructions = block.instructions, []
         for instruction in body:
-            instruction.operands = [positions.get(operand, operand) for operand in instruction.operands]
-            code = [instruction]
+            instruction.operands = [replaced.get(operand, operand) for operand in instruction.operands]
             if instruction is values[update]:
-                code = [load(first.type, distance, update)]
-                code.append(ir.Binary(first.type, [code[0], values.get(found.step, found.step)], update.where, "add"))
-                code.append(store(distance, code[1], update))
+                block.instructions += advance
             elif isinstance(instruction, ir.Load) and instruction.operands[0] is counter:
-                code = position(instruction)
-                positions[instruction] = code[-1]
-            block.instructions += code
+                block.instructions += read_counter(instruction)
+                replaced[instruction] = block.instructions[-1]
+            else:
+                block.instructions.append(instruction)
 
     # A `while` loop's update moves to where a `for` has it, in a block that one thread can run for all.
-    last, latch = blocks[found.update.block].instructions, blocks[loop.blocks[-1]].instructions
-    if updates_last and found.update.block.instructions[-2] is update and len(found.update.block.successors) == 1:
-        latch[:0], last[-4:-1] = last[-4:-1], []
+    updating = found.update.block
+    if updates_last and updating.instructions[-2] is update and len(updating.successors) == 1:
+        blocks[updating].instructions = [each for each in blocks[updating].instructions if each not in advance]
+        blocks[loop.latch].instructions[:0] = advance
 
-    rest = ir.Block(position(update))
-    rest.instructions += [store(counter, rest.instructions[-1], update), ir.Jump("void", [], update.where, [header])]
-    branch = terminator(blocks[header])
-    blocks[header].instructions[-1:] = _vote(branch.operands, branch.targets[0], rest, branch)
-    start = kernel.blocks.index(header)
-    enter = [store(distance, ir.Constant(first.type, 0), update), ir.Jump("void", [], update.where, [blocks[header]])]
+    # Once some thread is done, the original loop takes over.
+    rest = ir.Block(read_counter(update))
+    rest.instructions.append(store(counter, rest.instructions[-1], update))
+    rest.instructions.append(ir.Jump("void", [], update.where, [loop.header]))
+    header = blocks[loop.header]
+    branch = terminator(header)
+    header.instructions[-1:] = _vote(branch.operands, branch.targets[0], rest, branch)
+    start = kernel.blocks.index(loop.header)
+    enter = [store(distance, ir.Constant(first.type, 0), update), ir.Jump("void", [], update.where, [header])]
     kernel.blocks[start - 1].instructions[-1:] = enter
     kernel.blocks[start:start] = [*blocks.values(), rest]
     sweep(kernel, set())
@@ -196,6 +224,7 @@ def _peel(kernel: ir.Function, loop: Loop, found: Induction, updates_last: bool)
 
 
 def _vote(conditions: list[ir.Value], yes: ir.Block, no: ir.Block, near: ir.Instruction) -> list[ir.Instruction]:
+    """Code that goes to `yes` if the block is wide enough, and all conditions hold for all of its threads."""
     width = ir.Primitive("i32", [ir.Constant("i32", 0)], near.where, primitives.PRIMITIVES["block_size"])
     code: list[ir.Instruction] = [width, ir.Compare("i1", [width, ir.Constant("i32", MIN_WIDTH)], near.where, "uge")]
     for condition in conditions:
@@ -223,11 +252,11 @@ def _expression(value: ir.Value) -> list[ir.Instruction]:
 
 def _is_scattered(access: ir.Instruction) -> bool:
     """Whether neighbouring threads seem to work on different rows, which each had better walk along by itself."""
-    code = _expression(access.operands[0]) if isinstance(access, ir.Access) else []
-    products = [each for each in code if isinstance(each, ir.Binary) and each.operator == "mul"]
-    return any(
-        is_primitive(factor, "thread_index") and not getattr(factor.operands[0], "value", 0)
-        for product in products
-        if not any(isinstance(operand, ir.Constant) and operand.value <= MIN_WIDTH for operand in product.operands)
-        for factor in _expression(product)
-    )
+    if not isinstance(access, ir.Access):
+        return False
+    for product in _expression(access.operands[0]):
+        if isinstance(product, ir.Binary) and product.operator == "mul":
+            is_small = any(isinstance(each, ir.Constant) and each.value <= MIN_WIDTH for each in product.operands)
+            if not is_small and any(map(is_thread_x, _expression(product))):
+                return True
+    return False
