@@ -7,11 +7,14 @@ A target adds to these or overrides them. A row that has neither is refused.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from hipc import ir
 from hipc.base.diagnostics import unsupported
 from hipc.ir.primitives import ORDERS, SCOPES
 from hipc.isel.writer import Writer
+
+T = TypeVar("T")
 
 # Rows that are one intrinsic over the same operands.
 INTRINSICS = {
@@ -31,8 +34,8 @@ INTRINSICS = {
     "clock": "llvm.readcyclecounter",
 }
 
-# The `atomicrmw` operation of each row, for an unsigned, a signed and a floating T.
-READ_MODIFY_WRITE = {
+# The `atomicrmw` operation of each row, in the order of `for_number_kind`.
+READ_MODIFY_WRITE: dict[str, tuple[str, str, str | None]] = {
     "atomic_exchange": ("xchg", "xchg", "xchg"),
     "atomic_add": ("add", "add", "fadd"),
     "atomic_add_unsafe": ("add", "add", "fadd"),
@@ -50,9 +53,16 @@ LOAD_ORDERS = {"release": "relaxed", "acq_rel": "acquire"}
 STORE_ORDERS = {"acquire": "relaxed", "acq_rel": "release"}
 
 
-def number_class(primitive: ir.Primitive) -> int:
-    """0, 1 or 2, for a T that is unsigned, signed or floating."""
-    return 2 if primitive.type[0] == "f" else int(primitive.signed)
+def for_number_kind(primitive: ir.Primitive, unsigned: T, signed: T, floating: T) -> T:
+    """Choose by the kind of number that a primitive works on."""
+    if primitive.type[0] == "f":
+        return floating
+    return signed if primitive.signed else unsigned
+
+
+def atomic_operation(primitive: ir.Primitive) -> str | None:
+    """What `atomicrmw` calls it, if it exists for this kind of number."""
+    return for_number_kind(primitive, *READ_MODIFY_WRITE[primitive.row.name])
 
 
 def source_lane(form: str, lane: int, operand: int, width: int, warp_size: int, masked: bool) -> int:
@@ -65,7 +75,8 @@ def source_lane(form: str, lane: int, operand: int, width: int, warp_size: int, 
         operand &= warp_size - 1
     source = {"up": lane - operand, "down": lane + operand, "xor": lane ^ operand}[form]
     source = (source + 2**31) % 2**32 - 2**31
-    return source & (warp_size - 1) if (source >= first if form == "up" else source <= last) else lane
+    is_inside = source >= first if form == "up" else source <= last
+    return source & (warp_size - 1) if is_inside else lane
 
 
 class Portable(Writer):
@@ -110,7 +121,8 @@ class Portable(Writer):
             return self.assign(f"or i32 {first}, {self.assign(f'and i32 {operand}, {segment}')}")
         if self.configuration.dialect == "cuda":
             operand = self.assign(f"and i32 {operand}, {highest}")
-        source = self.assign(f"{ {'up': 'sub', 'down': 'add', 'xor': 'xor'}[form] } i32 {lane}, {operand}")
+        opcode = {"up": "sub", "down": "add", "xor": "xor"}[form]
+        source = self.assign(f"{opcode} i32 {lane}, {operand}")
         inside = self.assign(f"icmp sge i32 {source}, {first}" if form == "up" else f"icmp sle i32 {source}, {last}")
         return self.assign(f"select i1 {inside}, i32 {self.assign(f'and i32 {source}, {highest}')}, i32 {lane}")
 
@@ -174,7 +186,7 @@ class Portable(Writer):
         return ""
 
     def read_modify_write(self, primitive: ir.Primitive) -> str:
-        operation = READ_MODIFY_WRITE[primitive.row.name][number_class(primitive)]
+        operation = atomic_operation(primitive)
         if not operation:
             raise unsupported(primitive.where, f"the operation '{primitive.row.name}' on floating-point numbers")
         address, value = map(self.typed, primitive.operands[:2])
@@ -247,17 +259,17 @@ class Portable(Writer):
         return self.assign(f"trunc i{2 * bits} {high} to i{bits}")
 
     def primitive_minimum(self, primitive: ir.Primitive) -> str:
-        return self.intrinsic(primitive, ("llvm.umin", "llvm.smin", "llvm.minnum")[number_class(primitive)])
+        return self.intrinsic(primitive, for_number_kind(primitive, "llvm.umin", "llvm.smin", "llvm.minnum"))
 
     def primitive_maximum(self, primitive: ir.Primitive) -> str:
-        return self.intrinsic(primitive, ("llvm.umax", "llvm.smax", "llvm.maxnum")[number_class(primitive)])
+        return self.intrinsic(primitive, for_number_kind(primitive, "llvm.umax", "llvm.smax", "llvm.maxnum"))
 
     def primitive_absolute(self, primitive: ir.Primitive) -> str:
         if primitive.type[0] == "f":
             return self.intrinsic(primitive, "llvm.fabs")
-        return (
-            self.intrinsic(primitive, "llvm.abs", "i1 false") if primitive.signed else self.operand(primitive, "value")
-        )
+        if primitive.signed:
+            return self.intrinsic(primitive, "llvm.abs", "i1 false")
+        return self.operand(primitive, "value")
 
     def primitive_sqrt(self, primitive: ir.Primitive) -> str:
         result = self.approximation(primitive.type) + self.types[primitive.type]

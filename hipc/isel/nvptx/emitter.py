@@ -10,7 +10,7 @@ from hipc.analysis import flow
 from hipc.analysis.masks import Narrowing
 from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import INLINING, Emitter, is_private
-from hipc.isel.portable import INTRINSICS, READ_MODIFY_WRITE, number_class
+from hipc.isel.portable import INTRINSICS, atomic_operation
 from hipc.isel.writer import TYPES, quote
 from hipc.targets import Configuration
 
@@ -190,7 +190,7 @@ class NvptxEmitter(Emitter):
         scope, order, type = self.scope(primitive), self.order(primitive), primitive.type
         if order in ("release", "acq_rel", "seq_cst"):
             self.fence(scope, order)
-        operation = ATOMICS.get(READ_MODIFY_WRITE[primitive.row.name][number_class(primitive)] or "")
+        operation = ATOMICS.get(atomic_operation(primitive) or "")
         if scope == "system" and operation and type in CONSTRAINTS:
             operation = operation.replace("add.f", "add.noftz.f") if type == "f16" else operation
             text = f"atom.sys.{operation}{8 * ir.SIZES[type]} $0, [$1], $2;"

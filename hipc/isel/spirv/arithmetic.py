@@ -34,18 +34,26 @@ class Arithmetic(Builtins):
         return negative, self.wide("i128", "negate_if", f"i1 {negative}", self.typed(value))
 
     def emit_binary(self, binary: ir.Binary) -> str:
-        if binary.type == "i128" and binary.operator[1:] in ("div", "rem"):
+        if binary.type == "i128" and binary.operator in ("sdiv", "udiv", "srem", "urem"):
             return self.divide_wide(binary)
         # A driver may fuse everything in a kernel or nothing, and `__fmul_rn` must not be. So the fusing is done here.
         if self.configuration.contract and binary.operator in ("fadd", "fsub") and binary.type != "f16":
-            for side, product in enumerate(binary.operands):
-                if type(product) is ir.Binary and product.operator == "fmul":
-                    terms = [*map(self.typed, product.operands), self.typed(binary.operands[1 - side])]
-                    if binary.operator == "fsub":
-                        negated = 0 if side else 2
-                        terms[negated] = f"{TYPES[binary.type]} {self.assign(f'fneg {terms[negated]}')}"
-                    return self.call(TYPES[binary.type], "llvm.fma", *terms)
+            left, right = binary.operands
+            subtracts = binary.operator == "fsub"
+            if type(left) is ir.Binary and left.operator == "fmul":
+                factor, other = map(self.typed, left.operands)
+                addend = self.negated(right) if subtracts else self.typed(right)
+                return self.call(TYPES[binary.type], "llvm.fma", factor, other, addend)
+            if type(right) is ir.Binary and right.operator == "fmul":
+                factor = self.negated(right.operands[0]) if subtracts else self.typed(right.operands[0])
+                return self.call(
+                    TYPES[binary.type], "llvm.fma", factor, self.typed(right.operands[1]), self.typed(left)
+                )
         return super().emit_binary(binary)
+
+    def negated(self, value: ir.Value) -> str:
+        """A typed value."""
+        return f"{TYPES[value.type]} " + self.assign(f"fneg {self.typed(value)}")
 
     def divide_wide(self, binary: ir.Binary) -> str:
         (negative, a), (flips, b) = (self.magnitude(each, binary.operator[0] == "s") for each in binary.operands)
@@ -78,7 +86,8 @@ class Arithmetic(Builtins):
     def primitive_multiply_high(self, primitive: ir.Primitive) -> str:
         if primitive.type != "i64":
             return super().primitive_multiply_high(primitive)
-        return self.builtin("i64", f"ocl_{'us'[primitive.signed]}_mul_hi", *map(self.typed, primitive.operands))
+        name = "ocl_s_mul_hi" if primitive.signed else "ocl_u_mul_hi"
+        return self.builtin("i64", name, *map(self.typed, primitive.operands))
 
     def primitive_reverse_bits(self, primitive: ir.Primitive) -> str:
         """The instruction needs an extension. So neighbouring bits change places, then pairs, and so on."""

@@ -5,14 +5,17 @@ from __future__ import annotations
 from hipc import ir
 from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter
-from hipc.isel.portable import LOAD_ORDERS, READ_MODIFY_WRITE, STORE_ORDERS, number_class
+from hipc.isel.portable import LOAD_ORDERS, STORE_ORDERS, atomic_operation
 from hipc.isel.writer import pointer
 
 SCOPES = {"system": "i32 0", "device": "i32 1", "block": "i32 2", "warp": "i32 3"}
 # An order holds only for the memory that it names: 0x100 is shared, and 0x200 global.
 ORDERS = {
     "relaxed": "i32 0",
-    **{name: f"i32 {0x300 | 2 << bit}" for bit, name in enumerate(("acquire", "release", "acq_rel", "seq_cst"))},
+    "acquire": f"i32 {0x302}",
+    "release": f"i32 {0x304}",
+    "acq_rel": f"i32 {0x308}",
+    "seq_cst": f"i32 {0x310}",
 }
 
 # The atomic instructions that every device has, by LLVM's name. The other operations are loops.
@@ -76,7 +79,7 @@ class Builtins(Emitter):
         self.atomic(primitive, "Store", [STORE_ORDERS.get(order, order)], self.bits(value.type, self.value(value)))
 
     def read_modify_write(self, primitive: ir.Primitive) -> str:
-        operation = READ_MODIFY_WRITE[primitive.row.name][number_class(primitive)]
+        operation = atomic_operation(primitive)
         type, word, operand = primitive.type, _word(primitive.type), self.value(primitive.operands[1])
         if not operation:
             return super().read_modify_write(primitive)  # which refuses it

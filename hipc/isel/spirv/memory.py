@@ -60,7 +60,10 @@ class Memory(Builtins):
             "ptr addrspace(1) " + self.assign(f"getelementptr i8, ptr addrspace(1) {start}, i64 {index}")
             for start in (self.symbol(variable), "%bytes")
         )
-        for test, source, destination in [("eq", inside, outside), ("ne", outside, inside)][: 2 - variable.read_only]:
+        copies = [("eq", inside, outside)]
+        if not variable.read_only:
+            copies.append(("ne", outside, inside))
+        for test, source, destination in copies:
             with self.only_if(self.assign(f"icmp {test} i32 %writes, 0")):
                 self.write(f"store i8 {self.assign(f'load i8, {source}')}, {destination}")
         self.lines += ["  ret void", "}"]
