@@ -12,37 +12,46 @@ from collections.abc import Callable
 
 NAME = r'(?:[\w$.-]+|"[^"]*")'  # what follows a `%` or an `@`
 
-_FAST_MATH = "fast|reassoc|nnan|ninf|nsz|arcp|contract|afn"
-_PREDICATES = "eq|ne|[osu][lg][te]|[ou](?:eq|ne)|ord|uno|true|false"
-_ATOMIC_OPERATIONS = (
-    "xchg|f?add|f?sub|n?and|x?or|[uf]?max|[uf]?min|fmaximum|fminimum|uinc_wrap|udec_wrap|usub_cond|usub_sat"
-)
-_CONVENTIONS = "fastcc|coldcc|spir_func|amdgpu_gfx"
-_FLAGS = re.compile(
-    rf"(?: (?:nuw|nsw|nusw|inbounds|exact|disjoint|nneg|samesign|atomic|volatile|weak|{_FAST_MATH}|{_PREDICATES}"
-    rf"|{_ATOMIC_OPERATIONS}|{_CONVENTIONS})(?= ))* ?"
-)
+_FLAGS = {
+    "nuw", "nsw", "nusw", "inbounds", "exact", "disjoint", "nneg", "samesign", "atomic", "volatile", "weak",
+    "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn",
+    # Predicates
+    "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge", "olt", "ole", "ogt", "oge",
+    "oeq", "one", "ueq", "une", "ord", "uno", "true", "false",
+    # Atomic operations
+    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
+    "fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat",
+    # Calling conventions
+    "fastcc", "coldcc", "spir_func", "amdgpu_gfx",
+}  # fmt: skip
+# Of a parameter or a result.
+_ATTRIBUTES = {
+    "noundef", "nonnull", "noalias", "nofree", "readonly", "readnone", "writeonly", "writable", "returned", "immarg",
+    "inreg", "signext", "zeroext", "dead_on_unwind", "dead_on_return", "align", "range", "captures", "dereferenceable",
+    "dereferenceable_or_null", "nofpclass", "initializes", "byval", "byref", "elementtype",
+}  # fmt: skip
+# What may start a constant expression.
+_EXPRESSIONS = {
+    "getelementptr", "addrspacecast", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "trunc", "add", "sub", "xor",
+    "extractelement", "insertelement", "shufflevector", "splat",
+}  # fmt: skip
+_ORDERINGS = {"syncscope", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
+
+_WORD = re.compile(r"\w*")
 _SCALAR = r"(?:i\d+|ptr(?: addrspace\(\d+\))?|float|double|half|bfloat)"
 _TYPE = re.compile(rf"{_SCALAR}|label|void|metadata|<\d+ x {_SCALAR}>")
 _SEQUENCE = re.compile(r"[\[<](\d+) x (.*)[\]>]")
 _VALUE = re.compile(rf'[%@]{NAME}|-?\d[\w.+-]*|u0x\w+|true|false|null|undef|poison|zeroinitializer|!\d+|[c!]"[^"]*"')
-_EXPRESSION = re.compile(
-    r"(?:getelementptr|addrspacecast|ptrtoint|ptrtoaddr|inttoptr|bitcast|trunc|add|sub|xor|extractelement"
-    r"|insertelement|shufflevector|splat)(?: inbounds| nusw| nuw| nsw)* (?=\()"
-)
-# Of a parameter or a result. Those with brackets may hold any type, or a list.
-_ATTRIBUTE = re.compile(
-    r"(?:noundef|nonnull|noalias|nofree|readonly|readnone|writeonly|writable|returned|immarg|inreg|signext|zeroext"
-    r"|dead_on_unwind|dead_on_return|align \d+) "
-    r"|(?:range|captures|dereferenceable|dereferenceable_or_null|nofpclass|initializes|byval|byref|elementtype)(?=\()"
-)
 _ASSEMBLY = re.compile(r'asm (?:sideeffect |alignstack )*"[^"]*", "[^"]*"')
-_ORDERING = re.compile(r'(?: ?syncscope\("[^"]*"\))?(?: ?(?:unordered|monotonic|acquire|release|acq_rel|seq_cst))*')
 _ALIGNMENT = re.compile(r", align (\d+)")
 _SPACE = re.compile(r", addrspace\((\d+)\)")
 _INDICES = re.compile(r"(?:, \d+)+")
 _GROUP = re.compile(r" #\d+")
 _ATTACHMENT = re.compile(r", !([\w.-]+) ")
+# The commonest operands, in one step. The general methods would read them the same.
+_PLAIN = r"%[\w$.-]+|-?\d[\w.+-]*"
+_PLAIN_PAIR = re.compile(rf"(i\d+|float|double) ({_PLAIN}), ({_PLAIN})")
+_PLAIN_INCOMING = re.compile(rf"({_PLAIN}), (%[\w.]+) \]")
 _BLANKS = re.compile(r"\s*")
 _BRACKET = re.compile(r'"[^"]*"|([(\[{<])|([)\]}>])')
 
@@ -112,10 +121,11 @@ def _float(text: str) -> float:
 
 def expression_as_instruction(value: str) -> str | None:
     """`getelementptr (i8, ptr @a, i64 4)` is an instruction with brackets round its operands. This takes them away."""
-    match = _EXPRESSION.match(value)
-    if not match or value.startswith("splat"):
+    opening, _, operands = value.partition("(")
+    opcode = opening.partition(" ")[0]
+    if opcode not in _EXPRESSIONS or opcode == "splat":
         return None
-    return match[0] + value[match.end() + 1 : -1]
+    return opening + operands.removesuffix(")")
 
 
 class Form:
@@ -133,7 +143,8 @@ class Form:
 
     def instruction(self, opcode: str) -> None:
         """Read all that follows the opcode."""
-        self.flags = self.take(_FLAGS).split()
+        self.accept(" ")
+        self.flags = self.read_flags()
         FORMS[opcode](self)
         while self.position < len(self.text):
             if not (attachment := self.match(_ATTACHMENT)):
@@ -149,8 +160,18 @@ class Form:
 
     def take(self, pattern: re.Pattern[str]) -> str:
         """The text that matches here, which may be none."""
-        match = self.match(pattern)
-        return match[0] if match else ""
+        if match := pattern.match(self.text, self.position):
+            self.position = match.end()
+            return match[0]
+        return ""
+
+    def keyword(self, known: set[str]) -> str:
+        """The word that stands here, if it is one of those known."""
+        word = _WORD.match(self.text, self.position)
+        if not word or word[0] not in known:
+            return ""
+        self.position = word.end()
+        return word[0]
 
     def accept(self, text: str) -> bool:
         if not self.text.startswith(text, self.position):
@@ -176,6 +197,13 @@ class Form:
                     return self.text[start : self.position]
         raise Unreadable(self.text)
 
+    def read_flags(self) -> list[str]:
+        flags = []
+        while flag := self.keyword(_FLAGS):
+            flags.append(flag)
+            self.expect(" ")
+        return flags
+
     def read_type(self) -> str:
         return self.take(_TYPE) or self.brackets()
 
@@ -184,14 +212,22 @@ class Form:
             return plain
         if self.accept("!"):
             return "!" + self.brackets()
-        return self.take(_EXPRESSION) + self.brackets()
+        start = self.position
+        if self.keyword(_EXPRESSIONS):
+            self.expect(" ")
+            self.read_flags()
+        self.brackets()
+        return self.text[start : self.position]
 
     def attributes(self) -> str:
         start = self.position
-        while attribute := self.take(_ATTRIBUTE):
-            if not attribute.endswith(" "):
-                self.brackets()
+        while attribute := self.keyword(_ATTRIBUTES):
+            if attribute == "align":
                 self.expect(" ")
+                self.take(_WORD)
+            elif self.text.startswith("(", self.position):
+                self.brackets()
+            self.expect(" ")
         return self.text[start : self.position].rstrip()
 
     def untyped(self, type: str) -> Operand:
@@ -228,13 +264,23 @@ class Form:
         self.type = self.operands[0].type
 
     def access_ending(self) -> None:
-        self.ordering = self.take(_ORDERING).strip()
+        start = self.position
+        self.accept(" ")
+        while word := self.keyword(_ORDERINGS):
+            if word == "syncscope":
+                self.brackets()
+            self.accept(" ")
+        self.ordering = self.text[start : self.position].strip()
         if alignment := self.match(_ALIGNMENT):
             self.alignment = int(alignment[1])
 
     # The forms
 
     def binary(self) -> None:
+        if plain := self.match(_PLAIN_PAIR):
+            self.type = type = plain[1]
+            self.operands = [Operand(type, plain[2], plain.end(2)), Operand(type, plain[3], plain.end(3))]
+            return
         left = self.operand()
         self.expect(", ")
         self.type, self.operands = left.type, [left, self.untyped(left.type)]
@@ -281,10 +327,13 @@ class Form:
         self.type = self.read_type()
         opening = " [ "
         while self.accept(opening):
-            self.operands.append(self.untyped(self.type))
-            self.expect(", ")
-            self.operands.append(self.untyped("label"))
-            self.expect(" ]")
+            if plain := self.match(_PLAIN_INCOMING):
+                self.operands += Operand(self.type, plain[1], plain.end(1)), Operand("label", plain[2], plain.end(2))
+            else:
+                self.operands.append(self.untyped(self.type))
+                self.expect(", ")
+                self.operands.append(self.untyped("label"))
+                self.expect(" ]")
             opening = ", [ "
 
     def call(self) -> None:

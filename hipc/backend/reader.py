@@ -24,6 +24,7 @@ from hipc.backend.forms import FORMS, NAME, Form, Operand, Unreadable, expressio
 
 _LINE_BREAK = re.compile(r"\n(?!    |  \])")  # the cases of a switch are part of its line
 _INSTRUCTION = re.compile(rf"  (?:(%{NAME}) = )?(?:tail |musttail |notail )?(\w+)")
+_DIRECT_CALL = re.compile(r'[^@%"]*(@[\w.]+)\(')
 _LABEL = re.compile(rf"({NAME}):(?: +;.*)?")
 _SYMBOL = re.compile(rf'(@{NAME})|"[^"]*"')
 _PLACEMENT = re.compile(r"(?: (?:local_)?unnamed_addr)?(?: addrspace\(\d+\))?")
@@ -89,6 +90,8 @@ class Instruction:
     @property
     def callee(self) -> str:
         """Of a call: `@name`, a pointer, or `asm`."""
+        if direct := _DIRECT_CALL.match(self.text, self._start):  # which saves reading the arguments
+            return direct[1]
         return self.form.callee
 
     @property
@@ -104,9 +107,11 @@ class Instruction:
 
     def set_operands(self, values: Mapping[int, str]) -> None:
         """Give new values to the operands at some positions. Their types stay."""
-        text = self.text
+        if not values:
+            return
+        text, operands = self.text, self.operands
         for index in sorted(values, reverse=True):
-            old = self.operands[index]
+            old = operands[index]
             text = text[: old.end - len(old.value)] + values[index] + text[old.end :]
         self._set(text)
 
@@ -150,7 +155,8 @@ class Block:
         self._last_change = 0
 
     def __str__(self) -> str:
-        return "\n".join([*filter(None, [self.heading]), *(each.text for each in self.instructions)])
+        body = "\n".join([each.text for each in self.instructions])
+        return f"{self.heading}\n{body}" if self.heading else body
 
     @property
     def successors(self) -> list[str]:
@@ -239,7 +245,8 @@ class Function:
 
     def calls(self, *prefixes: str) -> list[Instruction]:
         """The calls of functions whose names start so. An intrinsic's name ends in its types, so that finds all."""
-        return [call for call in self.find("call") if call.callee.startswith(prefixes)]
+        calls = self.find("call")
+        return [call for name in prefixes for call in calls if name in call.text and call.callee.startswith(name)]
 
     def definitions(self) -> Definitions:
         return Definitions((each.result, each) for each in self.instructions if each.result)

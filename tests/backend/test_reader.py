@@ -125,6 +125,7 @@ def test_changes_give_what_the_same_edits_of_the_source_do(module):
     leaf, sample = module.functions
     named = sample.definitions()
     named["%r"].set_operands({0: "%a", 1: "@text"})
+    named["%got"].set_typed_operand(0, "ptr", "%p")
     named["%wide"].insert_before("%first = mul i32 %a, 2")
     named["%wide"].rename("%wider")
     named["%wide"].insert_after("%second = mul i32 %a, 3")
@@ -142,6 +143,7 @@ def test_changes_give_what_the_same_edits_of_the_source_do(module):
         "5) 3, ptr nonnull align 4 %p": "5) %a, ptr nonnull align 4 @text",
         "%wide = zext nneg i32 %a to i128": "%first = mul i32 %a, 2 %wider = zext nneg i32 %a to i128",
         "%minus = fneg float 2.5": "%second = mul i32 %a, 3 %minus = fneg float %f",
+        "ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @table, i64 4)": "ptr %p",
         "%frozen = freeze i1 true": "",
         "addrspace(5)": "addrspace(5), !mine !{}",
         '"key"': "norecurse",

@@ -11,6 +11,8 @@ copies: the code generator can then neither learn that its operand is out of ran
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from hipc.backend.reader import Instruction, Module
 from hipc.isel import turns
 from hipc.isel.amdgpu import lane_moves, spaces
@@ -25,7 +27,7 @@ SHUFFLE_CARRIERS = {
     "down": "llvm.amdgcn.permlane.down",
     "xor": "llvm.amdgcn.permlane.xor",
 }
-_SATURATING = {"@llvm.fptosi.sat.i32.": "fptosi", "@llvm.fptoui.sat.i32.": "fptoui"}
+_FORMS = {f"@{carrier}": form for form, carrier in SHUFFLE_CARRIERS.items()}
 
 _TURNS = turns.Spelling("call void @llvm.amdgcn.wave.barrier()", f"call i32 @{OPAQUE_COPY}(i32 0)", slot_space=5)
 _SECOND_WARP = """
@@ -44,12 +46,10 @@ def take_turns(llvm_ir: str, configuration: Configuration, optimize: turns.Optim
 def finish(module: Module, configuration: Configuration) -> None:
     rewriter = _Rewriter(configuration)
     for function in module.functions:
-        for form, carrier in SHUFFLE_CARRIERS.items():
-            for call in function.calls(f"@{carrier}"):
-                rewriter.replace_shuffle(call, form)
-        for intrinsic, opcode in _SATURATING.items():
-            for call in function.calls(intrinsic):
-                rewriter.replace_conversion(call, opcode)
+        for call in function.calls(*_FORMS):
+            rewriter.replace_shuffle(call)
+        for call in function.calls("@llvm.fptosi.sat.i32.", "@llvm.fptoui.sat.i32."):
+            rewriter.replace_conversion(call)
         spaces.specialize(function, rewriter)
 
 
@@ -73,12 +73,14 @@ class Wave(Portable):
 class _Rewriter(Wave, Editor):
     prefix = "%late"
 
-    def replace_shuffle(self, call: Instruction, form: str) -> None:
+    def replace_shuffle(self, call: Instruction) -> None:
+        form = _FORMS[call.callee]
         value, operand, width = (argument.value for argument in call.operands)
         with self.replacing(call):
             self.write(f"{call.result} = bitcast i32 {self.move(form, value, operand, width)} to i32")
 
-    def replace_conversion(self, call: Instruction, opcode: str) -> None:
+    def replace_conversion(self, call: Instruction) -> None:
+        opcode = call.callee.split(".")[1]
         (operand,) = call.operands
         if operand.is_local:
             with self.replacing(call):
@@ -86,16 +88,19 @@ class _Rewriter(Wave, Editor):
                 converted = self.assign(f"{opcode} {operand.type} {hidden} to i32")
                 self.write(f"{call.result} = call i32 @{OPAQUE_COPY}(i32 {converted})")
 
+    def plan(self, form: str, operand: str, width: str) -> tuple[lane_moves.Step, ...] | None:
+        if not operand.lstrip("-").isdigit() or not width.isdigit():
+            return None
+        warp_size, wave_size = self.configuration.warp_size, self.configuration.wave_size
+        sources = _sources(form, int(operand), int(width), warp_size, wave_size, self.configuration.dialect == "cuda")
+        return lane_moves.plan(sources, self.target.generation)
+
     def move(self, form: str, value: str, operand: str, width: str) -> str:
-        if operand.lstrip("-").isdigit() and width.isdigit():
-            size, masked = self.configuration.warp_size, self.configuration.dialect == "cuda"
-            warp = [source_lane(form, lane, int(operand), int(width), size, masked) for lane in range(size)]
-            sources = tuple(first + lane for first in range(0, self.configuration.wave_size, size) for lane in warp)
-            if (steps := lane_moves.plan(sources, self.target.generation)) is not None:
-                result = value
-                for step in steps:
-                    result = self.take_step(step, value, result)
-                return result
+        if (steps := self.plan(form, operand, width)) is not None:
+            result = value
+            for step in steps:
+                result = self.take_step(step, value, result)
+            return result
         source = self.source_lane(form, self.lane(), operand, width)
         if self.has_two_warps:
             source = self.assign(f"or i32 {source}, {self.assign(f'and i32 {self.wave_lane()}, 32')}")
@@ -124,3 +129,10 @@ class _Rewriter(Wave, Editor):
             return moved
         chosen = self.call("i1", "llvm.amdgcn.inverse.ballot", f"i{self.configuration.wave_size} {step.selected}")
         return self.assign(f"select i1 {chosen}, i32 {moved}, i32 {before}")
+
+
+@lru_cache(maxsize=1024)
+def _sources(form: str, operand: int, width: int, warp_size: int, wave_size: int, masked: bool) -> tuple[int, ...]:
+    """The lane of the wave that each of its lanes reads."""
+    warp = [source_lane(form, lane, operand, width, warp_size, masked) for lane in range(warp_size)]
+    return tuple(first + lane for first in range(0, wave_size, warp_size) for lane in warp)

@@ -73,10 +73,10 @@ def guard(module: reader.Module, configuration: Configuration) -> None:
 def _callees(function: reader.Function, defined: Mapping[str, reader.Function]) -> list[reader.Function | None]:
     """None stands for a call through a pointer. Intrinsics and inline assembly take no stack, and are left out."""
     callees: list[reader.Function | None] = []
-    for call in function.find("call"):
-        if call.callee in defined:
-            callees.append(defined[call.callee])
-        elif call.callee != "asm" and not call.callee.startswith("@"):
+    for callee in (call.callee for call in function.find("call")):
+        if callee in defined:
+            callees.append(defined[callee])
+        elif callee != "asm" and not callee.startswith("@"):
             callees.append(None)
     return callees
 
