@@ -49,6 +49,10 @@ TAG_MARK = 1 << TAG_SHIFT - 1
 FIRST_TAG = 1  # extent 0 is empty
 HINTS = 64
 
+# The detector asserts that its two structures are no larger.
+SHADOW_SIZE = 129 << 20
+DETECTOR_SIZE = 1 << 20
+
 # The race detector's functions.
 SERVICES = (
     *("begin_block", "barrier", "converge", "fence", "access", "is_written"),
@@ -70,7 +74,7 @@ class Use(IntFlag):
 
 
 class Launch(Structure):
-    """The arguments follow, unaligned: a value's bytes, or a pointer and how many bytes it may read and may write."""
+    """The arguments follow, unaligned: a value's bytes, or a `PointerArgument`."""
 
     _fields_ = (
         ("next", c_uint64),  # the first block that no worker has claimed
@@ -82,6 +86,12 @@ class Launch(Structure):
         ("grid", c_uint32 * 3),
         ("shape", c_uint32 * 3),
     )
+
+
+class PointerArgument(Structure):
+    """A pointer, and the array that the kernel may reach through it. The sizes count from `start`."""
+
+    _fields_ = (("pointer", c_uint64), ("readable", c_uint64), ("writable", c_uint64), ("start", c_uint64))
 
 
 class Extent(Structure):
@@ -132,11 +142,29 @@ class Worker(Structure):
     )
 
 
+class Finding(Structure):
+    """A race, or without another site a read of uninitialised memory. The other block is counted from 1."""
+
+    _fields_ = tuple(
+        (name, c_uint64) for name in ("address", "site", "thread", "other_site", "other_thread", "other_block")
+    )
+
+
+class Setup(Structure):
+    """The start of the race detector's state for one worker."""
+
+    _fields_ = (
+        *((name, c_uint64) for name in ("shadow", "ask", "allocate_request", "allocation", "halted")),
+        *((name, c_uint64) for name in ("shared_start", "shared_size", "threads", "lane_bits")),
+        ("finding", Finding),
+    )
+
+
 OFFSETS: dict[str, int] = {
     name: getattr(struct, name).offset for struct in (Launch, Worker, Extent) for name, *_ in struct._fields_
 }
 EXTENT_SIZE = sizeof(Extent)
-POINTER_ARGUMENT_SIZE = 24
+POINTER_ARGUMENT_SIZE = sizeof(PointerArgument)
 
 
 def argument_offsets(kernel: Kernel) -> list[int]:

@@ -9,7 +9,7 @@ from hipc import ir
 from hipc.abi.cpu import Use
 from hipc.checks.builder import Builder, Operand, rewrite
 from hipc.checks.instrument import Check, known_size
-from hipc.checks.objects import Objects, is_array
+from hipc.checks.objects import Bounds, Objects, is_array
 from hipc.simt.instructions import root_of
 from hipc.simt.machine import THREAD
 from hipc.simt.program import Program
@@ -25,20 +25,20 @@ def _lower(program: Program, objects: Objects, code: Builder, check: Check) -> N
         return
     address = code.integer(check.address)
     number: Operand
-    if check.lost:  # the origin is an extent
-        base = code.call("i64", "base", check.origin, THREAD)
-        readable, writable = code.get("i64", "readable", check.origin), code.get("i64", "writable", check.origin)
-        number = code.convert("zext", code.get("i16", "object", check.origin), "i64")
+    if check.lost:
+        extent = check.origin
+        start = code.convert("inttoptr", code.call("i64", "base", extent, THREAD), "ptr")
+        bounds = Bounds(start, code.get("i64", "readable", extent), code.get("i64", "writable", extent))
+        number = code.convert("zext", code.get("i16", "object", extent), "i64")
     else:
-        base = code.integer(check.origin)
-        readable, writable = objects.sizes(code, check.origin)
-        number = objects.number(check.origin)
+        bounds, number = objects.bounds(code, check.origin), objects.number(check.origin)
+    base = code.integer(bounds.start)
     offset = code.binary("sub", address, base)
-    is_good = _fits(code, offset, check.size, writable if Use.WRITE in check.use else readable)
-    if position := _position_to_align(check, address, base, offset):
+    is_good = _fits(code, offset, check.size, bounds.limit(check.use))
+    if position := _position_to_align(code, check, address, offset):
         is_aligned = code.compare("eq", code.binary("and", position, check.alignment - 1), 0)
         is_good = code.binary("and", is_good, is_aligned)
-    code.require(is_good, access_site(program, "access", check), number, address, base, readable)
+    code.require(is_good, access_site(program, "access", check), number, address, base, bounds.readable)
 
 
 def _fits(code: Builder, offset: ir.Value, size: ir.Value, limit: ir.Value) -> ir.Value:
@@ -52,14 +52,14 @@ def _fits(code: Builder, offset: ir.Value, size: ir.Value, limit: ir.Value) -> i
     return code.compare("ult", offset, code.call("i64", "llvm.usub.sat", limit, last_byte))
 
 
-def _position_to_align(check: Check, address: ir.Value, base: ir.Value, offset: ir.Value) -> ir.Value | None:
+def _position_to_align(code: Builder, check: Check, address: ir.Value, offset: ir.Value) -> ir.Value | None:
     """The number that must be a multiple of the access's alignment. None if the access cannot be misaligned."""
     if check.alignment == 1:
         return None
     if check.lost:
         return address
     if root_of(check.address) is check.origin and steps_are_aligned(check):
-        return base if is_array(check.origin) else None
+        return code.integer(check.origin) if is_array(check.origin) else None
     return address if is_array(check.origin) else offset
 
 

@@ -75,12 +75,12 @@ struct Horizon {
     }
 };
 
-// As hipc.runtime.detector.Finding.
+// As hipc.abi.cpu.Finding.
 struct Finding {
     u64 address, site, thread, other_site, other_thread, other_block;
 };
 
-// A worker's view of its current block. It starts as hipc.runtime.detector.Setup does.
+// A worker's view of its current block. It starts as hipc.abi.cpu.Setup does.
 struct Detector {
     Shadow* shadow;
     void (*ask)(u64 worker, u32 request);

@@ -1,9 +1,11 @@
-"""The objects that accesses are checked against: the sizes of each, and the number by which a fault names it."""
+"""The objects that accesses are checked against: where each lies, and the number by which a fault names it."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from hipc import ir
-from hipc.abi.cpu import Object, argument_offsets
+from hipc.abi.cpu import Object, PointerArgument, Use, argument_offsets
 from hipc.checks.builder import Builder, constant
 from hipc.checks.instrument import is_constant, static_size
 from hipc.simt.machine import LAUNCH
@@ -12,19 +14,30 @@ from hipc.simt.program import Kernel, Program
 SPACES = {"global": "__device__ variable", "constant": "__constant__ variable", "shared": "__shared__ variable"}
 
 
+class Bounds(NamedTuple):
+    """Where an object starts, and how many of its bytes can be read and written."""
+
+    start: ir.Value
+    readable: ir.Value
+    writable: ir.Value
+
+    def limit(self, use: Use) -> ir.Value:
+        return self.writable if Use.WRITE in use else self.readable
+
+
 class Objects:
-    """Adds to each kernel's launch the code that fetches the sizes which only a launch knows."""
+    """Adds to each kernel's launch the code that fetches the bounds which only a launch knows."""
 
     def __init__(self, program: Program) -> None:
         self.table = program.tables["objects"]
         self.table.append(Object("", "", 0))  # an array that the kernel has only the address of
         self.numbers: dict[ir.Value, int] = {}
-        self.arguments: dict[ir.Value, tuple[ir.Value, ir.Value]] = {}  # how much of each can be read, and written
+        self.arguments: dict[ir.Value, Bounds] = {}
         self.element_sizes: dict[ir.Value, int] = {}
         for kernel in program.kernels.values():
-            self._receive_sizes(kernel)
+            self._receive_bounds(kernel)
 
-    def _receive_sizes(self, kernel: Kernel) -> None:
+    def _receive_bounds(self, kernel: Kernel) -> None:
         function, signature = kernel.function, kernel.function.kernel
         assert signature
         code = Builder(kernel.on_launch, function.where)
@@ -34,10 +47,12 @@ class Objects:
             element = declared.layout.element
             self.element_sizes[parameter] = element.size if element else 0
             if is_array(parameter):
-                readable = code.load("i64", code.offset(LAUNCH, offset + 8))
-                writable = code.load("i64", code.offset(LAUNCH, offset + 16))
-                self.arguments[parameter] = readable, writable
-                kernel.launch_values += [readable, writable]
+                self.arguments[parameter] = Bounds(
+                    code.load("ptr", code.offset(LAUNCH, offset + PointerArgument.start.offset)),
+                    code.load("i64", code.offset(LAUNCH, offset + PointerArgument.readable.offset)),
+                    code.load("i64", code.offset(LAUNCH, offset + PointerArgument.writable.offset)),
+                )
+                kernel.launch_values += self.arguments[parameter]
 
     def number(self, origin: ir.Value) -> int:
         if origin not in self.numbers:
@@ -53,15 +68,15 @@ class Objects:
         assert isinstance(origin, ir.Slot)
         return Object("local variable", origin.name, 0)
 
-    def sizes(self, code: Builder, origin: ir.Value) -> tuple[ir.Value, ir.Value]:
-        """How many of the object's bytes can be read, and how many written."""
+    def bounds(self, code: Builder, origin: ir.Value) -> Bounds:
+        """Only an array argument can start elsewhere than at its origin: a program may pass `buffer + 1`."""
         if origin in self.arguments:
             return self.arguments[origin]
         known = static_size(origin)
         size = code.get("i64", "dynamic_shared") if known is None else constant("i64", known)
         if isinstance(origin, ir.Global) and is_constant(origin):
-            return size, constant("i64", 0)
-        return size, size
+            return Bounds(origin, size, constant("i64", 0))
+        return Bounds(origin, size, size)
 
 
 def is_array(origin: ir.Value) -> bool:

@@ -15,7 +15,6 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.abi.cpu import Use
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, reverse
 from hipc.checks.bounds import steps_are_aligned
@@ -167,15 +166,14 @@ class Prover:
             raise Unprovable
         if isinstance(origin, ir.Slot) and root is not origin:
             raise Unprovable
-        readable, writable = self.objects.sizes(self.code, origin)
-        limit = writable if Use.WRITE in check.use else readable
+        bounds = self.objects.bounds(self.code, origin)
+        limit = bounds.limit(check.use)
         low: ir.Value = ZERO
-        if root is not origin or is_array(origin):
-            start = self.code.integer(self.uniform(root))
-            if root is not origin:
-                low = self.compute("sub", start, self.code.integer(origin))
-                self.require("ule", low, limit)
-            self.require("eq", self.compute("and", start if is_array(origin) else low, check.alignment - 1), 0)
+        if root is not bounds.start:
+            pointer = self.code.integer(self.uniform(root))
+            low = self.compute("sub", pointer, self.code.integer(bounds.start))
+            self.require("ule", low, limit)
+            self.require("eq", self.compute("and", pointer if is_array(origin) else low, check.alignment - 1), 0)
         high = low
         while isinstance(address, ir.Offset):
             if address.stride >= MAX_STRIDE:

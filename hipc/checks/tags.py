@@ -15,7 +15,7 @@ from hipc.analysis.flow import instructions
 from hipc.base.diagnostics import unsupported
 from hipc.checks.builder import Builder, constant, rewrite
 from hipc.checks.instrument import Check, Tag, Untag, is_shareable
-from hipc.checks.objects import Objects
+from hipc.checks.objects import Bounds, Objects
 from hipc.simt.instructions import has_body
 from hipc.simt.machine import THREAD, WORKER
 from hipc.simt.program import Kernel, Program
@@ -65,10 +65,11 @@ class _Lowering:
         code = Builder(kernel.on_launch, function.where)
         code.call("void", "reset_extents", WORKER, self.free_tags[function])
         for origin in [*self.program.module.globals, *_pointer_parameters(function)]:
-            self.describe(code, origin, origin)
+            self.describe(code, origin, self.objects.bounds(code, origin))
         for slot in self.tagged_slots[function]:
             home = kernel.plan.homes[slot]
-            self.describe(code, slot, code.offset(WORKER, home.start), home.stride)
+            first_thread = self.objects.bounds(code, slot)._replace(start=code.offset(WORKER, home.start))
+            self.describe(code, slot, first_thread, home.stride)
 
     def enter_function(self, function: ir.Function) -> None:
         first = self.free_tags[function] = ir.Parameter("i64", "free_tag")
@@ -82,16 +83,14 @@ class _Lowering:
         code.require(code.compare("ule", self.free_tags[function], TAGS), site)
         for index, slot in enumerate(slots):
             self.tags[slot] = code.binary("add", first, index)
-            self.describe(code, slot, slot)
+            self.describe(code, slot, self.objects.bounds(code, slot))
         function.blocks[0].instructions[:0] = code.code
 
-    def describe(self, code: Builder, origin: ir.Value, base: ir.Value, stride: int = 0) -> None:
+    def describe(self, code: Builder, origin: ir.Value, bounds: Bounds, stride: int = 0) -> None:
         """Fill in an object's extent."""
-        readable, writable = self.objects.sizes(code, origin)
         number = constant("i16", self.objects.number(origin))
         shareable = constant("i8", int(is_shareable(origin)))
-        fields = base, readable, writable, constant("i32", stride), number, shareable
-        code.call("void", "describe", WORKER, self.tags[origin], *fields)
+        code.call("void", "describe", WORKER, self.tags[origin], *bounds, constant("i32", stride), number, shareable)
 
     def lower(self, function: ir.Function, code: Builder, instruction: ir.Instruction) -> ir.Value | None:
         if isinstance(instruction, Tag):

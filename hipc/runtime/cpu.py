@@ -52,7 +52,7 @@ PAUSE_SECONDS = 0.0001
 Enter = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
 LAUNCH = struct.Struct("=6Q6I")
-POINTER = struct.Struct("=3Q")
+POINTER = struct.Struct("=4Q")  # an `abi.PointerArgument`
 
 
 def core_count() -> int:
@@ -95,9 +95,13 @@ class CpuDevice(HostDevice):
         for argument, is_pointer in zip(arguments, self.pointers[symbol], strict=True):
             if isinstance(argument, np.ndarray):
                 writable = argument.nbytes if argument.flags.writeable else 0
-                data += POINTER.pack(argument.ctypes.data, argument.nbytes, writable)
+                address = argument.ctypes.data
+                data += POINTER.pack(address, argument.nbytes, writable, address)
+            elif isinstance(argument, bytes) and is_pointer:
+                address = int.from_bytes(argument, "little")
+                data += POINTER.pack(address, 0, 0, address)
             elif isinstance(argument, bytes):
-                data += argument.ljust(POINTER.size, b"\0") if is_pointer else argument
+                data += argument
         run_class = RaceCheckedRun if self.detects_races else Run
         run_class(self, symbol, abi.Launch.from_buffer(data), polls, arguments).perform()
 

@@ -7,38 +7,19 @@ import math
 import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from ctypes import c_uint64
 from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from hipc.abi import cpu as abi
+from hipc.abi.cpu import DETECTOR_SIZE, SHADOW_SIZE, Setup
 from hipc.runtime.device import Argument
 from hipc.runtime.program import Library, Program
 
-# The detector asserts that its two structures are no larger.
-SHADOW_SIZE = 129 << 20
-DETECTOR_SIZE = 1 << 20
 # Page faults cost more than clearing whole huge pages, if there are many threads and they cannot be far apart.
 HUGE_PAGE_THREADS = 1 << 16
 HUGE_PAGE_BYTES = 64  # of the watched arrays, for each thread
-
-
-class Finding(ctypes.Structure):
-    """Without another site, it is a read of uninitialised memory. The other block is counted from 1."""
-
-    _fields_ = tuple(
-        (name, c_uint64) for name in ("address", "site", "thread", "other_site", "other_thread", "other_block")
-    )
-
-
-class Setup(ctypes.Structure):
-    _fields_ = (
-        *((name, c_uint64) for name in ("shadow", "ask", "allocate_request", "allocation", "halted")),
-        *((name, c_uint64) for name in ("shared_start", "shared_size", "threads", "lane_bits")),
-        ("finding", Finding),
-    )
 
 
 class Survey(NamedTuple):
