@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 
 from hipc.binary import Binary
-from hipc.driver import Compilation, Options
+from hipc.driver import Compilation
+from hipc.options import Options
 from hipc.preprocessor import source_from
 from hipc.targets import Checks
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from hipc import backend, ir, isel, lower, preprocessor, sema
 from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
@@ -16,62 +16,21 @@ from hipc.binary import Binary
 from hipc.isel.emitter import Emitter
 from hipc.isel.generator import Code
 from hipc.model.symbols import Function
+from hipc.options import Options, configure
 from hipc.preprocessor import lexer
-from hipc.targets import TARGETS, Checks, Configuration, Dialect
+
+if TYPE_CHECKING:
+    from hipc.host.stubs import HostHalf
 
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
-
-
-class UsageError(ValueError):
-    """The options are at fault, not the source."""
-
-
-class Options(NamedTuple):
-    arch: str
-    dialect: Dialect | None = None
-    warp_size: int | None = None
-    defines: Sequence[tuple[str, str | None]] = ()  # in order; None undefines
-    include_dirs: Sequence[str] = ()
-    forced_includes: Sequence[str] = ()
-    standard: int = 17
-    instantiate: Sequence[str] = ()
-    fast_math: bool = False
-    contract: bool = True
-    unsafe_fp_atomics: bool = False
-    optimization: int = 3
-    max_registers: int | None = None
-    line_tables: bool = False
-    checks: Checks | None = None
-
-
-def configure(options: Options, dialect: Dialect) -> Configuration:
-    name, *features = options.arch.split(":")
-    if name not in TARGETS:
-        raise UsageError(f"unknown architecture {name!r}; 'hipc --list-archs' lists them")
-    target = TARGETS[name]
-    if not {feature + sign for feature in target.features for sign in "+-"}.issuperset(features):
-        raise UsageError(f"{options.arch!r} has an unknown feature; gfx9xx has xnack and sramecc, each with + or -")
-    if len({feature[:-1] for feature in features}) < len(features):
-        raise UsageError(f"{options.arch!r} names a feature twice")
-    warp_size = options.warp_size or (target.wave_size if dialect == "hip" else 32)
-    if warp_size not in target.warp_sizes:
-        raise UsageError(
-            f"{name} cannot run warps of {warp_size} lanes, only {' or '.join(map(str, target.warp_sizes))}"
-        )
-    checks = options.checks or ("basic" if target.has_checks else "none")
-    if checks not in ("none", "basic", "all") or (checks != "none" and not target.has_checks):
-        raise UsageError("checks must be 'none', 'basic' or 'all', and only the CPU target has them")
-    return Configuration(
-        target, dialect, warp_size, options.fast_math, options.contract, options.unsafe_fp_atomics,
-        options.optimization, options.max_registers, options.line_tables, tuple(features), checks,
-    )  # fmt: skip
 
 
 class Compilation:
     """Each public method runs the phases that it needs, and raises `CompileError` if the source is at fault."""
 
-    def __init__(self, source: SourceFile, options: Options) -> None:
-        self.source, self.options = source, options
+    def __init__(self, source: SourceFile, options: Options, host: HostHalf | None = None) -> None:
+        """`host` is given for a file of a whole program, which need not have a kernel."""
+        self.source, self.options, self.host = source, options, host
         self.configuration = configure(options, options.dialect or ("hip" if source.name.endswith(".hip") else "cuda"))
         self.warnings: list[Diagnostic] = []
         self.files: list[str] = []
@@ -83,6 +42,12 @@ class Compilation:
                 module = run_deeply(self._prepare)
                 return isel.generator_for(self.configuration).generate(module, stage).decode()
             return run_deeply(lambda: self._print(stage))
+
+    def analyze(self) -> None:
+        """Find the kernels, and go no further."""
+        with self._reporting():
+            if errors := run_deeply(self._analyze).errors:
+                raise self._failure(errors)
 
     def binary(self) -> Binary:
         backend.warm_up()
@@ -143,13 +108,18 @@ class Compilation:
         self.files, self.warnings = result.files, result.warnings
         return result
 
-    def _lower(self) -> tuple[ir.Module, list[Function]]:
+    def _analyze(self) -> sema.Program:
         text = self._preprocess()
         if not text.tokens:
             raise SourceError(self._start, "this file defines no __global__ function")
         sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]
-        program = sema.analyze(text, self._start, self.configuration, [lexer.tokenize(source) for source in sources])
+        names = [lexer.tokenize(source) for source in sources]
+        program = sema.analyze(text, self._start, self.configuration, names, self.host)
         self.configuration = program.unit.configuration
+        return program
+
+    def _lower(self) -> tuple[ir.Module, list[Function]]:
+        program = self._analyze()
         lowered = lower.lower(program)
         self.warnings += program.unit.file.warnings
         program.close()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import Token
@@ -50,6 +51,9 @@ from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.spans import Run, Span
 from hipc.preprocessor import Preprocessed
 from hipc.targets import LIBRARY_FLAGS, Configuration
+
+if TYPE_CHECKING:
+    from hipc.host.stubs import HostHalf
 
 Arguments = list[tree.Expression]
 
@@ -105,7 +109,11 @@ class Program:
 
 
 def analyze(
-    source: Preprocessed, start: Token, configuration: Configuration, instantiate: Sequence[list[Token]] = ()
+    source: Preprocessed,
+    start: Token,
+    configuration: Configuration,
+    instantiate: Sequence[list[Token]] = (),
+    host: HostHalf | None = None,
 ) -> Program:
     """`start` is that of the main file."""
     run = Run(source.tokens)
@@ -123,13 +131,17 @@ def analyze(
     if kernel_templates := outline.kernel_templates(pending.declaration for pending in pendings):
         from hipc.host import instances
 
-        instances.find_instantiations(unit, kernel_templates, pendings, program.text)
+        follow_host_code = partial(instances.find_instantiations, unit, kernel_templates, pendings, program.text)
+        if host:
+            program.errors += host.choose_instances(unit, run, follow_host_code)
+        else:
+            follow_host_code()
     for name in instantiate:
         try:
             _instantiate(Run(name).whole, unit)
         except SourceError as error:
             program.errors.append(error)
-    if not unit.file.kernels and not program.errors:
+    if not unit.file.kernels and not program.errors and not host:
         program.errors.append(_no_kernels(pendings, start))
     return program
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import combinations, groupby
 
 from hipc.command.flags import Request
-from hipc.driver import UsageError
+from hipc.options import UsageError
 from hipc.runtime.detection import local_amd_arch, native_arch
 from hipc.targets import TARGETS, Target
 

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hipc.driver import UsageError
+from hipc.options import UsageError
 from hipc.preprocessor.predefined import STANDARDS
 
 HELP = """\

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from hipc.driver import UsageError
+from hipc.options import UsageError
 
 STANDARD_STREAM = "-"
 

@@ -16,7 +16,8 @@ from hipc.binary import Binary
 from hipc.command import architectures, flags, outputs, rendering
 from hipc.command.flags import Request
 from hipc.command.outputs import STANDARD_STREAM
-from hipc.driver import Compilation, Options, Stage, UsageError
+from hipc.driver import Compilation, Stage
+from hipc.options import Options, UsageError
 from hipc.preprocessor import read_source, source_from
 
 SUCCESS, INPUT_FAULT, USAGE_FAULT = 0, 1, 2

@@ -47,6 +47,16 @@ class Library:
             indexes += [Index(*child) for child in index.children.values()]
         return {name for index in indexes for name in index.names}
 
+    @cached_property
+    def public_names(self) -> set[str]:
+        """What a program may name: the namespaces and all in them, but for hipc's own and the standard library."""
+        names, indexes = set(), [self.root]
+        for index in indexes:
+            children = {name: child for name, child in index.children.items() if name not in ("__hipc", "std")}
+            names |= {*index.names, *children}
+            indexes += [Index(*child) for child in children.values()]
+        return names
+
     def declaration(self, number: int) -> Declaration:
         if number not in self._unpacked:
             run = Run([self._token(*row) for row in self._value(number)])

@@ -54,11 +54,27 @@ def has_feature(test: str, feature: str) -> int:
 
 def prelude(configuration: Configuration, standard: int) -> SourceFile:
     """The macros of the compiler, and of the headers that nvcc and hipcc include unasked."""
-    major, minor, *_ = __version__.split(".")
-    macros = {"__HIPC__": 1, "__HIPC_MAJOR__": major, "__HIPC_MINOR__": minor, "__cplusplus": STANDARDS[standard]}
-    lines = [f"#define {name} {value}" for name, value in [*macros.items(), *_target_macros(configuration)]]
+    macros = [*_own_macros(), ("__cplusplus", STANDARDS[standard]), *_target_macros(configuration)]
+    lines = [f"#define {name} {value}" for name, value in macros]
     lines += [f'#include "{name}.h"' for name in ("compiler", "libc", f"{configuration.dialect}_runtime")]
     return _built_in("\n".join(lines))
+
+
+def host_macros(configuration: Configuration) -> dict[str, object]:
+    """What the host's compiler is told of a CUDA or HIP file: all but the marks of device code."""
+    device_only = {
+        "__CUDA_ARCH__",
+        "__HIP_DEVICE_COMPILE__",
+        "__FAST_MATH__",
+        *dict(configuration.target.vendor_macros),
+    }
+    macros = [*_own_macros(), *_target_macros(configuration)]
+    return {name: value for name, value in macros if name not in device_only}
+
+
+def _own_macros() -> list[tuple[str, object]]:
+    major, minor, *_ = __version__.split(".")
+    return [("__HIPC__", 1), ("__HIPC_MAJOR__", major), ("__HIPC_MINOR__", minor)]
 
 
 def command_line(defines: Sequence[tuple[str, str | None]], forced_includes: Sequence[str]) -> Iterator[SourceFile]:

@@ -17,10 +17,10 @@ from hipc.base import interpreter
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import SourceFile
 from hipc.cxx import expressions, functions, lookup
-from hipc.driver import Options, configure
 from hipc.library import index as library
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Overloads, Template
+from hipc.options import Options, configure
 from hipc.parsing.spans import Run
 from hipc.preprocessor import lexer, preprocess
 from tests.oracles import hiprtc, nvrtc, ptxas

@@ -1,0 +1,44 @@
+"""The vendors' libraries that a program cannot use with hipc, by their headers and their names for the linker."""
+
+from __future__ import annotations
+
+import re
+
+# Each pattern matches the start of a header's name, and a library's.
+_LACKING = {
+    "cuBLAS": "cublas",
+    "cuDNN": "cudnn",
+    "cuFFT": "cufft",
+    "cuRAND": "curand",
+    "cuSOLVER": "cusolver",
+    "cuSPARSE": "cusparse",
+    "cuTENSOR": "cutensor",
+    "cuFile": "cufile",
+    "CUPTI": "cupti",
+    "NCCL": "nccl",
+    "NPP": "npp",
+    "nvJPEG": "nvjpeg",
+    "NVML": "nvml|nvidia-ml",
+    "NVRTC": "nvrtc|nvJitLink",
+    "interoperation with graphics": r"cuda_\w+_interop|cuda(GL|EGL|D3D)|hip/hip_gl_interop",
+    "hipBLAS": "hipblas|rocblas",
+    "hipFFT": "hipfft|rocfft",
+    "hipRAND": "hiprand|rocrand",
+    "hipSOLVER": "hipsolver|rocsolver",
+    "hipSPARSE": "hipsparse|rocsparse",
+    "hipRTC": "(hip/)?hiprtc",
+    "MIOpen": "miopen|MIOpen",
+    "RCCL": "rccl",
+    "rocPRIM": "rocprim",
+    "HSA": "hsa[/-]",
+}
+# hipc's own runtime and headers take the place of these.
+REPLACED = frozenset({"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt", "amdhip64"})
+
+
+def refusal(name: str) -> str | None:
+    """Why a header or library cannot be used, if it is one that hipc lacks."""
+    for title, pattern in _LACKING.items():
+        if re.match(pattern, name):
+            return f"hipc does not support {title}"
+    return None
