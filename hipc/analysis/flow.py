@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from hipc import ir
-from hipc.analysis.graphs import Dominators, reverse
+from hipc.analysis.graphs import reverse
 
 Edges = Mapping[ir.Block, Sequence[ir.Block]]
 
@@ -77,14 +77,3 @@ def reachable(edges: Edges, starts: Iterable[ir.Block], avoiding: Container[obje
             found.add(block)
             pending += edges[block]
     return found
-
-
-def meeting_points(edges: Edges) -> dict[ir.Block, ir.Block | None]:
-    """Each block's immediate post-dominator, if it has one. An endless loop is taken to end at its last block."""
-    backwards, exits, ending = predecessors(edges), [], set[ir.Block]()
-    for block in [*(block for block in edges if not edges[block]), *reversed(list(edges))]:
-        if block not in ending:
-            exits.append(block)
-            ending |= reachable(backwards, [block], avoiding=ending)
-    parents = Dominators[ir.Block | None](None, lambda block: exits if block is None else backwards[block]).parent
-    return {block: parents[block] for block in edges}

@@ -1,4 +1,4 @@
-"""The loop finder, and the two kinds of loop that are treated specially: short ones, and ones that wait for a thread.
+"""The loop finder, and the counters of short loops. `hipc.analysis.spinning` finds the loops that wait for a thread.
 
 Blocks are in source order, so a loop is the run of them from the target of a backward edge to its source. Unlike a
 natural loop, that includes the blocks that leave it, such as `{ ballot(); break; }`. Those run once in some iteration,
@@ -10,7 +10,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.analysis.flow import instructions
 from hipc.analysis.storage import Storage, Touch
 
 MAX_SHORT_TRIPS = 64
@@ -79,33 +78,6 @@ class Loop(NamedTuple):
         if not (0 < step < _MAX_BOUND and 0 <= end < _MAX_BOUND) or first + MAX_SHORT_TRIPS * step < end:
             return None
         return Counter(slot, range(first, end, step))
-
-    def polls(self, storage: Storage) -> bool:
-        """Whether a branch depends on something that another thread may change meanwhile."""
-        body = list(instructions(self.blocks))
-        fenced = any(isinstance(each, ir.Primitive) and each.row.effect in ("fence", "sleep") for each in body)
-        tainted: set[ir.Value] = set()  # the results and slots that hold such a thing
-        count = -1
-        while count != len(tainted):
-            count = len(tainted)
-            for instruction in body:
-                inputs = (storage.owner(operand) or operand for operand in instruction.operands)
-                if tainted.isdisjoint(inputs) and not _sees_other_threads(instruction, storage, fenced):
-                    continue
-                if isinstance(instruction, ir.Terminator):
-                    return True
-                tainted.add(instruction)
-                is_write = isinstance(instruction, ir.Store | ir.Copy | ir.Zero)
-                if is_write and (slot := storage.owner(instruction.operands[0])):
-                    tainted.add(slot)
-        return False
-
-
-def _sees_other_threads(instruction: ir.Instruction, storage: Storage, fenced: bool) -> bool:
-    """A plain read may be done once before the loop, unless the loop has a fence."""
-    if isinstance(instruction, ir.Load | ir.Copy):
-        return (instruction.volatile or fenced) and not storage.owner(instruction.operands[-1])
-    return isinstance(instruction, ir.Primitive) and instruction.row.atomic
 
 
 def find_loops(function: ir.Function) -> list[Loop]:

@@ -258,6 +258,7 @@ class Function(Value):
     inline: Literal["always", "never", "default"] = "default"
     kernel: Kernel | None = None
     has_labels: bool = False  # of `goto` or `switch`, which can jump past a declaration
+    returns_after_stops: bool = False  # a `Return` follows each trap, or a jump that a scheduler has put in its place
 
 
 @record

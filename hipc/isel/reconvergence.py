@@ -30,6 +30,9 @@ class Reconverging(Emitter):
         """Write a convergent call that does no harm."""
         raise NotImplementedError
 
+    def primitive_marker(self, primitive: ir.Primitive) -> None:
+        self.mark()
+
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
         if function in self.cross_lane.functions:

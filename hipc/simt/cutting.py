@@ -1,8 +1,7 @@
-"""Where a kernel's regions begin, and the state in which a thread waits to enter each.
+"""Where a kernel's regions begin on the CPU, and the state in which a thread waits to enter each.
 
-A region begins after each barrier and warp operation, and wherever two regions would otherwise share a block. So
-regions have one entry, no code is duplicated, and the lanes that reach a warp operation in one pass over its region
-are exactly those that reach it together.
+A region begins at each barrier and warp operation, and `hipc.simt.states` adds those that give each a single entry. So
+the lanes that reach a warp operation in one pass over its region are exactly those that reach it together.
 
 States are numbered in source order, and a warp always runs its lowest. That makes lanes reconverge at the end of each
 branch. The backward jump of a loop that is cut is a region too, and the loop's last, so no lane starts an iteration
@@ -14,13 +13,14 @@ uniform block is entered by all threads `together`, and needs no scheduler.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from typing import TypeGuard
 
 from hipc import ir
 from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import reverse
 from hipc.analysis.loops import Loop, find_loops
+from hipc.analysis.spinning import polls
 from hipc.analysis.storage import Storage
 from hipc.ir import Observer
 from hipc.simt.instructions import (
@@ -33,6 +33,7 @@ from hipc.simt.instructions import (
     temporary,
     terminator,
 )
+from hipc.simt.states import Owners, find_owners, number_states, split
 from hipc.simt.uniformity import Uniformity
 from hipc.simt.versioning import VOTE, drop_guards, peel_strides
 
@@ -57,9 +58,9 @@ class Cuts:
 
         storage = Storage(kernel)
         loops = find_loops(kernel)
-        self.counters = {loop.blocks[0]: counter for loop in loops if (counter := loop.counter(storage))}
+        self.counters = {loop.header: counter for loop in loops if (counter := loop.counter(storage))}
         self.counted = self._find_counted(loops, storage)
-        polling = [loop for loop in loops if loop.blocks[0] not in self.counters and loop.polls(storage)]
+        polling = [loop for loop in loops if loop.header not in self.counters and polls(loop, storage)]
         self.polls = bool(polling)
         uniformity = Uniformity(kernel, storage)
         self.varying = uniformity.varying
@@ -74,12 +75,12 @@ class Cuts:
         for loop in loops:
             self._cut_loop(loop, loop in polling)
         kernel.blocks = [piece for block in kernel.blocks for piece in (block, *self._added.get(block, ()))]
-        self.owners = self._find_owners()
-        heads = [block for block in kernel.blocks if self.owners[block] is block]
-        self.states = {
-            head: KINDS * number + self.kinds[head] + GATE * (head in self.uniform or self.is_barrier(head))
-            for number, head in enumerate(heads)
-        }
+        self.owners = find_owners(kernel.blocks, self.kinds, self._may_extend)
+        self.states: dict[ir.Block, int] = {}
+        for head, number in number_states(self.owners).items():
+            self.states[head] = KINDS * number + self.kinds.setdefault(head, PLAIN)
+            if head in self.uniform or self.is_barrier(head):
+                self.states[head] += GATE
 
     def is_barrier(self, block: ir.Block) -> bool:
         return block in self.collectives and is_primitive(self.collectives[block], "block_barrier", "block_vote")
@@ -89,45 +90,52 @@ class Cuts:
         predecessors = reverse(self.kernel.blocks, lambda block: block.successors)
         counted: dict[ir.Value, range] = {}
         for loop in loops:
-            inside, counter = set(loop.blocks), self.counters.get(loop.blocks[0])
+            inside, counter = set(loop.blocks), self.counters.get(loop.header)
             if counter and all(inside.issuperset(predecessors[block]) for block in loop.blocks[1:]):  # or a goto enters
-                inside -= {loop.blocks[0], loop.blocks[-1]}
+                inside -= {loop.header, loop.latch}
                 counted |= {
                     touch.access: counter.values for touch in storage.touches[counter.slot] if touch.block in inside
                 }
         return counted
 
-    def _split(self, block: ir.Block, storage: Storage) -> Iterator[ir.Block]:
+    def _split(self, block: ir.Block, storage: Storage) -> list[ir.Block]:
         """A collective operation becomes the first of a block. A volatile store is a block of its own, so that
         lanes take turns as in a lockstep warp: old reductions rely on it."""
-        body, block.instructions = block.instructions, []
-        after_store = False
-        for instruction in body:
-            stores = isinstance(instruction, ir.Store) and instruction.volatile
-            stores = stores and not storage.owner(instruction.operands[0])
-            collective = is_collective(instruction) and instruction not in self.implicit
-            if collective or stores or after_store:
-                previous, block = block, ir.Block()
-                while stores and previous.instructions and isinstance(previous.instructions[-1], Observer):
-                    block.instructions.insert(0, previous.instructions.pop())  # a check stays with its access
-                previous.instructions.append(ir.Jump("void", [], instruction.where, [block]))
-                yield previous
-                self.kinds[block] = ORDERED if collective else PLAIN
-                if collective and isinstance(instruction, ir.Primitive):
-                    self.collectives[block] = instruction
-            block.instructions.append(instruction)
-            after_store = stores
-        yield block
+        body = block.instructions
+        starts: set[ir.Instruction] = set()
+        for index, instruction in enumerate(body):
+            if self._is_waited_at(instruction):
+                starts.add(instruction)
+            elif type(instruction) is ir.Store and instruction.volatile and not storage.owner(instruction.operands[0]):
+                first = index
+                while first and isinstance(body[first - 1], Observer):  # a check stays with its access
+                    first -= 1
+                starts.update([body[first], body[index + 1]])
+        if not starts:
+            return [block]
+        pieces = split(block, lambda _, instruction: instruction in starts)
+        for piece in pieces[1:]:
+            self.kinds[piece] = PLAIN
+            if self._is_waited_at(collective := piece.instructions[0]):
+                self.kinds[piece] = ORDERED
+                self.collectives[piece] = collective
+        return pieces
 
-    def _cut_loop(self, loop: Loop, polls: bool) -> None:
-        header, latch = loop.blocks[0], loop.blocks[-1]
+    def _is_waited_at(self, instruction: ir.Instruction) -> TypeGuard[ir.Primitive]:
+        return is_collective(instruction) and instruction not in self.implicit
+
+    def _cut_loop(self, loop: Loop, is_polling: bool) -> None:
+        header, latch = loop.header, loop.latch
         counter = self.counters.get(header)
         kinds = {self.kinds.get(piece) for block in loop.blocks for piece in (block, *self._added.get(block, ()))}
-        if polls and kinds == {None}:
+        if is_polling and kinds == {None}:
             self._spin(loop)
         elif kinds != {None} or (header in self.uniform and not counter):
             # The second case turns a long loop inside out: the loop over threads is the one that LLVM vectorises.
-            self._detach_jump(loop, ORDERED if ORDERED in kinds else SPINNING if polls else PLAIN)
+            if ORDERED in kinds:
+                self._detach_jump(loop, ORDERED)
+            else:
+                self._detach_jump(loop, SPINNING if is_polling else PLAIN)
             if header in self.uniform:
                 if latch in self.uniform and self.varying.isdisjoint(latch.instructions):
                     self.kinds.setdefault(latch, PLAIN)  # so that the body only reads the counter
@@ -141,7 +149,7 @@ class Cuts:
                 self.unrollable.add(terminator(latch))
 
     def _detach_jump(self, loop: Loop, kind: int) -> ir.Block:
-        header, latch = loop.blocks[0], loop.blocks[-1]
+        header, latch = loop.header, loop.latch
         jump = terminator(latch)
         tail = ir.Block([ir.Jump("void", [], jump.where, [header])])
         latch.instructions[-1] = ir.Jump("void", [], jump.where, [tail])
@@ -153,7 +161,7 @@ class Cuts:
 
     def _spin(self, loop: Loop) -> None:
         """A thread tries a few times before it yields, or a compare-and-swap loop would take a round for each."""
-        tail, latch = self._detach_jump(loop, SPINNING), loop.blocks[-1].instructions
+        tail, latch = self._detach_jump(loop, SPINNING), loop.latch.instructions
         jump, tries = latch.pop(), temporary("i8")
         self.kernel.slots.append(tries)
         self.varying.add(tries)
@@ -165,35 +173,20 @@ class Cuts:
             new,
             store(tries, new, jump),
             spent,
-            ir.Branch("void", [spent], jump.where, [tail, loop.blocks[0]]),
+            ir.Branch("void", [spent], jump.where, [tail, loop.header]),
         ]
         self.kernel.blocks[0].instructions.insert(0, store(tries, ir.Constant("i8", 0), jump))
 
-    def _find_owners(self) -> dict[ir.Block, ir.Block]:
-        blocks = self.kernel.blocks
-        predecessors = reverse(blocks, lambda block: block.successors)
-        while True:
-            owners: dict[ir.Block, ir.Block] = {}
-            for block in blocks:
-                sources = {owners[source] for source in predecessors[block] if source in owners}
-                rejoins = block in self.uniform and not sources <= self.uniform
-                if len(sources) != 1 or rejoins:
-                    self.kinds.setdefault(block, PLAIN)
-                owners[block] = block if block in self.kinds else sources.pop()
-            # Only backward jumps are left to look at.
-            entered = {
-                b for b in blocks if b not in self.kinds and any(owners[p] is not owners[b] for p in predecessors[b])
-            }
-            if not entered:
-                return owners
-            self.kinds.update(dict.fromkeys(entered, PLAIN))
+    def _may_extend(self, head: ir.Block, block: ir.Block, owners: Owners) -> bool:
+        """Where all threads are together again, a region begins that they can enter together."""
+        return head in self.uniform or block not in self.uniform
 
 
 def _add_uniform_copies(kernel: ir.Function) -> None:
     """Only where threads run in lockstep anyway, since the copies make them wait for each other."""
     storage = Storage(kernel)
     loops = [loop for loop in find_loops(kernel) if not loop.counter(storage)]
-    if not loops or any(loop.polls(storage) for loop in loops):
+    if not loops or any(polls(loop, storage) for loop in loops):
         return
     uniformity = Uniformity(kernel, storage)
     if any(is_primitive(each, "block_barrier") for each in instructions(uniformity.divergent)):
@@ -218,7 +211,10 @@ def has_explicit_mask(primitive: ir.Primitive) -> bool:
 def _settle_implicit_masks(kernel: ir.Function) -> set[ir.Value]:
     """The implicit masks that can be all ones, because only warp operations use them. Others cost an `active_mask`."""
     masks: set[ir.Value] = {i for i in instructions(kernel.blocks) if is_primitive(i, "implicit_mask")}
-    for user in instructions(kernel.blocks) if masks else ():
+    if not masks:
+        return masks
+    for user in instructions(kernel.blocks):
         if not isinstance(user, ir.Convert | Observer):
-            masks.difference_update(map(implicit_source, user.operands[is_collective(user) :]))
+            operands = user.operands[1:] if is_collective(user) else user.operands  # all but a warp operation's mask
+            masks.difference_update(map(implicit_source, operands))
     return masks

@@ -1,13 +1,17 @@
-"""Inlining, from the leaves of the call graph up. The result is a new module: the one given is left alone.
+"""Inlining, from the leaves of the call graph up. The results are copies: the module that is given is left alone.
 
-A function in which threads interact must be inlined, because only a kernel is cut into regions. Others are inlined if
-small, which shows the later passes where pointers come from. Code from the library takes on the location of its call.
+A function in which threads interact must be inlined, because a thread can be stopped only in the function that is cut.
+Others are inlined if small, which shows the later passes where pointers come from. Code from the library takes on the
+location of its call.
 
-A function's address becomes a small number, and a call through a pointer becomes a switch over direct calls. So such
-a call can be inlined, and a wild pointer is a fault rather than a crash.
+For the CPU, `flatten` also does away with function pointers. A function's address becomes a small number, and a call
+through a pointer becomes a switch over direct calls. So such a call can be inlined, and a wild pointer is a fault
+rather than a crash.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
 
 from hipc import ir
 from hipc.analysis.flow import instructions
@@ -36,8 +40,8 @@ FUNCTION_ALIGNMENT = 16
 
 
 def flatten(module: ir.Module) -> ir.Module:
-    flattener = Flattener(module)
-    kernels = [flattener.flat(function) for function in module.functions if function.kernel]
+    inliner = _CpuInliner(module)
+    kernels = [inliner.flat(function) for function in module.functions if function.kernel]
     for kernel in kernels:
         _copy_changed_parameters(kernel)
 
@@ -45,7 +49,7 @@ def flatten(module: ir.Module) -> ir.Module:
         found = []
         for call in instructions(function.blocks):
             if isinstance(call, ir.Call) and isinstance(callee := call.operands[0], ir.Function) and callee.blocks:
-                call.operands[0] = callee = flattener.flat(callee)
+                call.operands[0] = callee = inliner.flat(callee)
                 found.append(callee)
         return found
 
@@ -59,14 +63,17 @@ def function_addresses(module: ir.Module) -> dict[ir.Value, ir.Constant]:
     taken: list[ir.Value] = [target for variable in module.globals for target, _ in variable.pointers.values()]
     for function in module.functions:
         for instruction in instructions(function.blocks):
-            taken += instruction.operands[isinstance(instruction, ir.Call) :]
+            taken += instruction.operands[1:] if isinstance(instruction, ir.Call) else instruction.operands
     functions = dict.fromkeys(value for value in taken if isinstance(value, ir.Function))
     return {value: ir.Constant("ptr", FUNCTION_ALIGNMENT * number) for number, value in enumerate(functions, 1)}
 
 
-class Flattener:
-    def __init__(self, module: ir.Module) -> None:
-        self.addresses = function_addresses(module)
+class Inliner:
+    """Inlines each function that reaches an atomic, a volatile access or a `must_inline`, unless it is recursive."""
+
+    addresses: Mapping[ir.Value, ir.Constant] = {}  # the numbers that replace functions' addresses, if any do
+
+    def __init__(self, module: ir.Module, must_inline: Callable[[ir.Instruction], bool]) -> None:
         self.done: dict[ir.Function, ir.Function] = {}
         callees = {
             function: [callee for call in instructions(function.blocks) for callee in self.callees(call)]
@@ -75,33 +82,71 @@ class Flattener:
         self.reached = {
             function: postorder(direct, lambda f: callees.get(f, ())) for function, direct in callees.items()
         }
-        self.collective = {f for f in module.functions if any(map(is_collective, instructions(f.blocks)))}
-        self.sharing = {f for f in module.functions if any(map(_may_communicate, instructions(f.blocks)))}
+        self.required = {
+            function
+            for function in module.functions
+            if any(_may_communicate(each) or must_inline(each) for each in instructions(function.blocks))
+        }
 
     def callees(self, call: ir.Instruction) -> list[ir.Function]:
-        if not isinstance(call, ir.Call):
-            return []
-        callee, *arguments = call.operands
-        if isinstance(callee, ir.Function):
+        if isinstance(call, ir.Call) and isinstance(callee := call.operands[0], ir.Function):
             return [callee]
-        types = [call.type, *(argument.type for argument in arguments)]
+        return []
+
+    def reaches(self, function: ir.Function, functions: Collection[ir.Function]) -> bool:
+        return function in functions or any(callee in functions for callee in self.reached[function])
+
+    def is_recursive(self, function: ir.Function) -> bool:
+        return function in self.reached[function]
+
+    def flat(self, function: ir.Function) -> ir.Function:
+        """The function with all that should be inlined inlined. The calls left in it name the original functions."""
+        if function not in self.done:
+            self.done[function] = self.expand(function)
+        return self.done[function]
+
+    def inlines(self, callee: ir.Value) -> bool:
+        if not isinstance(callee, ir.Function) or not callee.blocks or self.is_recursive(callee):
+            return False
+        if self.reaches(callee, self.required):
+            return True
+        return callee.inline != "never" and length(self.flat(callee).blocks) <= MAX_INLINED_LENGTH
+
+    def expand(self, function: ir.Function) -> ir.Function:
+        result = duplicate(function)
+        result.slots, result.blocks = [], [ir.Block()]
+        _Copier(self, result).body(function, dict(self.addresses), None)
+        forward(result)
+        return result
+
+    def translate(self, instruction: ir.Instruction) -> ir.Instruction:
+        """What stands for an instruction in a copy."""
+        return instruction
+
+
+class _CpuInliner(Inliner):
+    """The CPU can cut only a kernel, so it inlines every barrier and warp operation, even through recursion."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self.addresses = function_addresses(module)
+        super().__init__(module, is_collective)
+        self.collective = {f for f in module.functions if any(map(is_collective, instructions(f.blocks)))}
+
+    def callees(self, call: ir.Instruction) -> list[ir.Function]:
+        if not isinstance(call, ir.Call) or isinstance(call.operands[0], ir.Function):
+            return super().callees(call)
+        types = [call.type, *(argument.type for argument in call.operands[1:])]
         functions = [
             function for function in self.addresses if isinstance(function, ir.Function) and not function.kernel
         ]
         return [f for f in functions if [f.result, *(parameter.type for parameter in f.parameters)] == types]
 
-    def reaches(self, function: ir.Function, functions: set[ir.Function]) -> bool:
-        return function in functions or not functions.isdisjoint(self.reached[function])
-
     def flat(self, function: ir.Function) -> ir.Function:
-        """The function with all that should be inlined inlined. The calls left in it name the original functions."""
-        if function not in self.done:
-            if function in self.reached[function] and self.reaches(function, self.collective):
-                self.unroll([other for other in self.reached[function] if function in self.reached.get(other, ())])
-            else:
-                self.done[function] = self.expand(function)
-            self.done[self.done[function]] = self.done[function]
-        return self.done[function]
+        if function not in self.done and self.is_recursive(function) and self.reaches(function, self.collective):
+            self.unroll([other for other in self.reached[function] if function in self.reached.get(other, ())])
+        result = super().flat(function)
+        self.done[result] = result
+        return result
 
     def unroll(self, cycle: list[ir.Function]) -> None:
         message = "recursion through a barrier or a warp operation is too deep for the CPU target"
@@ -113,23 +158,20 @@ class Flattener:
             if any(length(self.done[function].blocks) > MAX_UNROLLED_LENGTH for function in cycle):
                 break
 
-    def inlines(self, callee: ir.Function) -> bool:
-        if not callee.blocks:
-            return False
-        if self.reaches(callee, self.collective):
+    def inlines(self, callee: ir.Value) -> bool:
+        if not isinstance(callee, ir.Function):
             return True
-        if callee in self.reached[callee]:
-            return False
-        if self.reaches(callee, self.sharing):
-            return True
-        return callee.inline != "never" and length(self.flat(callee).blocks) <= MAX_INLINED_LENGTH
+        return bool(callee.blocks) and (self.reaches(callee, self.collective) or super().inlines(callee))
 
-    def expand(self, function: ir.Function) -> ir.Function:
-        result = duplicate(function)
-        result.slots, result.blocks = [], [ir.Block()]
-        _Copier(self, result).body(function, dict(self.addresses), None)
-        forward(result)
-        return result
+    def translate(self, instruction: ir.Instruction) -> ir.Instruction:
+        """A hint for a GPU's caches means nothing here, and every later pass knows loads and stores."""
+        if not is_primitive(instruction, "load_read_only", "load_streaming", "store_streaming"):
+            return instruction
+        if instruction.row.effect == "write":
+            size = ir.SIZES[instruction.operands[1].type]
+            return ir.Store("void", instruction.operands, instruction.where, size, size)
+        size = ir.SIZES[instruction.type]
+        return ir.Load(instruction.type, instruction.operands, instruction.where, size, size)
 
 
 def _may_communicate(instruction: ir.Instruction) -> bool:
@@ -139,8 +181,8 @@ def _may_communicate(instruction: ir.Instruction) -> bool:
 class _Copier:
     """Appends to the last block of a function."""
 
-    def __init__(self, flattener: Flattener, function: ir.Function) -> None:
-        self.flattener = flattener
+    def __init__(self, inliner: Inliner, function: ir.Function) -> None:
+        self.inliner = inliner
         self.function = function
 
     def add(self, instruction: ir.Instruction) -> ir.Instruction:
@@ -174,7 +216,7 @@ class _Copier:
                         instruction.operands[0] = original.operands[0]
                     values[original] = self.call(instruction)
                 else:
-                    values[original] = self.add(_without_hint(instruction))
+                    values[original] = self.add(self.inliner.translate(instruction))
 
     def jump(self, target: ir.Block, where: Token) -> None:
         self.add(ir.Jump("void", [], where, [target]))
@@ -187,17 +229,16 @@ class _Copier:
 
     def call(self, call: ir.Call) -> ir.Value:
         callee, *arguments = call.operands
-        if isinstance(callee, ir.Function) and not self.flattener.inlines(callee):
+        if not self.inliner.inlines(callee):
             return self.add(call)
         exit = _Exit(call)
         if isinstance(callee, ir.Function):
-            callee = self.flattener.flat(callee)
+            callee = self.inliner.flat(callee)
             self.body(callee, dict(zip(callee.parameters, arguments, strict=True)), exit)
         else:
             self.dispatch(exit)
-        if self.function.blocks[-1].instructions and isinstance(
-            self.function.blocks[-1].instructions[-1], ir.Terminator
-        ):
+        last = self.function.blocks[-1].instructions
+        if last and isinstance(last[-1], ir.Terminator):
             self.function.blocks.append(exit.block)
         if not exit.result:
             return call
@@ -206,8 +247,8 @@ class _Copier:
 
     def dispatch(self, exit: _Exit) -> None:
         call, where = exit.call, exit.call.where
-        cases = {callee: ir.Block() for callee in self.flattener.callees(call)}
-        numbers = [ir.Constant("i64", self.flattener.addresses[callee].value) for callee in cases]
+        cases = {callee: ir.Block() for callee in self.inliner.callees(call)}
+        numbers = [ir.Constant("i64", self.inliner.addresses[callee].value) for callee in cases]
         number, wild = self.add(ir.Convert("i64", call.operands[:1], where, "ptrtoint")), ir.Block()
         self.add(ir.Switch("void", [number, *numbers], where, [wild, *cases.values()]))
         self.function.blocks.append(wild)
@@ -225,15 +266,6 @@ class _Exit:
         self.call = call
         self.block = ir.Block()
         self.result = None if call.type == "void" else temporary(call.type)
-
-
-def _without_hint(instruction: ir.Instruction) -> ir.Instruction:
-    """A hint for a GPU's caches means nothing here, and every later pass knows loads and stores."""
-    if is_primitive(instruction, "load_read_only", "load_streaming", "store_streaming"):
-        size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
-        kind = ir.Store if instruction.type == "void" else ir.Load
-        return kind(instruction.type, instruction.operands, instruction.where, size, size)
-    return instruction
 
 
 def _copy_changed_parameters(kernel: ir.Function) -> None:

@@ -56,6 +56,11 @@ def is_collective(value: ir.Value) -> TypeGuard[ir.Primitive]:
     return isinstance(value, ir.Primitive) and value.row.convergent
 
 
+def is_stop(value: ir.Value) -> bool:
+    """Whether it is a trap or a failed assertion."""
+    return isinstance(value, ir.Primitive) and value.row.effect == "stop"
+
+
 def has_body(call: ir.Call) -> bool:
     """Whether it calls a function of the program, rather than an intrinsic."""
     return isinstance(call.operands[0], ir.Function) and bool(call.operands[0].blocks)

@@ -36,11 +36,11 @@ from hipc.simt.instructions import (
     is_cheap,
     is_primitive,
     load,
-    root_of,
     store,
     temporary,
     terminator,
 )
+from hipc.simt.states import Carrier, is_local_address
 from hipc.simt.uniformity import MAX_COPIED_SIZE
 
 MAX_RECOMPUTED = 48  # instructions, for one value
@@ -139,75 +139,35 @@ class Plan:
             region.published[operand.name] = array = self.array(ir.SIZES[value.type], 1)
             code += [address := duplicate(array), store(address, value, collective)]
         before.instructions[-1:-1] = code
-        self.region_of[before].alone &= not code
+        if code:
+            self.region_of[before].alone = False
 
     # Values
 
     def _carry_values(self) -> None:
-        self._definers: dict[ir.Value, ir.Block] = {
-            i: block for block in self.kernel.blocks for i in block.instructions
-        }
-        self._spills: dict[ir.Value, ir.Slot] = {}
-        self._recipes: dict[ir.Value, list[ir.Value]] = {}  # the operands of each value that is computed again
+        definers: dict[ir.Value, ir.Block] = {i: block for block in self.kernel.blocks for i in block.instructions}
+
+        def is_uniform(value: ir.Value) -> bool:
+            return value not in self.cuts.varying and definers[value] in self.cuts.uniform
+
+        recomputed = []
         costs: dict[ir.Value, int] = {}
         for value in instructions(self.kernel.blocks):
             cost = 1 + sum(costs.get(operand, 0) for operand in value.operands)
-            # A slot has another address in each region, so a pointer into one is never kept.
-            local = isinstance(value, ir.Offset) and isinstance(root_of(value), ir.Slot)
-            if local or (cost <= MAX_RECOMPUTED and (is_cheap(value) or value in self.cuts.implicit)):
-                self._recipes[value], costs[value] = value.operands, cost
+            is_repeatable = is_cheap(value) or value in self.cuts.implicit
+            if is_local_address(value) or (is_repeatable and cost <= MAX_RECOMPUTED):
+                recomputed.append(value)
+                costs[value] = cost
             else:
-                costs[value] = 1 if self._is_uniform(value) else MAX_RECOMPUTED
+                costs[value] = 1 if is_uniform(value) else MAX_RECOMPUTED
+        carrier = Carrier(self.kernel, recomputed)
         for region in self.regions:
-            copies: dict[ir.Value, ir.Value] = {}
-            entry: list[ir.Instruction] = []
-            own = set(instructions(region.blocks))
-            for user in instructions(region.blocks):
-                user.operands = [
-                    value if value in own else self._import(value, copies, entry) for value in user.operands
-                ]
-            region.blocks[0].instructions[:0] = entry
-        for block in self.kernel.blocks:
-            body, block.instructions = block.instructions, []
-            for instruction in body:
-                block.instructions.append(instruction)
-                if instruction in self._spills:
-                    block.instructions += self._spill(instruction)
-
-    def _is_uniform(self, value: ir.Value) -> bool:
-        return value not in self.cuts.varying and self._definers[value] in self.cuts.uniform
-
-    def _import(self, value: ir.Value, copies: dict[ir.Value, ir.Value], entry: list[ir.Instruction]) -> ir.Value:
-        """The value, made available by code at the start of a region."""
-        if not isinstance(value, ir.Instruction):
-            return value
-        if value not in copies:
-            if value in self._recipes:
-                copy = duplicate(value)
-                copy.operands = [self._import(operand, copies, entry) for operand in self._recipes[value]]
-            else:
-                copy = self._reload(value, entry)
-            entry.append(copy)
-            copies[value] = copy
-        return copies[value]
-
-    def _reload(self, value: ir.Instruction, entry: list[ir.Instruction]) -> ir.Instruction:
-        if value not in self._spills:
-            self._spills[value] = slot = temporary(value.type)
-            self.kernel.slots.append(slot)
-            if not self._is_uniform(value):
+            carrier.supply(region.blocks, set(instructions(region.blocks)).__contains__)
+        carrier.store_spills()
+        for spilled, slot in carrier.spills.items():
+            if not is_uniform(spilled):
                 self.cuts.varying.add(slot)
-                self.region_of[self._definers[value]].alone = False
-        if value.type != "i1":
-            return load(value.type, self._spills[value], value)
-        entry.append(byte := load("i8", self._spills[value], value))
-        return ir.Convert("i1", [byte], value.where, "trunc")
-
-    def _spill(self, value: ir.Instruction) -> list[ir.Instruction]:
-        if value.type != "i1":
-            return [store(self._spills[value], value, value)]
-        byte = ir.Convert("i8", [value], value.where, "zext")
-        return [byte, store(self._spills[value], byte, value)]
+                self.region_of[definers[spilled]].alone = False
 
     # Slots
 
@@ -241,13 +201,13 @@ class Plan:
                 continue
             if read.offset is None:
                 return True
-            missing = (1 << read.access.size) - 1 << read.offset
+            missing = _bytes(read.offset, read.access.size)
             for write in touches:
                 if not missing or write.position >= read.position:
                     break
                 near = write.writes and self.region_of[write.block] is region
                 if near and write.offset is not None and dominators.dominates(write.block, read.block):
-                    missing &= ~((1 << write.access.size) - 1 << write.offset)
+                    missing &= ~_bytes(write.offset, write.access.size)
             if missing:
                 return True
         return False
@@ -302,3 +262,8 @@ class Plan:
         region.blocks = [first, *region.blocks, *stubs.values(), last]
         region.slots.append(following)
         region.successors = list(stubs)
+
+
+def _bytes(offset: int, size: int) -> int:
+    """A mask with a bit for each byte of a range."""
+    return ((1 << size) - 1) << offset

@@ -1,4 +1,4 @@
-"""Locks that the lanes of one warp contend for. Where lanes run in step, `hipc.isel.turns` makes them take turns."""
+"""Locks that the lanes of one warp contend for. Where lanes run in step, `hipc.simt.locks` makes them take turns."""
 
 import numpy as np
 import pytest
@@ -99,4 +99,4 @@ def test_a_lane_that_traps_with_the_lock_held_stops_the_kernel():
     ],
 )
 def test_a_loop_that_waits_for_no_lane_is_left_alone(loop):
-    assert "piece." not in emit(kernel(f"{loop} atomicExch(out, 0);"), "gfx942", "llvm")
+    assert "=v,0" not in emit(kernel(f"{loop} atomicExch(out, 0);"), "gfx942", "llvm")

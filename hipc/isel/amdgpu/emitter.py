@@ -92,6 +92,16 @@ class AmdgpuEmitter(Wave, Reconverging):
     def mark(self) -> None:
         self.call("void", "llvm.amdgcn.wave.barrier")  # which emits no code
 
+    def primitive_opaque(self, primitive: ir.Primitive) -> str:
+        value = self.typed(primitive.operands[0])
+        return self.assign(f'call i32 asm sideeffect "", "=v,0"({value}) nounwind memory(inaccessiblemem: readwrite)')
+
+    def primitive_behind_first_warp(self, primitive: ir.Primitive) -> str:
+        """Whether this lane is in the wave's second warp, and some lane of the first is executing."""
+        first_warp = self.assign(f"trunc i64 {self.call('i64', 'llvm.amdgcn.ballot', 'i1 true')} to i32")
+        is_second = self.assign(f"icmp uge i32 {self.wave_lane()}, 32")
+        return self.assign(f"and i1 {is_second}, {self.assign(f'icmp ne i32 {first_warp}, 0')}")
+
     # Threads and warps
 
     def primitive_thread_index(self, primitive: ir.Primitive) -> str:
@@ -181,6 +191,6 @@ done:
         return self.printf.write(call.format, call.operands)
 
     def primitive_trap(self, primitive: ir.Primitive) -> None:
-        faults.fail(self, primitive)
+        faults.fail(self, primitive, is_disguised=self.function.returns_after_stops)
 
     primitive_assert_fail = primitive_trap

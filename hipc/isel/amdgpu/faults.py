@@ -10,6 +10,7 @@ from __future__ import annotations
 from struct import Struct
 
 from hipc import ir
+from hipc.backend.reader import Module
 from hipc.isel.writer import Writer
 
 SYMBOL = "__hipc_fault"
@@ -25,6 +26,11 @@ DEFINITION = (
 )
 DECLARATION = f"@{SYMBOL} = external protected addrspace(1) global [{RECORD.size} x i8], align 4"
 
+# The optimiser knows that these do not return, and would move them out of the loop in which lanes take turns at a lock.
+# A lane that fails with the lock held would then wait for the others. So there they pass for an intrinsic that returns.
+ENDINGS = ("llvm.trap", "llvm.amdgcn.endpgm")
+DISGUISE = "llvm.amdgcn.s.sethalt"
+
 
 def _field(offset: int) -> str:
     return f"ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @{SYMBOL}, i32 {offset})"
@@ -38,14 +44,28 @@ def _is_first(writer: Writer, cause: int) -> str:
     return writer.assign(f"extractvalue {{i32, i1}} {outcome}, 1")
 
 
-def _stop(writer: Writer) -> None:
+def _stop(writer: Writer, is_disguised: bool = False) -> None:
     # One lane stops its whole wave, so all must wait here for the one that fills in the record.
     writer.call("void", "llvm.amdgcn.wave.barrier")
     writer.write("fence release")
     watching = writer.assign(f"load volatile i32, {_field(0)}")
     with writer.only_if(writer.assign(f"icmp eq i32 {watching}, 0")):
-        writer.call("void", "llvm.trap")
-    writer.call("void", "llvm.amdgcn.endpgm")
+        _end_wave(writer, "llvm.trap", is_disguised)
+    _end_wave(writer, "llvm.amdgcn.endpgm", is_disguised)
+
+
+def _end_wave(writer: Writer, intrinsic: str, is_disguised: bool) -> None:
+    if is_disguised:
+        writer.call("void", DISGUISE, f"i32 {ENDINGS.index(intrinsic)}")
+    else:
+        writer.call("void", intrinsic)
+
+
+def reveal(module: Module) -> None:
+    """Put the real endings in place of the disguised ones, after optimisation."""
+    for function in module.functions:
+        for call in function.calls(f"@{DISGUISE}"):
+            call.replace(f"call void @{ENDINGS[int(call.operands[0].value)]}()")
 
 
 def overflow(writer: Writer) -> None:
@@ -54,7 +74,7 @@ def overflow(writer: Writer) -> None:
     _stop(writer)
 
 
-def fail(writer: Writer, primitive: ir.Primitive) -> None:
+def fail(writer: Writer, primitive: ir.Primitive, is_disguised: bool) -> None:
     """For `assert_fail` and `trap`."""
     writer.declare(DEFINITION)
     is_assertion = primitive.row.name == "assert_fail"
@@ -69,4 +89,4 @@ def fail(writer: Writer, primitive: ir.Primitive) -> None:
                 address = writer.assign(f"ptrtoint {writer.typed(primitive.operand(name))} to i32")
                 distance = writer.assign(f"sub i32 {address}, ptrtoint ({_field(0)} to i32)")
                 writer.write(f"store i32 {distance}, {_field(offset)}")
-    _stop(writer)
+    _stop(writer, is_disguised)

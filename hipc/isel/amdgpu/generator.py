@@ -8,14 +8,18 @@ from hipc.backend.linker import link
 from hipc.backend.reader import Module
 from hipc.base.source import Token
 from hipc.isel import split_calls
-from hipc.isel.amdgpu import late, resources, stack, workarounds
+from hipc.isel.amdgpu import faults, late, resources, stack, workarounds
 from hipc.isel.amdgpu.emitter import AmdgpuEmitter
 from hipc.isel.generator import Code, Form, Generator
+from hipc.simt import in_step
 
 
 class AmdgpuGenerator(Generator):
     def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
-        return split_calls.guard(module)
+        warnings = split_calls.guard(module)
+        has_two_warps = self.configuration.warp_size < self.configuration.wave_size
+        in_step.rebuild_for_amd(module, has_two_warps, barrier_intrinsic="llvm.amdgcn.s.barrier")
+        return warnings
 
     def emit(self, module: ir.Module) -> Code:
         return Code(AmdgpuEmitter(module, self.configuration).emit(), self.standard_passes)
@@ -30,7 +34,8 @@ class AmdgpuGenerator(Generator):
         return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)
 
     def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
-        module = Module(late.take_turns(self.optimize(llvm_ir, passes), self.configuration, self.optimize))
+        module = Module(self.optimize(llvm_ir, passes))
+        faults.reveal(module)
         late.finish(module, self.configuration)
         stack.guard(module, self.configuration)
         workarounds.rewrite(module, self.configuration)

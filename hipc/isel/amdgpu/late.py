@@ -14,7 +14,6 @@ from __future__ import annotations
 from functools import lru_cache
 
 from hipc.backend.reader import Instruction, Module
-from hipc.isel import turns
 from hipc.isel.amdgpu import lane_moves, spaces
 from hipc.isel.amdgpu.rewrites import OPAQUE_COPY
 from hipc.isel.editing import Editor
@@ -28,19 +27,6 @@ SHUFFLE_CARRIERS = {
     "xor": "llvm.amdgcn.permlane.xor",
 }
 _FORMS = {f"@{carrier}": form for form, carrier in SHUFFLE_CARRIERS.items()}
-
-_TURNS = turns.Spelling("call void @llvm.amdgcn.wave.barrier()", f"call i32 @{OPAQUE_COPY}(i32 0)", slot_space=5)
-_SECOND_WARP = """
-  %NAME.lanes = call i64 @llvm.amdgcn.ballot(i1 true)
-  %NAME.first = trunc i64 %NAME.lanes to i32
-  %NAME.busy = icmp ne i32 %NAME.first, 0
-  %NAME.second = call i1 @llvm.amdgcn.inverse.ballot(i64 u0xffffffff00000000)
-  %NAME = and i1 %NAME.busy, %NAME.second"""
-
-
-def take_turns(llvm_ir: str, configuration: Configuration, optimize: turns.Optimize) -> str:
-    has_two_warps = configuration.warp_size < configuration.wave_size
-    return turns.arrange(llvm_ir, optimize, _TURNS._replace(second_warp=_SECOND_WARP) if has_two_warps else _TURNS)
 
 
 def finish(module: Module, configuration: Configuration) -> None:

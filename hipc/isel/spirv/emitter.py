@@ -37,7 +37,6 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     # The module
 
     def emit(self) -> str:
-        limits.check(self.module)
         try:
             return super().emit()
         except SourceError as error:
@@ -157,6 +156,13 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
         self.barrier("block")
 
+    def primitive_block_any(self, primitive: ir.Primitive) -> str:
+        return self.builtin("i1", "GroupAny", SCOPES["block"], self.typed(primitive.operands[0]))
+
+    def primitive_opaque(self, primitive: ir.Primitive) -> str:
+        """A driver does not know that the high bits of the block's width are zero."""
+        return self.assign(f"add {self.typed(primitive.operands[0])}, {self.assign(f'ashr i32 {SHAPE[0]}, 16')}")
+
     def primitive_warp_barrier(self, primitive: ir.Primitive) -> None:
         self.barrier("warp")
 
@@ -175,8 +181,9 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
         """The thread returns from the kernel, and the others run on."""
         position = [*(self.position("WorkgroupId", axis) for axis in range(3)), *map(self.thread_index, range(3))]
         self.log.trap(message, file, line, position)
-        self.declare("declare void @hipc.exit() noreturn nounwind")
-        self.call("void", "hipc.exit")
+        if not self.function.returns_after_stops:
+            self.declare("declare void @hipc.exit() noreturn nounwind")
+            self.call("void", "hipc.exit")
 
     def primitive_trap(self, primitive: ir.Primitive) -> None:
         self.stop(self.log.text(b""), self.log.text(b""), ir.Constant("i32", 0))

@@ -6,13 +6,17 @@ from hipc import ir
 from hipc.base.source import Token
 from hipc.isel import split_calls
 from hipc.isel.generator import Code, Generator
-from hipc.isel.spirv import late
+from hipc.isel.spirv import late, limits
 from hipc.isel.spirv.emitter import SpirvEmitter
+from hipc.simt import in_step
 
 
 class SpirvGenerator(Generator):
     def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
-        return split_calls.guard(module)
+        limits.check(module)
+        warnings = split_calls.guard(module)
+        in_step.rebuild_for_opencl(module)
+        return warnings
 
     def emit(self, module: ir.Module) -> Code:
         return Code(SpirvEmitter(module, self.configuration).emit(), self.standard_passes)

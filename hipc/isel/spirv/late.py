@@ -6,10 +6,10 @@ of optimisation, functions are inlined and variables move into registers, and li
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from hipc.backend.reader import Function, Module
-from hipc.isel import turns
-from hipc.isel.spirv import flow, integers
-from hipc.isel.spirv.builtins import ORDERS, SCOPES
+from hipc.isel.spirv import integers
 from hipc.targets import Configuration
 
 PASSES = [
@@ -17,19 +17,12 @@ PASSES = [
     "simplify_cfg", "lower_switch", "instruction_namer",
 ]  # fmt: skip
 
-_FENCE = "@_Z21__spirv_MemoryBarrierii"
-# The emitter's marker, a fence for the warp; and the high bits of the block's width.
-_TURNS = turns.Spelling(f"call void {_FENCE}({SCOPES['warp']}, {ORDERS['acq_rel']})", "ashr i32 %x, 16", slot_space=0)
 
-
-def finish(llvm_ir: str, configuration: Configuration, optimize: flow.Optimize) -> str:
+def finish(llvm_ir: str, configuration: Configuration, optimize: Callable[[str, list[str]], str]) -> str:
     module = Module(optimize(llvm_ir, PASSES))
     for function in module.functions:
         _return_from_traps(function)
         _remove_idle_calls(function)
-    text = str(module)
-    if (restructured := flow.restructure(_take_turns(text, optimize), optimize)) != text:
-        module = Module(restructured)
     if integers.legalize(module, configuration):
         module = Module(optimize(str(module), ["sccp", "aggressive_dce"]))
     _copy_zeros(module)
@@ -39,14 +32,6 @@ def finish(llvm_ir: str, configuration: Configuration, optimize: flow.Optimize) 
     for variable in module.variables:
         variable.export()  # Intel's driver assumes that no pointer made from an integer reaches an internal variable
     return str(module)
-
-
-def _take_turns(text: str, optimize: flow.Optimize) -> str:
-    declaration = "" if _FENCE in text else f"declare void {_FENCE}(i32, i32) nounwind convergent\n"
-    declared = text + declaration
-    if (arranged := turns.arrange(declared, optimize, _TURNS)) == declared:
-        return text
-    return optimize(arranged, ["lower_switch", "instruction_namer"])
 
 
 def _return_from_traps(function: Function) -> None:

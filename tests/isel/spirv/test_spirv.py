@@ -14,8 +14,8 @@ import hipc
 from hipc import cli
 from hipc.base.source import SourceFile
 from hipc.driver import Compilation, Options
-from hipc.isel.spirv import flow as spirv_flow
 from hipc.runtime import opencl
+from hipc.simt import in_step
 from tests import devices, lanes, programs
 from tests.lanes import signed, unsigned
 from tests.oracles import spirv_tools
@@ -89,7 +89,7 @@ def test_a_ballot_before_a_return_sees_the_lanes_of_its_own_iteration():
 @pytest.mark.parametrize(("seed", "rebuilt"), [(0, False), (1, False), (2, True), (25, False), (44, True)])
 def test_lanes_part_and_meet_as_on_a_gpu(monkeypatch, seed, rebuilt):
     if rebuilt:  # as if some threads could miss each barrier
-        monkeypatch.setattr(spirv_flow._Graph, "divergent", lambda graph: set(graph.edges))
+        monkeypatch.setattr(in_step, "has_divergent_barrier", lambda kernel: True)
     program, warp_size, out = divergence.generate(seed), 32 << seed % 2, np.zeros((3, 78), np.uint32)
     DEVICE.load(divergence.render(program), warp_size=warp_size)["run"](3, (13, 3, 2), (out,))
     assert out.tolist() == [divergence.model(program, block, 78, warp_size) for block in range(3)]
@@ -393,7 +393,7 @@ def test_a_device_that_gives_another_subgroup_size_is_refused():
 
 
 def test_a_kernel_that_the_driver_would_run_one_thread_at_a_time_is_refused(monkeypatch):
-    monkeypatch.setattr(spirv_flow, "_close_side_entrances", lambda body: body)
+    monkeypatch.setattr(in_step, "close_side_entrances", lambda function: None)
     loop = "if (threadIdx.x & 1) goto inside; while (*p < 9) { p[1] += *p; inside: *p += __ballot(1); }"
     module = DEVICE.load(f"__global__ void k(volatile int* p) {{ {loop} }}")
     with pytest.raises(hipc.LaunchError, match="its lanes cannot cooperate"):

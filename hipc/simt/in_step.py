@@ -1,0 +1,142 @@
+"""Rebuilds, for targets whose lanes run in step, the functions in which threads could wait for each other for ever.
+
+Each pass inlines into a copy of the function, and puts the copy in its place only if something had to change.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from hipc import ir
+from hipc.analysis import flow
+from hipc.analysis.divergence import Divergence
+from hipc.analysis.loops import find_loops
+from hipc.analysis.spinning import may_poll
+from hipc.simt import locks
+from hipc.simt.flatten import Inliner
+from hipc.simt.instructions import is_collective, is_primitive, is_stop, terminator
+from hipc.simt.states import split
+from hipc.simt.sweeps import MARKER, sweep
+
+
+def rebuild_for_amd(module: ir.Module, has_two_warps: bool, barrier_intrinsic: str) -> None:
+    """AMD's barrier waits only for the waves that have not ended, as CUDA's does. That leaves the locks."""
+    polling = may_poll(module)
+    if not polling:
+        return
+
+    def is_barrier(instruction: ir.Instruction) -> bool:
+        callee = flow.direct_callee(instruction) if type(instruction) is ir.Call else None
+        return is_primitive(instruction, "block_barrier") or (callee is not None and callee.symbol == barrier_intrinsic)
+
+    lane_meetings = flow.Reaching(module, is_collective)
+
+    def lanes_meet(instruction: ir.Instruction) -> bool:
+        return instruction in lane_meetings or is_barrier(instruction)
+
+    def warps_meet(instruction: ir.Instruction) -> bool:
+        is_sweep = type(instruction) is ir.Primitive and instruction.row is MARKER
+        return is_sweep or is_barrier(instruction) or (type(instruction) is ir.Call and instruction in lane_meetings)
+
+    for function, flat in _flat_copies(module, polling, is_barrier).items():
+        has_changed = locks.take_turns(flat, "lanes", lanes_meet)
+        if has_two_warps:
+            has_changed |= locks.take_turns(flat, "warps", warps_meet)
+        if has_changed:
+            _adopt(function, flat)
+
+
+def rebuild_for_opencl(module: ir.Module) -> None:
+    """Besides the locks, OpenCL takes neither a barrier that some threads miss, nor a loop with two entrances."""
+    polling = may_poll(module)
+    with_barriers = {each for each in module.functions if any(map(_is_barrier, flow.instructions(each.blocks)))}
+    if polling or with_barriers:
+        for kernel, flat in _flat_copies(module, polling | with_barriers, _is_barrier).items():
+            is_divergent = has_divergent_barrier(flat)
+            has_changed = locks.take_turns(flat, "lanes", is_collective)
+            if is_divergent:
+                _gather_barriers(flat)
+            if has_changed or is_divergent:
+                _adopt(kernel, flat)
+    for function in module.functions:
+        if function.has_labels:
+            close_side_entrances(function)
+
+
+def _flat_copies(
+    module: ir.Module, sought: Collection[ir.Function], is_barrier: Callable[[ir.Instruction], bool]
+) -> dict[ir.Function, ir.Function]:
+    """A flat copy of each function that reaches a sought one, and that is not itself inlined into all its callers."""
+    inliner = Inliner(module, must_inline=lambda each: is_stop(each) or is_barrier(each))
+    address_taken = flow.address_taken(module)
+    copies = {
+        function: inliner.expand(function)
+        for function in module.functions
+        if function.kernel or function in address_taken or inliner.is_recursive(function)
+        if inliner.reaches(function, sought)
+    }
+    for flat in copies.values():
+        _return_after_stops(flat)
+    return copies
+
+
+def _adopt(function: ir.Function, flat: ir.Function) -> None:
+    function.blocks, function.slots = flat.blocks, flat.slots
+    function.has_labels = function.returns_after_stops = True
+
+
+def _return_after_stops(function: ir.Function) -> None:
+    """Make the control flow show that a thread which traps goes no further."""
+    for block in function.blocks:
+        for index, instruction in enumerate(block.instructions):
+            if is_stop(instruction):
+                results: list[ir.Value] = [] if function.result == "void" else [ir.Constant(function.result, 0)]
+                block.instructions[index + 1 :] = [ir.Return("void", results, instruction.where, [])]
+                break
+    reached = flow.reachable(flow.successors(function), function.blocks[:1])
+    function.blocks = [block for block in function.blocks if block in reached]
+
+
+def _is_barrier(instruction: ir.Instruction) -> bool:
+    return is_primitive(instruction, "block_barrier")
+
+
+def has_divergent_barrier(kernel: ir.Function) -> bool:
+    return any(map(_is_barrier, flow.instructions(Divergence(kernel, "block").divergent)))
+
+
+def _gather_barriers(kernel: ir.Function) -> None:
+    """CUDA's barrier waits for the threads that have not returned. OpenCL's is undefined unless all reach the same one.
+
+    So the whole kernel becomes a sweep, and the barrier at the end of each round stands for all of its own.
+    """
+    blocks, waits = [], []
+    for block in kernel.blocks:
+        blocks += split(block, lambda previous, _: previous is not None and _is_barrier(previous))
+    exit = ir.Block([ir.Return("void", [], kernel.where, [])])
+    for block in blocks:
+        if len(block.instructions) > 1 and _is_barrier(block.instructions[-2]):
+            del block.instructions[-2]
+            waits.append((block, block.successors[0]))
+        elif isinstance(end := terminator(block), ir.Return):
+            block.instructions[-1] = ir.Jump("void", [], end.where, [exit])
+    kernel.blocks = [ir.Block([ir.Jump("void", [], kernel.where, blocks[:1])]), *blocks]
+    if any(exit in block.successors for block in blocks):
+        kernel.blocks.append(exit)
+    sweep(kernel, blocks, "block", waits)
+
+
+def close_side_entrances(function: ir.Function) -> None:
+    """OpenCL lets a driver refuse a loop that `goto` or `switch` enters in the middle, and Intel's cannot vectorise it.
+
+    A region begins at each such entrance, so the loop is cut, and a thread comes to it through the loop's start.
+    """
+    predecessors = flow.predecessors(flow.successors(function))
+    entrances = []
+    for loop in find_loops(function):
+        inside = set(loop.blocks)
+        entrances += [block for block in loop.blocks[1:] if not inside.issuperset(predecessors[block])]
+    if entrances:
+        blocks = function.blocks
+        function.blocks = [ir.Block([ir.Jump("void", [], function.where, blocks[:1])]), *blocks]
+        sweep(function, blocks, None, heads=entrances)
