@@ -61,7 +61,7 @@ class Dominators(Generic[Node]):
                             common = parent[common]
                         else:
                             other = parent[other]
-                if parent.get(node) is not common:
+                if node not in parent or parent[node] is not common:
                     parent[node], changed = common, True
         # Number the tree so that each subtree is a range.
         self._size = dict.fromkeys(order, 1)
