@@ -54,6 +54,15 @@ def test_a_wide_or_keeps_a_half_of_all_ones(gpu):
 
 
 @on_amd
+def test_a_vector_has_the_workarounds_of_its_elements(gpu):
+    types = "typedef long L __attribute__((ext_vector_type(2)));"
+    body = "L x = {out[t] & 1 ? -3L : -8L, out[t + 32] & 1 ? -3L : -8L}; x |= *s; out[t] = x.x; out[t + 32] = x.y;"
+    out, given = np.arange(64), np.full(2, 2**40)
+    gpu.load(kernel(body, types, "long* __restrict__ out, const L* s"))["k"](1, 32, (out, given))
+    assert out.tolist() == [-8, -3] * 32
+
+
+@on_amd
 @needs("masked_product")
 def test_a_wide_product_keeps_its_mask(gpu):
     check_wide(gpu, "(x & 0xffffff) * 0xffff + s", lambda x, y, s: (x & 0xFFFFFF) * 0xFFFF + s)

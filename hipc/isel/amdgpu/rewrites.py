@@ -168,7 +168,8 @@ def sign_unsigned_dots(function: Function, hider: Hider) -> None:
 
     for call in function.calls("@llvm.amdgcn.udot4"):
         left, right, addend, saturates = (operand.value for operand in call.operands)
-        assert saturates == "false"
+        if saturates != "false":
+            continue  # the library writes none, and LLVM refuses one, since the instruction is taken away
         with hider.replacing(call):
             left, right = hider.assign(f"xor i32 {tops}, {left}"), hider.assign(f"xor i32 {tops}, {right}")
             excess = hider.assign(dot(left, tops, -4 * 128 * 128))

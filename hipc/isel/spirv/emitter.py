@@ -46,7 +46,7 @@ class SpirvEmitter(Arithmetic, Memory, Reconverging):
     def symbol(self, entity: ir.Function | ir.Global) -> str:
         if isinstance(entity, ir.Function) and (entity.kernel or not entity.blocks):
             return super().symbol(entity)
-        # A driver takes some names for its own, and `hipc.isel.spirv.late` reads only plain ones.
+        # A driver takes some names for its own.
         plain = re.sub(r"\W", "_", entity.name, flags=re.ASCII)
         return f"@hipc.{self.numbers.setdefault(entity.symbol, len(self.numbers))}.{plain}"
 
