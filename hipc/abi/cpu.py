@@ -1,8 +1,11 @@
-"""What the code for the CPU target and `hipc.runtime.cpu` agree on.
+"""What the code for the CPU target and the runtimes that call it agree on.
 
-A kernel is the function `void (Worker*, Launch*)`. Each core that takes part calls it once, with the same launch and a
-worker of its own, and it runs blocks until none is left. It needs the host for printing and now and then for a turn.
-It is called through `ENTER`, which moves to the worker's own stack, since a Python thread's may be of any size.
+A *worker* is an operating-system thread that takes part in a launch. Its memory starts with a `Worker`. A kernel is the
+function `void (Worker*, Launch*)`: each worker calls it once, with the same launch, and it runs blocks until none is
+left. It is called through `ENTER`, which moves to the worker's own stack, since a Python thread's may be of any size.
+
+*Fuel* is a rough count of work, which loops and calls subtract from. When a worker has none left it sends the host a
+`TICK`. That is when the host can recruit more workers, or stop a kernel that never ends.
 """
 
 from __future__ import annotations
@@ -45,7 +48,7 @@ TICK, PRINT, LIST_ARRAYS, ALLOCATE = range(4)
 # With checks, the top of a pointer whose origin the compiler lost track of is the number of an `Extent`.
 TAG_SHIFT = 48
 TAGS = 1 << 16
-TAG_MARK = 1 << TAG_SHIFT - 1
+TAG_MARK = 1 << (TAG_SHIFT - 1)
 FIRST_TAG = 1  # extent 0 is empty
 HINTS = 64
 
@@ -168,10 +171,11 @@ POINTER_ARGUMENT_SIZE = sizeof(PointerArgument)
 
 
 def argument_offsets(kernel: Kernel) -> list[int]:
-    offsets = [sizeof(Launch)]
+    offsets, end = [], sizeof(Launch)
     for _, _, layout in kernel.parameters:
-        offsets.append(offsets[-1] + (POINTER_ARGUMENT_SIZE if layout.kind == "pointer" else layout.size))
-    return offsets[:-1]
+        offsets.append(end)
+        end += POINTER_ARGUMENT_SIZE if layout.kind == "pointer" else layout.size
+    return offsets
 
 
 class Arena:

@@ -1,15 +1,39 @@
 // Finds data races, and reads of shared memory that nothing has written. hipc compiles this file for the host, where
-// each __global__ function is a plain C function. Only one block runs at a time, so nothing here needs a lock.
+// each __global__ function is a plain C function. Blocks that share a Shadow run one at a time, so nothing needs a lock.
 //
 // Every four bytes of memory have a Cell, which remembers the last plain write and two other accesses. A new access
 // races with one of those if the two conflict and nothing orders them. So a finding depends on the program's
 // synchronisation and not on which thread happened to run first, and each finding is a pair of real accesses.
+//
+// For example, two threads run
+//
+//     tile[t] = in[t];        // A
+//     out[t] = tile[1 - t];   // B
+//
+// and this is what happens to the Cell of tile[1]. An access leaves a Stamp: its block, thread, use and time.
+//
+//     thread 0 at B   reads at time 0. The cell is empty, so nothing conflicts, and it keeps the read. Nothing has
+//                     written the word, but that report waits for the next barrier, in case a write makes it a race.
+//     thread 1 at A   writes at time 0. That conflicts with the read, which is by another thread and no older than the
+//                     block's last barrier. The two sites are the finding.
+//
+// With __syncthreads() between A and B:
+//
+//     thread 1 at A   writes at time 0, and the cell keeps the write.
+//     the barrier     advances the clock to 1, and notes that time.
+//     thread 0 at B   reads at time 1. That conflicts with the write, but the write is older than the barrier, so the
+//                     two are ordered.
 //
 // Within a block, time is a clock that each barrier, warp operation and fence advances. Between threads that share no
 // barrier, order comes from fences. A fence is a Release of all that is ordered before it, and has a number. Atomic and
 // volatile accesses pass the highest such number from thread to thread, and a thread is ordered after each release up
 // to the number that has reached it. That may credit it with a release that came by another flag, which can hide a
 // race but never invents one, and it takes constant time where vector clocks would take the number of blocks.
+//
+// For example, a thread of block 0 runs `data = 1; __threadfence(); atomicExch(&flag, 1);`. The fence is release 1, and
+// the exchange leaves that number at the flag. A thread of block 1 that reads the flag atomically picks the number up.
+// When it then reads `data`, the write's Stamp is older than release 1, so the two are ordered. Without the fence no
+// number reaches the reader, and the read is a race.
 
 using u8 = unsigned char;
 using u16 = unsigned short;
@@ -67,9 +91,9 @@ struct Shadow {
 };
 
 // The numbers of the highest release that a thread can pass on, and of the highest that has reached it.
-struct Horizon {
+struct ReleaseMarks {
     u64 outgoing, incoming;
-    __device__ void merge(const Horizon& other) {
+    __device__ void merge(const ReleaseMarks& other) {
         if (other.outgoing > outgoing) outgoing = other.outgoing;
         if (other.incoming > incoming) incoming = other.incoming;
     }
@@ -94,11 +118,11 @@ struct Detector {
     u64 block;
     u32 clock, barrier;
     u64 began, synchronized, now;  // the lowest stamps of the block, since its last barrier, and of this moment
-    bool has_horizons, has_pairs;
+    bool has_marks, has_pairs;
     u32 warp_barriers[MAX_WARPS];  // the clock of the last __syncwarp that all lanes came to
     u32 any_warp_barriers[MAX_WARPS];
     u32 exchanges[MAX_WARPS];  // of the last vote or shuffle. It orders no write, but a lane's reads have finished
-    Horizon horizons[MAX_THREADS];
+    ReleaseMarks marks[MAX_THREADS];
     u32 pairs[MAX_THREADS][MAX_LANES];  // of the last __syncwarp that a thread shared with a lane
 
     // Zeroed memory that lasts for the launch. Null if the host could not give any, and then the kernel halts.
@@ -135,7 +159,7 @@ struct Detector {
         for (int i = 0; i < 3; i++) {
             for (const Release* release = lists[i]; release && release->clock > earlier.clock(); release = release->earlier) {
                 bool reaches = !release->in_block || earlier.block() == block || all.relayed;
-                if (reaches && release->number <= horizons[thread].incoming) return true;
+                if (reaches && release->number <= marks[thread].incoming) return true;
             }
         }
         return false;
@@ -162,7 +186,7 @@ struct Detector {
             if (time < warp_barriers[warp] || (!(earlier.use() & WRITE) && time < exchanges[warp])) return true;
             if (has_pairs && time < pairs[thread][other - (warp << lane_bits)]) return true;
         }
-        return has_horizons && horizons[thread].incoming && was_released(earlier, thread);
+        return has_marks && marks[thread].incoming && was_released(earlier, thread);
     }
 
     __device__ __forceinline__ bool conflicts(Stamp earlier, u32 use) {
@@ -240,13 +264,13 @@ struct Detector {
         return true;
     }
 
-    __device__ __noinline__ void pass_horizon(u64 address, u32 thread, u32 use) {
+    __device__ __noinline__ void pass_marks(u64 address, u32 thread, u32 use) {
         u64& flag = shadow->flags[(address >> 2) % FLAGS];
         if ((use & (READ | SWAP)) && flag) {
-            has_horizons = true;
-            horizons[thread].merge(Horizon{flag, flag});
+            has_marks = true;
+            marks[thread].merge(ReleaseMarks{flag, flag});
         }
-        if ((use & WRITE) && horizons[thread].outgoing > flag) flag = horizons[thread].outgoing;
+        if ((use & WRITE) && marks[thread].outgoing > flag) flag = marks[thread].outgoing;
     }
 
     __device__ void release(const Release*& latest, u32 until, bool in_block) {
@@ -261,13 +285,13 @@ struct Detector {
 static_assert(sizeof(Cell) == 32 && sizeof(Release) <= 32 && sizeof(Detector) <= 1 << 20 && sizeof(Shadow) <= 129 << 20);
 
 extern "C" __global__ void begin_block(Detector* d, u64 block) {
-    if (d->has_horizons)
-        for (u32 thread = 0; thread < d->threads; thread++) d->horizons[thread] = Horizon{};
+    if (d->has_marks)
+        for (u32 thread = 0; thread < d->threads; thread++) d->marks[thread] = ReleaseMarks{};
     if (d->has_pairs)
         for (u32 thread = 0; thread < d->threads; thread++)
             for (u32 lane = 0; lane < MAX_LANES; lane++) d->pairs[thread][lane] = 0;
     for (u32 warp = 0; warp < MAX_WARPS; warp++) d->warp_barriers[warp] = d->any_warp_barriers[warp] = d->exchanges[warp] = 0;
-    d->has_horizons = d->has_pairs = false;
+    d->has_marks = d->has_pairs = false;
     d->clock = d->barrier = 0;
     d->block = block % ((1ull << (64 - BLOCK_SHIFT)) - 1) + 1;
     d->began = d->synchronized = d->now = d->block << BLOCK_SHIFT;
@@ -281,10 +305,10 @@ extern "C" __global__ void barrier(Detector* d) {
     }
     d->tick();
     d->barrier = d->clock, d->synchronized = d->now;
-    if (!d->has_horizons) return;
-    Horizon all{};
-    for (u32 thread = 0; thread < d->threads; thread++) all.merge(d->horizons[thread]);
-    for (u32 thread = 0; thread < d->threads; thread++) d->horizons[thread] = all;
+    if (!d->has_marks) return;
+    ReleaseMarks all{};
+    for (u32 thread = 0; thread < d->threads; thread++) all.merge(d->marks[thread]);
+    for (u32 thread = 0; thread < d->threads; thread++) d->marks[thread] = all;
 }
 
 // The lanes `members` of a thread's warp meet at __syncwarp, or at a vote or a shuffle.
@@ -292,12 +316,12 @@ extern "C" __global__ void converge(Detector* d, u64 thread, u64 members, int is
     u32 warp = thread >> d->lane_bits, first = warp << d->lane_bits, size = 1 << d->lane_bits;
     if (first + size > d->threads) size = d->threads - first;
     d->tick();
-    if (d->has_horizons) {
-        Horizon all{};
+    if (d->has_marks) {
+        ReleaseMarks all{};
         for (u32 lane = 0; lane < size; lane++)
-            if (members >> lane & 1) all.merge(d->horizons[first + lane]);
+            if (members >> lane & 1) all.merge(d->marks[first + lane]);
         for (u32 lane = 0; lane < size; lane++)
-            if (members >> lane & 1) d->horizons[first + lane] = all;
+            if (members >> lane & 1) d->marks[first + lane] = all;
     }
     (is_barrier ? d->any_warp_barriers : d->exchanges)[warp] = d->clock;
     if (!is_barrier) return;
@@ -321,9 +345,9 @@ extern "C" __global__ void fence(Detector* d, u64 thread, int in_block) {
     if (!place || (!*place && !(*place = (Releases*)d->allocate(size)))) return;
     Releases& all = **place;
     d->tick();
-    d->has_horizons = true;
-    d->horizons[thread].outgoing = ++d->shadow->releases;
-    all.relayed |= !in_block && d->horizons[thread].incoming;
+    d->has_marks = true;
+    d->marks[thread].outgoing = ++d->shadow->releases;
+    all.relayed |= !in_block && d->marks[thread].incoming;
     d->release(all.block, d->barrier, in_block);
     d->release(all.warps[thread >> d->lane_bits], d->any_warp_barriers[thread >> d->lane_bits], in_block);
     d->release(all.threads[thread], d->clock, in_block);
@@ -331,7 +355,7 @@ extern "C" __global__ void fence(Detector* d, u64 thread, int in_block) {
 
 __device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
     u32 use = use_and_site >> 16, site = use_and_site & 0xFFFF;
-    if ((use & ATOMIC) && d->shadow->releases) d->pass_horizon(start, thread, use);
+    if ((use & ATOMIC) && d->shadow->releases) d->pass_marks(start, thread, use);
     bool all_written = true, any_written = false;
     for (u64 address = start, end = start + size; address < end;) {
         Cell* cell = d->find(address);

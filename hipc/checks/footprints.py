@@ -15,6 +15,7 @@ from hipc.analysis.flow import instructions
 from hipc.analysis.loops import induction
 from hipc.analysis.storage import Storage
 from hipc.checks.instrument import Check, is_shareable
+from hipc.checks.objects import is_array
 from hipc.ir import signed
 from hipc.ir.primitives import ORDERS
 from hipc.simt.instructions import is_atomic, is_primitive
@@ -30,21 +31,21 @@ class Unknown(Exception):
 
 
 def footprints(kernel: ir.Function, module: ir.Module) -> tuple[dict[str, Footprint], bool]:
-    """Those of the arrays, by their parameters' numbers, and whether blocks have no other way to affect each other."""
+    """Each array's footprint, by its parameter's number, and whether blocks can affect each other only through them."""
     functions = [kernel, *(function for function in module.functions if not function.kernel)]
     code = [instruction for function in functions for instruction in instructions(function.blocks)]
     checks = [check for check in code if isinstance(check, Check)]
-    lost = [check for check in checks if check.type == "ptr"]
+    lost = [check for check in checks if check.lost]
     has_fences = any(map(_orders_memory, code))
     found, storage = {}, Storage(kernel)
     for number, array in enumerate(kernel.parameters):
-        if array.type == "ptr" and not array.by_value:
-            own = [check for check in checks if check.operands[1] is array] + lost
+        if is_array(array):
+            own = [check for check in checks if check.origin is array] + lost
             writes = any(Use.WRITE in check.use for check in own)
             atomic = not has_fences and all(check.use & (Use.ATOMIC | Use.IN_BLOCK) == Use.ATOMIC for check in own)
             found[str(number)] = Footprint(writes, atomic, *_Offsets(kernel, storage).layout(own))
-    variables = [check for check in checks if isinstance(v := check.operands[1], ir.Global) and v.space != "shared"]
-    writes_variable = any(Use.WRITE in check.use and is_shareable(check.operands[1]) for check in variables)
+    variables = [check for check in checks if isinstance(check.origin, ir.Global) and check.origin.space != "shared"]
+    writes_variable = any(Use.WRITE in check.use and is_shareable(check.origin) for check in variables)
     return found, not (lost or has_fences or writes_variable)
 
 
@@ -56,7 +57,7 @@ def _orders_memory(instruction: ir.Instruction) -> bool:
 
 
 class _Offsets:
-    """Of the accesses to one array."""
+    """Works out the offsets of the accesses to one array."""
 
     def __init__(self, kernel: ir.Function, storage: Storage) -> None:
         self.kernel = kernel
@@ -68,11 +69,13 @@ class _Offsets:
         starts, ends, shapes = [], [], []
         try:
             for check in checks:
-                if check.type == "ptr" or not isinstance(size := check.operands[2], ir.Constant):
+                if check.lost or not isinstance(check.size, ir.Constant):
                     raise Unknown
-                shapes.append(terms := self.offset(*check.operands[:2]))
-                starts.append(terms.pop((), 0))
-                ends.append(starts[-1] + int(size.value))
+                terms = self.offset(check.address, check.origin)
+                start = terms.pop((), 0)
+                shapes.append(terms)
+                starts.append(start)
+                ends.append(start + int(check.size.value))
         except Unknown:
             return 0, []
         if not shapes or any(terms != shapes[0] for terms in shapes):

@@ -25,6 +25,8 @@ Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is kn
 POINTER_SIZE = ir.SIZES["ptr"]
 MAX_CHECKED_ALIGNMENT = 16  # NumPy promises no more
 
+USES = {"read": Use.READ, "write": Use.WRITE, "update": Use.READ | Use.WRITE}  # by a primitive's effect
+
 # It is usual to look at a value with a plain load before trying one of these on it.
 CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "atomic_exchange", "atomic_or")
 
@@ -128,10 +130,12 @@ class _Instrumenter:
     def stays_a_pointer(self, address: ir.Value) -> bool:
         """Whether what is stored there is only ever read as a whole pointer, wherever it is copied."""
         place = self.storage.places.get(address)
-        if place and place not in self.private:
+        if not place:
+            return False
+        if place not in self.private:
             words = postorder([place], lambda word: self.copies(*word) or ())
             self.private[place] = all(self.copies(*word) is not None for word in words)
-        return bool(place and self.private[place])
+        return self.private[place]
 
     def copies(self, slot: ir.Value, offset: int | None) -> list[Place] | None:
         """The places in slots that a pointer at this one is copied to. None if its bytes may be seen."""
@@ -183,8 +187,8 @@ class _Instrumenter:
                 yield index, use, ir.Constant("i64", instruction.size), instruction.alignment
         elif is_atomic(instruction):
             size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
-            uses = {"atomic_load": Use.READ, "atomic_store": Use.WRITE, "atomic_exchange": Use.WRITE | Use.SWAP}
-            use = Use.ATOMIC | Use.PADDED | uses.get(instruction.row.name, Use.READ | Use.WRITE)
+            use = Use.WRITE | Use.SWAP if instruction.row.name == "atomic_exchange" else USES[instruction.row.effect]
+            use |= Use.ATOMIC | Use.PADDED
             if is_block_scoped(instruction):
                 use |= Use.IN_BLOCK
             if instruction in self.used:

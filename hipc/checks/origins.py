@@ -49,4 +49,8 @@ class Origins:
 
 
 def _join(first: ir.Value | None, second: ir.Value | None) -> ir.Value | None:
-    return LOST if first and second and first is not second else first or second
+    if first is None:
+        return second
+    if second is None or second is first:
+        return first
+    return LOST

@@ -23,7 +23,7 @@ from hipc.checks.instrument import Check
 from hipc.checks.objects import Objects, is_array
 from hipc.ir import signed
 from hipc.ir.primitives import PRIMITIVES
-from hipc.simt.instructions import duplicate, is_primitive, root_of, spelling
+from hipc.simt.instructions import duplicate, root_of, spelling
 from hipc.simt.program import FastPath, Program
 from hipc.simt.regions import Plan, Region
 
@@ -194,7 +194,7 @@ class Prover:
         match value:
             case ir.Parameter() | ir.Global():
                 return value
-            case ir.Primitive() if is_primitive(value, "block_index", "block_size", "grid_size"):
+            case ir.Primitive() if value.row.varies == "never" and value.row.pure:
                 return self.code.add(duplicate(value))
             case ir.Load(operands=[slot]) if slot in self.region.inputs:
                 return self.code.load(value.type, self.region.inputs[slot])

@@ -139,8 +139,9 @@ class Hooks:
             for instruction in instructions(region.blocks):
                 if isinstance(instruction, ir.Call):
                     return True
-                is_write = isinstance(instruction, Check) and Use.WRITE in instruction.use
-                if is_write and (instruction.type == "ptr" or shared.get(instruction.operands[1]) == shared[variable]):
+                if not isinstance(instruction, Check) or Use.WRITE not in instruction.use:
+                    continue
+                if instruction.lost or shared.get(instruction.origin) == shared[variable]:
                     return True
         return False
 

@@ -20,6 +20,7 @@ from hipc.runtime.program import Library, Program
 # Page faults cost more than clearing whole huge pages, if there are many threads and they cannot be far apart.
 HUGE_PAGE_THREADS = 1 << 16
 HUGE_PAGE_BYTES = 64  # of the watched arrays, for each thread
+BLOCK_INDICES = [abi.FACTORS.index(f"block_index.{axis}") for axis in range(3)]
 
 
 class Survey(NamedTuple):
@@ -34,42 +35,59 @@ def survey(facts: abi.KernelFacts, launch: abi.Launch, arguments: Sequence[Argum
     grid, block = launch.grid, launch.shape
     arrays = {number: each for number, each in enumerate(arguments) if isinstance(each, np.ndarray)}
     footprints = {number: abi.Footprint(*facts["footprints"][str(number)]) for number in arrays}
+    # A term's factors are the loop's trip, the thread's and the block's indices, the two sizes, and the parameters.
+    counts = (1, *block, *grid)
     words = [int.from_bytes(each[:4], "little") if isinstance(each, bytes) else 0 for each in arguments]
-    numbers = [*[1] * 7, *block, *grid, *words]
-    unwatched, independent, size = 0, facts["isolated"] and not facts["polls"], 0
+    numbers = [1] * len(counts) + [*block, *grid, *words]
+    unwatched = watched_bytes = 0
+    independent = facts["isolated"] and not facts["polls"]
     for number, array in arrays.items():
         footprint = footprints[number]
         aliases = [footprints[n] for n, other in arrays.items() if n != number and np.may_share_memory(array, other)]
-        if not any(each.writes for each in (footprint, *aliases)) or (footprint.atomic and not aliases):
+        if not any(each.writes for each in (footprint, *aliases)):
+            sharers = "none"
+        elif aliases:
+            sharers = "grid"
+        elif footprint.atomic:
             sharers = "none"
         else:
-            sharers = "grid" if aliases else _sharers(footprint, numbers, (1, *block, *grid))
+            sharers = _sharers(footprint, numbers, counts)
         if sharers == "none" and number < 64:
             unwatched |= 1 << number
         else:
-            independent, size = independent and sharers != "grid", size + array.nbytes
+            watched_bytes += array.nbytes
+        if sharers == "grid":
+            independent = False
     threads = math.prod(grid) * math.prod(block)
-    return Survey(unwatched, independent, threads >= HUGE_PAGE_THREADS and 0 < size <= HUGE_PAGE_BYTES * threads)
+    dense = threads >= HUGE_PAGE_THREADS and 0 < watched_bytes <= HUGE_PAGE_BYTES * threads
+    return Survey(unwatched, independent, dense)
 
 
 def _sharers(footprint: abi.Footprint, numbers: list[int], counts: Sequence[int]) -> Literal["none", "block", "grid"]:
-    """Which threads may touch the same bytes. `counts` has how many values each varying factor takes."""
-    steps = [0] * len(counts)
-    for number, factors in footprint.terms:
-        indices = [factor for factor in factors if factor < len(counts)]
-        if len(indices) > 1:
+    """Which threads may touch the same bytes.
+
+    The first factors vary within the launch, and `counts` has how many values each takes. `numbers` has the value of
+    every factor, with 1 for those that vary.
+    """
+    steps = [0] * len(counts)  # how far the offset moves when each varying factor grows by one
+    for coefficient, factors in footprint.terms:
+        varying = [factor for factor in factors if factor < len(counts)]
+        if len(varying) > 1:
             return "grid"
-        for index in indices:
-            steps[index] = (steps[index] + number * math.prod(numbers[factor] for factor in factors)) % 2**32
+        for index in varying:
+            steps[index] = (steps[index] + coefficient * math.prod(numbers[factor] for factor in factors)) % 2**32
     # As with the digits of a number, each step must clear all that the smaller ones can reach.
     reach, shared_in_block = footprint.width, False
     for step, index in sorted((step, index) for index, step in enumerate(steps) if counts[index] > 1):
-        if step < reach and any(counts[other] > 1 and steps[other] <= step for other in range(4, 7)):
-            return "grid"
-        shared_in_block |= step < reach
+        if step < reach:
+            if any(counts[other] > 1 and steps[other] <= step for other in BLOCK_INDICES):
+                return "grid"
+            shared_in_block = True
         reach += step * (counts[index] - 1)
     room = min(steps[0], 2**32 - steps[0]) or 2**32  # before the loop's next trip, which may go backwards
-    return "grid" if not footprint.width or reach > room else "block" if shared_in_block else "none"
+    if not footprint.width or reach > room:
+        return "grid"
+    return "block" if shared_in_block else "none"
 
 
 @cache

@@ -22,13 +22,10 @@ class Fail(ir.Instruction):
 
 
 @record
-class Burn(ir.Instruction):
-    """A preemption point, which makes a kernel that never ends interruptible.
+class PreemptionPoint(ir.Instruction):
+    """Makes a kernel that never ends interruptible, by using some of the fuel that `hipc.abi.cpu` describes."""
 
-    Each CPU thread has a count of fuel, and this subtracts from it. At zero the host gets a turn, and may stop the run.
-    """
-
-    amount: int
+    fuel: int
 
 
 @record
@@ -83,9 +80,9 @@ def length(blocks: list[ir.Block]) -> int:
 
 
 def make_interruptible(loop: Loop) -> None:
-    """Burn fuel in each iteration, in proportion to the loop's length."""
+    """Use fuel in each iteration, in proportion to the loop's length."""
     latch = loop.latch.instructions
-    latch.insert(-1, Burn("void", [], latch[-1].where, 4 + length(loop.blocks) // 4))
+    latch.insert(-1, PreemptionPoint("void", [], latch[-1].where, 4 + length(loop.blocks) // 4))
 
 
 def terminator(block: ir.Block) -> ir.Terminator:

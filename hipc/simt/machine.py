@@ -1,7 +1,4 @@
-"""The values and instructions with which a pass reaches the CPU's runtime. The checks are written in these.
-
-A *worker* is one core's share of a launch. Its memory starts with a `hipc.abi.cpu.Worker`.
-"""
+"""The values and instructions with which a pass reaches the CPU's runtime. The checks are written in these."""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ from hipc.base.diagnostics import SourceError, diagnose
 from hipc.base.records import record
 from hipc.base.source import Token
 from hipc.ir import verifier
-from hipc.simt.instructions import Burn, Fail, duplicate, length, make_interruptible
+from hipc.simt.instructions import Fail, PreemptionPoint, duplicate, length, make_interruptible
 from hipc.simt.machine import LAUNCH, THREAD, WARPS, WORKER
 from hipc.simt.regions import Plan, Region
 from hipc.targets import KIB
@@ -202,4 +202,4 @@ def _add_fuel_use(function: ir.Function) -> None:
         if not loop.counter(storage):
             make_interruptible(loop)
     if any(isinstance(instruction, ir.Call) for instruction in instructions(function.blocks)):
-        function.blocks[0].instructions.insert(0, Burn("void", [], function.where, CALL_FUEL))
+        function.blocks[0].instructions.insert(0, PreemptionPoint("void", [], function.where, CALL_FUEL))

@@ -27,8 +27,8 @@ from hipc.base.records import record
 from hipc.ir import verifier
 from hipc.simt.cutting import Cuts
 from hipc.simt.instructions import (
-    Burn,
     Fail,
+    PreemptionPoint,
     Private,
     Yield,
     duplicate,
@@ -71,7 +71,7 @@ class Region:
     def is_straight(self) -> bool:
         """Whether it has no long loop, and nothing else that threads have to do one at a time."""
         return not any(
-            isinstance(instruction, Burn | Fail | ir.Print | ir.Call)
+            isinstance(instruction, PreemptionPoint | Fail | ir.Print | ir.Call)
             or is_atomic(instruction)
             or is_primitive(instruction, "ballot", "any", "all", "active_mask", "assert_fail", "trap", "fence")
             for instruction in instructions(self.blocks)

@@ -24,7 +24,7 @@ from hipc.isel.cpu.kernels import KernelWriter
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.writer import TYPES, constant, quote
-from hipc.simt.instructions import DIVISIONS, Burn, Fail, Private, Yield, duplicate, has_body, root_of
+from hipc.simt.instructions import DIVISIONS, Fail, PreemptionPoint, Private, Yield, duplicate, has_body, root_of
 from hipc.simt.machine import LAUNCH, THREAD, WORKER, Require, SourceLane, StopIfHalted, SupportCall
 from hipc.simt.program import Program, active_flags, local_bytes
 from hipc.targets import Configuration
@@ -60,7 +60,7 @@ class CpuEmitter(Emitter):
         self.handlers.update(
             {
                 Fail: self.emit_fail,
-                Burn: self.emit_burn,
+                PreemptionPoint: self.emit_preemption_point,
                 Private: self.emit_private,
                 Yield: self.emit_yield,
                 SupportCall: self.emit_support_call,
@@ -248,11 +248,11 @@ class CpuEmitter(Emitter):
     def emit_stop_if_halted(self, instruction: StopIfHalted) -> None:
         self.halt_unless(self.assign(f"icmp eq i32 {self.get('i32', 'halted')}, 0"))
 
-    def burn(self, amount: str) -> None:
-        self.halt_unless(self.call("i1", "burn", "ptr %worker", f"i64 {amount}"))
+    def use_fuel(self, amount: str) -> None:
+        self.halt_unless(self.call("i1", "use_fuel", "ptr %worker", f"i64 {amount}"))
 
-    def emit_burn(self, burn: Burn) -> None:
-        self.burn(str(burn.amount))
+    def emit_preemption_point(self, point: PreemptionPoint) -> None:
+        self.use_fuel(str(point.fuel))
 
     def emit_fail(self, fail: Fail) -> None:
         self.fail(self.program.site("trap", fail.message, fail.where))

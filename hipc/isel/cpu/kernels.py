@@ -143,11 +143,7 @@ class KernelWriter:
         chunk = out.get("i64", "chunk", "%launch")
         out.write("br label %claim")
         out.start("claim")
-        successor = out.get("ptr", "successor", "%launch")
-        differs = (out.assign(f"icmp ne ptr {successor}, {other}") for other in ("null", out.value(self.function)))
-        with out.only_if(out.assign(f"and i1 {', '.join(differs)}")):
-            out.write(f"call void {successor}(ptr %worker, ptr %launch)")
-            out.halt()
+        self.hand_over_to_successor()
         first = out.assign(f"atomicrmw add ptr {out.field('next', '%launch')}, i64 {chunk} monotonic")
         with self.counting(first, out.assign(f"add i64 {first}, {chunk}")) as block:
             limit = out.assign(f"load atomic i64, ptr {out.field('limit', '%launch')} monotonic, align 8")
@@ -162,6 +158,16 @@ class KernelWriter:
             yield
         out.write("br label %claim")
 
+    def hand_over_to_successor(self) -> None:
+        """Once an optimised copy of the kernel exists, that runs the remaining blocks."""
+        out = self.out
+        successor = out.get("ptr", "successor", "%launch")
+        exists = out.assign(f"icmp ne ptr {successor}, null")
+        is_another = out.assign(f"icmp ne ptr {successor}, {out.value(self.function)}")
+        with out.only_if(out.assign(f"and i1 {exists}, {is_another}")):
+            out.write(f"call void {successor}(ptr %worker, ptr %launch)")
+            out.halt()
+
     def begin_block(self) -> None:
         out = self.out
         if self.is_scheduled():  # a block's schedule must not depend on which came before it
@@ -173,8 +179,9 @@ class KernelWriter:
         out = self.out
         out.start("schedule")
         state = out.call("i32", "schedule", "ptr %worker", f"i64 {self.warps}")
-        # The first region is never entered again.
-        self.go_to(state, dict([*self.entrances.items(), (DEADLOCK, "deadlock")][1:]))
+        labels = self.entrances | {DEADLOCK: "deadlock"}
+        del labels[self.plan.regions[0].state]  # the first region is never entered again
+        self.go_to(state, labels)
         out.start("deadlock")
         out.fail(out.program.site("barrier", "", self.function.where))
         out.write("unreachable")
@@ -189,7 +196,7 @@ class KernelWriter:
         out = self.out
         region = stage.region
         out.start(self.entrances[region.state])
-        out.burn(str(stage.fuel) if region.alone else out.assign(f"mul i64 {self.threads}, {stage.fuel}"))
+        out.use_fuel(str(stage.fuel) if region.alone else out.assign(f"mul i64 {self.threads}, {stage.fuel}"))
         state = out.assign(f"call i32 {self.define_stage(stage)}")
         for current, following in region.commits:
             out.emit_copy(ir.Copy("void", [current, following], self.function.where, current.size, 1))
@@ -199,9 +206,10 @@ class KernelWriter:
             self.go_to(state, {DONE: "schedule"})
 
     def define_stage(self, stage: Stage) -> str:
-        """Each is a function, or LLVM's time would grow with the square of their number. Returns the text of a call.
+        """Write a stage as a function, and return the text of a call to it.
 
-        Its result is the state that its threads agree on, DONE if they need not, or 0 if one has halted.
+        In one function, LLVM's time would grow with the square of the number of stages. The function's result is
+        the state that its threads agree on, DONE if they need not, or 0 if one has halted.
         """
         out = self.out
         region = stage.region
@@ -216,11 +224,12 @@ class KernelWriter:
         out.address_shared_memory(instructions(region.blocks))
         if stage.fast_path:
             self.emit_once(stage.fast_path.code)
-            condition = out.value(stage.fast_path.condition)
-            with out.only_if(condition):
-                self.run_region(stage.fast_path.region, vectorize=True)
-                self.return_state()
-                out.start(out.label())
+            fast, slow = out.label(), out.label()
+            out.write(f"br {out.typed(stage.fast_path.condition)}, label %{fast}, label %{slow}")
+            out.start(fast)
+            self.run_region(stage.fast_path.region, vectorize=True)
+            self.return_state()
+            out.start(slow)
         self.run_region(region, stage.vectorize)
         self.return_state()
         out.end_function("i32")
@@ -292,7 +301,7 @@ class KernelWriter:
             z, y = self.divide(row, 1)
             self.place_thread(thread, x, y, z)
             if not self.out.independence:
-                # Or LLVM copies the loop for each check that is the same for all threads, and those around it too.
+                # This stops LLVM from unswitching: it would copy the loop for each check that all threads share.
                 self.out.write("call void @llvm.sideeffect() convergent")
             yield
 

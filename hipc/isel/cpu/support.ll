@@ -53,7 +53,7 @@ define i1 @hipc_ask(ptr %worker, i32 %request) convergent cold noinline {
   ret i1 %proceed
 }
 
-define internal i1 @burn(ptr %worker, i64 %amount) alwaysinline {
+define internal i1 @use_fuel(ptr %worker, i64 %amount) alwaysinline {
   %fuel.at = getelementptr i8, ptr %worker, i64 $fuel
   %fuel = load i64, ptr %fuel.at
   %left = sub i64 %fuel, %amount
