@@ -7,16 +7,15 @@ state that it waits in, and the scheduler in `support.ll` picks which of them ru
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from hipc import ir
-from hipc.abi.cpu import DEADLOCK, DONE, MAX_WARPS, OFFSETS, argument_offsets
+from hipc.abi.cpu import DEADLOCK, DONE, MAX_WARPS, OFFSETS, POSITION, argument_offsets
 from hipc.analysis.flow import instructions
 from hipc.isel.writer import TYPES
-from hipc.simt.instructions import is_primitive
+from hipc.simt.instructions import has_body, is_primitive
 from hipc.simt.machine import THREAD, WARPS
 from hipc.simt.program import Kernel, Stage
 from hipc.simt.regions import Region
@@ -50,7 +49,7 @@ class KernelWriter:
         self.function = kernel.function
         self.plan = kernel.plan
         self.entrances = {region.state: emitter.label() for region in self.plan.regions} | {DONE: "finished"}
-        self.shared_values: dict[str, str] = {}  # with their types
+        self.shared_values: dict[str, str] = {}  # the type of each
 
     def write_kernel(self) -> None:
         out = self.out
@@ -117,7 +116,7 @@ class KernelWriter:
             self.share(TYPES[shared.type], out.value(shared))
 
     def share(self, type: str, value: str) -> str:
-        """Let the functions of the kernel's regions use one of its values, under the same name."""
+        """Let the functions of the kernel's stages use one of its values, under the same name."""
         self.shared_values[value] = type
         return value
 
@@ -235,12 +234,29 @@ class KernelWriter:
         out.end_function("i32")
 
         body, out.lines = "\n".join(out.lines), kernel_lines
-        used = set(re.findall(r"%v\d+", body))
+        used = self.values_used_by(stage)
         parameters = ["ptr %worker", *(f"{type} {name}" for name, type in self.shared_values.items() if name in used)]
         call = f"@region.{out.label()}({', '.join(parameters)})"
         inlining = "alwaysinline" if region.alone else "noinline"
         out.declare(f"define internal i32 {call} nounwind {inlining} {{\n{body}")
         return call
+
+    def values_used_by(self, stage: Stage) -> set[str]:
+        """A superset of the kernel's values that a stage's function must be given."""
+        out = self.out
+        code = [*stage.before, *instructions(stage.region.blocks)]
+        if stage.fast_path:
+            code += stage.fast_path.code
+        operands = {operand for instruction in code for operand in instruction.operands}
+        used = {out.values[operand] for operand in operands & out.values.keys()}
+        used.update([self.threads, self.rows, *self.reciprocals])
+        positions = {"block_size.0", "block_size.1"}  # for the loop over threads
+        for instruction in code:
+            if isinstance(instruction, ir.Call) and has_body(instruction):
+                positions.update(POSITION)
+            elif is_primitive(instruction, "block_index", "block_size", "grid_size"):
+                positions.add(f"{instruction.row.name}.{out.immediate(instruction, 'axis')}")
+        return used | {out.context[position] for position in positions}
 
     def return_state(self) -> None:
         state = self.out.assign(f"load i32, ptr {self.following}")
