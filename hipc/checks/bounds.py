@@ -17,7 +17,7 @@ from hipc.simt.program import Program
 
 def lower(program: Program, objects: Objects) -> None:
     for _, blocks in program.bodies():
-        rewrite(blocks, Check, partial(_lower, program, objects))
+        rewrite(blocks, (Check,), partial(_lower, program, objects))
 
 
 def _lower(program: Program, objects: Objects, code: Builder, check: Check) -> None:

@@ -116,8 +116,10 @@ class Builder:
         return self.call("i64", "lanes", self.field(active_flags(region)), THREAD)
 
 
-def rewrite(blocks: list[ir.Block], kind: type[Kind], expand: Callable[[Builder, Kind], ir.Value | None]) -> None:
-    """Replace each instruction of a kind by the code that `expand` writes, which may include the instruction itself.
+def rewrite(
+    blocks: list[ir.Block], kinds: tuple[type[Kind], ...], expand: Callable[[Builder, Kind], ir.Value | None]
+) -> None:
+    """Replace each instruction of those kinds by the code that `expand` writes, which may include the instruction.
 
     If `expand` returns a value, the instruction's users get that in its place.
     """
@@ -129,7 +131,7 @@ def rewrite(blocks: list[ir.Block], kind: type[Kind], expand: Callable[[Builder,
         for instruction in body:
             if replacements:
                 instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
-            if not isinstance(instruction, kind):
+            if not isinstance(instruction, kinds):
                 builder.code.append(instruction)
                 continue
             builder.where = instruction.where

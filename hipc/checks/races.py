@@ -50,9 +50,9 @@ class Hooks:
                     _call_detector(Builder(stage.before, where), "barrier")
             for region in kernel.regions():
                 if (operation := warp_operation(region)) and not reads_active_mask(operation):
-                    rewrite(region.blocks, ir.Primitive, partial(self._warp_operation, region))
+                    rewrite(region.blocks, (ir.Primitive,), partial(self._warp_operation, region))
         for _, blocks in self.program.bodies():
-            rewrite(blocks, ir.Instruction, self._access_or_fence)
+            rewrite(blocks, (Check, ir.Primitive), self._access_or_fence)
 
     # Accesses
 

@@ -27,7 +27,7 @@ def lower(program: Program, objects: Objects, always_describe: bool) -> None:
     reads_extents = False
     for function, blocks in program.bodies():
         for instruction in instructions(blocks):
-            if isinstance(instruction, Tag | Untag | Check) and instruction.type == "ptr":
+            if instruction.type == "ptr" and isinstance(instruction, (Tag, Untag, Check)):
                 reads_extents = True
                 if isinstance(instruction, Tag) and isinstance(instruction.operands[1], ir.Slot):
                     tagged_slots[function][instruction.operands[1]] = None
@@ -41,7 +41,7 @@ def lower(program: Program, objects: Objects, always_describe: bool) -> None:
         for function in program.frames:
             lowering.enter_function(function)
         for function, blocks in program.bodies():
-            rewrite(blocks, ir.Instruction, partial(lowering.lower, function))
+            rewrite(blocks, (Tag, Untag, Check, ir.Call), partial(lowering.lower, function))
 
 
 class _Lowering:
