@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 
 from hipc import ir
 from hipc.analysis import flow
-from hipc.analysis.divergence import Divergence
+from hipc.analysis.divergence import Calls, Divergence
 from hipc.analysis.loops import find_loops
 from hipc.analysis.spinning import may_poll
 from hipc.simt import locks
@@ -48,10 +48,8 @@ def rebuild_for_amd(module: ir.Module, has_two_warps: bool, barrier_intrinsic: s
 
 def rebuild_for_opencl(module: ir.Module) -> None:
     """Besides the locks, OpenCL takes neither a barrier that some threads miss, nor a loop with two entrances."""
-    polling = may_poll(module)
-    with_barriers = {each for each in module.functions if any(map(_is_barrier, flow.instructions(each.blocks)))}
-    if polling or with_barriers:
-        for kernel, flat in _flat_copies(module, polling | with_barriers, _is_barrier).items():
+    if suspects := may_poll(module) | may_miss_barriers(module):
+        for kernel, flat in _flat_copies(module, suspects, _is_barrier).items():
             is_divergent = has_divergent_barrier(flat)
             has_changed = locks.take_turns(flat, "lanes", is_collective)
             if is_divergent:
@@ -101,6 +99,25 @@ def _is_barrier(instruction: ir.Instruction) -> bool:
     return is_primitive(instruction, "block_barrier")
 
 
+def may_miss_barriers(module: ir.Module) -> set[ir.Function]:
+    """The functions that may have a divergent barrier. This inlines nothing, so it is quick, and errs towards yes."""
+    barriers = flow.Reaching(module, _is_barrier)
+    kernels = [function for function in module.functions if function.kernel and function in barriers.functions]
+    if not kernels:
+        return set()
+    stopping = flow.Reaching(module, is_stop).functions  # a trap is a way out that the control flow does not yet show
+    calls = Calls(module, "block")
+    for kernel in kernels:
+        if kernel not in stopping:
+            calls.enter(kernel, frozenset())
+    divergent = {
+        function
+        for function in barriers.functions
+        if barriers.is_in(block for block in function.blocks if block in calls.divergent)
+    }
+    return divergent | stopping.intersection(kernels)
+
+
 def has_divergent_barrier(kernel: ir.Function) -> bool:
     return any(map(_is_barrier, flow.instructions(Divergence(kernel, "block").divergent)))
 
@@ -120,7 +137,7 @@ def _gather_barriers(kernel: ir.Function) -> None:
             waits.append((block, block.successors[0]))
         elif isinstance(end := terminator(block), ir.Return):
             block.instructions[-1] = ir.Jump("void", [], end.where, [exit])
-    kernel.blocks = [ir.Block([ir.Jump("void", [], kernel.where, blocks[:1])]), *blocks]
+    kernel.blocks = list(blocks)
     if any(exit in block.successors for block in blocks):
         kernel.blocks.append(exit)
     sweep(kernel, blocks, "block", waits)
@@ -137,6 +154,4 @@ def close_side_entrances(function: ir.Function) -> None:
         inside = set(loop.blocks)
         entrances += [block for block in loop.blocks[1:] if not inside.issuperset(predecessors[block])]
     if entrances:
-        blocks = function.blocks
-        function.blocks = [ir.Block([ir.Jump("void", [], function.where, blocks[:1])]), *blocks]
-        sweep(function, blocks, None, heads=entrances)
+        sweep(function, function.blocks, None, heads=entrances)

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from hipc import ir
 from hipc.analysis import flow
 from hipc.analysis.loops import find_loops
-from hipc.analysis.spinning import Spin, find_spins
+from hipc.analysis.spinning import Spin, find_spins, polls
 from hipc.analysis.storage import Storage
 from hipc.simt.instructions import is_atomic, is_primitive, is_stop, root_of
 from hipc.simt.states import split
@@ -30,7 +30,7 @@ _CLAIMS = ("atomic_compare_exchange", "atomic_exchange", "atomic_or")
 def take_turns(function: ir.Function, rounds: Rounds, is_meeting: Callable[[ir.Instruction], bool]) -> bool:
     """Sweep each stretch of a flat function in which "lanes" or "warps" contend. Returns whether there was one."""
     storage = Storage(function)
-    if not find_spins(function, storage):
+    if not any(polls(loop, storage) for loop in find_loops(function)):
         return False
 
     def starts_piece(previous: ir.Instruction | None, instruction: ir.Instruction) -> bool:
@@ -38,8 +38,7 @@ def take_turns(function: ir.Function, rounds: Rounds, is_meeting: Callable[[ir.I
             return False
         return is_meeting(previous) or is_meeting(instruction) or _may_signal(previous, storage) or is_stop(previous)
 
-    entry = ir.Block([ir.Jump("void", [], function.where, [function.blocks[0]])])  # which stays outside every sweep
-    function.blocks = [entry, *(piece for block in function.blocks for piece in split(block, starts_piece))]
+    function.blocks = [piece for block in function.blocks for piece in split(block, starts_piece)]
     stretches = _Contention(function, rounds, is_meeting).stretches()
     for blocks, waits in stretches:
         sweep(function, blocks, rounds, waits)

@@ -49,7 +49,9 @@ def sweep(
     waits: Collection[Edge] = (),
     heads: Iterable[ir.Block] = (),
 ) -> None:
-    """Put some of a function's blocks, but never its entry, under a scheduler. A thread waits on the edges `waits`."""
+    """Put some of a function's blocks under a scheduler. Regions begin at `heads`, and after each of `waits`."""
+    if function.blocks[0] in blocks:
+        function.blocks = [ir.Block([ir.Jump("void", [], function.where, function.blocks[:1])]), *function.blocks]
     _Sweep(function, set(blocks), set(waits)).build(rounds, set(heads))
     function.has_labels = True  # a slot's first store no longer comes before its loads on every path
     _carry_values(function)

@@ -44,6 +44,27 @@ LOCKS = {
             else if (!(seen = atomicCAS(lock, seen, seen + t + 1))) break;
         count(out); atomicSub(lock, t + 1);""",
     "chain": "while (((volatile int*)lock)[t] != (t > 0)); count(out); ((volatile int*)lock)[t + 1] = 1;",
+    "counted_successes": f"for (int got = 0; got < 1;) {{ int ok = {TRY}; got += ok; if (ok) {{ {INSIDE} }} }}",
+    "masked": f"for (int v = 1; v;) {{ v = atomicOr(lock, 1); v = v * 2 - v; }} {INSIDE}",
+    "probe_or_wait": f"""for (int slot = 0;;) {{
+            int seen = atomicCAS(lock + slot, 0, 1);
+            if (!seen) {{ lock += slot; break; }}
+            if (seen == 2) slot++;
+        }} {INSIDE}""",
+    "fenced_read": "while (lock[t] != (t > 0)) __threadfence(); count(out); lock[t + 1] = 1;",
+    "lambdas": f"auto with = [&](auto work) {{ while (!({TRY})); work(); give(lock); }}; with([&] {{ count(out); }});",
+    "values_carried": """int cells[4] = {}, *cell = cells + t % 4, early = atomicAdd(out + 3, 0) + 1;
+        bool odd = t & 1;
+        if (odd) take(lock); else while (atomicExch(lock, 1));
+        *cell = early; if (odd == t % 2) count(out + cells[t % 4] - 1); give(lock);""",
+    "entered_by_goto": f"if (t % 2) goto test; for (;;) {{ __threadfence(); test: if ({TRY}) break; }} {INSIDE}",
+    "released_in_either_arm": """take(lock); count(out);
+        if (t % 2) { give(lock); out[3] = __ballot(1); } else give(lock);""",
+    "released_next_time": """for (int i = 0; i < n; i++) {
+            if (i == 1) { count(out); give(lock); }
+            if (i == 0) take(lock);
+        }""",
+    "asserted": "Guard guard(lock); assert(n == 3); count(out);",
     "not_inlined": "take(lock); count(out); give(lock);",
     "guard": "Guard guard(lock + t % 3); if (t % 2) { count(out + t % 3); return; } count(out + t % 3);",
     "shared": """__shared__ int near; if (t == 0) near = 0; __syncthreads();
@@ -64,8 +85,9 @@ in_step = pytest.mark.parametrize(
 )
 
 
-def run(gpu, body, **options):
-    binary = build(kernel(body, HELPERS, "int* out, int* lock, int n"), gpu.arch, warp_size=gpu.warp_size, **options)
+def run(gpu, body, functions="", **options):
+    source = kernel(body, HELPERS + functions, "int* out, int* lock, int n")
+    binary = build(source, gpu.arch, warp_size=gpu.warp_size, **options)
     out, locks = np.zeros(4, np.int32), np.zeros(THREADS + 1, np.int32)
     gpu.loader(binary)["k"](1, THREADS, (out, locks, 3))
     return out[:3].sum()
@@ -83,6 +105,18 @@ def test_a_lock_works_under_other_options(name, options):
     assert run(devices.DEVICES["gfx942"], LOCKS[name], **options) == THREADS
 
 
+@pytest.mark.parametrize("call", ["(n ? locked : unlocked)(out, lock, 0);", "locked(out, lock, t % n);"])
+def test_a_lock_works_in_a_function_that_cannot_be_inlined(call):
+    functions = """
+    __device__ void unlocked(int*, int*, int) {}
+    __device__ void locked(int* out, int* lock, int depth) {
+        if (depth) { locked(out, lock, depth - 1); atomicAdd(out + 3, 1); return; }
+        Guard guard(lock);
+        count(out);
+    }"""
+    assert run(devices.DEVICES["gfx942"], call, functions) == THREADS
+
+
 def test_a_lane_that_traps_with_the_lock_held_stops_the_kernel():
     with pytest.raises(hipc.KernelFault):
         run(devices.DEVICES["gfx942"], "Guard guard(lock); if (t % 32 < n + 29) __trap(); count(out);")
@@ -94,6 +128,8 @@ def test_a_lane_that_traps_with_the_lock_held_stops_the_kernel():
         "int old = *out, seen; do old = atomicCAS(out, seen = old, old * n); while (old != seen);",
         "int old; do old = *(volatile int*)out; while (atomicCAS(out, old, old * n) != old);",
         "for (int slot = t; atomicCAS(out + slot, 0, t); slot = (slot + 1) % n);",
+        "int old = *out; while (old < n && atomicCAS(out, old, n) != old) old = *(volatile int*)out;",
+        "for (int node = t; atomicAdd(out + node, 1); node = out[node + n]);",
         "for (int i = 0; i < n && ((volatile int*)out)[t]; i++);",
         "while (!atomicAdd(out, 0)); __syncthreads();",
     ],

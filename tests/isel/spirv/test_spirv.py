@@ -63,12 +63,29 @@ def test_threads_may_reach_a_barrier_less_often_than_others():
         ("for (int i = blockIdx.x; i < n; i += blockDim.x) { if (t < i) out[t]++; __syncthreads(); }", False),
         ("if (blockIdx.x > n) return; __syncthreads(); if (t > n) return; out[t]++;", False),
         ("if (t > n) return; __syncthreads();", True),
+        ("assert(t < n); __syncthreads();", True),
+        ("assert(n); __syncthreads(); assert(t < n);", False),
+        ("[&] { if (n) __syncthreads(); }();", False),
+        ("[&] { if (t) __syncthreads(); }();", True),
+        ("for (int i = t; i < n; i++) out[i]++; for (int i = 0; i < n; i++) __syncthreads();", False),
         ("int i = 0; while (i < t) i++; if (i > n) __syncthreads();", True),
         ("bool b = false; if (t) b = out[t]++, b = true; if (b) __syncthreads();", True),
     ],
 )
 def test_only_a_divergent_barrier_costs_a_vote(body, is_rebuilt):
     assert ("OpGroupAny" in assembly(body)) == is_rebuilt
+
+
+def test_threads_that_trap_are_not_waited_for():
+    source = """__global__ void k(int* out) {
+        assert(threadIdx.x % 5);
+        int others = __syncthreads_count(1);
+        out[threadIdx.x] = others;
+    }"""
+    out = np.zeros(70, np.int32)
+    with pytest.raises(hipc.KernelFault, match="assertion failed"):
+        DEVICE.load(source)["k"](1, 70, (out,))
+    assert out.tolist() == [56 if t % 5 else 0 for t in range(70)]
 
 
 def test_a_jump_into_a_loop():
@@ -89,6 +106,7 @@ def test_a_ballot_before_a_return_sees_the_lanes_of_its_own_iteration():
 @pytest.mark.parametrize(("seed", "rebuilt"), [(0, False), (1, False), (2, True), (25, False), (44, True)])
 def test_lanes_part_and_meet_as_on_a_gpu(monkeypatch, seed, rebuilt):
     if rebuilt:  # as if some threads could miss each barrier
+        monkeypatch.setattr(in_step, "may_miss_barriers", lambda module: set(module.functions))
         monkeypatch.setattr(in_step, "has_divergent_barrier", lambda kernel: True)
     program, warp_size, out = divergence.generate(seed), 32 << seed % 2, np.zeros((3, 78), np.uint32)
     DEVICE.load(divergence.render(program), warp_size=warp_size)["run"](3, (13, 3, 2), (out,))
