@@ -2,6 +2,7 @@
 
 import pytest
 
+from hipc.analysis import spinning
 from hipc.analysis.loops import find_loops
 from hipc.analysis.storage import Storage
 from tests.ir.lowered import lowered, named
@@ -52,4 +53,4 @@ def test_only_a_short_loop_has_a_counter(head, values):
 def test_which_loops_poll(body, polls):
     kernel = kernel_of(body)
     (loop,) = find_loops(kernel)
-    assert loop.polls(Storage(kernel)) == polls
+    assert spinning.polls(loop, Storage(kernel)) == polls
