@@ -163,6 +163,8 @@ def _invalid(symbol: str, where: Token, *operands: tree.Expression) -> SourceErr
 
 
 def unary(symbol: str, operand: tree.Expression, where: Token, scope: Scope, postfix: bool = False) -> tree.Expression:
+    if symbol == "&&":  # the grammar has one terminal for `&` and `&&`
+        raise SourceError(where, "expected an expression before '&&'")
     type = operand.type.bare
     if isinstance(type, Tag) and (symbol != "&" or _overloads_address(type, where, scope)):
         operands = [operand, tree.Constant(where, types.INT, 0)] if postfix else [operand]

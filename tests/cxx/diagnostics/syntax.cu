@@ -3,6 +3,7 @@ __global__ void kernel(int *out) {
     int next = a;
     out[0] = next out[0];               // error: expected ';' before 'out'
     out[1] = (a + ) * 2;                // error: expected an expression before ')'
+    out[1] = a + &&a;                   // error: expected an expression before '&&'
     out[2] = a ? 1;                     // error: expected ':' before ';'
     out[3] = a @ 2;                     // error: stray '@' in the program
     out[4] = 09;                        // error: '09'
