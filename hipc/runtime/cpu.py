@@ -170,7 +170,7 @@ class Run:
         if header.site:
             # Earlier blocks go on, so that which fault is reported does not depend on timing.
             self.launch.limit = 0 if self.polls else min(self.launch.limit, header.block)
-            self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header)
+            self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header, self.memory)
         elif header.halted and header.block < self.launch.limit:
             # Nothing else halts a worker early: a second Ctrl-C arrived while `Workspace.serve` handled an exception.
             self.abandon(KeyboardInterrupt())

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from hipc.abi import cpu as abi
 from hipc.base.diagnostics import Diagnostic, counted
 from hipc.runtime.errors import FaultKind, Index, KernelFault
-from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program
 
 NULL_PAGE = 1 << 16
@@ -25,6 +24,15 @@ class Finding(NamedTuple):
     notes: tuple[tuple[abi.Site, str], ...] = ()
 
 
+class Memory(Protocol):
+    """That of the process in which the kernel ran."""
+
+    def string(self, address: int) -> bytes: ...
+
+    def whereabouts(self, address: int) -> str | None:
+        """Where an address that the kernel may not use is, as in "in host memory", if the host keeps track."""
+
+
 class Scene(NamedTuple):
     """The state of a launch when a worker halted at `site`."""
 
@@ -33,6 +41,7 @@ class Scene(NamedTuple):
     launch: abi.Launch
     worker: abi.Worker
     site: abi.Site
+    memory: Memory
 
     def finding(self, kind: FaultKind, message: str, *notes: tuple[abi.Site, str]) -> Finding:
         return Finding(kind, message, self.site, self.worker.thread, notes)
@@ -48,12 +57,12 @@ class Scene(NamedTuple):
         return _unravel(number, self.launch.grid)
 
 
-def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker) -> KernelFault:
+def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker, memory: Memory) -> KernelFault:
     site = program.site(worker.site)
     if site.in_library and worker.caller:
         # The check is in a header of ours, so it is reported at the user's call.
         site = abi.Site._make((*site[:2], *program.site(worker.caller)[2:8], *site[8:]))
-    scene = Scene(program, symbol, launch, worker, site)
+    scene = Scene(program, symbol, launch, worker, site, memory)
     kind, message, site, number, notes = EXPLANATIONS[site.fault](scene)
     name = next(kernel.name for kernel in program.binary.kernels if kernel.symbol == symbol)
     block = scene.block(worker.block)
@@ -76,7 +85,7 @@ def _trap(scene: Scene) -> Finding:
 
 
 def _assertion(scene: Scene) -> Finding:
-    condition = ProcessMemory().string(scene.worker.values[0]).decode(errors="backslashreplace")
+    condition = scene.memory.string(scene.worker.values[0]).decode(errors="backslashreplace")
     return scene.finding("trap", f"assertion failed: {condition}")
 
 
@@ -165,6 +174,10 @@ def _access(scene: Scene) -> Finding:
         if name and not base:
             message += f", '{name}'"
         return scene.finding("out-of-bounds", message)
+    if not size and (whereabouts := scene.memory.whereabouts(base or address)):
+        name = scene.program.object(number).name
+        pointer = f"through '{name}', whose address is" if name else f"at {address:#x}, which is"
+        return scene.finding("out-of-bounds", f"{action} {pointer} {whereabouts}")
     if not base:
         advice = "an address from the host must come from hipc.address, and its array must still exist"
         message = f"{action} at {address:#x}, which is in none of the kernel's arrays"

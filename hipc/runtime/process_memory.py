@@ -28,6 +28,9 @@ class ProcessMemory:
         self._mappings = self._mappings or _read_mappings()
         return next((mapping for mapping in self._mappings if mapping.start <= address < mapping.end), None)
 
+    def whereabouts(self, address: int) -> None:
+        """Nothing is known of an address outside the kernel's arrays."""
+
     def string(self, address: int) -> bytes:
         if not (mapping := self.find(address)):
             return b"(null)" if not address else b"(bad pointer)"

@@ -43,6 +43,17 @@ class Library:
         self.addresses: dict[str, int] = {symbol: self._library[symbol] for symbol in symbols}
 
 
+def compile_optimized(binary: Binary, symbol: str) -> bytes | None:
+    """An object file with a faster copy of one kernel, and without the variables. None if LLVM cannot make it."""
+    from hipc.isel.cpu.generator import CpuGenerator  # which a process that only loads a binary may never need
+
+    others = [kernel.symbol for kernel in binary.kernels if kernel.symbol != symbol]
+    try:
+        return CpuGenerator(binary.configuration).compile_again(binary.llvm_ir, others, binary.variable_symbols)
+    except SourceError:  # the first copy is slower, but it is right
+        return None
+
+
 class Program(Library):
     def __init__(self, binary: Binary) -> None:
         self.variables = [PREFIX + symbol for symbol in binary.variable_symbols]
@@ -54,14 +65,9 @@ class Program(Library):
 
     def optimize(self, symbol: str) -> int:
         """Compile one kernel again, for speed, and return the address of that copy. It shares the variables."""
-        from hipc.isel.cpu.generator import CpuGenerator  # which a process that only loads a binary may never need
-
         name = PREFIX + symbol
-        binary = self.binary
-        others = [kernel.symbol for kernel in binary.kernels if kernel.symbol != symbol]
-        try:
-            data = CpuGenerator(binary.configuration).compile_again(binary.llvm_ir, others, binary.variable_symbols)
-        except SourceError:  # the first copy is slower, but it is right
+        data = compile_optimized(self.binary, symbol)
+        if not data:
             return self.addresses[name]
         copy = Library(data, [name], {each: self.addresses[each] for each in self.variables})
         self._copies.append(copy)

@@ -33,7 +33,7 @@ void hipcPushConfiguration(const hipcConfiguration* configuration);
 // argument as the host compiler sees it, and the program stops if the device code disagrees.
 void hipcLaunch(const void* stub, void** arguments, const size_t* sizes, size_t count);
 
-// Where host code finds a registered `__managed__` variable.
+// Where host code finds a registered `__managed__` variable. Off the CPU, this stops the program.
 void* hipcManagedAddress(const void* variable);
 
 // On the CPU, lets host code use device memory and kernels use host memory, as Thrust's C++ back end does.
