@@ -14,7 +14,7 @@ from hipc.analysis.loops import find_loops
 from hipc.analysis.spinning import may_poll
 from hipc.simt import locks
 from hipc.simt.flatten import Inliner
-from hipc.simt.instructions import is_collective, is_primitive, is_stop, terminator
+from hipc.simt.instructions import is_collective, is_primitive, is_stop, return_zero, terminator
 from hipc.simt.states import split
 from hipc.simt.sweeps import MARKER, sweep
 
@@ -88,8 +88,7 @@ def _return_after_stops(function: ir.Function) -> None:
     for block in function.blocks:
         for index, instruction in enumerate(block.instructions):
             if is_stop(instruction):
-                results: list[ir.Value] = [] if function.result == "void" else [ir.Constant(function.result, 0)]
-                block.instructions[index + 1 :] = [ir.Return("void", results, instruction.where, [])]
+                block.instructions[index + 1 :] = [return_zero(function, instruction.where)]
                 break
     reached = flow.reachable(flow.successors(function), function.blocks[:1])
     function.blocks = [block for block in function.blocks if block in reached]

@@ -8,6 +8,7 @@ from typing import TypeGuard, TypeVar
 from hipc import ir
 from hipc.analysis.loops import Loop
 from hipc.base.records import record
+from hipc.base.source import Token
 
 Node = TypeVar("Node", bound=ir.Value)
 
@@ -125,6 +126,14 @@ def load(type: ir.Type, address: ir.Value, near: ir.Instruction) -> ir.Load:
 
 def store(address: ir.Value, value: ir.Value, near: ir.Instruction) -> ir.Store:
     return ir.Store("void", [address, value], near.where, ir.SIZES[value.type], 1)
+
+
+def return_zero(function: ir.Function, where: Token) -> ir.Return:
+    """A return whose result nobody uses."""
+    if function.result == "void":
+        return ir.Return("void", [], where, [])
+    zero = 0.0 if function.result.startswith("f") else 0
+    return ir.Return("void", [ir.Constant(function.result, zero)], where, [])
 
 
 def temporary(type: ir.Type) -> ir.Slot:

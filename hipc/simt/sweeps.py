@@ -26,7 +26,7 @@ from hipc.analysis import flow
 from hipc.analysis.graphs import Dominators
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES, Operand, Primitive
-from hipc.simt.instructions import load, store, temporary, terminator
+from hipc.simt.instructions import load, return_zero, store, temporary, terminator
 from hipc.simt.states import Carrier, Owners, find_owners, is_local_address, number_states
 
 Edge = tuple[ir.Block, ir.Block]
@@ -213,8 +213,7 @@ class _Sweep:
         where = self.near.where
         if not exits:
             self.call(PRIMITIVES["unreachable"], "void")
-            results = [] if self.function.result == "void" else [ir.Constant(self.function.result, 0)]
-            self.add(ir.Return("void", list(results), where, []))
+            self.add(return_zero(self.function, where))
         elif len(exits) == 1:
             self.add(ir.Jump("void", [], where, exits))
         else:

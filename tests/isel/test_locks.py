@@ -108,11 +108,13 @@ def test_a_lock_works_under_other_options(name, options):
 @pytest.mark.parametrize("call", ["(n ? locked : unlocked)(out, lock, 0);", "locked(out, lock, t % n);"])
 def test_a_lock_works_in_a_function_that_cannot_be_inlined(call):
     functions = """
-    __device__ void unlocked(int*, int*, int) {}
-    __device__ void locked(int* out, int* lock, int depth) {
-        if (depth) { locked(out, lock, depth - 1); atomicAdd(out + 3, 1); return; }
+    __device__ float unlocked(int*, int*, int) { return 0; }
+    __device__ float locked(int* out, int* lock, int depth) {
+        if (depth) { locked(out, lock, depth - 1); return atomicAdd(out + 3, 1); }
         Guard guard(lock);
+        assert(out);
         count(out);
+        return 1;
     }"""
     assert run(devices.DEVICES["gfx942"], call, functions) == THREADS
 
