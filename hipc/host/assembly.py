@@ -8,18 +8,19 @@ layout of the structures in `include/hipc_source.h`.
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 
 from hipc.base.source import encode
 
 THIS_KERNEL = "__hipc_this_kernel"
 SHADOW_SUFFIX = "__hipc_shadow"  # on the host's stand-in for a `__managed__` variable
+FILE_TABLE = "__hipc_file"
 OWN_IMAGE, LINKED_IMAGE = "__hipc_own_image", "__hipc_linked_image"
 RELOCATABLE_SECTION = ".hipc.relocatable"
 
 _OBJECT = re.compile(r"^\s*\.(?:type\s+([^\s,]+),\s*[@%](?:gnu_unique_)?object|comm\s+([^\s,]+),)", re.MULTILINE)
 _FUNCTION = re.compile(r"\s*\.type\s+([^\s,]+),\s*[@%]function")
-_NO_EXECUTABLE_STACK = '.section .note.GNU-stack,"",%progbits'
 
 
 class Assembly:
@@ -41,6 +42,13 @@ class Assembly:
     def variables(self) -> list[str]:
         return [typed or common for typed, common in _OBJECT.findall(self._text)]
 
+    def is_private(self, symbol: str) -> bool:
+        return not re.search(rf"\.(?:globl|weak)\s+{re.escape(symbol)}\s", self._text)
+
+    def digest(self, source: str) -> str:
+        """Tells this file from the others of a program."""
+        return f"{zlib.crc32(encode(source + self._text)):08x}"
+
     def hide(self, symbols: Iterable[str]) -> None:
         """Keep variables to this file, so that two files may each have a device variable of the same name."""
         for symbol in symbols:
@@ -51,7 +59,7 @@ class Assembly:
     ) -> str:
         """The text, with tables that pair each of its symbols with one in the device code at the symbol `image`."""
         entries = [*kernels.items(), *variables.items()]
-        lines = [self._text, '.section .data.rel.ro,"aw"', ".balign 8", "__hipc_file:"]
+        lines = [self._text, '.section .data.rel.ro,"aw"', ".balign 8", f"{FILE_TABLE}:"]
         lines.append(f".quad {image}, .Lhipc_entries, {len(kernels)}, {len(variables)}, {int(shares_memory)}")
         lines.append(".Lhipc_entries:")
         lines += [f".quad {host}, .Lhipc_symbol{number}" for number, (host, _) in enumerate(entries)]
@@ -65,7 +73,7 @@ def image(symbol: str, path: str) -> str:
     lines += [".data", ".balign 8", f".hidden {symbol}"]
     if symbol == LINKED_IMAGE:
         lines.append(f".globl {symbol}")
-    lines += [f"{symbol}: .quad 0, .Lhipc_code, .Lhipc_code_end - .Lhipc_code", _NO_EXECUTABLE_STACK]
+    lines += [f"{symbol}: .quad 0, .Lhipc_code, .Lhipc_code_end - .Lhipc_code"]
     return "\n".join([*lines, ""])
 
 

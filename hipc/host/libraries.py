@@ -42,3 +42,12 @@ def refusal(name: str) -> str | None:
         if re.match(pattern, name):
             return f"hipc does not support {title}"
     return None
+
+
+def advice(header: str) -> str | None:
+    """What to do about a header that was not found, if it is of a library that hipc can use."""
+    if header.startswith("thrust/"):
+        return "hipc does not come with Thrust; name the folder that holds it with -I, and build for the CPU"
+    if header.startswith(("cub/", "hipcub/", "cuda/")):
+        return "hipc does not support this header in a whole program"
+    return None

@@ -26,6 +26,7 @@ _MARKS = _STORAGE | {"__global__", "__host__", "__noinline__"}
 _DEVICE_VALUES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize", "__shared__"})
 _DEVICE_PREFIXES = ("__builtin_amdgcn_", "__nvvm_", "__nv_atomic_", "__hip_atomic_")
 _BARE_WARP_CALLS = frozenset(f"__{name}" for name in "shfl shfl_up shfl_down shfl_xor ballot any all".split())  # noqa: SIM905
+_CUB_ALGORITHMS = frozenset({"DeviceReduce", "DeviceScan", "DeviceSelect", "DeviceRadixSort", "DeviceMergeSort"})
 _TYPE_WORDS = frozenset({"typedef", "using", "namespace"})
 
 
@@ -48,6 +49,10 @@ def rewrite(host: HostText, settings: Settings, device_lambdas: Callable[[], Map
 
 def has_device_code(host: HostText) -> bool:
     return not _MARKS.isdisjoint(host.run.texts)
+
+
+def calls_cub_on_host(host: HostText) -> bool:
+    return not _CUB_ALGORITHMS.isdisjoint(host.run.texts)
 
 
 def _declarations(span: Span, class_name: str | None = None) -> Iterator[Declaration]:

@@ -35,7 +35,7 @@ class HostHalf:
         """`stubs` waits for the host's compiler. Without it, the compilation only finds `lambdas`."""
         self._stubs = stubs
         self.lambdas: dict[int, closures.Captures] = {}
-        self.instances: dict[str, Function] = {}  # by the symbols of their stubs
+        self.instances: dict[str, str] = {}  # their symbols, by those of their stubs
 
     def choose_instances(self, unit: Unit, run: Run, follow_host_code: Callable[[], None]) -> list[SourceError]:
         followed = _Followed(unit, run, follow_host_code)
@@ -48,12 +48,11 @@ class HostHalf:
                 continue
             try:
                 kernel = _looked_up(stub, unit) or followed.kernel_of(stub, self._stubs())
+                if kernel:
+                    self.instances[stub] = mangling.symbol(kernel)
+                    unit.file.kernels.setdefault(kernel, kernel.where)
             except SourceError as error:
                 errors.append(error)
-                continue
-            if kernel:
-                self.instances[stub] = kernel
-                unit.file.kernels.setdefault(kernel, kernel.where)
         return errors
 
 
@@ -114,15 +113,12 @@ class _Followed:
     def kernel_of(self, stub: str, stubs: Sequence[str]) -> Function | None:
         wanted = _identity(stub)
         alike = [each for each in self.kernels if (_template_name(str(each)), self._lambdas(each)) == wanted]
-        has_rivals = sum(_identity(each) == wanted for each in stubs) > 1
-        if len(alike) == 1 and wanted[1] and not has_rivals:
+        rivals = [each for each in stubs if each != stub and _identity(each) == wanted]
+        if len(alike) == 1 and wanted[1] and not rivals:
             return alike[0]
         for outline in (_without_numbers, _without_functions):
             same = [each for each in alike if _spelled_as(each, stub, outline)]
-            if (
-                len(same) == 1
-                and sum(outline(each) == outline(stub) for each in stubs if _identity(each) == wanted) == 1
-            ):
+            if len(same) == 1 and outline(stub) not in map(outline, rivals):
                 return same[0]
         return next((each for each in self.kernels if _spelled_as(each, stub, str)), None)
 

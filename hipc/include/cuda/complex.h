@@ -13,19 +13,19 @@ template <class Complex> Complex complex_divide(Complex a, Complex b) {
 
 }  // namespace __hipc
 
-#define COMPLEX_PRECISION(vendor, Precision, T, f)                                                      \
-    typedef T##2 vendor##Precision##Complex;                                                            \
-    constexpr T##2 make_##vendor##Precision##Complex(T real, T imaginary) { return {real, imaginary}; } \
-    T vendor##Creal##f(T##2 a) { return a.x; }                                                          \
-    T vendor##Cimag##f(T##2 a) { return a.y; }                                                          \
-    T vendor##Cabs##f(T##2 a) { return hypot##f(a.x, a.y); }                                            \
-    T##2 vendor##Conj##f(T##2 a) { return {a.x, -a.y}; }                                                \
-    T##2 vendor##Cadd##f(T##2 a, T##2 b) { return {a.x + b.x, a.y + b.y}; }                             \
-    T##2 vendor##Csub##f(T##2 a, T##2 b) { return {a.x - b.x, a.y - b.y}; }                             \
-    T##2 vendor##Cmul##f(T##2 a, T##2 b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }     \
-    T##2 vendor##Cdiv##f(T##2 a, T##2 b) { return __hipc::complex_divide(a, b); }                       \
-    T##2 vendor##Cfma##f(T##2 a, T##2 b, T##2 c) {                                                      \
-        return {a.x * b.x + c.x - a.y * b.y, a.x * b.y + c.y + a.y * b.x};                              \
+#define COMPLEX_PRECISION(vendor, Precision, T, f)                                                         \
+    typedef T##2 vendor##Precision##Complex;                                                               \
+    constexpr T##2 make_##vendor##Precision##Complex(T real, T imaginary) { return {real, imaginary}; }    \
+    inline T vendor##Creal##f(T##2 a) { return a.x; }                                                      \
+    inline T vendor##Cimag##f(T##2 a) { return a.y; }                                                      \
+    inline T vendor##Cabs##f(T##2 a) { return hypot##f(a.x, a.y); }                                        \
+    inline T##2 vendor##Conj##f(T##2 a) { return {a.x, -a.y}; }                                            \
+    inline T##2 vendor##Cadd##f(T##2 a, T##2 b) { return {a.x + b.x, a.y + b.y}; }                         \
+    inline T##2 vendor##Csub##f(T##2 a, T##2 b) { return {a.x - b.x, a.y - b.y}; }                         \
+    inline T##2 vendor##Cmul##f(T##2 a, T##2 b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; } \
+    inline T##2 vendor##Cdiv##f(T##2 a, T##2 b) { return __hipc::complex_divide(a, b); }                   \
+    inline T##2 vendor##Cfma##f(T##2 a, T##2 b, T##2 c) {                                                  \
+        return {a.x * b.x + c.x - a.y * b.y, a.x * b.y + c.y + a.y * b.x};                                 \
     }
 
 #define COMPLEX_FUNCTIONS(vendor)                                                                      \
@@ -33,14 +33,14 @@ template <class Complex> Complex complex_divide(Complex a, Complex b) {
     COMPLEX_PRECISION(vendor, Double, double, )                                                        \
     typedef float2 vendor##Complex;                                                                    \
     constexpr float2 make_##vendor##Complex(float real, float imaginary) { return {real, imaginary}; } \
-    double2 vendor##ComplexFloatToDouble(float2 a) { return {a.x, a.y}; }                              \
-    float2 vendor##ComplexDoubleToFloat(double2 a) { return {float(a.x), float(a.y)}; }
+    inline double2 vendor##ComplexFloatToDouble(float2 a) { return {a.x, a.y}; }                       \
+    inline float2 vendor##ComplexDoubleToFloat(double2 a) { return {float(a.x), float(a.y)}; }
 
 COMPLEX_FUNCTIONS(cu)
 COMPLEX_FUNCTIONS(hip)
 
-float hipCsqabsf(float2 a) { return a.x * a.x + a.y * a.y; }
-double hipCsqabs(double2 a) { return a.x * a.x + a.y * a.y; }
+inline float hipCsqabsf(float2 a) { return a.x * a.x + a.y * a.y; }
+inline double hipCsqabs(double2 a) { return a.x * a.x + a.y * a.y; }
 
 // The FFT libraries' names, which turn up in the kernels written around them.
 typedef float cufftReal;

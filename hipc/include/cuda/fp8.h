@@ -59,13 +59,13 @@ struct fp8_format {
 };
 
 // e8m0 is a bare exponent: the powers of two from 2^-127 to 2^127, and NaN. A sign is ignored.
-unsigned char encode_e8m0(float value, bool saturate, cudaRoundMode mode) {
+inline unsigned char encode_e8m0(float value, bool saturate, cudaRoundMode mode) {
     unsigned bits = __builtin_bit_cast(unsigned, value) & 0x7fffffff;
     if (value != value) return 0xff;
     unsigned code = mode == cudaRoundPosInf && bits > 0x400000 ? (bits + 0x7fffff) >> 23 : bits >> 23;
     return code == 0xff && saturate ? 0xfe : code;
 }
-float decode_e8m0(unsigned char code) {
+inline float decode_e8m0(unsigned char code) {
     return __builtin_bit_cast(float, code == 0 ? 0x400000 : code == 0xff ? 0x7fffffff : code << 23);
 }
 
@@ -86,16 +86,16 @@ using fp8_source = std::enable_if_t<std::is_arithmetic_v<T> || is_one_of<T, __ha
 }  // namespace __hipc
 
 // The functions that convert one source type, singly and in pairs. `Scalar` and `Pair` are what it is read as.
-#define FP8_ENCODERS(vendor, name, pair_name, Source, SourcePair, Scalar, Pair)                           \
-    unsigned char vendor##_cvt_##name##_to_fp8(Source value, vendor##_saturation_t saturate,              \
-                                               vendor##_fp8_interpretation_t format) {                    \
-        return __hipc::fp8_format(format).encode(__hipc::round_to_odd(Scalar(value)), saturate);          \
-    }                                                                                                     \
-    unsigned short vendor##_cvt_##pair_name##_to_fp8x2(SourcePair source, vendor##_saturation_t saturate, \
-                                                       vendor##_fp8_interpretation_t format) {            \
-        Pair v = source;                                                                                  \
-        return vendor##_cvt_##name##_to_fp8(v.x, saturate, format) |                                      \
-               vendor##_cvt_##name##_to_fp8(v.y, saturate, format) << 8;                                  \
+#define FP8_ENCODERS(vendor, name, pair_name, Source, SourcePair, Scalar, Pair)                                  \
+    inline unsigned char vendor##_cvt_##name##_to_fp8(Source value, vendor##_saturation_t saturate,              \
+                                               vendor##_fp8_interpretation_t format) {                           \
+        return __hipc::fp8_format(format).encode(__hipc::round_to_odd(Scalar(value)), saturate);                 \
+    }                                                                                                            \
+    inline unsigned short vendor##_cvt_##pair_name##_to_fp8x2(SourcePair source, vendor##_saturation_t saturate, \
+                                                       vendor##_fp8_interpretation_t format) {                   \
+        Pair v = source;                                                                                         \
+        return vendor##_cvt_##name##_to_fp8(v.x, saturate, format) |                                             \
+               vendor##_cvt_##name##_to_fp8(v.y, saturate, format) << 8;                                         \
     }
 
 #define FP8_FUNCTIONS(vendor)                                                                                         \
@@ -106,10 +106,10 @@ using fp8_source = std::enable_if_t<std::is_arithmetic_v<T> || is_one_of<T, __ha
     FP8_ENCODERS(vendor, double, double2, double, double2, double, double2)                                           \
     FP8_ENCODERS(vendor, halfraw, halfraw2, __half_raw, __half2_raw, __half, __half2)                                 \
     FP8_ENCODERS(vendor, bfloat16raw, bfloat16raw2, __nv_bfloat16_raw, __nv_bfloat162_raw, nv_bfloat16, nv_bfloat162) \
-    __half_raw vendor##_cvt_fp8_to_halfraw(unsigned char code, vendor##_fp8_interpretation_t format) {                \
+    inline __half_raw vendor##_cvt_fp8_to_halfraw(unsigned char code, vendor##_fp8_interpretation_t format) {         \
         return __half(__hipc::fp8_format(format).decode(code));                                                       \
     }                                                                                                                 \
-    __half2_raw vendor##_cvt_fp8x2_to_halfraw2(unsigned short codes, vendor##_fp8_interpretation_t format) {          \
+    inline __half2_raw vendor##_cvt_fp8x2_to_halfraw2(unsigned short codes, vendor##_fp8_interpretation_t format) {   \
         return __half2(vendor##_cvt_fp8_to_halfraw(codes, format), vendor##_cvt_fp8_to_halfraw(codes >> 8, format));  \
     }
 
@@ -117,10 +117,10 @@ FP8_FUNCTIONS(__nv)
 FP8_FUNCTIONS(__hip)
 
 #define FP8_SCALE_ENCODERS(name, pair_name, Source, SourcePair, Scalar, Pair)                                        \
-    unsigned char __nv_cvt_##name##_to_e8m0(Source value, __nv_saturation_t saturate, cudaRoundMode mode) {          \
+    inline unsigned char __nv_cvt_##name##_to_e8m0(Source value, __nv_saturation_t saturate, cudaRoundMode mode) {   \
         return __hipc::encode_e8m0(__hipc::round_to_odd(Scalar(value)), saturate, mode);                             \
     }                                                                                                                \
-    unsigned short __nv_cvt_##pair_name##_to_e8m0x2(SourcePair source, __nv_saturation_t saturate,                   \
+    inline unsigned short __nv_cvt_##pair_name##_to_e8m0x2(SourcePair source, __nv_saturation_t saturate,            \
                                                     cudaRoundMode mode) {                                            \
         Pair v = source;                                                                                             \
         return __nv_cvt_##name##_to_e8m0(v.x, saturate, mode) | __nv_cvt_##name##_to_e8m0(v.y, saturate, mode) << 8; \
@@ -130,10 +130,10 @@ FP8_SCALE_ENCODERS(float, float2, float, float2, float, float2)
 FP8_SCALE_ENCODERS(double, double2, double, double2, double, double2)
 FP8_SCALE_ENCODERS(bfloat16raw, bfloat162raw, __nv_bfloat16_raw, __nv_bfloat162_raw, __nv_bfloat16, __nv_bfloat162)
 
-__nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(unsigned char code) {
+inline __nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(unsigned char code) {
     return {(unsigned short)(__builtin_bit_cast(unsigned, __hipc::decode_e8m0(code)) >> 16)};
 }
-__nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(unsigned short codes) {
+inline __nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(unsigned short codes) {
     return {__nv_cvt_e8m0_to_bf16raw(codes).x, __nv_cvt_e8m0_to_bf16raw(codes >> 8).x};
 }
 

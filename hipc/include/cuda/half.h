@@ -2,6 +2,7 @@
 //
 // __half computes in _Float16, which is native on AMD and NVIDIA. bfloat16 computes in float and rounds once more,
 // which gives the correctly rounded result of + - * / and sqrt because float has over twice the digits.
+// Host code includes this text too, so each name is declared before its use, and functions are inline.
 #pragma once
 
 enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
@@ -63,18 +64,21 @@ template <class T, class Real> constexpr T saturated(Real value) {
 
 template <class T> constexpr bool is_number = !__is_class(T) && __is_constructible(float, T);
 
+// `To(value)`, as an expression that depends on `From`, so that operators on it are looked up when it is used.
+template <class To, class From> constexpr To made(From value) { return To(value); }
+
 constexpr bool has_bfloat_instructions = __hipc_nvidia && __hipc_generation >= 80;
 
+inline unsigned short bfloat_bits_in_hardware(float value) {
+    unsigned short bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
 constexpr unsigned short bfloat_bits(float value) {
     if constexpr (has_bfloat_instructions)
         if (!__builtin_is_constant_evaluated() && !__hipc_is_constant(value)) return bfloat_bits_in_hardware(value);
     unsigned bits = __builtin_bit_cast(unsigned, value);
     return (value != value ? 0x7fff0000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-}
-unsigned short bfloat_bits_in_hardware(float value) {
-    unsigned short bits;
-    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-    return bits;
 }
 
 // The nearest value, or its neighbour if the nearest lies on the wrong side.
@@ -138,12 +142,14 @@ template <class H> H round_directed(float value, cudaRoundMode mode) {
     NARROW_TO_INTEGERS(, float(__value()))                                               \
     NARROW_BINARY_OPERATORS(NARROW_REFUSE_NUMBER)
 
+struct NARROW_BFLOAT;
+
 struct __half {
     _Float16 data;
     constexpr _Float16 __value() const { return data; }
     constexpr __half(_Float16 value) : data(value) {}
     constexpr __half(float value) : data(value) {}
-    explicit __half(NARROW_BFLOAT value) : data(value.__value()) {}
+    explicit __half(NARROW_BFLOAT value);
     NARROW_MEMBERS(__half, __half_raw, _Float16, _Float16)
 #ifdef __HIP__
     constexpr operator _Float16() const { return data; }
@@ -160,6 +166,8 @@ struct NARROW_BFLOAT {
     NARROW_MEMBERS(NARROW_BFLOAT, NARROW_BFLOAT_RAW, unsigned short, NARROW_BFLOAT_BITS)
 };
 
+inline __half::__half(NARROW_BFLOAT value) : data(value.__value()) {}
+
 #define NARROW_PAIR_MEMBERS(Pair, H, Raw)                           \
     H x, y;                                                         \
     Pair() = default;                                               \
@@ -168,7 +176,8 @@ struct NARROW_BFLOAT {
     operator Raw() const { return __builtin_bit_cast(Raw, *this); }
 
 // In HIP a number stands for a pair of itself, on either side of an operator.
-#define NARROW_NUMBER_AND_PAIR(op) NARROW_IF_NUMBER friend auto operator op(N a, __half2 b) { return __half2(a) op b; }
+#define NARROW_NUMBER_AND_PAIR(op) \
+    NARROW_IF_NUMBER friend auto operator op(N a, __half2 b) { return __hipc::made<__half2>(a) op b; }
 
 struct alignas(4) __half2 {
     NARROW_PAIR_MEMBERS(__half2, __half, __half2_raw)
@@ -209,7 +218,8 @@ struct hip_bfloat16 {
     constexpr float __value() const { return __builtin_bit_cast(float, unsigned(data) << 16); }
     hip_bfloat16() = default;
     explicit hip_bfloat16(float value) : data(__hipc::bfloat_bits(value)) {}
-    explicit hip_bfloat16(float value, truncate_t) : data(__float2bfloat16_rz(value).data) {}
+    explicit hip_bfloat16(float value, truncate_t)
+        : data(__hipc::round_directed<NARROW_BFLOAT>(value, cudaRoundZero).data) {}
     hip_bfloat16 &operator=(float value) { return *this = hip_bfloat16(value); }
     operator float() const { return __value(); }
     static hip_bfloat16 round_to_bfloat16(float value) { return hip_bfloat16(value); }
@@ -223,6 +233,15 @@ namespace __hipc {
 template <class T> constexpr bool is_narrow_pair = __is_same(T, __half2) || __is_same(T, NARROW_BFLOAT_PAIR);
 template <class T>
 using narrow = std::enable_if_t<is_one_of<T, __half, __half2, NARROW_BFLOAT, NARROW_BFLOAT_PAIR, hip_bfloat16>, T>;
+
+// half_functions.h defines these.
+#define NARROW_DECLARE(name)                           \
+    inline _Float16 narrow_##name(_Float16, _Float16); \
+    inline NARROW_BFLOAT narrow_##name(float, float);
+NARROW_DECLARE(add)
+NARROW_DECLARE(sub)
+NARROW_DECLARE(mul)
+NARROW_DECLARE(div)
 
 }  // namespace __hipc
 

@@ -1,0 +1,62 @@
+"""The vendors' headers that are, to host code, only other names for hipc's. A build writes them to its own folder."""
+
+from __future__ import annotations
+
+import os
+
+from hipc.preprocessor.headers import MACRO_FOLDER
+
+_DEVICE_ONLY = """
+cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h
+cuda_awbarrier.h cuda_awbarrier_primitives.h cuda_pipeline.h cuda_pipeline_primitives.h cuda/barrier cuda/pipeline
+cuda/ptx cuda/atomic cuda/std/atomic device_atomic_functions.h device_double_functions.h sm_20_atomic_functions.h
+sm_20_intrinsics.h sm_30_intrinsics.h sm_32_atomic_functions.h sm_32_intrinsics.h sm_35_atomic_functions.h
+sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h"""
+_CUDA_RUNTIME = """
+builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_profiler_api.h
+cuda_runtime_api.h cuda_surface_types.h cuda_texture_types.h device_functions.h device_launch_parameters.h
+device_types.h driver_functions.h driver_types.h host_config.h host_defines.h library_types.h math_functions.h
+surface_types.h texture_types.h vector_functions.h"""
+_CUB = """
+cub.cuh util_type.cuh util_ptx.cuh version.cuh thread/thread_operators.cuh block/block_load.cuh block/block_reduce.cuh
+block/block_scan.cuh block/block_store.cuh warp/warp_reduce.cuh warp/warp_scan.cuh device/device_reduce.cuh
+device/device_scan.cuh device/device_radix_sort.cuh device/device_select.cuh device/device_merge_sort.cuh"""
+
+# Each of hipc's headers, with the names that stand for it.
+_ALIASES = {
+    "cuda_runtime.h": f"{_CUDA_RUNTIME} {_DEVICE_ONLY}",
+    "cuda_fp16.h": "cuda_fp16.hpp",
+    "cuda_bf16.h": "cuda_bf16.hpp mma.h",
+    "hipc_cub.h": " ".join(f"cub/{name}" for name in _CUB.split()),
+    f"{MACRO_FOLDER}/math_constants.h": "math_constants.h",
+    f"{MACRO_FOLDER}/hip_math_constants.h": "hip/hip_math_constants.h",
+}
+# The same for HIP, whose own header comes first so that the types are HIP's.
+_HIP_ALIASES = {
+    "vector_types.h": "hip_common.h hip_vector_types.h hip_version.h hip_cooperative_groups.h hip_ext.h hip_profile.h"
+    " device_functions.h math_functions.h driver_types.h library_types.h channel_descriptor.h",
+    "cuda_bf16.h": "hip_fp16.h hip_bf16.h hip_bfloat16.h",
+    "cuda_fp8.h": "hip_fp8.h",
+    "cuComplex.h": "hip_complex.h",
+}
+# Under `cuda/std/`. A real libcu++ on the include path is preferred, because Thrust needs it.
+_STANDARD = """
+array cassert cfloat climits cmath cstddef cstdint cstdlib functional initializer_list limits type_traits utility"""
+
+
+def write(folder: str) -> None:
+    texts = {}
+    for header, names in _ALIASES.items():
+        texts.update(dict.fromkeys(names.split(), f"#include <{header}>\n"))
+    for header, names in _HIP_ALIASES.items():
+        for name in names.split():
+            texts[f"hip/{name}"] = f"#include <hip/hip_runtime_api.h>\n#include <{header}>\n"
+    texts["hipcub/hipcub.hpp"] = "#include <hip/hip_runtime.h>\n#include <hipc_cub.h>\nnamespace hipcub = cub;\n"
+    for name in _STANDARD.split():
+        texts[f"cuda/std/{name}"] = f"#include <{name}>\n#include <hipc_cuda_std.h>\n"
+    for name, text in texts.items():
+        if name.startswith("cuda/"):
+            text = f"#if __has_include_next(<{name}>)\n#include_next <{name}>\n#else\n{text}#endif\n"
+        os.makedirs(os.path.join(folder, os.path.dirname(name)), exist_ok=True)
+        with open(os.path.join(folder, name), "w") as file:
+            file.write(text)

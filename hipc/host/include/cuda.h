@@ -1,0 +1,5 @@
+// Programs include this by habit. hipc has none of the driver API's calls.
+#pragma once
+
+#include "../../include/macros/cuda.h"
+#include "cuda_runtime.h"

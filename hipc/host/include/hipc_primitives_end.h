@@ -1,0 +1,4 @@
+// Undoes the macros of hipc_primitives.h.
+#undef std
+#pragma pop_macro("asm")
+#pragma pop_macro("__HIP__")
