@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from hipc import backend, ir, isel, lower, preprocessor, sema
 from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
@@ -21,7 +21,9 @@ from hipc.preprocessor import lexer
 
 if TYPE_CHECKING:
     from hipc.host.stubs import HostHalf
+    from hipc.link.container import Relocatable
 
+Lowered = TypeVar("Lowered")
 Stage = Literal["preprocessed", "ast", "ir", "llvm", "asm"]
 
 
@@ -48,6 +50,12 @@ class Compilation:
         with self._reporting():
             if errors := run_deeply(self._analyze).errors:
                 raise self._failure(errors)
+
+    def relocatable(self) -> Relocatable:
+        from hipc.link import lowering
+
+        with self._reporting():
+            return run_deeply(lambda: self._lower_by(lowering.relocatable))
 
     def binary(self) -> Binary:
         backend.warm_up()
@@ -119,8 +127,11 @@ class Compilation:
         return program
 
     def _lower(self) -> tuple[ir.Module, list[Function]]:
+        return self._lower_by(lower.lower)
+
+    def _lower_by(self, method: Callable[[sema.Program], Lowered]) -> Lowered:
         program = self._analyze()
-        lowered = lower.lower(program)
+        lowered = method(program)
         self.warnings += program.unit.file.warnings
         program.close()
         if program.errors:
@@ -141,6 +152,20 @@ class Compilation:
 
         module, functions = self._lower()
         return tree_text(functions) if stage == "ast" else ir_text(module)
+
+
+class Linking(Compilation):
+    """A compilation whose module comes from the files that `Compilation.relocatable` made."""
+
+    def __init__(self, files: Sequence[Relocatable]) -> None:
+        configuration = files[0].configuration
+        super().__init__(files[0].module.where.source, Options(configuration.target.name))
+        self.configuration, self._linked = configuration, files
+
+    def _lower(self) -> tuple[ir.Module, list[Function]]:
+        from hipc.link import merging
+
+        return merging.merge(self._linked), []
 
 
 @cache

@@ -18,13 +18,12 @@ from hipc.abi import layouts
 from hipc.base.diagnostics import MAX_ERRORS, SourceError, unsupported
 from hipc.base.source import Token
 from hipc.cxx import evaluator, functions
-from hipc.cxx.layout import align
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
 from hipc.irbuild import empty_kernels, guesses
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.irbuild.statements import FlowBuilder
-from hipc.irbuild.statics import Statics
+from hipc.irbuild.statics import Statics, count_shared
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Variable
 from hipc.model.types import CONST, VOID, VOLATILE
@@ -35,9 +34,9 @@ _NOTHING = ir.Constant("void", 0)
 _TABLE_SIZE = 64  # bytes, from which a local constant is kept as a global and not built by each thread
 
 
-def lower(program: Program) -> tuple[ir.Module, list[Function]]:
+def lower(program: Program, lowering: ModuleLowering | None = None) -> tuple[ir.Module, list[Function]]:
     """The module, and the functions that it was made from. Errors are added to the program's."""
-    lowering = ModuleLowering(program)
+    lowering = lowering or ModuleLowering(program)
     lowering.run()
     guesses.report(program, lowering.functions)
     if not program.errors:
@@ -51,7 +50,7 @@ class ModuleLowering:
         self.program = program
         self.configuration = program.unit.configuration
         self.module = ir.Module(program.where)
-        self.statics = Statics(self.module, self.function)
+        self.statics = Statics(self.module, self.function, program.is_relocatable)
         self.functions: dict[Function, ir.Function] = {}
         self.waiting: list[tuple[Function, list[tuple[Token, str]], int]] = []  # each with its trail and depth
         self.patterns: set[Token] = set()  # where those functions are written: only a template's comes up twice
@@ -76,7 +75,7 @@ class ModuleLowering:
             if made.kernel and symbols.setdefault(made.symbol, made) is not made:
                 self.program.errors.append(SourceError(made.where, f"two kernels have the symbol '{made.symbol}'"))
             elif made.kernel:
-                self._guarded(self._count_shared, made)
+                self._guarded(count_shared, made, self._reached_from(made), self.configuration.target)
 
     def _drain(self) -> None:
         while self.waiting and len(self.program.errors) < MAX_ERRORS:
@@ -129,7 +128,7 @@ class ModuleLowering:
             parameters.append(
                 ir.Parameter(kind, variable.name, "__restrict__" in variable.words and kind == "ptr", by_value)
             )
-        symbol = function.intrinsic or f"{re.sub(r'[^0-9A-Za-z_]+', '', function.name)}.{len(self.functions)}"
+        symbol = function.intrinsic or f"{re.sub(r'[^0-9A-Za-z_]+', '', function.name)}.{len(self.module.functions)}"
         made = ir.Function(
             symbol, str(function), "void" if is_aggregate(result) else scalar_type(result), parameters, function.where
         )
@@ -158,24 +157,6 @@ class ModuleLowering:
         for other, made in self.functions.items():
             if other.sets_carry and made in reached:
                 raise unsupported(where, f"keeping PTX's carry flag here while '{other}' may change it")
-
-    def _count_shared(self, kernel: ir.Function) -> None:
-        shared = [each for each in self._reached_from(kernel) if isinstance(each, ir.Global) and each.space == "shared"]
-        total = 0
-        for each in sorted(shared, key=lambda each: (-each.alignment, each.symbol)):
-            total = align(total, each.alignment) + each.size
-        target = self.configuration.target
-        if total > target.static_shared_limit:
-            notes = [
-                (each.where, f"'{each.name}' takes {each.size} bytes")
-                for each in sorted(shared, key=lambda each: (-each.size, each.symbol))[:3]
-            ]
-            limit = f"{target.name} has {target.static_shared_limit}"
-            raise SourceError(
-                kernel.where, f"'{kernel.name}' needs {total} bytes of __shared__ memory, and {limit}", notes
-            )
-        assert kernel.kernel
-        kernel.kernel = kernel.kernel._replace(static_shared=total)
 
 
 class FunctionLowering(FlowBuilder):

@@ -85,11 +85,12 @@ class Program:
     ) -> None:
         self.items = items
         self.unit, self.pendings, self.text, self.where = unit, pendings, text, where
+        self.is_relocatable = False  # whether other files may define what this one only declares
         self.variables: list[Variable] = []
         self.errors: list[SourceError] = []
 
     def reach(self, function: Function, where: Token) -> tree.Statement | None:
-        """The body of a function that device code calls, or None for an intrinsic."""
+        """The body of a function that device code calls, or None for an intrinsic or one that is to be linked in."""
         if function.intrinsic:
             return None
         body = functions.body(function, where) if function.on_device or not function.text else None
@@ -98,8 +99,8 @@ class Program:
             raise SourceError(
                 where, f"device code cannot call the host function '{function}'; mark it __device__", note
             )
-        if body is None:
-            raise SourceError(where, f"'{function}' is not defined in this file, and hipc does not link files", note)
+        if body is None and (function.in_library or not self.is_relocatable):
+            raise SourceError(where, f"'{function}' is not defined in this file; -dc links a program's files", note)
         return body
 
     def close(self) -> None:
@@ -171,7 +172,7 @@ def _take_root(pending: Pending, program: Program) -> None:
     elif "__global__" in words:
         if not declaration.names:
             declarations.declare(declaration, table.at(pending.position))
-        for symbol in _declared_by(pending):
+        for symbol in declared_by(pending):
             if (
                 isinstance(symbol, Broken)
                 and (declaration.body or "template" in words)
@@ -185,14 +186,14 @@ def _take_root(pending: Pending, program: Program) -> None:
 
 
 def _take_variables(pending: Pending, program: Program) -> None:
-    for symbol in _declared_by(pending):
+    for symbol in declared_by(pending):
         if isinstance(symbol, Variable) and symbol not in program.variables:
             is_defined_here = "extern" not in symbol.words
             if is_defined_here and symbol.storage in ("device", "constant"):
                 program.variables.append(symbol)
 
 
-def _declared_by(pending: Pending) -> list[object]:
+def declared_by(pending: Pending) -> list[object]:
     """Everything that has one of a declaration's names, where it is declared."""
     home: Namespace | Type | Table = pending.table
     if pending.declaration.owner_end >= 0:

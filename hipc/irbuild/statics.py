@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hipc import ir
 from hipc.abi import layouts
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
 from hipc.cxx import classes, evaluator
+from hipc.cxx.layout import align
 from hipc.model import tree
 from hipc.model.symbols import Function, Namespace, Variable
 from hipc.model.types import Array
+from hipc.targets import Target
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
 
 
 class Statics:
-    def __init__(self, module: ir.Module, function: Callable[[Function, Token], ir.Function]) -> None:
+    def __init__(
+        self, module: ir.Module, function: Callable[[Function, Token], ir.Function], is_relocatable: bool
+    ) -> None:
+        self.is_relocatable = is_relocatable
         self.module = module
         self.function = function
         self.known: dict[object, ir.Global] = {}
@@ -50,9 +55,12 @@ class Statics:
             whose = "the host variable" if variable.storage == "host" else "another function's variable"
             raise SourceError(where, f"device code cannot use {whose} '{name}', which is not a constant", note)
         dynamic = variable.storage == "shared" and "extern" in variable.words
-        if "extern" in variable.words and not dynamic and not variable.initializer:
-            raise SourceError(where, f"'{name}' is not defined in this file, and hipc does not link files", note)
-        classes.complete(type.element if dynamic and isinstance(type, Array) else type, variable.where)
+        is_elsewhere = "extern" in variable.words and not dynamic and not variable.initializer
+        if is_elsewhere and not self.is_relocatable:
+            raise SourceError(where, f"'{name}' is not defined in this file; -dc links a program's files", note)
+        classes.complete(
+            type.element if (dynamic or is_elsewhere) and isinstance(type, Array) else type, variable.where
+        )
         if storage.data is None and variable.initializer:
             storage = _initial_value(variable, variable.initializer)
         space = _SPACES.get(variable.storage, "global")
@@ -97,3 +105,20 @@ def _initial_value(variable: Variable, initializer: tree.Expression) -> evaluato
         message = f"'{variable.name}' must have a constant initializer, since no code runs to make it"
         raise SourceError(variable.where, message, [(error.where, error.message), *error.notes]) from None
     return address.storage
+
+
+def count_shared(kernel: ir.Function, reached: Iterable[ir.Value], target: Target) -> None:
+    """Record how much `__shared__` memory a kernel needs for all that it reaches."""
+    shared = [each for each in reached if isinstance(each, ir.Global) and each.space == "shared"]
+    total = 0
+    for each in sorted(shared, key=lambda each: (-each.alignment, each.symbol)):
+        total = align(total, each.alignment) + each.size
+    if total > target.static_shared_limit:
+        notes = [
+            (each.where, f"'{each.name}' takes {each.size} bytes")
+            for each in sorted(shared, key=lambda each: (-each.size, each.symbol))[:3]
+        ]
+        limit = f"{target.name} has {target.static_shared_limit}"
+        raise SourceError(kernel.where, f"'{kernel.name}' needs {total} bytes of __shared__ memory, and {limit}", notes)
+    assert kernel.kernel
+    kernel.kernel = kernel.kernel._replace(static_shared=total)
