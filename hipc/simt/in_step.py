@@ -38,7 +38,7 @@ def rebuild_for_amd(module: ir.Module, has_two_warps: bool, barrier_intrinsic: s
         is_sweep = type(instruction) is ir.Primitive and instruction.row is MARKER
         return is_sweep or is_barrier(instruction) or (type(instruction) is ir.Call and instruction in lane_meetings)
 
-    for function, flat in _flat_copies(module, polling, is_barrier).items():
+    for function, flat in _flat_copies(module, polling, lambda each: is_stop(each) or is_barrier(each)).items():
         has_changed = locks.take_turns(flat, "lanes", lanes_meet)
         if has_two_warps:
             has_changed |= locks.take_turns(flat, "warps", warps_meet)
@@ -49,7 +49,8 @@ def rebuild_for_amd(module: ir.Module, has_two_warps: bool, barrier_intrinsic: s
 def rebuild_for_opencl(module: ir.Module) -> None:
     """Besides the locks, OpenCL takes neither a barrier that some threads miss, nor a loop with two entrances."""
     if suspects := may_poll(module) | may_miss_barriers(module):
-        for kernel, flat in _flat_copies(module, suspects, _is_barrier).items():
+        # Every call is inlined in the end, and one that stayed here would make each struct that it is lent vary.
+        for kernel, flat in _flat_copies(module, suspects, must_inline=lambda _: True).items():
             is_divergent = has_divergent_barrier(flat)
             has_changed = locks.take_turns(flat, "lanes", is_collective)
             if is_divergent:
@@ -62,10 +63,10 @@ def rebuild_for_opencl(module: ir.Module) -> None:
 
 
 def _flat_copies(
-    module: ir.Module, sought: Collection[ir.Function], is_barrier: Callable[[ir.Instruction], bool]
+    module: ir.Module, sought: Collection[ir.Function], must_inline: Callable[[ir.Instruction], bool]
 ) -> dict[ir.Function, ir.Function]:
     """A flat copy of each function that reaches a sought one, and that is not itself inlined into all its callers."""
-    inliner = Inliner(module, must_inline=lambda each: is_stop(each) or is_barrier(each))
+    inliner = Inliner(module, must_inline)
     address_taken = flow.address_taken(module)
     copies = {
         function: inliner.expand(function)

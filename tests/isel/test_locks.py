@@ -15,6 +15,7 @@ __device__ void count(int* total) { __threadfence(); *(volatile int*)total += 1;
 __device__ __noinline__ bool try_lock(int* lock) { return atomicCAS(lock, 0, 1) == 0; }
 __device__ __noinline__ void take(int* lock) { while (!try_lock(lock)); }
 __device__ __noinline__ void give(int* lock) { atomicExch(lock, 0); }
+__device__ __noinline__ int voters() { return __popc(__ballot(1)); }
 struct Guard {
     int* lock;
     __device__ Guard(int* lock) : lock(lock) { while (atomicExch(lock, 1)); }
@@ -64,6 +65,8 @@ LOCKS = {
             if (i == 1) { count(out); give(lock); }
             if (i == 0) take(lock);
         }""",
+    "vote_in_a_call": """take(lock); count(out); give(lock);
+        int lanes = voters(); if (lanes != (t < 32 ? 32 : 8)) atomicAdd(out, 1); atomicAdd(lock + 1, 1);""",
     "asserted": "Guard guard(lock); assert(n == 3); count(out);",
     "not_inlined": "take(lock); count(out); give(lock);",
     "guard": "Guard guard(lock + t % 3); if (t % 2) { count(out + t % 3); return; } count(out + t % 3);",

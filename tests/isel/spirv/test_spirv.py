@@ -76,6 +76,13 @@ def test_only_a_divergent_barrier_costs_a_vote(body, is_rebuilt):
     assert ("OpGroupAny" in assembly(body)) == is_rebuilt
 
 
+def test_a_struct_that_is_lent_to_a_function_stays_uniform():
+    source = """struct Job { int* out; int rounds; };
+    __device__ __noinline__ void work(const Job& job) { job.out[threadIdx.x]++; }
+    __global__ void k(Job job) { for (int i = 0; i < job.rounds; i++) { work(job); __syncthreads(); } }"""
+    assert "OpGroupAny" not in spirv_tools.disassemble(hipc.compile(source, arch="spirv64").data)
+
+
 def test_threads_that_trap_are_not_waited_for():
     source = """__global__ void k(int* out) {
         assert(threadIdx.x % 5);
