@@ -1,4 +1,4 @@
-"""The callbacks that build syntax as Lark reduces. Each is named after a rule or alias of `grammar.lark`."""
+"""The callbacks that build syntax as the automaton reduces. Each is named after a rule or alias of `grammar.lark`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for ope
 
 
 class Tagged:
-    """What Lark is fed: a terminal's name, and the token or the finished syntax that it stands for."""
+    """What the automaton is fed: a terminal's name, and the token or the finished syntax that it stands for."""
 
     __slots__ = ("type", "value")
 

@@ -1,18 +1,15 @@
-"""Tags tokens and feeds them to Lark, one piece of a declaration or statement at a time.
+"""Tags tokens and feeds them to the LALR automaton, one piece of a declaration or statement at a time.
 
 Where C++ is ambiguous the tag decides, and the tag comes from two sources: sema, which knows what a name means in the
-current scope, and Lark's own state, which knows whether an operand, a type or a declarator can come next. Constructs
-that hinge on such a decision (qualified names with template arguments, casts, parameter lists) are read here, by
-recursion, and reach the grammar as one token.
+current scope, and the automaton's state, which knows whether an operand, a type or a declarator can come next.
+Constructs that hinge on such a decision (qualified names with template arguments, casts, parameter lists) are read
+here, by recursion, and reach the grammar as one token.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Container
 from typing import Any, Literal, Protocol, TypeVar
-
-from lark.exceptions import UnexpectedToken
-from lark.parsers.lalr_parser_state import ParserState
 
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import CHARACTER, NAME, NUMBER, PUNCTUATOR, STRING, Token
@@ -75,7 +72,6 @@ _WANTED = {
 }  # fmt: skip
 _STARTS_NAME = keywords.TYPE_OPERATORS | {"::", "operator"}
 _TRAILING_WORDS = keywords.SPECIFIERS | {"&", "&&", "noexcept", "throw", "override", "final"}
-_END: Any = Tagged("$END", None)
 
 
 class Parser(Cursor):
@@ -84,7 +80,7 @@ class Parser(Cursor):
         self.scope = scope
         self.name_at = name_at  # the start of a name that is known to be a declarator's
         self.unknown: syntax.Name | None = None  # an undeclared name, which is the likely cause of a syntax error
-        self._configurations = tables.configurations()
+        self._automaton = tables.automaton()
         self._attributes: list[syntax.Attribute] = []
         self._depth = 0
         # Ambiguous text is read twice. Remembering names and failed attempts keeps the cost linear as it nests.
@@ -192,15 +188,14 @@ class Parser(Cursor):
         error = self.scope.undeclared(self.unknown)
         return ParseError(error.where, error.message, error.notes)
 
-    # ---- Feeding Lark
+    # ---- Feeding the automaton
 
     def _parse(self, start: str, in_angles: bool = False) -> Any:
-        """Feed Lark tokens for as long as the rule `start` accepts them, and return the syntax that it built."""
-        configuration = self._configurations[start]
-        state = ParserState(configuration, None)  # type: ignore[arg-type]
-        states = configuration.states
-        stack = state.state_stack
-        feed = state.feed_token
+        """Feed tokens for as long as the rule `start` accepts them, and return the syntax that was built."""
+        automaton = self._automaton
+        states = automaton.states
+        stack = [automaton.starts[start]]
+        values: list[Any] = []
         texts = self.texts
         tokens = self.tokens
         partners = self.run.partners
@@ -216,23 +211,20 @@ class Parser(Cursor):
                 bracketed_until = partners.get(at, -1) + 1
             if text in _TERMINALS:
                 self.at = at + 1
-                tagged: Any = Tagged(_TERMINALS[text], tokens[at])
-            elif (tagged := self._tag(text, acceptable, state.value_stack)) is None:
-                continue
-            if tagged.type not in acceptable:
-                break
-            try:
-                feed(tagged)
-            except UnexpectedToken:  # LALR's merged lookaheads let a token cause reductions before it fails
+                tagged: Tagged | None = Tagged(_TERMINALS[text], tokens[at])
+            else:
+                tagged = self._tag(text, acceptable, values)
+            # LALR's merged lookaheads let a token cause reductions before it fails.
+            if tagged and not automaton.feed(stack, values, tagged):
                 break
         self.at = at
-        try:
-            return state.value_stack[-1] if stack[-1] == configuration.end_state else feed(_END, True)
-        except UnexpectedToken:
-            acceptable = states[stack[-1]]
-            closer = _TERMINALS[texts[self.run.find(at)]]
-            wanted = next((each for each in ("PRIMARY", "TYPE", closer, *_WANTED) if each in acceptable), "PRIMARY")
-            raise self.expected(_WANTED[wanted]) from None
+        automaton.feed(stack, values, tables.END)
+        if stack[-1] == automaton.ends[start]:
+            return values[-1]
+        acceptable = states[stack[-1]]
+        closer = _TERMINALS[texts[self.run.find(at)]]
+        wanted = next((each for each in ("PRIMARY", "TYPE", closer, *_WANTED) if each in acceptable), "PRIMARY")
+        raise self.expected(_WANTED[wanted])
 
     def _tag(self, text: str, acceptable: Container[str], values: list[Any]) -> Tagged | None:
         """Take the next token, with all that it must be read with. None for what the grammar does not see."""
@@ -335,7 +327,7 @@ class Parser(Cursor):
             return Tagged("NAME", self._member_name(values))
         if "NAME" not in acceptable and "TYPE" not in acceptable:
             return Tagged("", None)
-        if self.peek() == "::" and self.peek(1) == "new":
+        if self.texts[at] == "::" and self.peek(1) == "new":
             self.at += 1
             return Tagged("PRIMARY", self._placement_new())
         if at == self.name_at or "TYPE" not in acceptable:
@@ -371,6 +363,10 @@ class Parser(Cursor):
 
     def declared_name(self) -> syntax.Name:
         """A name whose last part need not be known."""
+        at = self.at
+        if self.texts[at + 1] not in ("<", "::") and self.run.is_identifier(at) and self.texts[at] not in _STARTS_NAME:
+            self.at = at + 1
+            return syntax.Name(self.tokens[at], self.texts[at])
         qualifier = syntax.Name(self.take(), "") if self.peek() == "::" else None
         while True:
             is_template = self.accept("template")
