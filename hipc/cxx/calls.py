@@ -126,7 +126,8 @@ def resolve(
     scope: Scope,
     explicit: list[object] | None = None,
 ) -> tree.Expression:
-    viable = overloads.Resolution(values, where, scope, object, explicit).consider(found.candidates).best(found.name)
+    resolution = overloads.Resolution(values, where, scope, object, explicit)
+    viable = resolution.consider_once(found.candidates).best(found.name)
     function, values = viable.function, viable.values
     check = function.in_library and scope.horizon != LIBRARY and scope.unit.call_checks.get(function.name)
     if check and function.home is scope.unit.library_root:

@@ -83,13 +83,13 @@ def promoted(type: Type) -> Type:
     return type
 
 
-def _bits_read(value: tree.Expression) -> types.Field | None:
-    return tree.bit_field(value.source if isinstance(value, tree.Load) else value)
+def bits_read(value: tree.Expression) -> types.Field | None:
+    return tree.bit_field(value.source if type(value) is tree.Load else value)
 
 
 def promoted_type(value: tree.Expression) -> Type:
     """As `promoted`, for an expression: a narrow bit-field promotes to `int` whatever its type."""
-    bits = _bits_read(value)
+    bits = bits_read(value)
     if bits and bits.width and value.type.is_integer and bits.width <= 32:
         return INT if bits.width < 32 or types.is_signed(value.type) else types.UNSIGNED
     return promoted(value.type.bare)
@@ -250,7 +250,7 @@ def choose(
 
 def change(value: tree.Expression, target: Type) -> tree.Expression:
     """Give a scalar prvalue another scalar type. A bit-field's value, given even its own, stops being a bit-field's."""
-    if value.type is target and not _bits_read(value):
+    if value.type is target and not bits_read(value):
         return value
     if isinstance(value, tree.Constant):
         return tree.Constant(value.where, target, arithmetic.convert(value.value, target))

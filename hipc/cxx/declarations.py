@@ -244,13 +244,13 @@ def add(name: str, symbol: Symbol, where: Token, scope: Scope) -> None:
     home.add(name, symbol, scope.horizon)
 
 
-def earlier_declarations(name: str, scope: Scope) -> list[Symbol]:
+def earlier_declarations(name: str, scope: Scope, signature: object = None) -> list[Symbol]:
     """What a new declaration might be declaring again. The user's never redeclares the library's."""
     home = scope.home
     if not isinstance(home, Table):
         return [home.names[name]] if name in home.names else []
     own = isinstance(home, ClassScope)
-    entries = home.entries.get(name, ())
+    entries = home.entries.get(name, ()) if signature is None else home.by_signature.get((name, signature), ())
     return [symbol for position, symbol in entries if own or (position == LIBRARY) == (scope.horizon == LIBRARY)]
 
 
@@ -373,7 +373,7 @@ def declare_function(function: Function, scope: Scope) -> None:
         same = next((each for each in known if isinstance(each, Function) and _redeclares(function, each)), function)
         add(function.name, same, function.where, scope)
         return
-    for earlier in earlier_declarations(function.name, scope):
+    for earlier in earlier_declarations(function.name, scope, function.type.parameters):
         if not isinstance(earlier, Function) or earlier.home is not function.home:
             continue
         if earlier.in_library == function.in_library and _redeclares(function, earlier):
@@ -381,7 +381,7 @@ def declare_function(function: Function, scope: Scope) -> None:
                 earlier.errors = [_redefinition(function.where, earlier)]
             merge(earlier, function)
             return
-    scope.home.add(function.name, function, scope.horizon)
+    scope.home.add(function.name, function, scope.horizon, function.type.parameters)
 
 
 def _redefinition(where: Token, earlier: Function) -> SourceError:
@@ -404,7 +404,9 @@ def same_parameters(one: FunctionType, other: FunctionType) -> bool:
 def merge(function: Function, again: Function) -> None:
     """Add what another declaration of a function says."""
     function.take_specifiers(again)
-    function.defaults = again.defaults | function.defaults
+    if again.defaults:  # with which it may win a call that it could not take before
+        function.defaults = again.defaults | function.defaults
+        function.scope.unit.file.winners.clear()
     function.attributes = function.attributes + again.attributes
     if again.text:
         function.where, function.scope, function.parameters = again.where, again.scope, again.parameters

@@ -98,7 +98,7 @@ def _construct(
     cls: Class, values: Sequence[tree.Expression], where: Token, scope: Scope, direct: bool, from_list: bool = False
 ) -> tree.Expression:
     candidates = [each for each in special.constructors(cls, where) if direct or not overloads.is_explicit(each)]
-    resolution = overloads.Resolution(values, where, scope, from_list=from_list).consider(candidates)
+    resolution = overloads.Resolution(values, where, scope, from_list=from_list).consider_once(candidates)
     if len(values) == 1 and len(resolution.undominated()) != 1 and isinstance(values[0].type.bare, Class):
         # `T(x)`, where x converts both to T and to what a constructor takes: use the conversion that gives a T.
         found = overloads.user_conversion(values[0], cls, scope, explicit=True)

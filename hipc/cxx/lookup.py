@@ -287,6 +287,8 @@ def _merge(entries: Entries, name: str, where: Token, types_only: bool) -> Symbo
     if not entries:
         return None
     if len(entries) > 1:
+        if {type(symbol) for _, symbol in entries} == {Function}:
+            return Overloads(name, list({symbol: None for _, symbol in entries}))  # type: ignore[arg-type]
         if isinstance(entries[0][1], Builtin):  # declaring `printf` again does not make it the user's
             entries = [each for each in entries if not (isinstance(each[1], Function) and not each[1].text)]
         preferred = [entry for entry in entries if entry[0] != LIBRARY] or entries
@@ -431,7 +433,7 @@ class Names:
                 return "type"
             case Template(kind=kind):
                 return "template" if kind == "variable" else "type"
-            case Overloads(candidates=candidates) if any(isinstance(each, Template | Broken) for each in candidates):
+            case Overloads(candidates=candidates) if not {Template, Broken}.isdisjoint(map(type, candidates)):
                 return "template"
         return "value"
 

@@ -25,6 +25,7 @@ from hipc.model.types import BOOL, CONST, LONG, NULLPTR, VOID, Array, Class, Enu
 from hipc.parsing import syntax
 
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^", "<<", ">>", "~"})
+_UNPROMOTED = frozenset({types.INT, types.UNSIGNED, LONG, types.UNSIGNED_LONG, types.FLOAT, types.DOUBLE})
 _MEMBER_ONLY = frozenset({"=", "[]"})
 _EMPTY_FOLDS = {"&&": 1, "||": 0}
 
@@ -46,13 +47,11 @@ def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
     """A fold expression, such as `(pack + ...)`, if that is what these parentheses hold."""
     symbol = node.operator
     where = node.where
+    if not _has_dots(node) and not _has_dots(node.left) and not _has_dots(node.right):
+        return None
     terms = [node.left, node.right]
     for side, term in enumerate(terms[:]):
-        if (
-            isinstance(term, syntax.Binary)
-            and term.operator == symbol
-            and syntax.Dots in (type(term.left), type(term.right))
-        ):
+        if isinstance(term, syntax.Binary) and term.operator == symbol and _has_dots(term):
             terms[side : side + 1] = term.left, term.right
     if syntax.Dots not in map(type, terms):
         return None
@@ -74,6 +73,10 @@ def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
     return reduce(lambda left, right: binary(symbol, left, right, where, scope), values)
 
 
+def _has_dots(node: syntax.Node) -> bool:
+    return type(node) is syntax.Binary and (type(node.left) is syntax.Dots or type(node.right) is syntax.Dots)
+
+
 # ---- Overloaded
 
 
@@ -91,8 +94,8 @@ def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scop
     if symbol not in _MEMBER_ONLY:
         outside = lookup.operator_functions(name, scope, where) + lookup.by_argument(name, operands, scope)
         candidates += [each for each in dict.fromkeys(outside) if has_class or _takes_enum(each)]
-    resolution = overloads.Resolution(operands[1:], where, scope, operands[0], operator=True).consider(candidates)
-    built_in = _built_in_conversions(symbol, operands, scope)
+    resolution = overloads.Resolution(operands[1:], where, scope, operands[0], operator=True).consider_once(candidates)
+    built_in = None if resolution.is_repeated else _built_in_conversions(symbol, operands, scope)
     if not resolution.viable and (built_in or symbol in (",", "&")):
         return None
     if built_in:
@@ -260,6 +263,9 @@ def _operands(
     """Two prvalues, converted to what a built-in operator works on."""
     first = left.type
     second = right.type
+    are_alike = first is second and first in _UNPROMOTED and (first.is_integer or symbol not in _INTEGER_ONLY)
+    if are_alike and not conversions.bits_read(left) and not conversions.bits_read(right):
+        return left, right  # by far the commonest case
     if conversions.is_arithmetic(first) and conversions.is_arithmetic(second):
         if symbol in _INTEGER_ONLY and (first.is_float or second.is_float):
             raise _invalid(symbol, where, left, right)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import field
 from typing import Any
 
@@ -12,7 +12,7 @@ from hipc.base.source import Token
 from hipc.cxx import classes, conversions, deduction, functions, lookup, special
 from hipc.model import tree
 from hipc.model.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
-from hipc.model.types import CONST, Class, Expansion, Reference, Type, spell
+from hipc.model.types import CONST, UNRESOLVED, Class, Expansion, Reference, Type, spell
 from hipc.parsing.outline import CONSTRUCTOR, CONVERSION
 
 MAX_NOTES = 8
@@ -25,6 +25,7 @@ class Viable:
     function: Function
     values: list[tree.Expression]
     conversions: list[conversions.Conversion | None]
+    candidate: Candidate | None = None  # the function itself, or its template or alias
 
 
 @record
@@ -43,6 +44,20 @@ class Resolution:
     rejected: list[tuple[Function | Template | Broken, str | tuple[tree.Expression, Type]]] = field(
         default_factory=list
     )
+    question: Hashable = None  # all that the outcome depends on, if it can be remembered
+    is_repeated: bool = False  # whether a like call has been resolved, so that only its winner was considered
+
+    def consider_once(self, candidates: Sequence[Candidate]) -> Resolution:
+        """As `consider`, for a caller that wants only the `best`. A file makes the same few calls over and over."""
+        operands = [self.object, *self.values] if self.object else self.values
+        if len(candidates) > 1 and not self.scope.lenient and all(each.type is not UNRESOLVED for each in operands):
+            explicit = None if self.explicit is None else tuple(self.explicit)
+            form = self.object is None, self.operator, self.from_list, self.scope.probing
+            self.question = tuple(candidates), explicit, form, *map(_kind, operands)
+            if winner := self.scope.unit.file.winners.get(self.question):
+                self.is_repeated = True
+                return self.consider([winner])
+        return self.consider(candidates)
 
     def consider(self, candidates: Iterable[Candidate]) -> Resolution:
         for candidate in candidates:
@@ -58,6 +73,7 @@ class Resolution:
                         self.consider([each])
                     elif viable := self._try(each, [candidate.first_argument(self.where), *self.values]):
                         del viable.conversions[1]
+                        viable.candidate = candidate
             else:
                 self._try(candidate, list(self.values))
         return self
@@ -99,7 +115,7 @@ class Resolution:
                 return self._reject(candidate, (value, parameter))
             ranked.append(conversion)
         ranked += [conversions.Conversion(conversions.ELLIPSIS)] * (len(values) - len(parameters))
-        self.viable.append(Viable(function, values, ranked))
+        self.viable.append(Viable(function, values, ranked, candidate))
         return self.viable[-1]
 
     def _reject(self, candidate: Function | Template, reason: str | tuple[tree.Expression, Type]) -> Viable | None:
@@ -143,6 +159,8 @@ class Resolution:
     def best(self, name: str) -> Viable:
         found = self.undominated()
         if len(found) == 1:
+            if self.question and found[0].candidate:
+                self.scope.unit.file.winners[self.question] = found[0].candidate
             return found[0]
         values = [self.object, *self.values] if self.operator and self.object else self.values
         given = ", ".join("{...}" if isinstance(each, tree.Braced) else str(each.type) for each in values)
@@ -167,6 +185,12 @@ class Resolution:
         raise SourceError(
             self.where, f"no '{name}' can be called with ({given})", (notes + library_notes[:3])[:MAX_NOTES]
         )
+
+
+def _kind(value: tree.Expression) -> object:
+    """All that ranking and deduction see of an argument, unless it is a braced list or a set of overloads."""
+    is_null = type(value) is tree.Constant and value.is_null_literal
+    return value.type, value.category, is_null, type(value) is tree.String
 
 
 def _signature(function: Function) -> str:
@@ -250,11 +274,9 @@ def user_conversion(
     if not resolution.viable:
         return None
     # The conversion of the result decides only between functions that take the source equally well.
-    tied = [
-        one
-        for one in resolution.viable
-        if not any(conversions.compare(other.conversions[0], one.conversions[0]) < 0 for other in resolution.viable)  # type: ignore[arg-type]
-    ]
+    firsts = {each.conversions[0] for each in resolution.viable if each.conversions[0]}
+    unbeaten = {one for one in firsts if not any(conversions.compare(other, one) < 0 for other in firsts)}
+    tied = [each for each in resolution.viable if each.conversions[0] in unbeaten]
     least = min(map(cost, tied))
     resolution.viable = [each for each in tied if cost(each) == least]
     found = resolution.undominated()

@@ -183,15 +183,17 @@ def _enter(template: Template, scope: Scope) -> None:
     if template.pattern and "friend" in template.pattern.words and isinstance(scope.home, ClassScope):
         scope.home.friends.add(template.name, template, LIBRARY)
         return
-    for earlier in declarations.earlier_declarations(template.name, scope):
+    signature = spell(template.pattern.type, by_position=True) if template.pattern else None
+    for earlier in declarations.earlier_declarations(template.name, scope, signature):
         if isinstance(earlier, Template) and earlier.scope.home is scope.home and _key(earlier) == _key(template):
             earlier.redeclarations.append(template)
+            scope.unit.file.winners.clear()  # new default arguments may let it win a call that it could not take before
             for parameter, again in zip(earlier.parameters, template.parameters, strict=False):
                 parameter.default = parameter.default or (again.default and (again.default[0], template))
             if earlier.pattern and template.pattern:
                 earlier.pattern.take_specifiers(template.pattern)
             return
-    scope.home.add(template.name, template, scope.horizon)
+    scope.home.add(template.name, template, scope.horizon, signature)
 
 
 def _key(template: Template) -> object:

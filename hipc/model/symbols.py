@@ -64,6 +64,7 @@ class File:
         self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
         self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
+        self.winners: dict[object, Candidate] = {}  # of overload resolution, by the candidates and the kind of call
         self.warnings: dict[Diagnostic, None] = {}
 
 
@@ -131,7 +132,7 @@ class Scope:
         scope.horizon = horizon
         return scope
 
-    def add(self, name: str, symbol: Symbol, position: int) -> None:
+    def add(self, name: str, symbol: Symbol, position: int, signature: object = None) -> None:
         self.names[name] = symbol
 
     def local(self, name: str) -> Symbol | None:
@@ -167,11 +168,15 @@ class Table(Scope):
 
     def _empty(self) -> None:
         self.entries: dict[str, list[tuple[int, Symbol]]] = {}
+        self.by_signature: dict[tuple[str, object], list[tuple[int, Symbol]]] = {}  # to find redeclared functions
         self.pending: dict[str, list[Pending]] = {}
         self.pending_directives: list[Pending] = []
 
-    def add(self, name: str, symbol: Symbol, position: int) -> None:
+    def add(self, name: str, symbol: Symbol, position: int, signature: object = None) -> None:
+        """A function's or function template's `signature` is anything on which all its declarations agree."""
         self.entries.setdefault(name, []).append((position, symbol))
+        if signature is not None:
+            self.by_signature.setdefault((name, signature), []).append((position, symbol))
 
 
 class HostBlock(Table):

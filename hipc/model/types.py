@@ -55,6 +55,8 @@ class Type:
 
     def without(self, qualifiers: int = CONST | VOLATILE) -> Type:
         """Unlike `bare`, this reaches the elements of an array."""
+        if not self.qualifiers:
+            return self
         if isinstance(self, Array):
             return self.element.without(qualifiers).array(self.length)
         return self.bare.qualified(self.qualifiers & ~qualifiers)

@@ -12,6 +12,7 @@ struct Pair { int a, b; };
 OVERLOAD(number, 1, int) OVERLOAD(number, 2, double) OVERLOAD(number, 3, long long) OVERLOAD(number, 4, char)
 OVERLOAD(pointer, 1, int *) OVERLOAD(pointer, 2, const int *) OVERLOAD(pointer, 3, void *) OVERLOAD(pointer, 4, bool)
 OVERLOAD(null, 1, int) OVERLOAD(null, 2, char *)
+OVERLOAD(zero, 1, char *) OVERLOAD(zero, 2, FromInt)
 OVERLOAD(binding, 1, int &) OVERLOAD(binding, 2, const int &)
 OVERLOAD(nearest, 1, Base *) OVERLOAD(nearest, 2, Middle *) OVERLOAD(nearest, 3, void *)
 OVERLOAD(nearest, 4, const Base &) OVERLOAD(nearest, 5, const Middle &)
@@ -42,6 +43,7 @@ __global__ void test(long long *out, int one) {
     SEE(number((signed char)1)); SEE(number(ToShort()));
     int n = 0, array[2]; const int fixed = 0; float f; const float constant = 0;
     SEE(pointer(&n)); SEE(pointer(&fixed)); SEE(pointer(&f)); SEE(pointer(&constant)); SEE(pointer(array));
+    SEE(zero(1)); SEE(zero(0)); SEE(zero(one)); SEE(zero(0));  // like calls, told apart by more than a type
     SEE(null(0)); SEE(null(nullptr)); SEE(binding(n)); SEE(binding(fixed)); SEE(binding(1)); SEE(binding(f));
     Derived derived; Base base; SEE(nearest(&derived)); SEE(nearest(&base)); SEE(nearest(derived)); SEE(nearest(base));
     SEE(user(1)); SEE(implicit(1.0)); SEE(two(1, 1)); SEE(two(1.0f, 1)); SEE(two('a'));
