@@ -10,7 +10,7 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import code_quality, compile_time, cpu
+from benchmarks import builds, code_quality, compile_time, cpu
 from tests import programs
 from tests.oracles import hiprtc, nvrtc, ptxas
 
@@ -19,6 +19,7 @@ BENCHMARKS = {  # with the peers that each needs
     "warm": (compile_time.warm, ("hiprtc", "NVRTC")),
     "cold": (compile_time.cold, ("nvcc",)),
     "scaling": (compile_time.scaling, ("hiprtc", "NVRTC")),
+    "whole": (builds.whole, ("nvcc",)),
     "amd-code": (code_quality.amd, ("hiprtc",)),
     "nvidia-code": (code_quality.nvidia, ("nvcc",)),
     "cpu-compile": (cpu.compiling, ()),

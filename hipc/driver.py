@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from hipc import backend, ir, isel, lower, preprocessor, sema
 from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
 from hipc.base.interpreter import run_deeply
-from hipc.base.source import NAME, SourceFile, Token
+from hipc.base.source import NAME, PUNCTUATOR, SourceFile, Token
 from hipc.binary import Binary
 from hipc.isel.emitter import Emitter
 from hipc.isel.generator import Code
@@ -118,6 +118,8 @@ class Compilation:
 
     def _analyze(self) -> sema.Program:
         text = self._preprocess()
+        if not text.tokens and self.host:
+            text.tokens.append(self._start.respelled(PUNCTUATOR, ";"))
         if not text.tokens:
             raise SourceError(self._start, "this file defines no __global__ function")
         sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]

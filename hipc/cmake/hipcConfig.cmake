@@ -5,6 +5,11 @@
 #
 # adds a target that compiles one file, and does so again whenever it or a header that it includes changes.
 # The target's HIPC_OUTPUT property is the path of the binary.
+#
+#   hipc_add_executable(<target> <file>... [ARCH <name>...] [OPTIONS <flag>...])
+#
+# adds an ordinary executable target, whose files hipc compiles and links. The commands that configure a C++ target,
+# such as target_include_directories and target_link_libraries, apply to it.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20...3.30)
@@ -51,6 +56,27 @@ function(hipc_add_binary target)
     VERBATIM)
   add_custom_target(${target} ALL DEPENDS "${output}")
   set_target_properties(${target} PROPERTIES HIPC_OUTPUT "${output}")
+endfunction()
+
+function(hipc_add_executable target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARCH;OPTIONS")
+  if(NOT arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "hipc_add_executable(${target}) takes source files, and optionally ARCH and OPTIONS")
+  endif()
+  if(NOT CMAKE_CXX_COMPILER_LOADED OR CMAKE_VERSION VERSION_LESS 3.21)
+    message(FATAL_ERROR "hipc_add_executable(${target}) needs CMake 3.21, and a project with the language CXX")
+  endif()
+
+  list(TRANSFORM arg_ARCH PREPEND "--arch=")
+  # CMake puts the C++ compiler after a launcher, which makes it the value of -ccbin.
+  set(launcher "${HIPC_EXECUTABLE}" ${arg_ARCH} ${arg_OPTIONS} -ccbin)
+  add_executable(${target} ${arg_UNPARSED_ARGUMENTS})
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}" CXX_LINKER_LAUNCHER "${launcher}")
+  foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+    if(source MATCHES "\\.(cu|hip)$")
+      set_source_files_properties("${source}" PROPERTIES LANGUAGE CXX)
+    endif()
+  endforeach()
 endfunction()
 
 cmake_policy(POP)

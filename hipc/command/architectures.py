@@ -14,6 +14,7 @@ from hipc.targets import TARGETS, Target
 
 DEFAULT_AMD = "gfx942"
 DEFAULT_NVIDIA = "sm_75"  # nvcc's own default
+OLDEST_NVIDIA = "sm_70"
 
 
 def listing() -> str:
@@ -33,18 +34,19 @@ def target_of(arch: str) -> Target:
     raise UsageError(f"unknown architecture '{arch}'; 'hipc --list-archs' lists them")
 
 
-def choose(request: Request, note: Callable[[str], None]) -> list[str]:
+def for_program(request: Request) -> list[str]:
+    """A program holds code for each, and its runtime picks the best for the GPU that it finds."""
+    chosen = _named(request, lambda: "cpu" if request.checks in ("basic", "all") else native_arch())
+    if target_of(chosen[0]).family == "spirv":
+        raise UsageError("a whole program cannot run on SPIR-V; name the output *.spv for its kernels alone")
+    return chosen
+
+
+def for_device_code(request: Request, note: Callable[[str], None]) -> list[str]:
     """More than one architecture means an AMD bundle."""
     suffix = os.path.splitext(request.output or "")[1]
     wants_ptx = request.wants_ptx or suffix == ".ptx"
-    names = [name for names in request.architectures for name in names.replace(";", ",").split(",")]
-    try:
-        chosen = list(dict.fromkeys(map(_canonical, names))) or [_default(wants_ptx, suffix, note)]
-    except ValueError as error:  # the environment names the local GPU's architecture wrongly
-        raise UsageError(str(error)) from None
-    titles = {target_of(arch).title for arch in chosen}
-    if len(titles) > 1:
-        raise UsageError(f"one file cannot hold code for {' and '.join(sorted(titles))}")
+    chosen = _named(request, lambda: _default(wants_ptx, suffix, note))
     target = target_of(chosen[0])
     if wants_ptx and not target.writes_ptx:
         raise UsageError(f"PTX is for NVIDIA architectures, not {chosen[0]}")
@@ -52,12 +54,25 @@ def choose(request: Request, note: Callable[[str], None]) -> list[str]:
         raise UsageError(f"hipc writes a {target.suffix} file for {chosen[0]}, not '{request.output}'")
     if target.writes_ptx:
         return [_oldest(chosen, note)]
+    if len(chosen) > 1 and request.emit in ("preprocessed", "ast", "ir", "llvm", "asm"):
+        raise UsageError("--emit shows one architecture at a time")
+    return chosen
+
+
+def _named(request: Request, default: Callable[[], str]) -> list[str]:
+    lists = [override] if (override := os.environ.get("HIPC_ARCH")) else request.architectures
+    names = [name for names in lists for name in names.replace(";", ",").split(",")]
+    try:
+        chosen = list(dict.fromkeys(map(_canonical, names))) or [default()]
+    except ValueError as error:  # the environment names the local GPU's architecture wrongly
+        raise UsageError(str(error)) from None
+    titles = {target_of(arch).title for arch in chosen}
+    if len(titles) > 1:
+        raise UsageError(f"one file cannot hold code for {' and '.join(sorted(titles))}")
     for one, other in combinations(chosen, 2):
         # A feature that is left out matches both ways, so the runtime would find two code objects for one GPU.
         if target_of(one) == target_of(other) and re.sub("[+-]", "", one) != re.sub("[+-]", "", other):
             raise UsageError(f"'{one}' and '{other}' must name the same features to share a bundle")
-    if len(chosen) > 1 and request.emit in ("preprocessed", "ast", "ir", "llvm", "asm"):
-        raise UsageError("--emit shows one architecture at a time")
     return chosen
 
 
@@ -67,6 +82,8 @@ def _canonical(name: str) -> str:
     if name in ("all", "all-major"):  # nvcc's, whose oldest member's PTX runs on all the others
         return DEFAULT_NVIDIA
     processor, *features = name.replace("compute_", "sm_").split(":")
+    if re.fullmatch("sm_[1-6][0-9]", processor):
+        return OLDEST_NVIDIA
     return ":".join([processor, *sorted(features)])
 
 

@@ -1,27 +1,32 @@
 """The command line's flags, with nvcc's and hipcc's spellings, as one table.
 
-A flag that only concerns host code is accepted and ignored. One that would change device code is either implemented or
-refused. `argparse` cannot read this mix of `-DNAME`, `-arch=sm_90` and `-Werror all-warnings`.
+A flag that only concerns host code is kept for the host's compiler. One that would change device code is either
+implemented or refused. `argparse` cannot read this mix of `-DNAME`, `-arch=sm_90` and `-Werror all-warnings`.
 """
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hipc.options import UsageError
+from hipc.options import Options, UsageError
 from hipc.preprocessor.predefined import STANDARDS
 
 HELP = """\
-usage: hipc FILE [options]      compile the kernels of a CUDA or HIP file
+usage: hipc FILE... [options]                     compile CUDA or HIP
+       hipc run FILE... [options] [-- ARGUMENT...]
 
-  hipc kernel.cu -o kernel.hsaco                  for this machine's AMD GPU
-  hipc kernel.hip --arch gfx942,gfx1100           one bundle for both
-  hipc kernel.cu --arch sm_90 -o kernel.ptx       for NVIDIA
-  hipc kernel.cu --arch gfx90a --report           registers and occupancy
+  hipc run app.cu                                 on the GPU, else the CPU
+  hipc app.cu util.cpp -o app                     an executable
+  hipc kernel.hip --arch gfx942,gfx1100           only the kernels, as a bundle
+  hipc kernel.cu --arch sm_90 -o kernel.ptx       only the kernels, for NVIDIA
 
   -o FILE                the output; '-' is standard output, or input as FILE
+  -c  -dc  -shared       an object file; one for linking device code; a library
+  --genco                only the device code, whatever the output is called
+  --checks LEVEL         what the CPU checks: none, basic or all
   --arch NAME[,NAME]     what to compile for; --list-archs lists the names
   --emit KIND            show a stage: preprocessed (-E), ast, ir, llvm or asm
   --report[=json]        print each kernel's use of the hardware
@@ -29,13 +34,11 @@ usage: hipc FILE [options]      compile the kernels of a CUDA or HIP file
   --warp-size 32|64      the lanes in a warp
   --instantiate 'k<T>'   compile this instance of a template kernel
   -D NAME[=VALUE]  -U NAME  -I FOLDER  -include FILE  -std=c++17
-  -O0 ... -O3  -ffast-math  --fmad=false  -maxrregcount N  -lineinfo
-  -w  -Werror            hide warnings, or fail on them
+  -O0 ... -O3  -ffast-math  --fmad=false  -maxrregcount N  -lineinfo  -w
   -MD  -MF FILE          write the headers used, for Make and Ninja
-  --cmake-dir            print the folder of hipc's CMake package
-  --version
+  --version  --cmake-dir print the version, or the folder of the CMake package
 
-nvcc's and hipcc's spellings work too, and host compiler flags are ignored.
+nvcc's and hipcc's spellings work too. HIPC_ARCH overrides the architecture.
 """
 
 
@@ -54,9 +57,24 @@ class Request:
     write_dependencies = False
     dependency_file: str | None = None
     phony_headers = False
+    language: str | None = None  # as `-x` gives it: "cuda", "hip", "c++" or "c"
+    standard = 17
+    checks: str | None = None
+    device_only = False
+    compile_only = False
+    device_link_only = False
+    relocatable = False
+    shared = False
+    runs = False
+    host_compiler: str | None = None
 
     def __init__(self) -> None:
         self.inputs: list[str] = []
+        self.link_order: list[str] = []  # the inputs, among the flags that are only for the linker
+        self.host_flags: list[str] = []  # for the host's compiler, whether it compiles or links
+        self.cxx_flags: list[str] = []  # for C++ files alone
+        self.c_flags: list[str] = []
+        self.program_arguments: list[str] = []
         self.architectures: list[str] = []
         self.defines: list[tuple[str, str | None]] = []
         self.include_dirs: list[str] = []
@@ -65,6 +83,16 @@ class Request:
         self.instantiate: list[str] = []
         self.dependency_targets: list[str] = []
         self.needs_fast_math: dict[str, bool] = {}  # flags that name a part of fast math, which is all or nothing
+
+    def add_input(self, path: str) -> None:
+        self.inputs.append(path)
+        self.link_order.append(os.path.join(os.curdir, path) if path.startswith("-") else path)
+
+    def options(self, arch: str) -> Options:
+        given = {name: value for name, value in vars(self).items() if name in Options._fields}
+        if self.language in ("cuda", "hip"):
+            given["dialect"] = self.language
+        return Options(arch, **given)._replace(include_dirs=self.include_dirs + self.system_dirs)
 
 
 Action = Callable[[Request, str, str], None]  # given the flag as it was spelled, and its value
@@ -77,6 +105,20 @@ class Flag(NamedTuple):
 
 def _switch(**settings: object) -> Flag:
     return Flag(lambda request, flag, value: vars(request).update(settings), takes_value=False)
+
+
+def _for_host(flag: Flag, spelling: str | None = None) -> Flag:
+    """The host's compiler gets it too: as `spelling` with the value joined on, or else as it was written."""
+
+    def both(request: Request, written: str, value: str) -> None:
+        flag.action(request, written, value)
+        request.host_flags.append(spelling + value if spelling else written)
+
+    return Flag(both, flag.takes_value)
+
+
+def _for_linker(prefix: str) -> Flag:
+    return Flag(lambda request, flag, value: request.link_order.append(prefix + value))
 
 
 def _store(field: str) -> Flag:
@@ -114,7 +156,8 @@ def _implied_by_fast_math(fast: bool) -> Flag:
 def _refuse(reason: str, unless: Callable[[str], bool] | None = None) -> Flag:
     def refuse(request: Request, flag: str, value: str) -> None:
         if not (unless and unless(value)):
-            raise UsageError(f"'{flag}{'=' * bool(value)}{value}' is not supported: {reason}")
+            written = f"{flag}={value}" if value else flag
+            raise UsageError(f"'{written}' is not supported: {reason}")
 
     return Flag(refuse, takes_value=unless is not None)
 
@@ -123,7 +166,27 @@ def _define(request: Request, flag: str, text: str) -> None:
     name, equals, value = text.partition("=")
     if not name.partition("(")[0].replace("$", "_").isidentifier():
         raise UsageError(f"{flag} needs a macro name, not '{name}'")
-    request.defines.append((name, None if flag in ("-U", "--undefine-macro") else value if equals else "1"))
+    if flag in ("-U", "--undefine-macro"):
+        request.defines.append((name, None))
+    else:
+        request.defines.append((name, value if equals else "1"))
+
+
+def _standard(request: Request, flag: str, value: str) -> None:
+    if value in _C_STANDARDS:
+        request.c_flags.append(f"-std={value}")
+        return
+    request.standard = _CXX_STANDARDS[_one_of(flag, value, *_CXX_STANDARDS)]
+    # hipc's headers for host code need C++14, which accepts programs in C++11.
+    request.cxx_flags.append(f"-std={value.replace('11', '14')}")
+
+
+def _libraries(request: Request, flag: str, value: str) -> None:
+    request.link_order += [f"-l{name}" for name in value.split(",")]
+
+
+def _linker_options(request: Request, flag: str, value: str) -> None:
+    request.link_order.append("-Wl," + ",".join(value.split()))
 
 
 def _generate_code(request: Request, flag: str, value: str) -> None:
@@ -141,12 +204,19 @@ def _limit_registers(request: Request, flag: str, value: str) -> None:
 
 def _host_options(request: Request, flag: str, value: str) -> None:
     """nvcc preprocesses device code with the host's compiler, so a few of that one's flags reach it."""
-    words = value.replace(",", " ").split()[::-1]
+    words = [part for word in value.split() for part in _split_at_commas(word)][::-1]
     while words:
         if words[-1].startswith(("-D", "-U", "-I", "-include", "-isystem")) or words[-1] in _DATA_MODEL_FLAGS:
             _read_flag(request, words)
+        elif words[-1].startswith(("-l", "-L", "-Wl,")):
+            request.link_order.append(words.pop())
         else:
-            words.pop()
+            request.host_flags.append(words.pop())
+
+
+def _split_at_commas(word: str) -> list[str]:
+    """A comma parts two flags, but also the values of one, as in `-fsanitize=address,undefined`."""
+    return [word] if word.startswith("-Wl,") else re.split(r",(?=-)|(?<=^-include),|(?<=^-isystem),", word.strip(","))
 
 
 def _only_informs(options: str) -> bool:
@@ -156,7 +226,9 @@ def _only_informs(options: str) -> bool:
 
 _BOOLEANS = {"true": True, "false": False}
 _DATA_MODEL_FLAGS = ("-m32", "-funsigned-char", "-fno-signed-char", "-fshort-enums", "-fshort-wchar", "-fpack-struct")
-_ONE_FILE = "hipc compiles each file whole, and does not link device code"
+_CXX_STANDARDS = {f"{prefix}++{year}": year for prefix in ("c", "gnu") for year in STANDARDS}
+_C_STANDARDS = [f"{prefix}{year}" for prefix in ("c", "gnu") for year in (89, 90, 99, 11, 17, "2x")]
+_IGNORED = Flag(lambda request, flag, value: None)
 
 # Spellings are separated by spaces. nvcc's long flags are listed once, as `-name` and `--name` are the same flag.
 _TABLE: dict[str, Flag] = {
@@ -166,6 +238,15 @@ _TABLE: dict[str, Flag] = {
     "-cmake-dir": _switch(query="cmake"),
     # What to write
     "-o -output-file": _store("output"),
+    "-c -compile": _switch(compile_only=True),
+    "-dc -device-c": _switch(compile_only=True, relocatable=True),
+    "-fgpu-rdc": _switch(relocatable=True),
+    "-fno-gpu-rdc": _switch(relocatable=False),
+    "-rdc -relocatable-device-code": _choice("relocatable", _BOOLEANS),
+    "-dlink -device-link": _switch(device_link_only=True),
+    "-shared": _switch(shared=True),
+    "-run": _switch(runs=True),
+    "-genco -cuda-device-only -offload-device-only": _switch(device_only=True),
     "-emit": _choice("emit", {kind: kind for kind in ("preprocessed", "ast", "ir", "llvm", "asm", "binary")}),
     "-E -preprocess": _switch(emit="preprocessed"),
     "-S": Flag(lambda request, *_: setattr(request, "emit", "llvm" if request.emit == "llvm" else "asm"), False),
@@ -186,8 +267,8 @@ _TABLE: dict[str, Flag] = {
     "-mwavefrontsize64": _switch(warp_size=64),
     "-mno-wavefrontsize64": _switch(warp_size=32),
     # The language
-    "-x": _choice("dialect", {"cuda": "cuda", "cu": "cuda", "hip": "hip", "c++": None}),
-    "-std": _choice("standard", {f"{prefix}++{year}": year for prefix in ("c", "gnu") for year in STANDARDS}),
+    "-x": _choice("language", {"cuda": "cuda", "cu": "cuda", "hip": "hip", "c++": "c++", "c": "c"}),
+    "-std": Flag(_standard),
     "-D -define-macro -U -undefine-macro": Flag(_define),
     "-I -include-path -iquote": _append("include_dirs"),
     "-isystem -system-include -idirafter": _append("system_dirs"),
@@ -195,10 +276,11 @@ _TABLE: dict[str, Flag] = {
     "-instantiate": _append("instantiate"),
     "-Xcompiler -compiler-options": Flag(_host_options),
     # Code generation
-    "-O -optimize": _choice("optimization", {"0": 0, "1": 1, "2": 2, "3": 3, "g": 1, "s": 2, "z": 2}),
-    "-Ofast": _switch(optimization=3, fast_math=True),
-    "-use_fast_math -ffast-math": _switch(fast_math=True),
-    "-fno-fast-math": _switch(fast_math=False),
+    "-O -optimize": _for_host(_choice("optimization", {"0": 0, "1": 1, "2": 2, "3": 3, "g": 1, "s": 2, "z": 2}), "-O"),
+    "-Ofast": _for_host(_switch(optimization=3, fast_math=True)),
+    "-use_fast_math": _switch(fast_math=True),
+    "-ffast-math": _for_host(_switch(fast_math=True)),
+    "-fno-fast-math": _for_host(_switch(fast_math=False)),
     "-ftz": _part_of_fast_math("true"),
     "-prec-div -prec-sqrt": _part_of_fast_math("false"),
     "-fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt": _implied_by_fast_math(True),
@@ -208,33 +290,43 @@ _TABLE: dict[str, Flag] = {
     "-munsafe-fp-atomics": _switch(unsafe_fp_atomics=True),
     "-mno-unsafe-fp-atomics": _switch(unsafe_fp_atomics=False),
     "-maxrregcount": Flag(_limit_registers),
-    "-lineinfo -generate-line-info -g -g1 -g2 -g3 -ggdb -gline-tables-only -debug": _switch(line_tables=True),
-    "-g0": _switch(line_tables=False),
+    "-lineinfo -generate-line-info": _switch(line_tables=True),
+    "-g -g2 -g3 -ggdb -debug": _for_host(_switch(line_tables=True), "-g"),
+    "-g1 -gline-tables-only": _for_host(_switch(line_tables=True), "-g1"),
+    "-g0": _for_host(_switch(line_tables=False)),
     "-G -device-debug": _switch(line_tables=True, optimization=0),
     "-checks": _choice("checks", {level: level for level in ("none", "basic", "all")}),
     # Warnings
-    "-w -disable-warnings": _switch(hide_warnings=True),
+    "-w -disable-warnings": _for_host(_switch(hide_warnings=True), "-w"),
     "-Werror -Werror=all-warnings": _switch(warnings_are_errors=True),
     "-Wno-error": _switch(warnings_are_errors=False),
-    # Flags for host code, or for what hipc does anyway
-    """-c -compile -genco -cuda-device-only -offload-device-only -no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v
-    -verbose -pipe -pthread -shared -static -rdynamic -pedantic -fPIC -fpic -fPIE -fpie -fopenmp -fexceptions
-    -fno-exceptions -frtti -fno-rtti -fsigned-char -fno-strict-aliasing -fstrict-aliasing -fno-omit-frame-pointer
-    -fomit-frame-pointer -ffunction-sections -fdata-sections -fno-math-errno -fno-gpu-rdc -fcolor-diagnostics
-    -funroll-loops -finline-functions -link
+    # Host code
+    "-ccbin -compiler-bindir": _store("host_compiler"),
+    "-l -library": Flag(_libraries),
+    "-L -library-path": _for_linker("-L"),
+    "-Xlinker -linker-options": Flag(_linker_options),
+    "-march": _for_host(_IGNORED, "-march="),
+    "-mtune": _for_host(_IGNORED, "-mtune="),
+    "-Xarch_host": _append("host_flags"),
+    "-fopenmp -fopenmp=libomp -fopenmp=libgomp": _for_host(_switch(), "-fopenmp"),
+    """-pthread -rdynamic -pedantic -fPIC -fpic -fPIE -fpie -pie -no-pie -fexceptions -fno-exceptions -frtti -fno-rtti
+    -fsigned-char -fno-strict-aliasing -fstrict-aliasing -fno-omit-frame-pointer -fomit-frame-pointer
+    -ffunction-sections -fdata-sections -fno-math-errno -funroll-loops -finline-functions -fpermissive -ftree-vectorize
+    -static -static-libstdc++ -static-libgcc -mfma -mf16c -pg -s""": _for_host(_switch()),
+    # Flags for what hipc does anyway, or for tools that it does not have
+    """-no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v -verbose -pipe -fcolor-diagnostics -link
     -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
-    -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress""": _switch(),
-    """-l -L -library -library-path -ccbin -compiler-bindir -Xlinker -linker-options -Xarch_host -Xcudafe -Xfatbin
-    -cudart -default-stream -code -gpu-code -t -threads -split-compile -diag-suppress -compress-mode -march -mtune
-    -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs -fgpu-default-stream""": Flag(
-        lambda *_: None
-    ),
+    -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress
+    -Wno-deprecated-gpu-targets""": _switch(),
+    """-Xcudafe -Xfatbin -cudart -default-stream -code -gpu-code -t -threads -split-compile -diag-suppress
+    -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs
+    -fgpu-default-stream""": _IGNORED,
     # Flags that would change device code
     "-cubin -fatbin -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
-    "-dc -device-c -dlink -device-link -dlto -lto -ltoir -lib -fgpu-rdc": _refuse(_ONE_FILE),
+    "-dlto -lto -ltoir": _refuse("-dc already optimises device code across files"),
+    "-lib": _refuse("compile with -c, and archive the objects with ar"),
     "-odir -output-directory": _refuse("name the whole path with -o", lambda _: False),
     "-keep -save-temps": _refuse("hipc has no intermediate files; --emit shows each stage"),
-    "-rdc -relocatable-device-code": _refuse(_ONE_FILE, unless=lambda value: value == "false"),
     "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_only_informs),
     "-mllvm -Xclang -Xarch_device -mcode-object-version": _refuse("it would change device code", lambda _: False),
     "-restrict -mcumode -fwrapv -ffinite-math-only -funsafe-math-optimizations": _refuse("it would change device code"),
@@ -243,28 +335,30 @@ _TABLE: dict[str, Flag] = {
 FLAGS = {spelling: flag for spellings, flag in _TABLE.items() for spelling in spellings.split()}
 
 _JOINED = ("-isystem", "-iquote", "-MF", "-MT", "-MQ", "-D", "-U", "-I", "-O", "-L", "-l", "-o", "-x")
-_IGNORED_PREFIXES = ("-W", "-fvisibility", "-fstack-protector", "-fdiagnostics-", "-msse", "-mavx")
+_HOST_PREFIXES = ("-W", "-fvisibility", "-fstack-protector", "-fdiagnostics-", "-fsanitize", "-msse", "-mavx")
 # nvcc's -Werror is followed by one of these, and clang's by nothing.
 _WARNING_KINDS = ("all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations")
 
 
 def parse(arguments: list[str]) -> Request:
     request = Request()
+    if arguments[:1] == ["run"]:
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        request.runs, request.program_arguments = True, arguments[end + 1 :]
+        arguments = arguments[1:end]
     words = _with_option_files(arguments)[::-1]
-    while words:
-        if words[-1] == "--":
-            request.inputs += words[-2::-1]
-            break
+    while words and words[-1] != "--":
         if words[-1].startswith("-") and words[-1] != "-":
             _read_flag(request, words)
         else:
-            request.inputs.append(words.pop())
+            request.add_input(words.pop())
+    for path in reversed(words[:-1]):
+        request.add_input(path)
     for flag, needed in request.needs_fast_math.items():
         if needed != request.fast_math:
             raise UsageError(f"'{flag}' is supported only {'with' if needed else 'without'} --use_fast_math")
-    if not request.query and len(request.inputs) != 1:
-        several = f"hipc compiles one file at a time, not {', '.join(request.inputs)}"
-        raise UsageError(several if request.inputs else "no input file; try 'hipc --help'")
+    if not request.query and not request.inputs:
+        raise UsageError("no input file; try 'hipc --help'")
     return request
 
 
@@ -285,10 +379,14 @@ def _read_flag(request: Request, words: list[str]) -> None:
         _host_options(request, "-Wp", word.removeprefix("-Wp,"))
     elif prefix := next((prefix for prefix in _JOINED if word.startswith(prefix)), None):
         FLAGS[prefix].action(request, prefix, word.removeprefix(prefix))
-    elif not short.startswith(_IGNORED_PREFIXES):
+    elif word.startswith("-Wl,"):
+        request.link_order.append(word)
+    elif short.startswith(_HOST_PREFIXES):
+        request.host_flags.append(short)
+    else:
         from difflib import get_close_matches
 
-        dash = "-" * word.startswith("--")
+        dash = "-" if word.startswith("--") else ""
         guesses = "".join(f"; did you mean '{dash}{guess}'?" for guess in get_close_matches(name, FLAGS, 1, 0.75))
         raise UsageError(f"unknown option '{word}'{guesses}")
 

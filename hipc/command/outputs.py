@@ -47,7 +47,8 @@ def dependency_rule(targets: Sequence[str], source: str, headers: Sequence[str],
     """In Make's syntax, which Ninja reads too. `phony` adds an empty rule for each header, in case it is deleted."""
     files = headers if source == STANDARD_STREAM else [source, *headers]
     lines = [" ".join(map(_escaped, targets)) + ":" + "".join(f" \\\n  {_escaped(file)}" for file in files)]
-    lines += [f"{_escaped(header)}:" for header in headers if phony]
+    if phony:
+        lines += [f"{_escaped(header)}:" for header in headers]
     return os.fsencode("\n".join(lines) + "\n")
 
 

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from hipc.base.diagnostics import Diagnostic, printable
+from hipc.base.diagnostics import CompileError, Diagnostic, printable
+from hipc.command.flags import Request
 
 PROGRESS_DELAY = 1.0  # seconds
 
@@ -27,9 +28,27 @@ def say(severity: str, message: str) -> None:
     _print([_heading("hipc", severity, message)])
 
 
+def note(request: Request, message: str) -> None:
+    if not request.hide_warnings:
+        say("note", message)
+
+
+def warn(request: Request, warnings: Iterable[Diagnostic]) -> None:
+    """Show each warning once, or raise them as errors, as the flags ask."""
+    distinct = dict.fromkeys(warnings)
+    if not distinct or request.hide_warnings:
+        return
+    if request.warnings_are_errors:
+        raise CompileError(each._replace(severity="error", message=f"{each.message} [-Werror]") for each in distinct)
+    show(distinct)
+
+
 @contextmanager
 def progress(activity: str) -> Iterator[None]:
-    """Show a spinner if the block takes long. A quick one never waits for rich to be imported."""
+    """Show a spinner on a terminal if the block takes long. A quick one never waits for rich to be imported."""
+    if not sys.stderr.isatty():
+        yield
+        return
     from threading import Event, Thread
 
     done = Event()
@@ -61,15 +80,14 @@ def _lines(diagnostic: Diagnostic) -> Iterator[Line]:
     if diagnostic.source_line:
         text, caret = diagnostic.excerpt
         yield from ([(f"  {text}", "")], [(f"  {caret}", "bold green")])
-    for note in diagnostic.notes:
-        yield from _lines(note)
+    for each in diagnostic.notes:
+        yield from _lines(each)
 
 
 def _print(lines: list[Line]) -> None:
     # A lone note is all that a clean compile can print, and is not worth the import.
-    if sys.stderr.isatty() and any(
-        style in (_STYLES["error"], _STYLES["warning"]) for line in lines for _, style in line
-    ):
+    styles = {style for line in lines for _, style in line}
+    if sys.stderr.isatty() and styles & {_STYLES["error"], _STYLES["warning"]}:
         from rich.console import Console
         from rich.text import Text
 

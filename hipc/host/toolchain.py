@@ -54,11 +54,6 @@ class Job:
     def finish(self) -> None:
         report(*self.outcome())
 
-    def cancel(self) -> None:
-        self._process.terminate()
-        self._process.wait()
-        self._messages.close()
-
 
 def report(succeeded: bool, messages: str) -> None:
     sys.stderr.write(messages)

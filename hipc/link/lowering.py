@@ -69,6 +69,7 @@ def _exported(pending: Pending) -> Iterator[Function]:
     with suppress(SourceError):
         owner = declarations.owner_of(pending)[0] if declaration.owner_end >= 0 else None
         if isinstance(owner, types.Class):
+            classes.require_members(owner, declaration.span.where)
             found: list[object] = [*classes.declared(owner, declaration.names[0])]
         else:
             found = sema.declared_by(pending)

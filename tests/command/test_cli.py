@@ -48,7 +48,11 @@ def command(capsysbinary):
 
 
 def settings(line):
-    return vars(flags.parse(["k.cu", *shlex.split(line)]))
+    """Those that bear on device code."""
+    request = flags.parse(["k.cu", *shlex.split(line)])
+    for_programs = ("link_order", "host_flags", "cxx_flags", "host_compiler", "compile_only", "device_only")
+    changed = {name: value for name, value in vars(request).items() if value != getattr(flags.Request(), name, None)}
+    return {name: value for name, value in changed.items() if name not in for_programs}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,7 @@ def test_spellings(spellings):
     ("line", "message"),
     [
         ("", "no input file"),
-        ("k.cu other.cu", "one file at a time"),
+        ("k.cu other.cu --genco", "one file at a time"),
         ("k.cu --warpsize 64", "did you mean '--warp-size'"),
         ("k.cu --arch", "needs a value"),
         ("k.cu --arch gfx9999", "unknown architecture 'gfx9999'"),
@@ -101,14 +105,14 @@ def test_spellings(spellings):
         ("k.cu --emit tokens", "takes one of"),
         ("k.cu -D1x", "macro name"),
         ("k.cu -maxrregcount many", "number of registers"),
-        ("k.cu -rdc=true", "does not link device code"),
+        ("k.cu -rdc=true", "linked only in a whole program"),
         ("k.cu -Xptxas -dlcm=cg", "not supported"),
         ("k.cu -Xcompiler -funsigned-char", "not supported"),
         ("k.cu --ftz=true", "only with --use_fast_math"),
         ("k.cu --use_fast_math --prec-div=true", "only without --use_fast_math"),
         ("k.cu -w -o ./k.cu", "would overwrite an input"),
         ("k.cu -w -MD -MF k.cu", "would overwrite an input"),
-        ("k.cu -w -MD -o k.d", "both the output and the dependency file"),
+        ("k.cu -w -MD --genco -o k.d", "both the output and the dependency file"),
         ("@missing", "cannot read the options"),
     ],
 )
@@ -131,7 +135,7 @@ def test_the_examples_in_the_help_and_the_manual_run(command):
     Path("kernel.hip").write_text(KERNEL)
     manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
     examples = re.findall(r"^ +hipc (kernel\..*?)(?:  .*)?$", flags.HELP + manual, re.MULTILINE)
-    assert len(examples) > 8
+    assert len(examples) > 6
     for example in examples:
         command(example)
 
@@ -225,15 +229,15 @@ def test_warnings(command):
 
 def test_a_failure_leaves_the_previous_output(command, monkeypatch):
     Path("out").write_text("previous")
-    assert command("k.cu -arch gfx942 -o out -DSCALE=missing", status=1)[1].startswith("k.cu:5:39: error: ")
-    assert "cannot write 'no/out.d'" in command("k.cu -arch gfx942 -o out -MD -MF no/out.d", status=1)[1]
+    assert command("k.cu -arch gfx942 --genco -o out -DSCALE=missing", status=1)[1].startswith("k.cu:5:39: error: ")
+    assert "cannot write 'no/out.d'" in command("k.cu -arch gfx942 --genco -o out -MD -MF no/out.d", status=1)[1]
 
     def interrupt(*paths):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(os, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        command("k.cu -arch gfx942 -o out")
+        command("k.cu -arch gfx942 --genco -o out")
     assert (sorted(os.listdir()), Path("out").read_text()) == (["k.cu", "out"], "previous")
 
 
