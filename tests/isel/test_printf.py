@@ -87,7 +87,7 @@ def test_bytes_that_are_not_utf8_are_printed(device, capfd):
 def test_a_latin1_file_compiles(arch, stage, tmp_path):
     path = tmp_path / os.fsdecode(b"caf\xe9.cu")
     path.write_bytes(b'__global__ void k(int* p) { printf("caf\xe9\\n"); assert(*p && "d\xe9j\xe0"); }')
-    assert cli.main([str(path), "--arch", arch, *stage, "-o", str(tmp_path / "out")]) == 0
+    assert cli.main([str(path), "--arch", arch, "--genco", *stage, "-o", str(tmp_path / "out")]) == 0
     assert (tmp_path / "out").stat().st_size
 
 
