@@ -288,7 +288,7 @@ def _merge(entries: Entries, name: str, where: Token, types_only: bool) -> Symbo
         return None
     if len(entries) > 1:
         if {type(symbol) for _, symbol in entries} == {Function}:
-            return Overloads(name, list({symbol: None for _, symbol in entries}))  # type: ignore[arg-type]
+            return Overloads(name, list({symbol: None for _, symbol in entries}))  # type: ignore[misc]
         if isinstance(entries[0][1], Builtin):  # declaring `printf` again does not make it the user's
             entries = [each for each in entries if not (isinstance(each[1], Function) and not each[1].text)]
         preferred = [entry for entry in entries if entry[0] != LIBRARY] or entries
