@@ -46,7 +46,7 @@ def main():
     if missing := {peer for name in options.only for peer in BENCHMARKS[name][1] if not PEERS[peer]()}:
         parser.error(f"cannot find {', '.join(sorted(missing))}; --only chooses benchmarks that do without")
 
-    sources = {file.name: file.read() for file in options.files} if options.files else programs.SOURCES
+    sources = {file.name: file.read() for file in options.files} if options.files else programs.SOURCES | programs.TUNED
     print(f"{_processor()}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}\n")
     for name in options.only:
         BENCHMARKS[name][0](sources, options.repeats)

@@ -214,7 +214,7 @@ class FunctionLowering(FlowBuilder):
         if value is None and type.is_scalar:
             self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
         elif is_aggregate(type) and not is_filled:
-            self.zero(place, size, where)
+            self.zero(place, size, where, unasked=True)
         if value:
             self.into(value, place._replace(volatile=bool(type.qualifiers & VOLATILE)))
 
@@ -262,7 +262,7 @@ class FunctionLowering(FlowBuilder):
     def _temporary(self, node: tree.Temporary) -> Place:
         place = self._allocate(node.variable)
         if is_aggregate(node.type) and isinstance(node.value, tree.Call | tree.Construct):
-            self.zero(place, node.type.size, node.where)
+            self.zero(place, node.type.size, node.where, unasked=True)
         self.into(node.value, place)
         if node.cleanup:
             self.defer_temporary(node.cleanup, node.extended)

@@ -5,6 +5,9 @@ from pathlib import Path
 DIRECTORY = Path(__file__).parent / "kernels/programs"
 SOURCES = {path.stem: path.read_text() for path in sorted(DIRECTORY.glob("*.cu"))}
 
+# Kernels whose speed hangs on their arrays staying in registers, and on how their loops are unrolled.
+TUNED = {path.stem: path.read_text() for path in sorted(DIRECTORY.with_name("tuned").glob("*.cu"))}
+
 # What hiprtc needs to build them as they are. Its own `_sync` functions refuse a 32-bit mask.
 HIPRTC_OPTIONS = (
     "-mprintf-kind=buffered",

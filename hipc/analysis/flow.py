@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from hipc import ir
@@ -77,3 +78,20 @@ def reachable(edges: Edges, starts: Iterable[ir.Block], avoiding: Container[obje
             found.add(block)
             pending += edges[block]
     return found
+
+
+def inlined_size(module: ir.Module) -> float:
+    """The instructions of the largest function, with all calls inlined. Recursion and unknown callees are endless."""
+    sizes: dict[ir.Function, float] = {}
+
+    def size(function: ir.Function | None) -> float:
+        if function is None:
+            return math.inf
+        if function not in sizes:
+            sizes[function] = math.inf  # the answer for a recursive call
+            calls = [each for each in instructions(function.blocks) if type(each) is ir.Call]
+            own = sum(len(block.instructions) for block in function.blocks)
+            sizes[function] = own + sum(size(direct_callee(call)) for call in calls)
+        return sizes[function]
+
+    return max(map(size, module.functions), default=0)

@@ -83,6 +83,12 @@ class Operand:
         self.end = end  # of the value, in the instruction's text
         self.attributes = attributes  # of an argument or a parameter, such as `noalias align 4`
 
+    @property
+    def alignment(self) -> int:
+        """That its attributes promise."""
+        words = self.attributes.split()
+        return int(words[words.index("align") + 1]) if "align" in words else 1
+
     def __str__(self) -> str:
         return f"{self.type} {self.value}"
 

@@ -270,6 +270,12 @@ class Variable:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether its value is known: it is constant, and the host does not fill it in."""
+        words = re.split(r"[\[<{]", self.text.removeprefix(self.name), maxsplit=1)[0].split()
+        return "constant" in words and "externally_initialized" not in words
+
     def export(self) -> None:
         """Give it external linkage, if it has internal."""
         definition = self.text.removeprefix(f"{self.name} = ")
@@ -322,6 +328,10 @@ class Module:
         """Take an attribute that is a quoted key with no value from every function and call."""
         for position in self._attribute_groups:
             self._parts[position] = str(self._parts[position]).replace(f' "{attribute}" ', " ")
+
+    def unused_node(self) -> str:
+        """A name for new metadata. LLVM numbers its own from zero."""
+        return f"!{len(self._nodes)}"
 
     def node(self, name: str) -> list[str]:
         """The elements of a tuple of metadata, such as `!7` or `!{i32 0, i32 64}`: typed values, strings and nodes."""

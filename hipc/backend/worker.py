@@ -22,7 +22,7 @@ Request = tuple[Machine, str, list[str], Linkages, str]  # the arguments of `ser
 # Passes that find nothing in a kernel, or whose cost grows far faster than their gain when loops are unrolled.
 SKIPPED_PASSES = [
     *("called-value-propagation", "cg-profile", "expand-memcmp", "float2int", "libcalls-shrinkwrap", "loop-distribute"),
-    *("loop-idiom", "loop-load-elim", "loop-sink", "mergeicmps", "move-auto-init", "nary-reassociate", "slsr"),
+    *("loop-load-elim", "loop-sink", "mergeicmps", "move-auto-init"),
 ]
 # These hold for the whole process, and so for every target.
 OPTIONS = [

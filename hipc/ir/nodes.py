@@ -53,6 +53,7 @@ class Slot(Value):
     name: str  # the variable's, or empty for a temporary
     size: int
     alignment: int
+    holds_array: bool = False
 
 
 @record
@@ -149,8 +150,11 @@ class Copy(Access):
     """Operands: destination, source. They are equal or do not overlap."""
 
 
+@record
 class Zero(Access):
     """Operands: address."""
+
+    is_unasked: bool = False  # whether it only spares a variable from starting undefined
 
 
 class Call(Instruction):
@@ -214,6 +218,7 @@ class Jump(Terminator):
     """A loop's back edge carries its `#pragma unroll`: a count, where 1 forbids unrolling, or 0 for no count."""
 
     unroll: int | None = None
+    is_counted: bool = False  # whether the loop is known to end, so that LLVM may work out its length
 
 
 class Branch(Terminator):

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from hipc import ir
 from hipc.base.source import Token
+from hipc.cxx import classes
 from hipc.model import types
 from hipc.model.types import BOOL, VOID, Field, Pointer, Reference, Type, is_signed
 from hipc.targets import Dialect
@@ -48,6 +49,12 @@ def constant(type: Type, value: int | float) -> ir.Constant:
 
 def is_aggregate(type: Type) -> bool:
     return not type.is_scalar and type.bare is not VOID and not isinstance(type, Reference)
+
+
+def _holds_array(type: Type) -> bool:
+    if isinstance(type.bare, types.Class) and type.bare.members:
+        return any(_holds_array(field.type) for field in classes.subobjects(type.bare))
+    return isinstance(type.bare, types.Array)
 
 
 class Place(NamedTuple):
@@ -107,7 +114,7 @@ class Builder:
     # ---- Memory
 
     def slot(self, type: Type, name: str = "", alignment: int = 0) -> Place:
-        slot = ir.Slot(name, max(type.size, 1), max(type.alignment, alignment))
+        slot = ir.Slot(name, max(type.size, 1), max(type.alignment, alignment), _holds_array(type))
         self.function.slots.append(slot)
         return Place(slot, slot.alignment)
 
@@ -141,9 +148,9 @@ class Builder:
         if size:
             self.emit(ir.Copy("void", [target.address, source.address], where, size, alignment, volatile))
 
-    def zero(self, place: Place, size: int, where: Token) -> None:
+    def zero(self, place: Place, size: int, where: Token, unasked: bool = False) -> None:
         if size:
-            self.emit(ir.Zero("void", [place.address], where, size, place.alignment))
+            self.emit(ir.Zero("void", [place.address], where, size, place.alignment, is_unasked=unasked))
 
     def _pieces(self, place: Place, field: Field, where: Token) -> list[tuple[Place, Type, int]]:
         """The aligned integers that cover a bit-field's bytes and no others, each with the field's first bit in it."""

@@ -22,6 +22,7 @@ from hipc.isel.writer import constant, pointer, quote
 from hipc.targets import Configuration
 
 DYNAMIC_SHARED = "@__hipc_dynamic_shared"
+UNASKED = "hipc.unasked"  # the metadata of a `memset` that stands for no initialiser in the source
 INLINING = {"always": "alwaysinline", "never": "noinline", "default": "inlinehint"}
 
 
@@ -41,6 +42,7 @@ class Emitter(Portable):
     offset_flags = "inbounds "
     debug_kind = "LineTablesOnly"
     inlining: Mapping[str, str] = INLINING
+    notes_unasked = False  # whether `hipc.isel.local_arrays` is told which clearing it may drop
 
     function: ir.Function  # the one being written
 
@@ -72,6 +74,11 @@ class Emitter(Portable):
             ir.Switch: self.emit_switch,
             ir.Return: self.emit_return,
         }
+
+    def inline_everything(self) -> None:
+        """Have every call inlined before LLVM optimises, except those of `__noinline__` functions."""
+        self.inlining = INLINING | {"default": "alwaysinline"}
+        self.notes_unasked = True
 
     # The module
 
@@ -347,7 +354,8 @@ class Emitter(Portable):
 
     def emit_zero(self, zero: ir.Zero) -> None:
         destination = f"{self.ptr} align {zero.alignment} {self.value(zero.operands[0])}"
-        self.call("void", "llvm.memset", destination, "i8 0", f"i64 {zero.size}", f"i1 {int(zero.volatile)}")
+        note = f", !{UNASKED} !{{}}" if zero.is_unasked and self.notes_unasked else ""
+        self.write(f"call void @llvm.memset({destination}, i8 0, i64 {zero.size}, i1 {int(zero.volatile)}){note}")
 
     # Calls
 
@@ -377,7 +385,10 @@ class Emitter(Portable):
         text = f"br label %{self.labels[jump.targets[0]]}"
         if jump.unroll is not None:
             hint = {0: 'enable"', 1: 'disable"'}.get(jump.unroll, f'count", i32 {jump.unroll}')
-            text += ", !llvm.loop " + self.node(f'distinct !{{!{len(self.nodes)}, !{{!"llvm.loop.unroll.{hint}}}}}')
+            hints = f'!{{!"llvm.loop.unroll.{hint}}}'
+            if jump.is_counted:
+                hints += ', !{!"llvm.loop.mustprogress"}'
+            text += ", !llvm.loop " + self.node(f"distinct !{{!{len(self.nodes)}, {hints}}}")
         self.write(text)
 
     def emit_branch(self, branch: ir.Branch) -> None:

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from hipc import ir
 from hipc.abi.signatures import ResourceReport
+from hipc.analysis import flow
 from hipc.backend import parallel, pool
 from hipc.backend.partition import partition
 from hipc.base.diagnostics import SourceError
@@ -23,8 +24,13 @@ from hipc.targets import Configuration
 Output = Literal["binary", "llvm", "asm"]
 Form = Literal["object", "llvm", "asm"]  # what LLVM writes
 
+MAX_INLINED_SIZE = 100_000  # instructions of `hipc.ir`
+
 # Variables still move into registers: an immediate operand of inline PTX may have passed through one.
 UNOPTIMIZED = ["O0", "sroa", "instruction_combine", "simplify_cfg", "global_dead_code_eliminate"]
+# Inlines, and leaves in memory only the slots that need it. The second promotion takes those that pointers named.
+INLINING = ["sroa", "always_inliner", "global_dead_code_eliminate", "sroa", "simplify_cfg", "instruction_combine"]
+INLINING += ["sroa", "simplify_cfg"]
 
 
 class Code(NamedTuple):
@@ -33,6 +39,11 @@ class Code(NamedTuple):
     llvm_ir: str
     passes: list[str]  # named as `hipc.backend.worker` takes them
     linkages: pool.Linkages = ()
+    settles_memory: bool = False  # whether local arrays and large copies are looked at before those passes
+
+
+def can_inline_everything(module: ir.Module) -> bool:
+    return flow.inlined_size(module) <= MAX_INLINED_SIZE
 
 
 class Generator:
@@ -111,8 +122,17 @@ class Generator:
             raise SourceError(where, f"LLVM cannot compile this file for {self.target.name}: {reason}") from None
 
     def _compile_part(self, code: Code, form: Form) -> bytes:
-        llvm_ir, passes = self.finish(code.llvm_ir, code.passes)
+        llvm_ir = self._settle_memory(code.llvm_ir) if code.settles_memory else code.llvm_ir
+        llvm_ir, passes = self.finish(llvm_ir, code.passes)
         return self._ask(Code(llvm_ir, passes, code.linkages), form)
+
+    def _settle_memory(self, llvm_ir: str) -> str:
+        from hipc.backend.reader import Module
+        from hipc.isel import local_arrays, wide_copies
+
+        module = Module(self.optimize(llvm_ir, INLINING))
+        wide_copies.expand(module, local_arrays.settle(module))
+        return str(module)
 
     def _ask(self, code: Code, form: Form) -> bytes:
         triple, processor, features, level = self.machine()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from hipc import ir
 from hipc.abi.signatures import ResourceReport
+from hipc.analysis import memory
 from hipc.backend.linker import link
 from hipc.backend.reader import Module
 from hipc.base.source import Token
 from hipc.isel import split_calls
 from hipc.isel.amdgpu import faults, late, resources, stack, workarounds
 from hipc.isel.amdgpu.emitter import AmdgpuEmitter
-from hipc.isel.generator import Code, Form, Generator
+from hipc.isel.generator import Code, Form, Generator, can_inline_everything
 from hipc.simt import in_step
 
 
@@ -22,7 +23,11 @@ class AmdgpuGenerator(Generator):
         return warnings
 
     def emit(self, module: ir.Module) -> Code:
-        return Code(AmdgpuEmitter(module, self.configuration).emit(), self.standard_passes)
+        emitter = AmdgpuEmitter(module, self.configuration)
+        has_arrays = self.level > 0 and memory.indexes_slots(module)
+        if has_arrays and can_inline_everything(module):
+            emitter.inline_everything()
+        return Code(emitter.emit(), self.standard_passes, settles_memory=has_arrays)
 
     def machine(self) -> tuple[str, str, list[str], int]:
         features = [feature[-1] + feature[:-1] for feature in self.configuration.features]  # LLVM's sign comes first

@@ -9,7 +9,7 @@ from hipc import ir
 from hipc.analysis import flow
 from hipc.analysis.masks import Narrowing
 from hipc.base.diagnostics import unsupported
-from hipc.isel.emitter import INLINING, Emitter, is_private
+from hipc.isel.emitter import Emitter, is_private
 from hipc.isel.portable import INTRINSICS, atomic_operation
 from hipc.isel.writer import TYPES, quote
 from hipc.targets import Configuration
@@ -56,11 +56,9 @@ class NvptxEmitter(Emitter):
         "sleep": "llvm.nvvm.nanosleep",
     }
 
-    def __init__(self, module: ir.Module, configuration: Configuration, inlines_all: bool = False) -> None:
+    def __init__(self, module: ir.Module, configuration: Configuration) -> None:
         super().__init__(module, configuration)
         self.divergence = Narrowing(module)
-        if inlines_all:
-            self.inlining = INLINING | {"default": "alwaysinline"}
         self.private_suffix = "" if module.number is None else f"${module.number}"  # parts are joined into one file
         self.contraction = ""  # see `emit_binary`
         self.print_buffer = ""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from hipc import ir
-from hipc.isel.generator import Code, Form, Generator
-from hipc.isel.nvptx import pipeline, ptx_version, ptxas_faults
+from hipc.analysis import memory
+from hipc.base.source import Token
+from hipc.isel.generator import Code, Form, Generator, can_inline_everything
+from hipc.isel.nvptx import bit_counts, pipeline, ptx_version, ptxas_faults, strides
 from hipc.isel.nvptx.emitter import NvptxEmitter
 
 # What a later part has in common with the first: the heading, and the variables that it only refers to.
@@ -16,10 +18,23 @@ _REPEATS = re.compile(rb"\A(?s:.*?)\.address_size 64\n|^\.(?:extern|weak) \.(?:g
 class NvptxGenerator(Generator):
     binary_form = "asm"
 
+    def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
+        if self.level:
+            bit_counts.count_beforehand(module)
+            strides.mark_for_unrolling(module)
+        return []
+
     def emit(self, module: ir.Module) -> Code:
-        if self.level and pipeline.short_is_enough(module):
-            return Code(NvptxEmitter(module, self.configuration, inlines_all=True).emit(), pipeline.SHORT)
-        return Code(NvptxEmitter(module, self.configuration).emit(), self.standard_passes)
+        emitter = NvptxEmitter(module, self.configuration)
+        if not self.level:
+            return Code(emitter.emit(), self.standard_passes)
+        has_arrays = memory.indexes_slots(module)
+        is_short = not has_arrays and pipeline.short_is_enough(module)
+        settles_memory = has_arrays or memory.copies_objects(module)
+        if is_short or (settles_memory and can_inline_everything(module)):
+            emitter.inline_everything()
+        passes = pipeline.SHORT if is_short else self.standard_passes
+        return Code(emitter.emit(), passes, settles_memory=settles_memory)
 
     def machine(self) -> tuple[str, str, list[str], int]:
         return NvptxEmitter.triple, self.target.name, [f"+ptx{self.target.ptx_version}"], max(self.level, 1)

@@ -1,9 +1,9 @@
 """Chooses between LLVM's full pipeline and a short one.
 
 ptxas optimises again, so for most kernels it is enough to inline everything, promote slots, combine and unroll. That
-would miss two things that LLVM does for loops: moving an access out of one, and turning a local array into registers
-by unrolling a nest from the outside in. A module that may need either gets the full pipeline. So does one in which not
-every call can or should be inlined.
+would miss what LLVM does for loops: moving an access out of one, replacing one that counts bits, and turning a local
+array into registers by unrolling a nest from the outside in. A module that may need any of these gets the full
+pipeline. So does one in which not every call can or should be inlined.
 """
 
 from __future__ import annotations
@@ -20,13 +20,11 @@ SHORT = [
 ]
 
 MAX_INLINED_SIZE = 5_000  # instructions. Past this, LLVM's inliner should choose
-_TOO_LARGE = MAX_INLINED_SIZE + 1
 _MEMORY_USERS = {ir.Load, ir.Store, ir.Copy, ir.Zero, ir.Call}
 
 
 def short_is_enough(module: ir.Module) -> bool:
-    sizes: dict[ir.Function, int] = {}
-    if any(_inlined_size(function, sizes) > MAX_INLINED_SIZE for function in module.functions):
+    if flow.inlined_size(module) > MAX_INLINED_SIZE:
         return False
     users_functions = [function for function in module.functions if not function.where.source.in_library]
     if any(function.inline == "never" for function in users_functions):
@@ -34,22 +32,11 @@ def short_is_enough(module: ir.Module) -> bool:
     loops = {function: [loop.blocks for loop in find_loops(function)] for function in users_functions}
     if not any(loops.values()):
         return True
+    latches = (loop[-1].instructions[-1] for each in loops.values() for loop in each)
+    if any(type(jump) is ir.Jump and jump.is_counted and jump.unroll is None for jump in latches):
+        return False  # a loop of `hipc.isel.nvptx.bit_counts`, which may come to nothing
     memory = _MemoryUse(module)
     return not any(map(memory.may_be_optimized, loops.values()))
-
-
-def _inlined_size(function: ir.Function, sizes: dict[ir.Function, int]) -> int:
-    """With all calls inlined. Recursion and calls through pointers count as too large."""
-    if function not in sizes:
-        sizes[function] = _TOO_LARGE  # the answer for a recursive call
-        size = 0
-        for instruction in flow.instructions(function.blocks):
-            size += 1
-            if type(instruction) is ir.Call:
-                callee = flow.direct_callee(instruction)
-                size += _inlined_size(callee, sizes) if callee else _TOO_LARGE
-        sizes[function] = size
-    return sizes[function]
 
 
 class _MemoryUse:
@@ -65,7 +52,6 @@ class _MemoryUse:
 
     def may_be_optimized(self, loops: list[list[ir.Block]]) -> bool:
         """Whether the full pipeline may improve the loops of one function."""
-        is_nested = sum(map(len, loops)) > len({block for loop in loops for block in loop})
         for loop in loops:
             can_hoist = not self.barriers.is_in(loop)
             changing = self._written_slots(loop)  # and then the values that come from them
@@ -76,9 +62,6 @@ class _MemoryUse:
                     if type(instruction) is ir.Store and operands[0] in self.contents:
                         changing.add(operands[0])
                 if can_hoist and self._may_be_invariant_access(instruction, changing):
-                    return True
-                is_local_element = type(instruction) is ir.Offset and type(self._base(instruction)) is ir.Slot
-                if is_nested and is_local_element and operands[1] in changing:
                     return True
         return False
 
