@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -31,9 +32,13 @@ def imports(layer):
 
 
 def test_the_folders_are_layers():
-    """Their order is that of their imports, so it exists only if those have no cycle."""
-    order = list(TopologicalSorter({layer: imports(layer) for layer in FOLDERS + MODULES}).static_order())
-    assert order[0] in ("base", "targets")
+    """Their order is that of their imports, and the manual must give one that those allow."""
+    graph = {layer: imports(layer) for layer in FOLDERS + MODULES if not layer.startswith("__")}
+    TopologicalSorter(graph).prepare()  # which names any cycle
+    table = (PACKAGE.parent / "docs/architecture.md").read_text().split("| Layer |")[1].split("\n\n")[0]
+    order = [name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)/?`", row.split("|")[1])]
+    assert sorted(order) == sorted(graph)
+    assert [(layer, used) for layer in order for used in graph[layer] if order.index(used) > order.index(layer)] == []
 
 
 def test_few_modules_stand_outside_the_folders():

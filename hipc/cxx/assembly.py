@@ -49,7 +49,8 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
             declare, value = variables.pin(value)
             pinned.append(declare)
         statement.outputs.append((_checked(constraint.lstrip("=+&"), value), value))
-        updated += [(str(number), conversions.rvalue(value))] * (constraint[0] == "+")
+        if constraint[0] == "+":
+            updated.append((str(number), conversions.rvalue(value)))
     for _, constraint, value in read:
         assert value
         value = conversions.rvalue(value)

@@ -140,8 +140,12 @@ def _call_operator(node: syntax.Lambda, scope: Scope, static: bool = False) -> F
         parser = lookup.parser(signature, scope)
         parameters, inner = templates.header(parser, scope)
         signature = parser.lambda_signature()
-    words = ["static"] if static else [] if "mutable" in signature.words else ["const"]
-    signature = replace(signature, words=[*signature.words, *words, "__device__"])
+    words = [*signature.words, "__device__"]
+    if static:
+        words.append("static")
+    elif "mutable" not in words:
+        words.append("const")
+    signature = replace(signature, words=words)
     head = syntax.TypeId(
         where, syntax.Specifiers(where, ["auto"]), syntax.Declarator(syntax.Name(where, CALL), [signature])
     )

@@ -53,6 +53,11 @@ def _own(cls: Class, name: str) -> list[Function]:
     ]
 
 
+def _takes_rvalue(function: Function) -> bool:
+    source = function.type.parameters[0]
+    return isinstance(source, Reference) and source.rvalue
+
+
 def is_trivially_copyable(type: Type, where: Token) -> bool:
     cls = type.innermost()
     if not isinstance(cls, Class):
@@ -75,7 +80,7 @@ def _with_implicit(cls: Class, name: str, where: Token) -> list[Candidate]:
 
         found = classes.declared(cls, name)
         copiers = _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
-        moves = [each for each in copiers if getattr(each.type.parameters[0], "rvalue", False)]
+        moves = [each for each in copiers if _takes_rvalue(each)]
         if name == CONSTRUCTOR and all("using" in each.words for each in classes.declares(cls, name)):
             found.append(implicit())
         if all(each in moves for each in _own(cls, name)):

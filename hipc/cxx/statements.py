@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.diagnostics import MAX_ERRORS, FatalError, SourceError
 from hipc.base.source import Pragma, Token
 from hipc.cxx import (
     assembly,
@@ -32,7 +32,6 @@ from hipc.parsing.cursor import MissingSemicolon
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Run, Span
 
-MAX_ERRORS = 20
 MAX_NESTING = 5000
 MAX_CASE_RANGE = 4096
 

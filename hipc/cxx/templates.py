@@ -84,7 +84,9 @@ def mentions_parameter(words: Iterable[str], scope: Scope | None) -> bool:
 
 def template_of(symbol: object) -> Template | None:
     """A class's own name, inside it, can stand for its template."""
-    return symbol if isinstance(symbol, Template) else symbol.template if isinstance(symbol, Class) else None
+    if isinstance(symbol, Class):
+        return symbol.template
+    return symbol if isinstance(symbol, Template) else None
 
 
 # ---- Declaring
@@ -148,7 +150,7 @@ def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
     parameters, inner = header(parser, scope)
     alias = declarations.alias_declaration(parser) if parser.accept("using") else None
     typed = alias or parser.typed("declaration")
-    kind = "alias" if alias else "function" if typed.signature else "variable" if typed.name else "class"
+    kind = "alias" if alias else _kind_of(typed)
     tag = typed.specifiers.type
     name = tag.name if kind == "class" and isinstance(tag, syntax.TagSpecifier) else typed.declarator.name
     if name is None:
@@ -177,6 +179,12 @@ def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
         _declare_specialization(template, name, scope)
     else:
         _enter(template, scope)
+
+
+def _kind_of(typed: syntax.TypeId) -> str:
+    if typed.signature:
+        return "function"
+    return "variable" if typed.name else "class"
 
 
 def _enter(template: Template, scope: Scope) -> None:

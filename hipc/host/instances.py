@@ -6,7 +6,7 @@ Take
     template <class T> void launch(T *data) { scale<T, 4><<<1, 32>>>(data); }
     int main() { std::ifstream file("in"); float *data; launch(data); }
 
-1. `hipc.cxx.routes` finds, from the text alone, the names that *lead* to a kernel template: `scale` and `launch`.
+1. `hipc.host.routes` finds, from the text alone, the names that *lead* to a kernel template: `scale` and `launch`.
 2. The walk starts at each ordinary function that holds a leading name, here `main`. Its local declarations are only
    indexed, to be read on demand as a namespace's are. Nothing asks for `file`, so its unknown type does no harm.
 3. The call of `launch` is resolved by the same rules as device code. That reads the declaration of `data`, and
@@ -37,9 +37,9 @@ from hipc.cxx import (
     routes,
     templates,
 )
-from hipc.cxx.routes import CALL
 from hipc.host import unchecked
 from hipc.host.missed_launches import MissedLaunches
+from hipc.host.routes import CALL
 from hipc.model import tree, types
 from hipc.model.symbols import (
     LIBRARY,

@@ -7,7 +7,7 @@ walked, but may never be, is *expected*, and draws a warning at the end if the w
 from __future__ import annotations
 
 from hipc.base.source import Token
-from hipc.cxx.routes import Routes
+from hipc.host.routes import Routes
 from hipc.model.symbols import Unit
 from hipc.parsing.spans import Run, Span
 

@@ -1,7 +1,9 @@
 """What names can mean, and the scopes that hold them. `hipc.cxx.lookup` has the rules for finding them.
 
 A namespace or class is a `Table`. It holds its declarations as unparsed text until one of their names is looked up.
-Each has a position in the file, and each scope a horizon, so that text read late sees only what stood before it.
+Each has a position in the file. A scope's *horizon* is the last position that it can see, so text that is read late
+sees only what stood before it. A scope is *lenient* in host code, where names from unread headers are expected, and
+*probing* where ill-formed code is an answer and not an error.
 """
 
 from __future__ import annotations

@@ -349,6 +349,10 @@ def is_signed(type: Type) -> bool:
 # ---- Spelling
 
 
+def _qualifier_words(qualifiers: int) -> list[str]:
+    return [word for bit, word in ((CONST, "const"), (VOLATILE, "volatile")) if qualifiers & bit]
+
+
 def spell(argument: Argument, declarator: str = "", by_position: bool = False) -> str:
     """As C++ writes it. `by_position` numbers template parameters, so that equivalent patterns are spelled alike."""
 
@@ -360,23 +364,27 @@ def spell(argument: Argument, declarator: str = "", by_position: bool = False) -
 
     match argument:
         case Qualified(bare=bare):
-            words = " ".join(
-                word for bit, word in ((CONST, "const"), (VOLATILE, "volatile")) if argument.qualifiers & bit
-            )
+            words = " ".join(_qualifier_words(argument.qualifiers))
             if isinstance(bare, Pointer):
                 return inner(bare, f"{words} {declarator}".rstrip())
             return f"{words} {inner(bare, declarator)}"
         case Pointer(target=target) | Reference(target=target):
-            mark = "*" if isinstance(argument, Pointer) else "&&" if argument.rvalue else "&"
+            mark = "*"
+            if isinstance(argument, Reference):
+                mark = "&&" if argument.rvalue else "&"
             return inner(
                 target, f"({mark}{declarator})" if isinstance(target, Array | FunctionType) else mark + declarator
             )
+        case Array(length=None):
+            return inner(argument.element, f"{declarator}[]")
         case Array(length=length):
-            bound = inner(length) if isinstance(length, Type) else "" if length is None else length
+            bound = inner(length) if isinstance(length, Type) else length
             return inner(argument.element, f"{declarator}[{bound}]")
         case FunctionType():
-            parameters = ", ".join([*map(inner, argument.parameters), *["..."] * argument.variadic])
-            trailer = " const" * (argument.this_qualifiers & CONST) + " volatile" * (argument.this_qualifiers >> 1)
+            parameters = ", ".join(map(inner, argument.parameters))
+            if argument.variadic:
+                parameters += ", ..." if parameters else "..."
+            trailer = "".join(f" {word}" for word in _qualifier_words(argument.this_qualifiers))
             return inner(argument.result, f"{declarator}({parameters}){trailer}{argument.this_reference}")
         case Tag():
             name = (

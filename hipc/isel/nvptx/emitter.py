@@ -226,7 +226,8 @@ class NvptxEmitter(Emitter):
         if left.type == "f16":  # for which there is no intrinsic
             callee = f'asm "{name}.rn.f16 $0, $1, $2;", "=h,h,h"'
             return self.assign(f"call half {callee}({', '.join(operands)}) nounwind willreturn memory(none)")
-        suffix = "d" if left.type == "f64" else "ftz.f" if self.configuration.fast_math else "f"
+        single = "ftz.f" if self.configuration.fast_math else "f"
+        suffix = "d" if left.type == "f64" else single
         return self.call(type, f"llvm.nvvm.{name}.rn.{suffix}", *operands)
 
     def emit_convert(self, convert: ir.Convert) -> str:
@@ -273,7 +274,9 @@ class NvptxEmitter(Emitter):
         has_effects = assembly.volatile or not types
         # The text may hold a warp instruction or a barrier, so it is always convergent.
         attributes = "convergent nounwind" + (" memory(none)" if not (has_effects or assembly.clobbers_memory) else "")
-        result = types[0] if len(types) == 1 else f"{{{', '.join(types)}}}" if types else "void"
+        result = types[0] if types else "void"
+        if len(types) > 1:
+            result = f"{{{', '.join(types)}}}"
         keyword = "asm sideeffect" if has_effects else "asm"
         callee = f'{keyword} {text}, "{",".join(constraints)}"'
         instruction = f"call {result} {callee}({', '.join(map(self.typed, inputs))}) {attributes}"

@@ -6,7 +6,8 @@ one. In
     template <class T> void launch(T *data) { scale<<<1, 1>>>(data); }
     struct Job { template <class T> Job(T *data) { launch(data); } };
 
-`scale` and `launch` lead, and so does `Job`, whose constructor has no name of its own. `host` follows these names.
+`scale` and `launch` lead, and so does `Job`, whose constructor has no name of its own. `instances` follows
+these names.
 """
 
 from __future__ import annotations
@@ -72,8 +73,10 @@ class Routes:
 
     def uses(self, span: Span) -> Iterator[int]:
         """Where the text has a kernel's name, or what looks like a use of another name that leads to one."""
+        if not self.leads(span):
+            return
         texts = span.run.texts
-        for at in range(span.start, span.end) if self.leads(span) else ():
+        for at in range(span.start, span.end):
             if texts[at] in self.kernels or (texts[at] in self.leading and texts[at + 1] in ("<", "(")):
                 yield at
 
