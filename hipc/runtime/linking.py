@@ -34,7 +34,7 @@ CONSTANT_SOURCES = [
 def link_inputs(compiler: Sequence[str], folder: str) -> list[str]:
     """What to add to a C++ compiler's link line. The runtime's object file is written in `folder`."""
     program = os.path.realpath(shutil.which(compiler[0]) or compiler[0])
-    identity = json.dumps([program, *compiler[1:]]).encode()
+    identity = json.dumps([str(PACKAGE), program, *compiler[1:]]).encode()
     files = [*sorted(SOURCES.iterdir()), *sorted(HEADERS.glob("hipc_*.h")), Path(__file__)]
     files += [PACKAGE / name for name in CONSTANT_SOURCES]
     stamp = f"{__version__} {os.stat(program).st_mtime_ns}".encode() + b"".join(file.read_bytes() for file in files)

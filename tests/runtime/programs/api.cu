@@ -1,0 +1,387 @@
+// Checks the runtime API against CUDA's documentation. nvcc can build it too. Each argument names a part to run.
+#include <cuda_runtime.h>
+#include <assert.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+static int failures;
+
+static void expect(long long value, long long wanted, const char* text, int line) {
+    if (value == wanted) return;
+    printf("line %d: %s is %lld, not %lld\n", line, text, value, wanted);
+    failures++;
+}
+
+#define EQUAL(value, wanted) expect((long long)(value), (long long)(wanted), #value, __LINE__)
+#define OK(call) EQUAL(call, cudaSuccess)
+#define FAILS(call, error) (EQUAL(call, error), EQUAL(cudaGetLastError(), error), OK(cudaGetLastError()))
+#define LAUNCH_FAILS(error) (EQUAL(cudaPeekAtLastError(), error), EQUAL(cudaGetLastError(), error), OK(cudaGetLastError()))
+
+struct Mixed {
+    char small;
+    double large;
+    int* out;
+};
+
+__device__ int counter = 7;
+__constant__ int table[4] = {1, 2, 3, 4};
+
+__global__ void add(int* values, int amount) { values[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
+__global__ void times(int* value, int factor) { *value *= factor; }
+__global__ void mixed(char first, Mixed second, bool third) { *second.out = first + second.small + second.large + third; }
+__global__ void neighbours(int* middle) { middle[0] = middle[-1] + middle[1]; }
+__global__ void look_up(int* out) { *out = counter++ + table[2]; }
+__global__ void __launch_bounds__(64) bounded() {}
+__global__ void say(int number) { printf("device %d %5.2f %s %llx%%\n", number, number / 4.0, "text", 1ull << 40); }
+__global__ void fail(int value) { assert(value == 1); }
+
+__global__ void staged(int* out, int last) {
+    __shared__ int fixed[8];
+    extern __shared__ int dynamic[];
+    fixed[threadIdx.x] = 2;
+    dynamic[last - threadIdx.x] = 3;
+    __syncthreads();
+    if (threadIdx.x == 0) *out = fixed[7] * dynamic[last - 7];
+}
+
+static int* device_ints(int count, int first) {
+    int *pointer, values[64];
+    for (int i = 0; i < count; i++) values[i] = first + i;
+    OK(cudaMalloc(&pointer, count * sizeof(int)));
+    OK(cudaMemcpy(pointer, values, count * sizeof(int), cudaMemcpyHostToDevice));
+    return pointer;
+}
+
+static int fetch(const int* pointer) {
+    int value = -1;
+    OK(cudaMemcpy(&value, pointer, sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+}
+
+static void devices() {
+    int count = 0, value = -1, version = 0;
+    cudaDeviceProp properties;
+    OK(cudaGetDeviceCount(&count));
+    FAILS(cudaSetDevice(count), cudaErrorInvalidDevice);
+    FAILS(cudaGetDeviceProperties(&properties, -1), cudaErrorInvalidDevice);
+    OK(cudaSetDevice(0));
+    OK(cudaGetDevice(&value));
+    EQUAL(value, 0);
+    OK(cudaGetDeviceProperties(&properties, 0));
+    EQUAL(properties.warpSize, 32);
+    EQUAL(properties.maxThreadsPerBlock, 1024);
+    EQUAL(properties.name[0] != 0 && properties.totalGlobalMem > 1 << 20, true);
+    OK(cudaDeviceGetAttribute(&value, cudaDevAttrMultiProcessorCount, 0));
+    EQUAL(value > 0 && value == properties.multiProcessorCount, true);
+    OK(cudaDriverGetVersion(&version));
+    EQUAL(version > 0, true);
+    size_t limit = 0;
+    OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+    OK(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
+    EQUAL(limit, 4096);
+    EQUAL(strcmp(cudaGetErrorName(cudaErrorMemoryAllocation), "cudaErrorMemoryAllocation"), 0);
+    EQUAL(strcmp(cudaGetErrorString(cudaSuccess), "no error"), 0);
+}
+
+static void memory() {
+    int *first = device_ints(8, 10), *second = device_ints(8, 0), *pinned, *managed, *mapped, *pooled, value;
+    EQUAL((size_t)first % 256, 0);
+    OK(cudaMemcpy(second + 1, first + 4, 8, cudaMemcpyDeviceToDevice));
+    OK(cudaMemset(second + 3, 0x101, 3));
+    OK(cudaMemcpy(&value, second + 2, 4, cudaMemcpyDefault));
+    EQUAL(value, 15);
+    EQUAL(fetch(second + 3), 0x010101);
+    neighbours<<<1, 1>>>(first + 4);
+    EQUAL(fetch(first + 4), 13 + 15);
+
+    OK(cudaHostAlloc(&pinned, 4, cudaHostAllocMapped));
+    OK(cudaMallocManaged(&managed, 4));
+    OK(cudaHostGetDevicePointer(&mapped, pinned, 0));
+    *pinned = 3, *managed = 4;
+    times<<<1, 1>>>(mapped, 5);
+    times<<<1, 1>>>(managed, 5);
+    OK(cudaDeviceSynchronize());
+    EQUAL(*pinned, 15);
+    EQUAL(*managed, 20);
+
+    alignas(4096) static int registered[1024] = {6};
+    OK(cudaHostRegister(registered, sizeof registered, cudaHostRegisterMapped));
+    OK(cudaHostGetDevicePointer(&mapped, registered, 0));
+    times<<<1, 1>>>(mapped, 7);
+    OK(cudaDeviceSynchronize());
+    EQUAL(registered[0], 42);
+    OK(cudaHostUnregister(registered));
+
+    const void* pointers[] = {&value, pinned, first + 1, managed};
+    for (int type = cudaMemoryTypeUnregistered; type <= cudaMemoryTypeManaged; type++) {
+        cudaPointerAttributes attributes;
+        OK(cudaPointerGetAttributes(&attributes, pointers[type]));
+        EQUAL(attributes.type, type);
+    }
+
+    OK(cudaMallocAsync(&pooled, 4, 0));
+    OK(cudaMemsetAsync(pooled, 0, 4));
+    add<<<1, 1>>>(pooled, 9);
+    EQUAL(fetch(pooled), 9);
+    OK(cudaFreeAsync(pooled, 0));
+
+    OK(cudaFree(first));
+    OK(cudaFree(second));
+    OK(cudaFree(managed));
+    OK(cudaFreeHost(pinned));
+    OK(cudaFree(nullptr));
+    OK(cudaMalloc(&first, 0));
+    EQUAL(first, 0);
+    FAILS(cudaMalloc(&first, (size_t)1 << 60), cudaErrorMemoryAllocation);
+    FAILS(cudaMemcpy(&value, &value, 4, (cudaMemcpyKind)9), cudaErrorInvalidMemcpyDirection);
+}
+
+static void pitched() {
+    char rows[2][3][4], back[2][3][4] = {}, *plane;
+    for (int i = 0; i < 24; i++) ((char*)rows)[i] = i;
+    size_t pitch;
+    OK(cudaMallocPitch(&plane, &pitch, 4, 3));
+    OK(cudaMemcpy2D(plane, pitch, rows, 4, 4, 3, cudaMemcpyHostToDevice));
+    OK(cudaMemset2D(plane + pitch + 1, pitch, 99, 2, 2));
+    OK(cudaMemcpy2DAsync(back, 4, plane, pitch, 4, 3, cudaMemcpyDeviceToHost));
+    OK(cudaDeviceSynchronize());
+    EQUAL(memcmp(back, "\0\1\2\3\4cc\7\10cc\13", 12), 0);
+    FAILS(cudaMemcpy2D(plane, pitch, rows, 2, 4, 3, cudaMemcpyHostToDevice), cudaErrorInvalidPitchValue);
+
+    cudaPitchedPtr volume;
+    OK(cudaMalloc3D(&volume, make_cudaExtent(4, 3, 2)));
+    OK(cudaMemset3D(volume, 77, make_cudaExtent(4, 3, 2)));
+    cudaMemcpy3DParms in = {}, out = {};
+    in.srcPtr = make_cudaPitchedPtr(rows, 4, 4, 3), in.srcPos = make_cudaPos(1, 1, 0);
+    in.dstPtr = volume, in.extent = make_cudaExtent(2, 2, 2), in.kind = cudaMemcpyHostToDevice;
+    out.srcPtr = volume, out.dstPtr = make_cudaPitchedPtr(back, 4, 4, 3);
+    out.extent = make_cudaExtent(4, 3, 2), out.kind = cudaMemcpyDeviceToHost;
+    OK(cudaMemcpy3D(&in));
+    OK(cudaMemcpy3D(&out));
+    for (int z = 0; z < 2; z++)
+        for (int y = 0; y < 3; y++)
+            for (int x = 0; x < 4; x++) EQUAL(back[z][y][x], x < 2 && y < 2 ? rows[z][y + 1][x + 1] : 77);
+}
+
+static void symbols() {
+    int *out = device_ints(1, 0), value = 30, *address;
+    size_t size;
+    OK(cudaMemcpyToSymbol(table, &value, 4, 8));
+    look_up<<<1, 1>>>(out);
+    EQUAL(fetch(out), 37);
+    OK(cudaMemcpyFromSymbol(&value, counter, 4));
+    EQUAL(value, 8);
+    OK(cudaGetSymbolSize(&size, table));
+    EQUAL(size, 16);
+    OK(cudaGetSymbolAddress((void**)&address, counter));
+    times<<<1, 1>>>(address, 3);
+    EQUAL(fetch(address), 24);
+    FAILS(cudaMemcpyToSymbol(value, &value, 4), cudaErrorInvalidSymbol);
+
+    OK(cudaDeviceReset());
+    OK(cudaMemcpyFromSymbol(&value, counter, 4));
+    EQUAL(value, 7);
+}
+
+static void doubled(void* value) { *(int*)value *= 2; }
+static void incremented(cudaStream_t, cudaError_t status, void* value) { *(int*)value += 1 + status; }
+
+static void streams() {
+    cudaStream_t first, second;
+    cudaEvent_t start, end;
+    int *value = device_ints(1, 1), *result;
+    unsigned flags;
+    float milliseconds = -1;
+    OK(cudaMallocHost(&result, 4));
+    OK(cudaStreamCreate(&first));
+    OK(cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking));
+    OK(cudaStreamGetFlags(second, &flags));
+    EQUAL(flags, cudaStreamNonBlocking);
+    OK(cudaEventCreate(&start));
+    OK(cudaEventCreate(&end));
+    OK(cudaEventRecord(start, first));
+    add<<<1, 1, 0, first>>>(value, 2);
+    OK(cudaEventRecord(end, first));
+    OK(cudaStreamWaitEvent(second, end));
+    times<<<1, 1, 0, second>>>(value, 5);
+    OK(cudaMemcpyAsync(result, value, 4, cudaMemcpyDeviceToHost, second));
+    OK(cudaLaunchHostFunc(second, doubled, result));
+    OK(cudaStreamAddCallback(second, incremented, result, 0));
+    OK(cudaStreamSynchronize(second));
+    EQUAL(*result, 31);
+    OK(cudaStreamQuery(second));
+    OK(cudaEventSynchronize(end));
+    OK(cudaEventQuery(end));
+    OK(cudaEventElapsedTime(&milliseconds, start, end));
+    EQUAL(milliseconds >= 0, true);
+    OK(cudaEventDestroy(start));
+    OK(cudaEventDestroy(end));
+    OK(cudaStreamDestroy(first));
+    OK(cudaStreamDestroy(second));
+}
+
+static void graphs() {
+    cudaStream_t first, second;
+    cudaEvent_t fork, join;
+    cudaGraph_t graph;
+    cudaGraphExec_t instance;
+    cudaStreamCaptureStatus status;
+    int* value = device_ints(1, 1);
+    OK(cudaStreamCreate(&first));
+    OK(cudaStreamCreate(&second));
+    OK(cudaEventCreate(&fork));
+    OK(cudaEventCreate(&join));
+    OK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    for (int amount = 1; amount <= 2; amount++) add<<<1, 1, 0, first>>>(value, amount);
+    OK(cudaEventRecord(fork, first));
+    OK(cudaStreamWaitEvent(second, fork));
+    OK(cudaStreamIsCapturing(second, &status));
+    EQUAL(status, cudaStreamCaptureStatusActive);
+    times<<<1, 1, 0, second>>>(value, 10);
+    OK(cudaEventRecord(join, second));
+    OK(cudaStreamWaitEvent(first, join));
+    OK(cudaStreamEndCapture(first, &graph));
+    EQUAL(fetch(value), 1);
+    OK(cudaGraphInstantiate(&instance, graph));
+    OK(cudaGraphDestroy(graph));
+    OK(cudaGraphLaunch(instance, first));
+    OK(cudaGraphLaunch(instance, first));
+    EQUAL(fetch(value), 430);
+    OK(cudaGraphExecDestroy(instance));
+}
+
+static void kernels() {
+    int *out = device_ints(64, 0), amount = 100, blocks = 0, threads = 0;
+    mixed<<<1, 1>>>(1, Mixed{2, 4.0, out}, true);
+    EQUAL(fetch(out), 8);
+    void* arguments[] = {&out, &amount};
+    OK(cudaLaunchKernel(add, 2, 32, arguments));
+    OK(cudaLaunchCooperativeKernel(add, 1, 64, arguments));
+    EQUAL(fetch(out + 63), 263);
+    staged<<<1, 8, 32>>>(out, 7);
+    EQUAL(fetch(out), 6);
+
+    cudaFuncAttributes attributes;
+    OK(cudaFuncGetAttributes(&attributes, bounded));
+    EQUAL(attributes.maxThreadsPerBlock, 64);
+    OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 1024, 0));
+    EQUAL(blocks == 1 || blocks == 2, true);
+    OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded));
+    EQUAL(threads, 64);
+    OK(cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000));
+    OK(cudaMemset(out, 0, 4));
+    staged<<<1, 8, 60000>>>(out, 14999);
+    EQUAL(fetch(out), 6);
+
+    add<<<0, 1>>>(out, 1);
+    LAUNCH_FAILS(cudaErrorInvalidConfiguration);
+    add<<<1, dim3(32, 33)>>>(out, 1);
+    LAUNCH_FAILS(cudaErrorInvalidConfiguration);
+    add<<<dim3(1, 70000), 1>>>(out, 1);
+    LAUNCH_FAILS(cudaErrorInvalidConfiguration);
+    bounded<<<1, 65>>>();
+    LAUNCH_FAILS(cudaErrorInvalidValue);
+    EQUAL(fetch(out), 6);
+}
+
+// The default stream runs one kernel at a time, whichever thread launched it.
+static void* count_up(void* value) {
+    OK(cudaGetLastError());
+    for (int i = 0; i < 20; i++) {
+        int* scratch = device_ints(1, 0);
+        add<<<1, 1>>>((int*)value, 1);
+        OK(cudaFree(scratch));
+    }
+    return nullptr;
+}
+
+static void threads() {
+    int* value = device_ints(1, 0);
+    pthread_t others[4];
+    cudaSetDevice(-1);
+    for (pthread_t& other : others) pthread_create(&other, nullptr, count_up, value);
+    for (pthread_t other : others) pthread_join(other, nullptr);
+    EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
+    EQUAL(fetch(value), 80);
+}
+
+static void printing() {
+    printf("before\n");
+    say<<<1, 1>>>(3);
+    OK(cudaDeviceSynchronize());
+    printf("after\n");
+}
+
+// What only NVIDIA's driver or the CPU can refuse. With checks, some of these would end the program.
+static void refusals() {
+    int *values = device_ints(4, 0), host[8];
+    FAILS(cudaMemcpy(host, values, 1 << 30, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
+    FAILS(cudaMemcpyToSymbol(table, host, 32), cudaErrorInvalidValue);
+    FAILS(cudaMemset(host, 0, 4), cudaErrorInvalidValue);
+    FAILS(cudaFree(host), cudaErrorInvalidValue);
+    FAILS(cudaFree(values + 1), cudaErrorInvalidValue);
+    FAILS(cudaFreeHost(values), cudaErrorInvalidValue);
+    FAILS(cudaHostUnregister(host), cudaErrorHostMemoryNotRegistered);
+    staged<<<1, 8, 48 * 1024>>>(values, 7);
+    LAUNCH_FAILS(cudaErrorInvalidValue);
+    FAILS(cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20), cudaErrorInvalidValue);
+    FAILS(cudaLaunchCooperativeKernel(bounded, 1 << 20, 64, nullptr), cudaErrorCooperativeLaunchTooLarge);
+
+    cudaEvent_t unrecorded, untimed;
+    float milliseconds;
+    OK(cudaEventCreate(&unrecorded));
+    OK(cudaEventCreateWithFlags(&untimed, cudaEventDisableTiming));
+    OK(cudaEventRecord(untimed));
+    OK(cudaDeviceSynchronize());
+    FAILS(cudaEventElapsedTime(&milliseconds, unrecorded, unrecorded), cudaErrorInvalidResourceHandle);
+    FAILS(cudaEventElapsedTime(&milliseconds, untimed, untimed), cudaErrorInvalidResourceHandle);
+
+    cudaStream_t first, second;
+    cudaGraph_t graph;
+    OK(cudaStreamCreate(&first));
+    OK(cudaStreamCreate(&second));
+    FAILS(cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal), cudaErrorStreamCaptureUnsupported);
+    FAILS(cudaStreamEndCapture(first, &graph), cudaErrorIllegalState);
+    OK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    FAILS(cudaStreamSynchronize(first), cudaErrorStreamCaptureUnsupported);
+    FAILS(cudaStreamEndCapture(first, &graph), cudaErrorStreamCaptureInvalidated);
+    OK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    FAILS(cudaMemcpy(host, values, 4, cudaMemcpyDeviceToHost), cudaErrorStreamCaptureImplicit);
+    FAILS(cudaStreamEndCapture(first, &graph), cudaErrorStreamCaptureInvalidated);
+    OK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    OK(cudaEventRecord(untimed, first));
+    OK(cudaStreamWaitEvent(second, untimed));
+    add<<<1, 1, 0, second>>>(values, 1);
+    FAILS(cudaStreamEndCapture(first, &graph), cudaErrorStreamCaptureUnjoined);
+
+    OK(cudaFree(values));
+    FAILS(cudaFree(values), cudaErrorInvalidValue);
+}
+
+static void sticky() {
+    int* pointer;
+    fail<<<1, 1>>>(1);
+    OK(cudaDeviceSynchronize());
+    fail<<<1, 1>>>(2);
+    EQUAL(cudaDeviceSynchronize(), cudaErrorAssert);
+    EQUAL(cudaGetLastError(), cudaErrorAssert);
+    EQUAL(cudaMalloc(&pointer, 4), cudaErrorAssert);
+    EQUAL(cudaDeviceSynchronize(), cudaErrorAssert);
+}
+
+int main(int count, char** words) {
+#define PART(name) {#name, name}
+    struct {
+        const char* name;
+        void (*run)();
+    } parts[] = {PART(devices), PART(memory),  PART(pitched),  PART(symbols),  PART(streams), PART(graphs),
+                 PART(kernels), PART(threads), PART(printing), PART(refusals), PART(sticky)};
+    for (int index = 1; index < count; index++)
+        for (auto part : parts)
+            if (!strcmp(part.name, words[index])) {
+                part.run();
+                printf("%s: %d failures\n", part.name, failures);
+            }
+    return failures != 0;
+}
