@@ -34,10 +34,9 @@ from hipc.cxx import (
     lookup,
     namespaces,
     overloads,
-    routes,
     templates,
 )
-from hipc.host import unchecked
+from hipc.host import routes, unchecked
 from hipc.host.missed_launches import MissedLaunches
 from hipc.host.routes import CALL
 from hipc.model import tree, types
