@@ -3,7 +3,7 @@
     python -m tests.runtime.emulated_drivers VENDOR DRIVER PROGRAM ARGUMENT...
 
 PROGRAM is a shared library with a `main`. DRIVER is the library that `shim` describes, whose every function calls the
-method of its name here. Work waits in one queue until the host asks for a result, so a missing wait gives a wrong value.
+method of its name here. Work waits in one queue until the host asks for a result, so a missing wait shows.
 """
 
 import ctypes
