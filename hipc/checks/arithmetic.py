@@ -1,4 +1,4 @@
-"""Checks that divisors are not zero and that assumptions hold, and makes signed arithmetic wrap."""
+"""Checks divisors, assumptions and the alignment of matrices, and makes signed arithmetic wrap."""
 
 from __future__ import annotations
 
@@ -30,5 +30,10 @@ def _check(program: Program, checks_bounds: bool, code: Builder, instruction: ir
             code.require(code.compare("ne", divisor, 0), program.site("trap", "integer division by zero", code.where))
     elif is_primitive(instruction, "assume"):
         code.require(instruction.operand("condition"), program.site("trap", "an assumption is false", code.where))
+        return
+    elif is_primitive(instruction, "check_matrix_row"):
+        alignment = instruction.immediate("alignment")
+        excess = code.binary("and", instruction.operand("address"), alignment - 1)
+        code.require(code.compare("eq", excess, 0), program.site("matrix row", "", code.where), excess, alignment)
         return
     code.add(instruction)

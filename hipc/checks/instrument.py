@@ -194,6 +194,8 @@ class _Instrumenter:
             if instruction in self.used:
                 use |= Use.TICKET
             yield 0, use, ir.Constant("i64", size), size
+        elif is_primitive(instruction, "publish"):
+            yield 1, Use.READ, ir.Constant("i64", instruction.immediate("size")), 1
         elif is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes"):
             if instruction.row.name != "fill_bytes":
                 yield 1, Use.READ | Use.PADDED, instruction.operand("size"), 1

@@ -54,6 +54,17 @@ def add_meeting_checks(program: Program) -> None:
             _insert_before(region, exchange, code.code)
 
 
+def add_matrix_checks(program: Program) -> None:
+    """A matrix operation reads the registers of every lane, so this too is checked even under `checks="none"`."""
+    for kernel in program.kernels.values():
+        for region in kernel.regions():
+            if (operation := region.collective) and is_primitive(operation, "publish"):
+                code = Builder([], operation.where)
+                with_all = code.compare("eq", active := code.active_lanes(region), 2**program.warp_size - 1)
+                code.require(with_all, program.site("matrix", "", code.where), active)
+                _insert_before(region, operation, code.code)
+
+
 def warp_operation(region: Region) -> ir.Primitive | None:
     """The one that a region begins with."""
     if region.collective and not is_primitive(region.collective, "block_barrier", "block_vote"):

@@ -20,6 +20,7 @@ def checked_program(module: ir.Module, configuration: Configuration) -> Program:
     else:
         program = _with_optional_checks(module, configuration)
     masks.add_meeting_checks(program)
+    masks.add_matrix_checks(program)
     program.verify_after("checking meetings")
     program.gather_blocks()
     return program

@@ -95,9 +95,10 @@ class Hooks:
             return None
         warp_size, name = self.program.warp_size, operation.row.name
         members = code.binary("and", code.active_lanes(region), operation.operand("mask"))
+        is_barrier = name == "warp_barrier" or (name == "publish" and operation.immediate("orders_memory"))
         # The lowest member speaks for all. Lanes run in order, so none of the others has gone on yet.
         with code.only_if(code.compare("eq", code.lowest_lane(members), code.lane(warp_size))):
-            _call_detector(code, "converge", THREAD, members, constant("i32", int(name == "warp_barrier")))
+            _call_detector(code, "converge", THREAD, members, constant("i32", int(is_barrier)))
         code.add(operation)
 
         # A shuffle from a lane that is no member gives junk.

@@ -171,6 +171,12 @@ class Primitive(Instruction):
     def operand(self, name: str) -> Value:
         return self.operands[[operand.name for operand in self.row.operands].index(name)]
 
+    def immediate(self, name: str) -> int:
+        """An operand that the row marks constant."""
+        operand = self.operand(name)
+        assert isinstance(operand, Constant)
+        return int(operand.value)
+
 
 def is_thread_x(value: Value) -> bool:
     """Whether it is `threadIdx.x`, which counts up from each lane to the next."""

@@ -119,6 +119,12 @@ PRIMITIVES = {
         ),
         # As shuffle_index over the whole warp, where all the warp's executing lanes name the same executing lane.
         *_across_lanes("broadcast", "u32", "u64 mask, u32 value, i32 lane", "by_warp"),
+        # For matrix operations on the CPU. A whole warp copies `size` bytes of each lane into a table, lane 0 first,
+        # which lasts until the warp runs the same `publish` again. `published` reads it as an array of T.
+        *_across_lanes("publish", "u64", "u64 mask, ptr object, u32 size!, bool orders_memory!", "by_warp"),
+        *_rows("published", "T", "u64 table, i32 index, T example", "by_thread", "none"),
+        # The checker faults unless a row of a matrix in memory has this alignment.
+        *_rows("check_matrix_row", "void", "u64 address, u32 alignment!", "by_thread", "promise"),
         # Atomics on 32- and 64-bit integers return the old value. Load, store, exchange and add take floats as well.
         *_atomics("atomic_load", "T", "T* address", "read"),
         *_atomics("atomic_store", "void", "T* address, T value", "write"),
@@ -135,6 +141,7 @@ PRIMITIVES = {
         # Memory. The two hinted accesses take a scalar.
         *_rows("load_read_only load_streaming", "T", "T* address", "with_operands", "read"),
         *_rows("store_streaming", "void", "T* address, T value", "by_thread", "write"),
+        *_arithmetic("shared_pointer", "ptr", "u32 address"),  # from an address in AMD's shared memory
         *_rows("copy_bytes move_bytes", "void", "ptr destination, ptr source, u64 size", "by_thread", "write"),
         *_rows("fill_bytes", "void", "ptr destination, i32 byte, u64 size", "by_thread", "write"),
         # Integers of any width. A count of zeros in 0 is the width. Minimum and maximum follow T's signedness.

@@ -73,9 +73,7 @@ class Writer:
     @staticmethod
     def immediate(primitive: ir.Primitive, name: str) -> int:
         """An operand that the primitive's row marks constant."""
-        operand = primitive.operand(name)
-        assert isinstance(operand, ir.Constant)
-        return int(operand.value)
+        return primitive.immediate(name)
 
     def write(self, instruction: str) -> None:
         self.lines.append(f"  {instruction}{self.location}")

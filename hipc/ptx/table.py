@@ -261,6 +261,8 @@ def _conversions() -> _Rows:
     ):
         yield f"cvt rn? ftz? sat|relu? satfinite? {types}", operands, source
         yield f"cvt DIRECTION ftz? sat|relu? satfinite? {types}", operands, f"directed<T>(DIRECTION, {source})"
+    for rounding, ties_to_even in (("rna", 0), ("rn", 1)):
+        yield f"cvt {rounding} tf32 f32", "b32 T", f"matrix::rounded_to_tf32(a, {ties_to_even})"
     yield "cvt rn satfinite FP8 f32", "T U U", "HALF ? a : b"
     yield "cvt rn satfinite FP8 f16x2", "T U", "a"
     yield "cvt rn relu? f16x2 FP8", "T U", "float(a)"

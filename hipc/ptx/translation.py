@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 
-from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.diagnostics import FatalError, SourceError, counted, unsupported
 from hipc.base.source import SourceFile
 from hipc.cxx import conversions, expressions, lookup, variables
 from hipc.model import tree, types
 from hipc.model.symbols import LIBRARY, Binding, Namespace, Scope, Symbol
 from hipc.parsing.spans import Run
 from hipc.preprocessor import lexer
+from hipc.ptx import matrix
 from hipc.ptx.table import CHOICES, ROWS, SPECIAL_REGISTERS, TYPE, WARP_OPCODES, Row, choices, width_of
 
 _REGISTER_TYPES = {
@@ -247,6 +248,9 @@ class _Translator:
         rest = found[3]
         self.opcode = self.mnemonic.partition(".")[0]
         operands = [operand.strip() for operand in _OPERAND.findall(rest)]
+        if self.opcode in matrix.OPCODES and (form := matrix.form_of(self.mnemonic)):
+            self.add_guarded(guard, self.matrix_expression(form, operands))
+            return
         for row in ROWS:
             if (made := row.match(self.mnemonic)) is not None:
                 break
@@ -257,7 +261,10 @@ class _Translator:
             raise self.refusal(f"the inline assembly instruction '{self.mnemonic}' with {len(operands)} operands")
         if self.mnemonic.startswith(WARP_OPCODES):
             self.require_32_lanes(self.mnemonic)
-        action = self.evaluate(self.expression(row, made, operands))
+        self.add_guarded(guard, self.expression(row, made, operands))
+
+    def add_guarded(self, guard: str | None, expression: str) -> None:
+        action = self.evaluate(expression)
         if guard:
             action = tree.If(self.where, self.check(self.source(guard, "pred")), action, None)
         self.output.append(action)
@@ -291,6 +298,34 @@ class _Translator:
             return values
         packed = values if element == result else f"pack<b{width_of(result)}, {element}>({values})"
         return self.write(operands[0], result, count, packed)
+
+    def matrix_expression(self, form: matrix.Form, operands: list[str]) -> str:
+        self.require_32_lanes(self.mnemonic)
+        sources = operands[1:] if form.result else operands
+        if len(sources) != len(form.sources):
+            raise self.refusal(f"the inline assembly instruction '{self.mnemonic}' with {len(operands)} operands")
+        values = []
+        for text, ((kind, count), element) in zip(sources, form.sources, strict=True):
+            if kind == "[]":
+                values.append(self.address(text, "char", "shared" if ".shared" in self.mnemonic else ""))
+            elif count:
+                listed = ", ".join(self.source(name, kind) for name in self.listed(text, count))
+                whole = f"matrix::Registers<{element}, {count} * sizeof({kind}) / sizeof({element})>"
+                values.append(f"pack<{whole}, {kind}>({listed})")
+            else:
+                values.append(self.source(text, kind))
+        value = form.meaning.format(*values)
+        if not form.result:
+            return value
+        kind, count = form.result
+        names = self.listed(operands[0], count) if count else operands[:1]
+        return f"unpack<{kind}>({value}, {', '.join(self.destination(name, kind) for name in names)})"
+
+    def listed(self, text: str, count: int) -> list[str]:
+        names = [name.strip() for name in text[1:-1].split(",")]
+        if text[0] + text[-1] != "{}" or len(names) != count:
+            raise self.misuse(text, f"must be a list in braces of {counted(count, 'register')}")
+        return names
 
     def modified(self, value: str, kind: str, modifiers: list[str]) -> str:
         """Each of these modifiers is a function of `ptx.h`. A conversion flushes only its f32."""

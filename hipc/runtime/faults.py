@@ -144,7 +144,18 @@ def _unmet(scene: Scene) -> Finding:
     return scene.finding("warp-mask", message, (other, "they went on without it here"))
 
 
+def _matrix(scene: Scene) -> Finding:
+    lanes = _mask(scene, *scene.details(1))
+    return scene.finding("warp-mask", f"a matrix operation needs the whole warp, but only the lanes {lanes} reach it")
+
+
 # Memory
+
+
+def _matrix_row(scene: Scene) -> Finding:
+    excess, alignment = scene.details(2)
+    message = f"a row or column of this matrix starts {counted(excess, 'byte')} past a multiple of {alignment}"
+    return scene.finding("misaligned", message)
 
 
 def _place(scene: Scene, number: int, offset: int, size: int) -> str:
@@ -222,4 +233,5 @@ def _race(scene: Scene) -> Finding:
 EXPLANATIONS: dict[str, Callable[[Scene], Finding]] = {
     "trap": _trap, "assert": _assertion, "barrier": _barrier, "outside": _outside_mask, "overlap": _overlapping_masks,
     "rendezvous": _rendezvous, "unmet": _unmet, "access": _access, "race": _race,
+    "matrix": _matrix, "matrix row": _matrix_row,
 }  # fmt: skip

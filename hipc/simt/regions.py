@@ -130,6 +130,12 @@ class Plan:
     def _publish(self, region: Region, collective: ir.Primitive, before: ir.Block) -> None:
         code: list[ir.Instruction] = []
         for index, (operand, value) in enumerate(zip(collective.row.operands, collective.operands, strict=True)):
+            if operand.name == "object":
+                collective.operands[index] = ir.Constant("ptr", 0)
+                size = collective.immediate("size")
+                region.published[operand.name] = array = self.array(size, 1)
+                code += [address := duplicate(array), ir.Copy("void", [address, value], collective.where, size, 1)]
+                continue
             if operand.name in ("value", "predicate"):
                 collective.operands[index] = ir.Constant(value.type, 0)
             elif operand.name != "mask" or isinstance(value, ir.Constant) or value not in self.cuts.varying:

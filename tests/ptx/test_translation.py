@@ -164,11 +164,9 @@ def compile_statement(statement, arch="gfx1100", filename="k.cu"):
 
 
 REFUSED = {
-    'asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%0}, {%0}, {%0}, {%0,%0};" : "+r"(n));': "'mma.sync.",
-    'asm("ldmatrix.sync.aligned.m8n8.x1.b16 {%0}, [%0];" : "+r"(n));': "'ldmatrix.sync.aligned.m8n8.x1.b16' on gfx1100",
     'asm("add.u32 %0, %0, 1; cp.async.wait_all;" : "+r"(n));': "instruction 'cp.async.wait_all'",
     'asm("ld.const.u32 %0, [%0];" : "+r"(n));': "instruction 'ld.const.u32'",
-    'asm("cvt.rna.tf32.f32 %0, %0;" : "+r"(n));': "instruction 'cvt.rna.tf32.f32'",
+    'asm("cvt.rs.f16x2.f32 %0, %0, %0, %0;" : "+r"(n));': "instruction 'cvt.rs.f16x2.f32'",
     'asm("add.cc.sat.s32 %0, %0, 1;" : "+r"(n));': "instruction 'add.cc.sat.s32'",
     'asm("bar.sync 1, 64;");': "'bar.sync' with 2 operands",
     'asm("again: bra again;");': "label 'again:'",

@@ -150,7 +150,9 @@ namespace __hipc {
 // the rest. The sum is of integers, or the optimiser would take the result to point into that place.
 void* shared_pointer(unsigned address) {
     size_t known;
-    if constexpr (__hipc_spirv) {
+    if constexpr (__hipc_amd) {
+        return const_cast<void*>(__hipc_shared_pointer(address));  // which LLVM knows to be in shared memory
+    } else if constexpr (__hipc_spirv) {
         __shared__ char place;
         volatile size_t hidden = reinterpret_cast<size_t>(&place);  // Intel's driver follows even a sum of integers
         known = hidden;

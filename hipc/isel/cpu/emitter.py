@@ -436,6 +436,19 @@ class CpuEmitter(Emitter):
             return self.active()
         return super().primitive_implicit_mask(primitive)
 
+    def primitive_publish(self, primitive: ir.Primitive) -> str:
+        array = self.kernel.region.published["object"]
+        return self.assign(f"ptrtoint ptr {self.element(array.start, array.stride, self.neighbour('0'))} to i64")
+
+    def primitive_published(self, primitive: ir.Primitive) -> str:
+        type = TYPES[primitive.type]
+        table = self.assign(f"inttoptr {self.typed(primitive.operand('table'))} to ptr")
+        address = self.assign(f"getelementptr {type}, ptr {table}, {self.typed(primitive.operand('index'))}")
+        return self.assign(f"load {type}, ptr {address}, align 1")
+
+    def primitive_check_matrix_row(self, primitive: ir.Primitive) -> None:
+        """The checker has replaced it, unless checks are off."""
+
     def primitive_block_vote(self, primitive: ir.Primitive) -> str:
         self.declare("declare ptr @memchr(ptr, i32, i64)")
         votes = self.at("%worker", self.kernel.region.published["predicate"].start)
