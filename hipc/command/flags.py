@@ -65,6 +65,7 @@ class Request:
     device_link_only = False
     relocatable = False
     shared = False
+    archive = False
     runs = False
     host_compiler: str | None = None
 
@@ -219,8 +220,8 @@ def _split_at_commas(word: str) -> list[str]:
     return [word] if word.startswith("-Wl,") else re.split(r",(?=-)|(?<=^-include),|(?<=^-isystem),", word.strip(","))
 
 
-def _only_informs(options: str) -> bool:
-    harmless = ("-v", "--verbose", "-O3", "-w", "-warn-", "--warn-", "-Werror", "-suppress-", "--suppress-")
+def _keeps_results(options: str) -> bool:
+    harmless = ("-v", "--verbose", "-O", "-dlcm", "-w", "--warn-", "-Werror", "-suppress-", "--suppress-")
     return all(option.startswith(harmless) for option in options.replace(",", " ").split())
 
 
@@ -245,6 +246,7 @@ _TABLE: dict[str, Flag] = {
     "-rdc -relocatable-device-code": _choice("relocatable", _BOOLEANS),
     "-dlink -device-link": _switch(device_link_only=True),
     "-shared": _switch(shared=True),
+    "-lib -emit-static-lib": _switch(archive=True),
     "-run": _switch(runs=True),
     "-genco -cuda-device-only -offload-device-only": _switch(device_only=True),
     "-emit": _choice("emit", {kind: kind for kind in ("preprocessed", "ast", "ir", "llvm", "asm", "binary")}),
@@ -298,7 +300,7 @@ _TABLE: dict[str, Flag] = {
     "-checks": _choice("checks", {level: level for level in ("none", "basic", "all")}),
     # Warnings
     "-w -disable-warnings": _for_host(_switch(hide_warnings=True), "-w"),
-    "-Werror -Werror=all-warnings": _switch(warnings_are_errors=True),
+    "-Werror": _switch(warnings_are_errors=True),
     "-Wno-error": _switch(warnings_are_errors=False),
     # Host code
     "-ccbin -compiler-bindir": _store("host_compiler"),
@@ -314,7 +316,7 @@ _TABLE: dict[str, Flag] = {
     -ffunction-sections -fdata-sections -fno-math-errno -funroll-loops -finline-functions -fpermissive -ftree-vectorize
     -static -static-libstdc++ -static-libgcc -mfma -mf16c -pg -s""": _for_host(_switch()),
     # Flags for what hipc does anyway, or for tools that it does not have
-    """-no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v -verbose -pipe -fcolor-diagnostics -link
+    """-no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v -verbose -pipe -fcolor-diagnostics -link -dlto -lto
     -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
     -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress
     -Wno-deprecated-gpu-targets""": _switch(),
@@ -322,12 +324,10 @@ _TABLE: dict[str, Flag] = {
     -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs
     -fgpu-default-stream""": _IGNORED,
     # Flags that would change device code
-    "-cubin -fatbin -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
-    "-dlto -lto -ltoir": _refuse("-dc already optimises device code across files"),
-    "-lib": _refuse("compile with -c, and archive the objects with ar"),
+    "-cubin -fatbin -ltoir -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
     "-odir -output-directory": _refuse("name the whole path with -o", lambda _: False),
     "-keep -save-temps": _refuse("hipc has no intermediate files; --emit shows each stage"),
-    "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_only_informs),
+    "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_keeps_results),
     "-mllvm -Xclang -Xarch_device -mcode-object-version": _refuse("it would change device code", lambda _: False),
     "-restrict -mcumode -fwrapv -ffinite-math-only -funsafe-math-optimizations": _refuse("it would change device code"),
     " ".join(_DATA_MODEL_FLAGS): _refuse("device code has the types of 64-bit Linux"),
@@ -369,6 +369,8 @@ def _read_flag(request: Request, words: list[str]) -> None:
     name, _, value = short.partition("=")
     if short == "-Werror" and words and words[-1].partition(",")[0] in _WARNING_KINDS:
         request.warnings_are_errors |= "all-warnings" in words.pop()
+    elif name == "-Werror" and value.partition(",")[0] in _WARNING_KINDS:
+        request.warnings_are_errors |= "all-warnings" in value
     elif flag := FLAGS.get(short):
         if flag.takes_value and not words:
             raise UsageError(f"{word} needs a value")

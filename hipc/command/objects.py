@@ -66,6 +66,7 @@ class ObjectFile:
         self.language = language_of(source, self.request)
         self.job: Job | None = None
         self.preprocessed, self.compiled = workspace.path("i"), workspace.path("s")
+        self.system_dirs = list(self.request.system_dirs)
         self.headers: list[str] = []
         self.has_device_code = self.uses_thrust = False
 
@@ -141,7 +142,7 @@ class ObjectFile:
             yield from ("-include", path)
         # A toolkit's folder goes last, so that hipc's headers stand in for its own.
         yield from ("-isystem", INCLUDE_FOLDER, "-isystem", self.workspace.alias_folder)
-        for flag, folders in (("-I", request.include_dirs), ("-isystem", request.system_dirs)):
+        for flag, folders in (("-I", request.include_dirs), ("-isystem", self.system_dirs)):
             for folder in folders:
                 yield from ("-idirafter" if headers.is_sdk(folder) else flag, folder)
                 if os.path.isdir(cccl := os.path.join(folder, "cccl")):  # where CUDA 13 keeps Thrust
@@ -151,12 +152,17 @@ class ObjectFile:
         succeeded, messages = self._outcome()
         if not succeeded and (missing := _MISSING_HEADER.search(messages)):
             file, line, column, header = missing.groups()
+            toolkit = libraries.toolkit_headers() if header.startswith("thrust/") else None
+            if toolkit and toolkit not in self.system_dirs:  # a Makefile for nvcc does not say where Thrust is
+                self.system_dirs.append(toolkit)
+                self.preprocess()
+                return self._preprocessed_text()
             if reason := libraries.refusal(header) or libraries.advice(header):
                 raise CompileError([Diagnostic("error", f"<{header}>: {reason}", file, int(line), int(column))])
         toolchain.report(succeeded, messages)
         with open(self.preprocessed, "rb") as preprocessed:
             text = HostText(decode(preprocessed.read()))
-        for folder in filter(headers.is_sdk, [*self.request.include_dirs, *self.request.system_dirs]):
+        for folder in filter(headers.is_sdk, [*self.request.include_dirs, *self.system_dirs]):
             for header in (os.path.relpath(file, folder) for file in text.files):
                 if reason := libraries.refusal(header):
                     raise self._error(f"<{header}>: {reason}")

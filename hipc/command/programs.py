@@ -10,7 +10,7 @@ from hipc.base.diagnostics import CompileError, Diagnostic
 from hipc.command import outputs
 from hipc.command.flags import Request
 from hipc.command.workspace import Workspace, language_of
-from hipc.host.toolchain import find_compiler
+from hipc.host.toolchain import Job, find_compiler
 from hipc.options import UsageError
 
 _SIGNAL_STATUS = 128  # a shell reports a program that a signal ended as this plus the signal's number
@@ -29,6 +29,8 @@ def build(request: Request) -> int:
         elif request.device_link_only:
             # Device code is linked when the program is, so this step has nothing to add.
             workspace.assemble("", request.output or "a_dlink.o")
+        elif request.archive:
+            _archive(workspace, sources, request.output or "a.a")
         elif request.runs:
             output = request.output or os.path.join(folder, _stem(request.inputs[0]) + ".out")
             _compile_and_link(workspace, sources, output)
@@ -46,6 +48,15 @@ def _compile_and_link(workspace: Workspace, sources: list[str], output: str) -> 
     from hipc.command.linking import link
 
     link(workspace, objects, output)
+
+
+def _archive(workspace: Workspace, sources: list[str], output: str) -> None:
+    objects = {path: workspace.path("o") for path in sources}
+    _compile(workspace, objects)
+    archive = workspace.path("a")
+    Job(["ar", "qcs", archive, "--", *(objects.get(path, path) for path in workspace.request.inputs)]).finish()
+    with open(archive, "rb") as file:
+        outputs.write({output: file.read()})
 
 
 def _compile(workspace: Workspace, objects: dict[str, str]) -> dict[str, list[str]]:
@@ -78,8 +89,8 @@ def _check(request: Request, sources: list[str]) -> None:
     for path in request.inputs:
         if not os.path.isfile(path):
             raise CompileError([Diagnostic("error", "cannot read this file: there is no file of that name", path)])
-    if request.runs and (request.compile_only or request.shared or request.device_link_only):
-        raise UsageError("'hipc run' builds an executable, so it cannot be combined with -c, -dlink or -shared")
+    if request.runs and (request.compile_only or request.shared or request.device_link_only or request.archive):
+        raise UsageError("'hipc run' builds an executable, so it cannot be combined with -c, -dlink, -lib or -shared")
     if request.compile_only and not sources:
         raise UsageError("-c needs a source file")
     if request.compile_only and request.output and len(sources) > 1:

@@ -69,5 +69,10 @@ def _wants_program(request: Request) -> bool:
         if request.runs:
             raise UsageError("'hipc run' builds a whole program, but this command asks for device code alone")
         return False
-    links = len(request.inputs) > 1 or request.inputs[0].endswith((".o", ".a")) or request.device_link_only
+    links = (
+        len(request.inputs) > 1
+        or request.inputs[0].endswith((".o", ".a"))
+        or request.device_link_only
+        or request.archive
+    )
     return bool(output) or request.compile_only or request.runs or links

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 # Each pattern matches the start of a header's name, and a library's.
@@ -44,10 +45,17 @@ def refusal(name: str) -> str | None:
     return None
 
 
+def toolkit_headers() -> str | None:
+    """The include folder of this machine's CUDA toolkit, if it has one."""
+    toolkit = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH") or "/usr/local/cuda"
+    folder = os.path.join(toolkit, "include")
+    return folder if os.path.isdir(folder) else None
+
+
 def advice(header: str) -> str | None:
     """What to do about a header that was not found, if it is of a library that hipc can use."""
     if header.startswith("thrust/"):
-        return "hipc does not come with Thrust; name the folder that holds it with -I, and build for the CPU"
+        return "hipc does not come with Thrust; name the folder that holds it with -I, or set CUDA_HOME"
     if header.startswith(("cub/", "hipcub/", "cuda/")):
         return "hipc does not support this header in a whole program"
     return None

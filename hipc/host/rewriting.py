@@ -79,8 +79,19 @@ def _head(declaration: Declaration) -> Span:
     return Span(span.run, span.start, end)
 
 
-def _signature(function: Declaration) -> tuple[str, ...]:
-    return (*function.names, *launches.parameter_list(function).texts)
+def _after_template_headers(head: Span) -> int:
+    run, at = head.run, head.start
+    while run.texts[at] == "template" or run.texts[at : at + 2] == ["[", "["]:
+        at = (run.texts[at] == "template" and run.after_angles(at + 1)) or run.after(at)
+    return at
+
+
+def _overload_key(function: Declaration) -> tuple[str, ...]:
+    """Functions with one key compete for a call. A constructor or an operator competes only with its like."""
+    if all(name.isidentifier() for name in function.names) and function.owner_end < 0:
+        return tuple(function.names)
+    owner = function.span.run.texts[function.name_at : max(function.owner_end, 0)]
+    return (*owner, *function.names, *launches.parameter_list(function).texts)
 
 
 class _Rewriter:
@@ -113,12 +124,12 @@ class _Rewriter:
     # ---- What stays
 
     def _sort(self, declarations: list[Declaration], in_class: bool) -> None:
-        on_host = {_signature(each) for each in declarations if each.is_function and not _is_device_only(each)}
+        on_host = {_overload_key(each) for each in declarations if each.is_function and not _is_device_only(each)}
         for declaration in declarations:
             item = _Item(declaration, in_class)
             is_device_function = declaration.is_function and _is_device_only(declaration)
-            if is_device_function and self.settings.dialect == "hip" and _signature(declaration) in on_host:
-                self.erased.add(declaration)  # HIP lets a host function and a device one differ in that alone
+            if is_device_function and self.settings.dialect == "hip" and _overload_key(declaration) in on_host:
+                self.erased.add(declaration)  # in HIP, host code prefers the overloads that are for the host
             elif self._is_optional(item) and self.mentioned.isdisjoint(declaration.names):
                 self.erased.add(declaration)
                 for name in declaration.names:
@@ -241,7 +252,7 @@ class _Rewriter:
         is_device_only, is_constructor = _is_device_only(function), CONSTRUCTOR in function.names
         # Emitted only if it is used, it cannot clash with another file's host function.
         if is_device_only and not item.in_class and function.words.isdisjoint({"inline", "constexpr"}):
-            self.host.insert(self.texts.index("__device__", head.start), "inline ")
+            self.host.insert(_after_template_headers(head), "inline ")
         shapes_host_code = is_constructor or "constexpr" in function.words or "auto" in head.texts
         may_run = not is_device_only or shapes_host_code or self.settings.keeps_device_bodies
         has_ptx = is_device_only and "asm" in code.texts

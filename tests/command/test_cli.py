@@ -106,7 +106,7 @@ def test_spellings(spellings):
         ("k.cu -D1x", "macro name"),
         ("k.cu -maxrregcount many", "number of registers"),
         ("k.cu -rdc=true", "linked only in a whole program"),
-        ("k.cu -Xptxas -dlcm=cg", "not supported"),
+        ("k.cu -Xptxas --fmad=false", "not supported"),
         ("k.cu -Xcompiler -funsigned-char", "not supported"),
         ("k.cu --ftz=true", "only with --use_fast_math"),
         ("k.cu --use_fast_math --prec-div=true", "only without --use_fast_math"),

@@ -41,6 +41,7 @@ SEVEN = "__global__ void kernel(int *out) { *out = 7; }\n" + LAUNCH
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HIPC_ARCH", "cpu")
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path))
     Path("main.cpp").write_text(MAIN)
 
 
@@ -86,11 +87,11 @@ def test_clang_as_the_hosts_compiler(hipc, name):
     assert hipc(f"run {PROGRAMS / name} -ccbin clang++-22 -w") == "passed\n"
 
 
-def test_thrust_runs_on_its_own_back_end(hipc):
-    headers = ptxas.WHEELS / "include"
-    if not (headers / "cccl/thrust").is_dir():
+def test_thrust_runs_on_its_own_back_end(hipc, monkeypatch):
+    monkeypatch.setenv("CUDA_HOME", str(ptxas.WHEELS))
+    if not (ptxas.WHEELS / "include/cccl/thrust").is_dir():
         pytest.skip("Thrust is not installed")
-    assert hipc(f"run {PROGRAMS / 'thrust_algorithms.cu'} -I{headers}") == "passed\n"
+    assert hipc(f"run {PROGRAMS / 'thrust_algorithms.cu'}") == "passed\n"
 
 
 def test_the_example(hipc):
@@ -110,7 +111,7 @@ def test_objects_archives_and_c_files_link_in_the_order_given(hipc):
     write(root_c="#include <math.h>\nint root(int new) { return sqrt(new); }")
     hipc("-c k.cu root.c -std=c++11 -arch=sm_35 -MD")
     assert Path("k.d").read_text().split() == ["k.o:", "\\", "k.cu"]
-    output_of("ar", "rc", "libk.a", "k.o", "root.o")
+    hipc("-lib k.o root.o -o libk.a")
     hipc("main.cpp -L. -lk -lm -lcudart -o app")
     assert output_of("./app") == "9\n"
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "../../include/macros/cub.h"
+#include "../../include/third_party/cub_types.h"
 #include "cuda_runtime.h"
 
 #include <algorithm>
@@ -18,15 +19,6 @@
 #include "cuda_bf16.h"
 
 namespace cub {
-
-template <class K, class V> struct KeyValuePair {
-    typedef K Key;
-    typedef V Value;
-    K key;
-    V value;
-    KeyValuePair() = default;
-    KeyValuePair(const K &key, const V &value) : key(key), value(value) {}
-};
 
 struct Sum {
     template <class A, class B> auto operator()(const A &a, const B &b) const { return a + b; }
