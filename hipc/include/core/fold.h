@@ -55,29 +55,44 @@ template <int width> void check_tile_width() {
                   "the width of a tile must be a power of two, and at most the warp's size");
 }
 
-// Folds each aligned run of `span` lanes. Unless the runs are `whole`, only the lanes in `present` count.
-template <bool scan, int span, bool whole, class T, class Op>
-void fold_runs(Folded<T>& folded, lanes_t present, Op op) {
-    int lane = __hipc_lane_id();
+// Merges the caller's run of `step` lanes with the neighbouring run, whose total is `other`.
+template <bool scan, class T, class Op> void merge_runs(Folded<T>& folded, T other, int step, Op op) {
+    T lower = folded.total, upper = folded.total;
+    if (__hipc_lane_id() & step) {
+        lower = other;
+        if constexpr (scan) folded.prepend(other, op);
+    } else {
+        upper = other;
+    }
+    folded.total = op(lower, upper);  // LLVM drops the choice of sides when the operator commutes
+}
+
+// Folds each aligned run of `span` lanes, none of which is missing.
+template <bool scan, int span, class T, class Op> void fold_whole_runs(Folded<T>& folded, lanes_t mask, Op op) {
 #pragma unroll
     for (int step = 1; step < span; step *= 2) {
-        T lower = folded.total, upper = folded.total, other = folded.total;
-        if constexpr (whole) {
-            // Any lane of the neighbouring run will do. DPP on gfx9 can mirror eight lanes, but not swap their halves.
-            other = shuffle<Shuffle::butterfly>(present, other, step == 4 ? 7 : step);
-        } else {
-            lanes_t neighbours = present & tile_lanes(2 * step) & ~tile_lanes(step);
-            other = shuffle<Shuffle::index>(present, other, neighbours ? lowest_lane(neighbours) : lane);
-            if (!neighbours) continue;
-        }
-        if (lane & step) {
-            lower = other;
-            if constexpr (scan) folded.prepend(other, op);
-        } else {
-            upper = other;
-        }
-        folded.total = op(lower, upper);  // LLVM drops the choice of sides when the operator commutes
+        // Any lane of the neighbouring run will do. DPP on gfx9 can mirror eight lanes, but not swap their halves.
+        merge_runs<scan>(folded, shuffle<Shuffle::butterfly>(mask, folded.total, step == 4 ? 7 : step), step, op);
     }
+}
+
+// Folds the `present` lanes of each aligned run of `span` lanes. On NVIDIA this is the rare case, and stays a loop.
+template <bool scan, int span, class T, class Op> void fold_sparse_runs(Folded<T>& folded, lanes_t present, Op op) {
+    int lane = __hipc_lane_id();
+#pragma unroll(__hipc_nvidia ? 1 : span)
+    for (int step = 1; step < span; step *= 2) {
+        int start = (lane ^ step) & -step;
+        lanes_t neighbours = present >> start & ((lanes_t(1) << step) - 1);
+        T other = shuffle<Shuffle::index>(present, folded.total, neighbours ? start + lowest_lane(neighbours) : lane);
+        if (neighbours) merge_runs<scan>(folded, other, step, op);
+    }
+}
+
+// One copy serves all of a kernel's reductions. A class, as an operand or as an operator, would be passed on a stack.
+template <int span, class Op, class T> __noinline__ T reduce_sparse_runs(lanes_t present, T value) {
+    Folded<T> folded = {value, value, value, true};
+    fold_sparse_runs<false, span>(folded, present, Op());
+    return folded.total;
 }
 
 using wave_t = unsigned_of_size<__hipc_wave_size / 8>;
@@ -110,10 +125,10 @@ template <bool scan, int width, class T, class Op> void fold_tile(Folded<T>& fol
     if constexpr (__hipc_amd && width == 64) {
         // DPP reaches across a row of 16 lanes. The totals of the four rows are read into scalar registers.
         constexpr lanes_t rows = 0x0001000100010001;
-        fold_runs<scan, 16, true>(folded, all_lanes, op);
+        fold_whole_runs<scan, 16>(folded, all_lanes, op);
         join_runs<scan>(folded, rows, rows, __hipc_lane_id() & -16, op);
     } else {
-        fold_runs<scan, width, true>(folded, tile_lanes(width), op);
+        fold_whole_runs<scan, width>(folded, tile_lanes(width), op);
     }
 }
 
@@ -153,15 +168,17 @@ Folded<T> fold(lanes_t mask, T value, Op op) {
     if constexpr (whole) {
         fold_tile<scan, width>(folded, op);
     } else if constexpr (__hipc_cpu || __hipc_spirv) {
-        fold_runs<scan, width, false>(folded, present_lanes(mask) & tile, op);  // a butterfly is no cheaper here
+        fold_sparse_runs<scan, width>(folded, present_lanes(mask) & tile, op);  // a butterfly is no cheaper here
     } else if (lanes_t present = present_lanes(mask) & tile; present == tile) {
         fold_tile<scan, width>(folded, op);
     } else if constexpr (__hipc_amd) {
         int own = __hipc_lane_id();
         if constexpr (__hipc_wave_size == 64) own = amdgcn_count_below_high(~0u, amdgcn_count_below_low(~0u, 0));
         join_runs<scan>(folded, wave_t(present) << (own & -__hipc_warp_size), amdgcn_ballot(true), own, op);
+    } else if constexpr (!scan && !__is_class(T) && __is_empty(Op) && __is_trivially_constructible(Op)) {
+        folded.total = reduce_sparse_runs<width, Op>(present, value);
     } else {
-        fold_runs<scan, width, false>(folded, present, op);
+        fold_sparse_runs<scan, width>(folded, present, op);
     }
     return folded;
 }
