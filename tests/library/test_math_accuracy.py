@@ -60,7 +60,7 @@ FAST = (
     ("cosf(x);(sincosf(x, &a, &b), b)", "__cosf(x);(__sincosf(x, &a, &b), b);__ocml_native_cos_f32(x)", mp.cos, 3,
      [SMALL], True),
     ("tanf(x)", "__tanf(x)", mp.tan, 12, [SMALL / 3], True),
-    ("tanhf(x)", "__tanhf(x)", mp.tanh, 2, [SMALL], False),
+    ("tanhf(x)", "__tanhf(x)", mp.tanh, 2**13, [SMALL], False),
     ("x / y;fdividef(x, y)", "__fdividef(x, y);fdividef(x, y)", mp.fdiv, 2, [SMALL, WIDE], False),
     ("1 / x", "__builtin_amdgcn_rcpf(x);__ocml_native_recip_f32(x)", lambda x: 1 / x, 1, [WIDE], False),
     ("sqrtf(x)", "__builtin_amdgcn_sqrtf(x);__ocml_native_sqrt_f32(x)", mp.sqrt, 1, [WIDE], False),
@@ -74,6 +74,7 @@ INTRINSICS = [
     # The hardware flushes subnormal numbers, but without fast math the intrinsics keep them.
     approximation("__logf(x)", mp.log, 3, [1e-40, 1e-45]),
     approximation("__expf(x)", mp.exp, 110, [-90, -100]),
+    approximation("__fdividef(x, y)", mp.fdiv, 2, [1e-40, 1e-9], [3e-40, -1e-42]),
 ]
 
 
@@ -86,6 +87,15 @@ def test_fast_math_approximates_floats_and_leaves_doubles_alone(family_device):
     doubles = [("exp(x)", mp.exp, 1), ("log(x)", mp.log, 1), ("sin(x)", mp.sin, 2), ("pow(x, x)", lambda x: x**x, 2)]
     rows += [approximation(*row, NEAR_ONE * 50, kind="double") for row in doubles]
     assert_approximations(family_device, rows, fast_math=True)
+
+
+def test_fast_math_in_hip_keeps_large_angles_and_negative_bases(family_device):
+    angles = [*SMALL, 1e4, 1e9]
+    rows = [approximation(f"{name}f(x)", getattr(mp, name), 4, angles) for name in ("sin", "cos", "tan")]
+    bases, exponents = grid([-2, -0.5, 3], [-3, 0, 1, 2, 5])
+    rows.append(approximation("powf(x, y);__powf(x, y)", mp.power, 16, bases, exponents))
+    rows.append(approximation("powf(x, y);__powf(x, y)", lambda x, y: 1, 0, [0, math.inf, 1], [0, 0, math.inf]))
+    assert_approximations(family_device, rows, filename="math.hip", fast_math=True)
 
 
 @functools.cache

@@ -93,7 +93,26 @@ float log_polynomial(float t) {
     return __hipc_fma(p, t, -0.49999988f);
 }
 
+// log(1 + t) = t + t^2 P(t), for -1/4 <= t <= 1/2.
+float log1p_polynomial(float t) {
+    float p = -0.042525016f;
+    p = __hipc_fma(p, t, 0.1017316f);
+    p = __hipc_fma(p, t, -0.13099079f);
+    p = __hipc_fma(p, t, 0.14510396f);
+    p = __hipc_fma(p, t, -0.16658409f);
+    p = __hipc_fma(p, t, 0.19989823f);
+    p = __hipc_fma(p, t, -0.24999607f);
+    p = __hipc_fma(p, t, 0.3333346f);
+    return __hipc_fma(p, t, -0.50000006f);
+}
+
 // 2 atanh(x / 2) = x + x^3 P(x^2), for |x| <= 0.3432.
+float atanh_polynomial(float t) {
+    float p = 0.0004693204f;
+    p = __hipc_fma(p, t, 0.0022273548f);
+    p = __hipc_fma(p, t, 0.012500266f);
+    return __hipc_fma(p, t, 0.08333333f);
+}
 double atanh_polynomial(double t) {
     double p = 4.51583245723101e-06;
     p = __hipc_fma(p, t, 1.869370962451704e-05);
@@ -105,11 +124,6 @@ double atanh_polynomial(double t) {
 }
 
 // 2 atanh(x / 2) = x + x^3 / 12 + x^5 P(x^2), for |x| <= 0.3432.
-float long_atanh_polynomial(float t) {
-    float p = 0.0004575144f;
-    p = __hipc_fma(p, t, 0.0022302219f);
-    return __hipc_fma(p, t, 0.012500049f);
-}
 double long_atanh_polynomial(double t) {
     double p = 2.2885592123218277e-07;
     p = __hipc_fma(p, t, 8.906212827572118e-07);
@@ -121,6 +135,22 @@ double long_atanh_polynomial(double t) {
     return __hipc_fma(p, t, 0.012499999999999992);
 }
 
+// sinh(x) = x + x^3 P(x^2), for |x| <= 1.
+float sinh_polynomial(float t) {
+    float p = 0.00020372833f;
+    p = __hipc_fma(p, t, 0.008330274f);
+    return __hipc_fma(p, t, 0.16666716f);
+}
+double sinh_polynomial(double t) {
+    double p = 7.765916630596675e-13;
+    p = __hipc_fma(p, t, 1.6056999965204122e-10);
+    p = __hipc_fma(p, t, 2.5052126861989364e-08);
+    p = __hipc_fma(p, t, 2.7557319130352524e-06);
+    p = __hipc_fma(p, t, 0.00019841269841531245);
+    p = __hipc_fma(p, t, 0.00833333333333297);
+    return __hipc_fma(p, t, 0.16666666666666669);
+}
+
 // tanh(x) = x + x^3 P(x^2), for |x| <= 0.875.
 float tanh_polynomial(float t) {
     float p = 0.0013631732f;
@@ -129,6 +159,22 @@ float tanh_polynomial(float t) {
     p = __hipc_fma(p, t, -0.053755432f);
     p = __hipc_fma(p, t, 0.13330866f);
     return __hipc_fma(p, t, -0.33333236f);
+}
+double tanh_polynomial(double t) {
+    double p = 3.224715089575358e-07;
+    p = __hipc_fma(p, t, -2.6454819576142924e-06);
+    p = __hipc_fma(p, t, 1.130131112598516e-05);
+    p = __hipc_fma(p, t, -3.52057096042441e-05);
+    p = __hipc_fma(p, t, 9.428900333423837e-05);
+    p = __hipc_fma(p, t, -0.0002378860339659488);
+    p = __hipc_fma(p, t, 0.0005895966337306803);
+    p = __hipc_fma(p, t, -0.0014557261843265606);
+    p = __hipc_fma(p, t, 0.003592108735272546);
+    p = __hipc_fma(p, t, -0.008863233165313148);
+    p = __hipc_fma(p, t, 0.02186948834758519);
+    p = __hipc_fma(p, t, -0.053968253959289524);
+    p = __hipc_fma(p, t, 0.13333333333311664);
+    return __hipc_fma(p, t, -0.3333333333333315);
 }
 
 // sin(x) = x + x^3 P(x^2), for |x| <= 0.8.
@@ -358,18 +404,6 @@ double erfcx_polynomial(double t) {
 }
 
 // erfinv(x) = x + x P(x^2), for |x| <= 3/4.
-float erfinv_polynomial(float t) {
-    float p = 0.7502994f;
-    p = __hipc_fma(p, t, -1.2976266f);
-    p = __hipc_fma(p, t, 1.1278638f);
-    p = __hipc_fma(p, t, -0.45497534f);
-    p = __hipc_fma(p, t, 0.18614472f);
-    p = __hipc_fma(p, t, 0.043483187f);
-    p = __hipc_fma(p, t, 0.08848092f);
-    p = __hipc_fma(p, t, 0.12747009f);
-    p = __hipc_fma(p, t, 0.2320151f);
-    return __hipc_fma(p, t, -0.11377308f);
-}
 double erfinv_polynomial(double t) {
     double p = 25.829838789983665;
     p = __hipc_fma(p, t, -133.29217604543837);
@@ -393,6 +427,20 @@ double erfinv_polynomial(double t) {
     p = __hipc_fma(p, t, 0.127556175301411);
     p = __hipc_fma(p, t, 0.23201366653466773);
     return __hipc_fma(p, t, -0.11377307454724199);
+}
+
+// erfinv(x) = x + x P(t), where t = -log2(1 - x^2) <= 7.
+float erfinv_of_log_polynomial(float t) {
+    float p = -3.4133704e-10f;
+    p = __hipc_fma(p, t, 1.2281931e-08f);
+    p = __hipc_fma(p, t, -1.5828746e-07f);
+    p = __hipc_fma(p, t, 4.847371e-07f);
+    p = __hipc_fma(p, t, 6.9616326e-06f);
+    p = __hipc_fma(p, t, -2.9038903e-05f);
+    p = __hipc_fma(p, t, -0.00077787647f);
+    p = __hipc_fma(p, t, 0.005548902f);
+    p = __hipc_fma(p, t, 0.16081965f);
+    return __hipc_fma(p, t, -0.11377308f);
 }
 
 // erfcinv(y) is roughly s + P(log s), where s = sqrt(-log y) and y <= 1/4.

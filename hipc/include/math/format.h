@@ -15,6 +15,14 @@ template <class T> constexpr T tiny = sizeof(T) == 4 ? 0x1p-13 : 0x1p-28;  // it
 template <class T> constexpr T infinity = __builtin_bit_cast(float, 0x7f800000);
 template <class T> constexpr T not_a_number = __builtin_bit_cast(float, 0x7fc00000);
 
+// Under fast math, nvcc takes sines, cosines, tangents and powers straight from the hardware. hipcc keeps the first
+// three accurate, and gives a power its sign and its special values.
+#ifdef __HIP__
+constexpr bool cuda_fast_math = false;
+#else
+constexpr bool cuda_fast_math = __hipc_fast_math;
+#endif
+
 constexpr int bits(float x) { return __builtin_bit_cast(int, x); }
 constexpr long long bits(double x) { return __builtin_bit_cast(long long, x); }
 
@@ -31,14 +39,46 @@ template <class T> T clamp(T x, T low, T high) { return __hipc_minimum(__hipc_ma
 // -x if `sign` is negative, as -0 is.
 template <class T> T times_sign(T x, T sign) { return bits(sign) < 0 ? -x : x; }
 
-// Within an ULP or so, for x and 1 / x normal.
-float reciprocal(float x) { return __hipc_native_reciprocal(x); }
-double reciprocal(double x) { return 1 / x; }
+// The word that holds a number's sign and exponent. A GPU works on it in one instruction, and on a double in two.
+unsigned top_word(float x) { return bits(x); }
+unsigned top_word(double x) { return bits(x) >> 32; }
+float with_top_word(float, unsigned word) { return __builtin_bit_cast(float, word); }
+double with_top_word(double x, unsigned word) {
+    return __builtin_bit_cast(double, (unsigned long long)word << 32 | unsigned(bits(x)));
+}
+template <class T> constexpr int exponent_shift = sizeof(T) == 4 ? 23 : 20;  // within the top word
 
 // 2^n, which must be normal.
-template <class T> T power_of_two(int n) {
-    if constexpr (sizeof(T) == 4) return __builtin_bit_cast(float, (n + 127) << 23);
-    else return __builtin_bit_cast(double, (long long)(n + 1023) << 52);
+template <class T> T power_of_two(int n) { return with_top_word(T(0), (unsigned(n) + bias<T>) << exponent_shift<T>); }
+
+template <class T> struct Whole {
+    T value;
+    int integer;
+};
+
+// The whole number nearest to x * factor, which must fit an int and be below huge / 4. Adding a large number rounds it
+// and leaves it in the sum's low bits. NVIDIA's instructions that round and convert are several times slower.
+template <class T> Whole<T> nearest_whole(T x, T factor) {
+    constexpr T large = T(0.75) * huge<T>;
+    T sum = __hipc_fma(x, factor, large);
+    return {__hipc_add_rounded(sum, -large), int(unsigned(bits(sum)) - unsigned(bits(large)))};
+}
+
+double amd_reciprocal(double) asm("llvm.amdgcn.rcp.f64");
+double nvidia_reciprocal(double) asm("llvm.nvvm.rcp.approx.ftz.d");
+
+// Within an ULP or so, for x and 1 / x normal. LLVM does not evaluate the hardware's approximations, so here and
+// elsewhere a constant takes the exact operation, which it does: `log(2.0)` and `acos(-1.0)` must cost nothing.
+float reciprocal(float x) { return __hipc_is_constant(x) ? 1 / x : __hipc_native_reciprocal(x); }
+
+double reciprocal(double x) {
+    if (__hipc_is_constant(x)) return 1 / x;
+    double estimate;  // good to 20 bits, which three terms of the series for 1 / (1 - error) triple
+    if constexpr (__hipc_amd) estimate = amd_reciprocal(x);
+    else if constexpr (__hipc_nvidia) estimate = nvidia_reciprocal(x);
+    else return 1 / x;
+    double error = __hipc_fma(-x, estimate, 1);
+    return __hipc_fma(estimate, __hipc_fma(error, error, error), estimate);
 }
 
 float amd_ldexp(float, int) asm("llvm.ldexp.f32.i32");
@@ -50,25 +90,46 @@ template <class T> T scale(T x, int n) {
     else return __hipc_multiply_rounded(x * power_of_two<T>(n >> 1), power_of_two<T>(n - (n >> 1)));
 }
 
-// Splits |x| into m * 2^exponent, with m in [least, 2 * least). Zero, infinity and NaN give finite nonsense.
+float amd_mantissa(float) asm("llvm.amdgcn.frexp.mant.f32");
+double amd_mantissa(double) asm("llvm.amdgcn.frexp.mant.f64");
+int amd_exponent(float) asm("llvm.amdgcn.frexp.exp.i32.f32");
+int amd_exponent(double) asm("llvm.amdgcn.frexp.exp.i32.f64");
+
+template <class T> T normalised(T x) { return x < least_normal<T> ? x * huge<T> : x; }
+
+// AMD tests a number's class in one instruction. Elsewhere LLVM spells that out at length, and this takes two.
+template <class T> bool is_positive_and_finite(T x) {
+    if constexpr (__hipc_amd) return x > 0 && x < infinity<T>;
+    else return top_word(normalised(x)) - 1 < top_word(infinity<T>) - 1;
+}
+
+// Splits a positive, finite x into m * 2^exponent, with m in [least, 2 * least). Only the top word of `least` need
+// count, and it lies between 1/2 and 1.
 template <class T> T split(T x, T least, int& exponent) {
-    bool subnormal = __hipc_absolute(x) < least_normal<T>;
-    auto pattern = bits(__hipc_absolute(subnormal ? x * huge<T> : x));
-    auto octaves = (pattern - bits(least)) >> (precision<T> - 1);
-    exponent = int(octaves) - (subnormal ? precision<T> : 0);
-    return __builtin_bit_cast(T, pattern - octaves * bits(least_normal<T>));
+    if constexpr (__hipc_amd) {
+        T mantissa = amd_mantissa(x);
+        int doublings = least > T(0.5) && mantissa < least ? 1 : 0;
+        exponent = amd_exponent(x) - doublings;
+        return amd_ldexp(mantissa, doublings);
+    } else {
+        T normal = normalised(x);
+        int octaves = int(top_word(normal) - top_word(least)) >> exponent_shift<T>;
+        exponent = octaves - (x < least_normal<T> ? precision<T> : 0);
+        return with_top_word(normal, top_word(normal) - (unsigned(octaves) << exponent_shift<T>));
+    }
 }
 
 template <class T> T frexp(T x, int* exponent) {
     *exponent = 0;
     if (x == 0 || !isfinite(x)) return x;
-    return __hipc_copy_sign(split(x, T(0.5), *exponent), x);
+    return __hipc_copy_sign(split(__hipc_absolute(x), T(0.5), *exponent), x);
 }
 
 template <class T> T ldexp(T x, int n) {
     if constexpr (__hipc_amd) {
         return amd_ldexp(x, n);
     } else {
+        if (-bias<T> < n && n <= bias<T>) return __hipc_multiply_rounded(x, power_of_two<T>(n));
         int exponent, limit = 2 * bias<T> - 4;
         T mantissa = frexp(x, &exponent);
         return scale(mantissa, clamp(exponent + clamp(n, -2 * limit, 2 * limit), -limit, limit));

@@ -1,18 +1,29 @@
 // The fast approximations, the bit casts, and the minimum, maximum and absolute value of integers and floats.
 #pragma once
 
+// HIP's `__expf` and `__exp10f` flush subnormal results, its `__powf` is `powf`, and its `__fdividef` is `/`.
+#ifdef __HIP__
+float __expf(float x) { return __hipc_native_exp2(x * __hipc::math::log2_e<float>); }
+float __exp10f(float x) { return __hipc_native_exp2(x * __hipc::math::log2_10<float>); }
+float __powf(float x, float y) { return __hipc::math::pow(x, y); }
+float __fdividef(float x, float y) { return x / y; }
+#else
 float __expf(float x) { return __hipc::math::hardware_exp2(x * __hipc::math::log2_e<float>); }
 float __exp10f(float x) { return __hipc::math::hardware_exp2(x * __hipc::math::log2_10<float>); }
+float __powf(float x, float y) { return __hipc::math::hardware_pow(x, y); }
+float __fdividef(float x, float y) {
+    float scale = !__hipc_fast_math && __hipc_absolute(y) < 0x1p-126f ? 0x1p24f : 1.0f;  // or y would be flushed
+    return x * scale * __hipc_native_reciprocal(y * scale);
+}
+#endif
 float __log2f(float x) { return __hipc::math::hardware_log2(x); }
-float __logf(float x) { return __hipc::math::hardware_log2(x) * __hipc::math::ln_2<float>; }
-float __log10f(float x) { return __hipc::math::hardware_log2(x) * __hipc::math::log10_2<float>; }
-float __powf(float x, float y) { return __hipc::math::hardware_exp2(y * __hipc::math::hardware_log2(x)); }
+float __logf(float x) { return __hipc::math::hardware_log2(x, __hipc::math::ln_2<float>); }
+float __log10f(float x) { return __hipc::math::hardware_log2(x, __hipc::math::log10_2<float>); }
 float __sinf(float x) { return __hipc_native_sin(x); }
 float __cosf(float x) { return __hipc_native_cos(x); }
 void __sincosf(float x, float* sine, float* cosine) { *sine = __hipc_native_sin(x), *cosine = __hipc_native_cos(x); }
 float __tanf(float x) { return __hipc::math::hardware_tan(x); }
-float __tanhf(float x) { return __hipc::math::tanh(x); }
-float __fdividef(float x, float y) { return x * __hipc_native_reciprocal(y); }
+float __tanhf(float x) { return __hipc::math::hardware_tanh(x); }
 float __saturatef(float x) { return __hipc_minimum(__hipc_maximum(x, 0), 1); }
 
 // Fast math makes the operator approximate.

@@ -12,8 +12,10 @@ template <class T> T positive_erfcx(T x) {
 }
 
 template <class T> T erfcx(T x) {
-    T size = __hipc_absolute(x), mirrored = size > 1 / tiny<T> ? 1 / root_pi<T> / size : positive_erfcx(size);
-    return x < 0 ? exponential(exact_product(x, x)).times(2, 0) - mirrored : mirrored;
+    // Beyond 1 / tiny it is 1 / (x sqrt(pi)). The scaling keeps the reciprocal normal.
+    T size = __hipc_absolute(x), far = size < infinity<T> ? reciprocal(size / 8) * (1 / root_pi<T> / 8) : 0;
+    T mirrored = size > 1 / tiny<T> ? far : positive_erfcx(size);
+    return x < 0 ? exponential(exact_product(x, x)).value(1) - mirrored : mirrored;
 }
 
 // weight * erfc(root * x), where root is sqrt(weight). The exponent must be exact, so it does without the root.
@@ -36,10 +38,13 @@ template <class T> T erf(T x) {
     return __hipc_copy_sign(1 - tail, x);
 }
 
+float rough_log(float x) { return hardware_log2(x, ln_2<float>); }
+double rough_log(double x) { return accurate_log(x); }
+
 // erfcinv(y) for y <= 1/4: an estimate, and a step of Halley's method.
 template <class T> T erfcinv_of_tail(T y) {
     if (!(y > 0)) return y == 0 ? infinity<T> : not_a_number<T>;
-    T root = __hipc_sqrt(-accurate_log(y)), x = root + erfcinv_polynomial(accurate_log(root));
+    T root = moderate_sqrt(-rough_log(y)), x = root + erfcinv_polynomial(rough_log(root));
     int exponent;
     T mantissa = split(y, T(1), exponent);
     T step = (positive_erfcx(x) - exponential(exact_product(x, x)).times(mantissa, exponent)) * (root_pi<T> / 2);
@@ -47,8 +52,14 @@ template <class T> T erfcinv_of_tail(T y) {
 }
 
 // erfinv(x), given also 1 - |x|, of which the caller may know more digits than x holds.
-template <class T> T erfinv_with_tail(T x, T tail) {
-    return __hipc_copy_sign(tail < T(0.25) ? erfcinv_of_tail(tail) : __hipc_fma(x, erfinv_polynomial(x * x), x), x);
+float erfinv_with_tail(float x, float tail) {
+    if (!(tail > 0x1.01p-8f)) return __hipc_copy_sign(erfcinv_of_tail(tail), x);
+    float complement = tail < 0.5f ? tail * (2 - tail) : __hipc_fma(-x, x, 1);
+    return __hipc_copy_sign(__hipc_fma(x, erfinv_of_log_polynomial(-__hipc_native_log2(complement)), x), x);
+}
+
+double erfinv_with_tail(double x, double tail) {
+    return __hipc_copy_sign(tail < 0.25 ? erfcinv_of_tail(tail) : __hipc_fma(x, erfinv_polynomial(x * x), x), x);
 }
 
 template <class T> T erfinv(T x) { return erfinv_with_tail(x, 1 - __hipc_absolute(x)); }

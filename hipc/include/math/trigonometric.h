@@ -41,9 +41,9 @@ template <class T> Angle<T> reduce(T x) {
         decltype(bits(x)) pattern = packed ^ (quadrant ^ 1) << (8 * sizeof(T) - 3);
         return {int(quadrant), __builtin_bit_cast(T, pattern)};
     }
-    T quadrant = __hipc_round_even(size * two_over_pi<T>);
-    T rest = __hipc_fma(quadrant, -half_pi_low<T>, __hipc_fma(quadrant, -half_pi<T>, size));
-    return {int(quadrant), __hipc_fma(quadrant, -half_pi_lowest<T>, rest)};
+    Whole<T> quadrant = nearest_whole(size, two_over_pi<T>);
+    T rest = __hipc_fma(quadrant.value, -half_pi_low<T>, __hipc_fma(quadrant.value, -half_pi<T>, size));
+    return {quadrant.integer, __hipc_fma(quadrant.value, -half_pi_lowest<T>, rest)};
 }
 
 // The sine of an angle, from its quadrant and the sine and cosine of its rest. One quadrant on, it is the cosine.
@@ -62,7 +62,7 @@ template <class T> void accurate_sincos(T x, T* sine, T* cosine) {
 }
 
 template <class T> void sincos(T x, T* sine, T* cosine) {
-    if constexpr (sizeof(T) == 4 && __hipc_fast_math) *sine = __hipc_native_sin(x), *cosine = __hipc_native_cos(x);
+    if constexpr (sizeof(T) == 4 && cuda_fast_math) *sine = __hipc_native_sin(x), *cosine = __hipc_native_cos(x);
     else accurate_sincos(x, sine, cosine);
 }
 
@@ -90,8 +90,13 @@ MATH_ONE_OF_TWO(cospi, sincospi, cosine)
 float hardware_tan(float x) { return __hipc_native_sin(x) * __hipc_native_reciprocal(__hipc_native_cos(x)); }
 
 template <class T> T tan(T x) {
-    if constexpr (sizeof(T) == 4 && __hipc_fast_math) {
+    if constexpr (sizeof(T) == 4 && cuda_fast_math) {
         return hardware_tan(x);
+    } else if constexpr (sizeof(T) == 4) {
+        Angle<T> angle = reduce(x);
+        T square = angle.rest * angle.rest;
+        T tangent = __hipc_fma(angle.rest * square, tan_polynomial(square), angle.rest);
+        return times_sign(angle.quadrant & 1 ? -reciprocal(tangent) : tangent, x);
     } else {
         Angle<T> angle = reduce(x);
         Pair<T> square = exact_product(angle.rest, angle.rest);
@@ -109,7 +114,7 @@ template <class T> T add_quadrants(T quadrants, T head, T tail) {
 template <class T> T add_asin(T quadrants, T x) {
     bool steep = __hipc_absolute(x) > T(0.5);
     T square = steep ? __hipc_fma(__hipc_absolute(x), -0.5, 0.5) : x * x, sign = __hipc_copy_sign(T(1), x);
-    T head = steep ? -2 * sign * __hipc_sqrt(square) : x;
+    T far = -2 * sign * moderate_sqrt(square), head = steep ? far : x;
     return add_quadrants(steep ? quadrants + sign : quadrants, head, head * square * asin_polynomial(square));
 }
 
@@ -124,14 +129,16 @@ template <class T> T add_atan(T quadrants, T x) {
 
 template <class T> T atan(T x) {
     T size = __hipc_absolute(x);
-    return __hipc_copy_sign(add_atan(T(size > 1), size > 1 ? -reciprocal(size) : size), x);
+    bool steep = size > 1;
+    if (sizeof(T) == 8 && size > 0x1p99) size = 0x1p99;  // a double's `reciprocal` cannot take infinity
+    return __hipc_copy_sign(add_atan(T(steep ? 1 : 0), steep ? -reciprocal(size) : size), x);
 }
 
 template <class T> T atan2(T y, T x) {
     T rise = __hipc_absolute(y), run = __hipc_absolute(x);
     bool steep = rise > run, left = bits(x) < 0;
-    // Two zeros make no angle, and two infinities a diagonal.
-    T slope = rise == run ? T(run != 0) : (steep ? run : rise) / (steep ? rise : run);
+    T slope = (steep ? run : rise) / (steep ? rise : run);
+    if (rise == run) slope = run == 0 ? 0 : 1;  // two zeros make no angle, and two infinities a diagonal
     return __hipc_copy_sign(add_atan(T(steep ? 1 : left ? 2 : 0), steep == left ? slope : -slope), y);
 }
 
