@@ -13,23 +13,24 @@ from hipc.targets import Checks
 
 
 def compile(
-    source: str | bytes,
+    source: str | bytes | os.PathLike[str],
     *,
     arch: str = "cpu",
-    filename: str | os.PathLike[str] = "kernel.cu",
+    filename: str | os.PathLike[str] | None = None,
     defines: Mapping[str, object] | Iterable[str] = (),
     include_dirs: Iterable[str | os.PathLike[str]] = (),
     warp_size: int | None = None,
     instantiate: str | Iterable[str] = (),
+    kernels: str | Iterable[str] | None = None,
     fast_math: bool = False,
     checks: Checks | None = None,
 ) -> Binary:
-    """Compile CUDA or HIP source text. Raises `CompileError` if the text is at fault, and `ValueError` for an option.
+    """Compile CUDA or HIP text, or a `Path`. Raises `CompileError` if it is at fault, and `ValueError` for an option.
 
     `filename` appears in diagnostics, its suffix picks the dialect, and quoted includes are sought beside it. `arch`
     may be "native" for the local GPU, else the CPU. `defines` maps macros to values, or lists `NAME` and `NAME=value`.
-    `instantiate` names instances of kernel templates, as in `"scale<float, 4>"`. On the CPU, `checks` is "basic" unless
-    it is given.
+    `instantiate` names instances of kernel templates, as in `"scale<float, 4>"`. `kernels` names the only ones to
+    compile. On the CPU, `checks` is "basic" unless it is given.
     """
     if arch == "native":
         from hipc.runtime.detection import native_arch
@@ -37,16 +38,28 @@ def compile(
         arch = native_arch()
     if isinstance(include_dirs, str):
         include_dirs = [include_dirs]
+    selection = () if kernels is None else _names(kernels)
+    if kernels is not None and not selection:
+        raise ValueError("kernels must name at least one kernel, or be None for all of them")
     options = Options(
         arch,
         warp_size=warp_size,
         defines=_definitions(defines),
         include_dirs=[os.fspath(folder) for folder in include_dirs],
-        instantiate=[instantiate] if isinstance(instantiate, str) else list(instantiate),
+        instantiate=_names(instantiate),
+        kernels=selection,
         fast_math=fast_math,
         checks=checks,
     )
-    return Compilation(source_from(os.fspath(filename), source), options).binary()
+    if isinstance(source, os.PathLike):
+        filename = filename or source
+        with open(source, "rb") as file:
+            source = file.read()
+    return Compilation(source_from(os.fspath(filename or "kernel.cu"), source), options).binary(defer=True)
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _definitions(defines: Mapping[str, object] | Iterable[str]) -> list[tuple[str, str | None]]:

@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from hipc import backend, ir, isel, lower, preprocessor, sema
+from hipc.abi import mangling
+from hipc.abi.signatures import Kernel, named
+from hipc.backend.partition import cut_down
 from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceError, diagnose
 from hipc.base.interpreter import run_deeply
 from hipc.base.source import NAME, PUNCTUATOR, SourceFile, Token
-from hipc.binary import Binary
+from hipc.binary import Binary, Compiled, Deferred
 from hipc.isel.emitter import Emitter
 from hipc.isel.generator import Code
 from hipc.model.symbols import Function
-from hipc.options import Options, configure
+from hipc.options import Options, UsageError, configure
 from hipc.preprocessor import lexer
 
 if TYPE_CHECKING:
@@ -57,30 +60,51 @@ class Compilation:
         with self._reporting():
             return run_deeply(lambda: self._lower_by(lowering.relocatable))
 
-    def binary(self) -> Binary:
+    def binary(self, defer: bool = False) -> Binary:
+        """With `defer`, a target that can generate code for one kernel at a time waits until each is needed."""
         backend.warm_up()
         with self._reporting():
             module = run_deeply(self._prepare)
-            configuration = self.configuration
-            if configuration.checks == "none":
-                generator = isel.generator_for(configuration)
-                data, llvm_ir = generator.generate(module), ""
-            else:
-                # Checked code is slow to optimise, so the runtime does that later, for the kernels that turn out busy.
-                generator = isel.generator_for(configuration._replace(optimization=0))
-                code = run_deeply(lambda: generator.emit(module))
-                data, llvm_ir = generator.compile(code, module.where), code.llvm_ir
-        report = generator.resource_report(data)
+        configuration = self.configuration
+        generator = isel.generator_for(configuration)
+        code: Compiled | Deferred
+        if defer and generator.can_defer(module):
+            variables = [each for each in module.globals if each.space != "shared"]
+            code = Deferred(
+                whole=partial(self._generate, module),
+                variables=lambda: self._generate(cut_down(module, variables)),
+                kernel=partial(self._generate_kernel, module, variables),
+            )
+            report = None
+        else:
+            code = self._generate(module)
+            report = generator.resource_report(code.data)
         return Binary(
-            data,
+            code,
             configuration,
             kernels=tuple(each.kernel._replace(report=report) for each in module.functions if each.kernel),
             variables=tuple(each.exported for each in module.globals if each.exported),
             warnings=tuple(self.warnings),
             detector=_race_detector() if configuration.checks == "all" else b"",
-            llvm_ir=llvm_ir,
             variable_symbols=tuple(each.symbol for each in module.globals if each.space != "shared"),
         )
+
+    def _generate(self, module: ir.Module) -> Compiled:
+        configuration = self.configuration
+        with self._reporting():
+            if configuration.checks == "none":
+                return Compiled(isel.generator_for(configuration).generate(module))
+            # Checked code is slow to optimise, so the runtime does that later, for the kernels that turn out busy.
+            generator = isel.generator_for(configuration._replace(optimization=0))
+            code = run_deeply(lambda: generator.emit(module))
+            return Compiled(generator.compile(code, module.where), code.llvm_ir)
+
+    def _generate_kernel(self, module: ir.Module, variables: list[ir.Global], symbol: str) -> Compiled:
+        """The part has every variable, since the checks must know one whose address another kernel has stored."""
+        kernel = next(each for each in module.functions if each.kernel and each.symbol == symbol)
+        part = cut_down(module, [kernel, *variables])
+        part.imported = set(variables)
+        return self._generate(part)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -124,7 +148,11 @@ class Compilation:
             raise SourceError(self._start, "this file defines no __global__ function")
         sources = [SourceFile("<instantiate>", text) for text in self.options.instantiate if text.strip()]
         names = [lexer.tokenize(source) for source in sources]
-        program = sema.analyze(text, self._start, self.configuration, names, self.host)
+        if self.options.kernels and self.host:
+            raise UsageError("--kernel is for device code alone: a whole program needs every kernel that it launches")
+        program = sema.analyze(text, self._start, self.configuration, names, self.host, self.options.kernels)
+        if self.options.kernels and not program.errors:
+            _select_kernels(program, self.options.kernels)
         self.configuration = program.unit.configuration
         return program
 
@@ -168,6 +196,22 @@ class Linking(Compilation):
         from hipc.link import merging
 
         return merging.merge(self._linked), []
+
+
+def _select_kernels(program: sema.Program, names: Sequence[str]) -> None:
+    """Leave only the kernels that these names match. One name may match several overloads or instances."""
+    kernels = program.unit.file.kernels
+    by_identity = {Kernel(str(each), mangling.symbol(each), ()): each for each in kernels}
+    chosen: set[Function] = set()
+    for name in names:
+        matches = named(name, list(by_identity))
+        if not matches:
+            declarations = [each.declaration for each in program.pendings if "__global__" in each.declaration.words]
+            declared = ", ".join(dict.fromkeys(known for each in declarations for known in each.names)) or "none"
+            advice = "; a template needs an instance" if any("template" in each.words for each in declarations) else ""
+            raise UsageError(f"there is no kernel {name!r}; the file declares {declared}{advice}")
+        chosen.update(by_identity[match] for match in matches)
+    program.unit.file.kernels = {kernel: where for kernel, where in kernels.items() if kernel in chosen}
 
 
 @cache

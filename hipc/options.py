@@ -21,6 +21,7 @@ class Options(NamedTuple):
     forced_includes: Sequence[str] = ()
     standard: int = 17
     instantiate: Sequence[str] = ()
+    kernels: Sequence[str] = ()  # the only ones to compile, if there are any
     fast_math: bool = False
     contract: bool = True
     unsafe_fp_atomics: bool = False

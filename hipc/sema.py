@@ -115,8 +115,9 @@ def analyze(
     configuration: Configuration,
     instantiate: Sequence[list[Token]] = (),
     host: HostHalf | None = None,
+    selection: Sequence[str] = (),
 ) -> Program:
-    """`start` is that of the main file."""
+    """`start` is that of the main file. Given a `selection` of kernels, those that cannot be in it are not read."""
     run = Run(source.tokens)
     if run.forbids_contraction:
         configuration = configuration._replace(contract=False)
@@ -124,12 +125,13 @@ def analyze(
     unit = reuse.take(configuration, items) or _new_unit(configuration)
     pendings = namespaces.enter(items, unit.file.root)
     program = Program(unit, items, pendings, DependentText(run, source.tracker), start)
-    for pending in pendings:
+    roots = [pending for pending in pendings if not _is_left_out(pending.declaration, selection)]
+    for pending in roots:
         try:
             _take_root(pending, program)
         except SourceError as error:
             program.errors.append(error)
-    if kernel_templates := outline.kernel_templates(pending.declaration for pending in pendings):
+    if kernel_templates := outline.kernel_templates(pending.declaration for pending in roots):
         from hipc.host import instances
 
         follow_host_code = partial(instances.find_instantiations, unit, kernel_templates, pendings, program.text)
@@ -142,7 +144,7 @@ def analyze(
             _instantiate(Run(name).whole, unit)
         except SourceError as error:
             program.errors.append(error)
-    if not unit.file.kernels and not program.errors and not host:
+    if not unit.file.kernels and not program.errors and not host and not selection:
         program.errors.append(_no_kernels(pendings, start))
     return program
 
@@ -155,6 +157,13 @@ def _new_unit(configuration: Configuration) -> Unit:
 
 
 # ---- What is reached
+
+
+def _is_left_out(declaration: outline.Declaration, selection: Sequence[str]) -> bool:
+    """A kernel is selected by its full name, a part of that or its symbol, and each of those holds its plain name."""
+    if not selection or "__global__" not in declaration.words or not declaration.names:
+        return False
+    return not any(name in selected for name in declaration.names for selected in selection)
 
 
 def _take_root(pending: Pending, program: Program) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 
 class Layout(NamedTuple):
@@ -62,3 +63,18 @@ class Variable(NamedTuple):
     name: str
     symbol: str
     layout: Layout
+
+
+Named = TypeVar("Named", Kernel, Variable)
+
+
+def named(name: str, entities: Sequence[Named]) -> list[Named]:
+    """By source name or symbol. Spaces do not matter, and namespaces or template arguments only to tell two apart."""
+    wanted = "".join(name.split())
+
+    def abbreviates(entity: Named) -> bool:
+        full = "::" + "".join(entity.name.split())
+        return full.endswith(f"::{wanted}") or full.partition("<")[0].endswith(f"::{wanted}")
+
+    exact = [entity for entity in entities if wanted in (entity.symbol, "".join(entity.name.split()))]
+    return exact or [entity for entity in entities if abbreviates(entity)]

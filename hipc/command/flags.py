@@ -33,6 +33,7 @@ usage: hipc FILE... [options]                     compile CUDA or HIP
   -x cuda|hip            the dialect, if the file's name does not tell
   --warp-size 32|64      the lanes in a warp
   --instantiate 'k<T>'   compile this instance of a template kernel
+  --kernel NAME          compile only this kernel; may be repeated
   -D NAME[=VALUE]  -U NAME  -I FOLDER  -include FILE  -std=c++17
   -O0 ... -O3  -ffast-math  --fmad=false  -maxrregcount N  -lineinfo  -w
   -MD  -MF FILE          write the headers used, for Make and Ninja
@@ -82,6 +83,7 @@ class Request:
         self.system_dirs: list[str] = []
         self.forced_includes: list[str] = []
         self.instantiate: list[str] = []
+        self.kernels: list[str] = []
         self.dependency_targets: list[str] = []
         self.needs_fast_math: dict[str, bool] = {}  # flags that name a part of fast math, which is all or nothing
 
@@ -276,6 +278,7 @@ _TABLE: dict[str, Flag] = {
     "-isystem -system-include -idirafter": _append("system_dirs"),
     "-include -pre-include": _append("forced_includes"),
     "-instantiate": _append("instantiate"),
+    "-kernel": _append("kernels"),
     "-Xcompiler -compiler-options": Flag(_host_options),
     # Code generation
     "-O -optimize": _for_host(_choice("optimization", {"0": 0, "1": 1, "2": 2, "3": 3, "g": 1, "s": 2, "z": 2}), "-O"),

@@ -12,7 +12,7 @@ from hipc import backend
 from hipc.backend.pool import CORES
 from hipc.base.diagnostics import CompileError, Diagnostic
 from hipc.base.source import decode, encode
-from hipc.binary import Binary
+from hipc.binary import Binary, Compiled
 from hipc.command import outputs, rendering
 from hipc.command.workspace import Workspace, language_of
 from hipc.host import assembly, libraries, pairing, rewriting, toolchain
@@ -208,7 +208,7 @@ class ObjectFile:
             backend.warm_up()
             binaries, instances = self._for_each_architecture(lambda compilation: compilation.binary())
         else:
-            binaries, instances = [Binary(b"", self._configuration())], {}
+            binaries, instances = [Binary(Compiled(b""), self._configuration())], {}
         image = self.workspace.write("image", pack(binaries, self.workspace.compiler))
         kernels = pairing.kernels(self._assembly.stubs, binaries[0].kernels, instances, self.source)
         variables = pairing.variables(self._assembly, binaries[0].variables)

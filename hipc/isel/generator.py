@@ -78,6 +78,10 @@ class Generator:
         """Rewrite what can be chosen only after optimising. Returns the new text, and the passes still to be run."""
         return llvm_ir, passes
 
+    def can_defer(self, module: ir.Module) -> bool:
+        """Whether each kernel's code may be generated apart, when it is first needed."""
+        return False
+
     def can_join(self, form: Form) -> bool:
         """Whether a module may be compiled in several parts."""
         return False

@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hipc.abi import cpu as abi
-from hipc.binary import Binary
+from hipc.binary import Binary, Deferred
 from hipc.runtime.addresses import Known, Packed, known_arrays, spans
 from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice
@@ -49,7 +49,6 @@ MAX_RESIDENT_BLOCKS = 256  # that can wait for each other
 STALL_SECONDS = 0.02
 PAUSE_SECONDS = 0.0001
 
-Enter = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 Host = ctypes.CFUNCTYPE(None, ctypes.c_uint32)
 LAUNCH = struct.Struct("=6Q6I")
 POINTER = struct.Struct("=4Q")  # an `abi.PointerArgument`
@@ -61,32 +60,50 @@ def core_count() -> int:
 
 class CpuDevice(HostDevice):
     def __init__(self, binary: Binary) -> None:
-        self.program = Program(binary)
-        self.enter = Enter(self.program.addresses[abi.ENTER])
-        self.entries = {kernel.symbol: self.program.address(kernel.symbol) for kernel in binary.kernels}
+        self.binary = binary
+        self.home: Program | None = None  # defines the variables, and the kernels too unless their code is deferred
+        if not isinstance(binary.code, Deferred):
+            self.home = Program(binary)
+        elif binary.variable_symbols:
+            self.home = Program(binary._replace(code=binary.code.variables(), kernels=()))
+        # For each kernel that has been looked up: the program that holds it, and the address of its best code.
+        self.programs: dict[str, Program] = {}
+        self.entries: dict[str, int] = {}
         self.pointers = {k.symbol: [p.layout.kind == "pointer" for p in k.parameters] for k in binary.kernels}
         self.sizes = {variable.symbol: variable.layout.size for variable in binary.variables}
         # The fuel that each kernel may still use before it is optimised.
-        self.allowances = dict.fromkeys(self.entries, ALLOWANCE) if binary.llvm_ir else {}
+        self.allowances = {} if binary.configuration.checks == "none" else dict.fromkeys(self.pointers, ALLOWANCE)
         self.detects_races = binary.configuration.checks == "all"
         self.cores = core_count()
         self.written: dict[str, Packed | None] = {}  # by variable, to keep alive the arrays that it points to
+
+    def look_up(self, symbol: str) -> None:
+        if symbol in self.entries:
+            return
+        binary, program = self.binary, self.home
+        if isinstance(binary.code, Deferred):
+            kernels = tuple(kernel for kernel in binary.kernels if kernel.symbol == symbol)
+            program = Program(binary._replace(code=binary.code.kernel(symbol), kernels=kernels), self.home)
+        assert program
+        program = self.programs.setdefault(symbol, program)  # another thread may have been quicker
+        self.entries.setdefault(symbol, program.address(symbol))
 
     def write(self, symbol: str, data: bytes) -> None:
         super().write(symbol, data)
         self.written[symbol] = data if isinstance(data, Packed) else None
 
     def variable(self, symbol: str) -> Array:
-        return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.program.address(symbol)))
+        assert self.home
+        return np.ctypeslib.as_array((ctypes.c_uint8 * self.sizes[symbol]).from_address(self.home.address(symbol)))
 
     def optimize(self, symbol: str) -> int:
-        self.entries[symbol] = address = self.program.optimize(symbol)
+        self.entries[symbol] = address = self.programs[symbol].optimize(symbol)
         self.allowances.pop(symbol, None)
         return address
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         blocks = math.prod(grid)
-        polls = self.program.tables["kernels"][symbol]["polls"]
+        polls = self.programs[symbol].tables["kernels"][symbol]["polls"]
         if symbol in self.allowances and self.allowances.get(symbol, 0) <= blocks * math.prod(block):
             self.optimize(symbol)
         # A block that waits for the next one must not hold a claim to it.
@@ -113,6 +130,7 @@ class Run:
         self, device: CpuDevice, symbol: str, launch: abi.Launch, polls: bool, arguments: Sequence[Argument]
     ) -> None:
         self.device = device
+        self.program = device.programs[symbol]
         self.symbol = symbol
         self.launch = launch
         self.polls = polls
@@ -159,7 +177,7 @@ class Run:
         self.launch.limit = 0
 
     def work(self, fuel: int) -> None:
-        worker = Workspace.take(self.device.program.tables["worker_size"])
+        worker = Workspace.take(self.program.tables["worker_size"])
         header = worker.header
         worker.run = self
         header.fuel = fuel
@@ -170,14 +188,14 @@ class Run:
         if header.site:
             # Earlier blocks go on, so that which fault is reported does not depend on timing.
             self.launch.limit = 0 if self.polls else min(self.launch.limit, header.block)
-            self.faults[header.block] = explain(self.device.program, self.symbol, self.launch, header, self.memory)
+            self.faults[header.block] = explain(self.program, self.symbol, self.launch, header, self.memory)
         elif header.halted and header.block < self.launch.limit:
             # Nothing else halts a worker early: a second Ctrl-C arrived while `Workspace.serve` handled an exception.
             self.abandon(KeyboardInterrupt())
         worker.release(self.device.cores)
 
     def call(self, header: abi.Worker) -> None:
-        self.device.enter(ctypes.addressof(header), ctypes.addressof(self.launch), self.device.entries[self.symbol])
+        self.program.enter(ctypes.addressof(header), ctypes.addressof(self.launch), self.device.entries[self.symbol])
 
     def help(self) -> None:
         helper = threading.Lock()
@@ -230,7 +248,7 @@ class Run:
 
     def print(self, header: abi.Worker) -> None:
         number, count = header.values[:2]
-        format = self.device.program.tables["formats"][number].encode("latin-1")
+        format = self.program.tables["formats"][number].encode("latin-1")
         text = format_text(format, header.values[2 : 2 + count], self.memory.string)
         print_text(text)
         sys.stdout.flush()
@@ -253,7 +271,7 @@ class RaceCheckedRun(Run):
     """The race detector takes no locks. So one thread runs at a time, unless each can have a shadow of its own."""
 
     def perform(self) -> None:
-        program = self.device.program
+        program = self.program
         launch = self.launch
         self.survey = survey(program.tables["kernels"][self.symbol], launch, self.arguments)
         launch.unwatched = self.survey.unwatched
@@ -269,7 +287,7 @@ class RaceCheckedRun(Run):
     def shadow(self, header: abi.Worker) -> Shadow:
         key = ctypes.addressof(header) if self.survey.independent else 0
         if key not in self.shadows:
-            self.shadows[key] = Shadow(self.device.program, self.launch, self.survey.dense)
+            self.shadows[key] = Shadow(self.program, self.launch, self.survey.dense)
         return self.shadows[key]
 
     def call(self, header: abi.Worker) -> None:

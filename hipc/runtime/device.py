@@ -21,6 +21,10 @@ class Device(Protocol):
     shared_limit: int  # bytes for one block, static and dynamic together
     memory: tuple[int, int] | None  # DLPack's type and number for the GPU, if the device takes a `DeviceArray`
 
+    def look_up(self, symbol: str) -> None:
+        """Get a kernel ready, before its first launch."""
+        return
+
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         """Run a kernel to its end, and leave its results in the arrays."""
 
@@ -31,7 +35,7 @@ class Device(Protocol):
         """Replace a variable's bytes."""
 
 
-class HostDevice:
+class HostDevice(Device):
     """The base of a device whose memory is this process's own. A subclass adds `launch` and `variable`."""
 
     shared_limit = MAX_SHARED

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from hipc.abi.signatures import Field, Kernel, Variable
+from hipc.abi.signatures import Field, Kernel, Named, named
 from hipc.base.diagnostics import counted
 from hipc.binary import Binary
 from hipc.runtime.arguments import Mismatch, converter, pack
@@ -19,7 +19,6 @@ from hipc.runtime.layouts import Dtype, dtype_of, float_format, is_const, is_num
 from hipc.targets import MAX_BLOCK_THREADS
 
 Shape = int | Sequence[int]
-Named = TypeVar("Named", Kernel, Variable)
 
 # NVIDIA's limits, so that a launch that works on one device works on all.
 MAX_GRID = (2**31 - 1, 65535, 65535)
@@ -36,7 +35,9 @@ class Module:
 
     def __getitem__(self, name: str) -> Launcher:
         if name not in self._launchers:
-            self._launchers[name] = Launcher(_find(name, self.binary.kernels, "kernel"), self.device)
+            kernel = _find(name, self.binary.kernels, "kernel")
+            self.device.look_up(kernel.symbol)
+            self._launchers[name] = Launcher(kernel, self.device)
         return self._launchers[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -146,15 +147,7 @@ def _signature(kernel: Kernel) -> str:
 
 
 def _find(name: str, entities: Sequence[Named], noun: str) -> Named:
-    """By source name or symbol. Spaces do not matter, and namespaces or template arguments only to tell two apart."""
-    wanted = "".join(str(name).split())
-
-    def abbreviates(entity: Named) -> bool:
-        full = "::" + "".join(entity.name.split())
-        return full.endswith(f"::{wanted}") or full.partition("<")[0].endswith(f"::{wanted}")
-
-    found = [entity for entity in entities if wanted in (entity.symbol, "".join(entity.name.split()))]
-    found = found or [entity for entity in entities if abbreviates(entity)]
+    found = named(str(name), entities)
     if len(found) == 1:
         return found[0]
     if found:

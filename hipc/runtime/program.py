@@ -15,6 +15,8 @@ from hipc.base.diagnostics import SourceError
 from hipc.binary import Binary
 from hipc.runtime.errors import LaunchError
 
+Enter = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+
 
 @cache
 def _initialize() -> None:
@@ -48,17 +50,23 @@ def compile_optimized(binary: Binary, symbol: str) -> bytes | None:
     from hipc.isel.cpu.generator import CpuGenerator  # which a process that only loads a binary may never need
 
     others = [kernel.symbol for kernel in binary.kernels if kernel.symbol != symbol]
+    llvm_ir = binary.compiled.llvm_ir
     try:
-        return CpuGenerator(binary.configuration).compile_again(binary.llvm_ir, others, binary.variable_symbols)
+        return CpuGenerator(binary.configuration).compile_again(llvm_ir, others, binary.variable_symbols)
     except SourceError:  # the first copy is slower, but it is right
         return None
 
 
 class Program(Library):
-    def __init__(self, binary: Binary) -> None:
+    def __init__(self, binary: Binary, home: Program | None = None) -> None:
+        """The variables are those of `home`, if it is given."""
         self.variables = [PREFIX + symbol for symbol in binary.variable_symbols]
         kernels = [PREFIX + each.symbol for each in binary.kernels]
-        super().__init__(binary.data, [TABLES, ENTER, ASK, *self.variables, *kernels])
+        imports = {each: home.addresses[each] for each in self.variables} if home else {}
+        own = [each for each in self.variables if each not in imports]
+        super().__init__(binary.data, [TABLES, ENTER, ASK, *own, *kernels], imports)
+        self.addresses |= imports
+        self.enter = Enter(self.addresses[ENTER])
         self.binary = binary
         self.tables: Tables = json.loads(ctypes.string_at(self.addresses[TABLES]))
         self._copies: list[Library] = []

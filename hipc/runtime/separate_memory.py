@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from hipc.binary import Binary
 from hipc.runtime.copies import Copies
-from hipc.runtime.device import Argument
+from hipc.runtime.device import Argument, Device
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.errors import KernelFault, LaunchError
 from hipc.runtime.layouts import holds_pointer, is_const
 
 
-class SeparateMemory:
+class SeparateMemory(Device):
     def __init__(self, binary: Binary) -> None:
         self.kernels = {kernel.symbol: kernel for kernel in binary.kernels}
         self.pointer_variables = {

@@ -29,6 +29,7 @@ def test_a_pointer_argument_reaches_its_whole_array_wherever_it_points(checks, r
         run(device, kernel, abi.Launch.from_buffer(data), False, [array, number]).perform()
 
     for kernel in ("direct", "through_a_call"):
+        device.look_up(kernel)
         for position in (-1, 0, 3, 8):
             for first in range(-1, 6):
                 memory = np.zeros(24, np.int32)

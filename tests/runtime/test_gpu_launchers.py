@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import hipc
+from hipc.binary import Compiled
 from hipc.runtime import cuda, detection, drivers, rocm
 from hipc.runtime import gpu as common
 from hipc.runtime.device_arrays import CUDA, ROCM
@@ -170,7 +171,7 @@ def test_the_drivers_fault_is_a_kernel_fault(gpu):
 
 def with_unknown_instruction(arch):
     binary = compiled(SOURCE, arch=arch)
-    return binary._replace(data=binary.data.replace(b"ret;", b"frobnicate; ret;"))
+    return binary._replace(code=Compiled(binary.data.replace(b"ret;", b"frobnicate; ret;")))
 
 
 @pytest.mark.parametrize("gpu", ["sm_80"], indirect=True)

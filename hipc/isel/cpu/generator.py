@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hipc import ir
-from hipc.abi.cpu import PREFIX
+from hipc.abi.cpu import MAX_VALUES, PREFIX
+from hipc.analysis.flow import instructions
 from hipc.base.source import NAME, SourceFile, Token
 from hipc.checks.passes import checked_program
 from hipc.isel.cpu.emitter import CpuEmitter
 from hipc.isel.generator import Code, Generator
 from hipc.simt.contraction import contract
 from hipc.simt.flatten import flatten, function_addresses
-from hipc.simt.program import replace_oversized_frames
+from hipc.simt.program import MAX_LOCAL_MEMORY, local_bytes, replace_oversized_frames
 
 
 class CpuGenerator(Generator):
@@ -26,7 +27,13 @@ class CpuGenerator(Generator):
                 contract(function)
         program = checked_program(flat, self.configuration)
         emitter = CpuEmitter(program, function_addresses(module), self.configuration)
-        return Code(emitter.emit(), self.standard_passes)
+        imports = tuple((PREFIX + each.symbol, "available_externally") for each in module.imported)
+        return Code(emitter.emit(), self.standard_passes, imports)
+
+    def can_defer(self, module: ir.Module) -> bool:
+        """Not if functions have addresses, which are numbered through the whole module, or if `emit` may refuse it."""
+        kernels = sum(1 for function in module.functions if function.kernel)
+        return kernels > 1 and not function_addresses(module) and not any(map(_may_be_refused, module.functions))
 
     def machine(self) -> tuple[str, str, list[str], int]:
         return "", "", [], self.level
@@ -41,3 +48,12 @@ class CpuGenerator(Generator):
         linkages += [(PREFIX + symbol, "available_externally") for symbol in variables]
         nowhere = Token(NAME, "", SourceFile("", ""), 0)
         return self.compile(Code(llvm_ir, self.standard_passes, tuple(linkages)), nowhere)
+
+
+def _may_be_refused(function: ir.Function) -> bool:
+    """Whether it comes near a limit of the CPU's. Inlining adds frames together, hence the margin for local memory."""
+    if local_bytes(function) > MAX_LOCAL_MEMORY // 16:
+        return True
+    return any(
+        isinstance(each, ir.Assembly) or len(each.operands) > MAX_VALUES - 2 for each in instructions(function.blocks)
+    )
