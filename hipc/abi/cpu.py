@@ -27,6 +27,7 @@ FACTORS = ["trip", *POSITION]  # of the terms of a `Footprint`. The first counts
 
 MAX_WARPS = MAX_BLOCK_THREADS // 32
 MAX_VALUES = 128
+MAX_CALLS = 64  # that a report can name, besides those that were inlined
 MAX_SHARED = 227 * 1024  # the most that any GPU has
 CACHE_LINE = 64
 
@@ -107,8 +108,14 @@ class Extent(Structure):
     )  # fmt: skip
 
 
+class Calls(Structure):
+    """The sites of the calls that led to a fault, innermost first. Each caller adds its own as it is returned to."""
+
+    _fields_ = (("count", c_uint32), ("sites", c_uint32 * MAX_CALLS))
+
+
 class Worker(Structure):
-    """The start of a worker's memory. Shared memory and the threads' arrays follow."""
+    """The start of a worker's memory. Shared memory and the threads' arrays follow. One that halts is not reused."""
 
     _fields_ = (
         ("host", c_void_p),  # void (uint32_t request)
@@ -118,8 +125,8 @@ class Worker(Structure):
         ("block", c_uint64),
         ("halted", c_uint32),  # set before each request, and cleared by the host to let the kernel go on
         ("site", c_uint32),  # of the fault, if there is one
-        ("caller", c_uint32),  # the site of the user's call, if the fault is in the library
         ("thread", c_uint32),
+        ("calls", Calls),
         ("turn", c_uint64),  # the warp that last chose what to run
         ("running_from", c_uint64),
         ("running_to", c_uint64),
@@ -206,6 +213,7 @@ class Site(NamedTuple):
     source_line: str
     length: int
     in_library: bool
+    caller: int  # in inlined code, the site of the call. The text of a call's site is the callee's name
     size: int = 0  # of an access, or 0 if that varies
     stride: int = 0  # of the array that it seems to index
     alignment: int = 0

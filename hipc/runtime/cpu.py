@@ -181,7 +181,6 @@ class Run:
         header = worker.header
         worker.run = self
         header.fuel = fuel
-        header.caller = 0
         self.call(header)
         if self.allowance is not None:
             self.device.allowances[self.symbol] = header.fuel

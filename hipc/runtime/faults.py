@@ -22,6 +22,7 @@ class Finding(NamedTuple):
     site: abi.Site
     thread: int
     notes: tuple[tuple[abi.Site, str], ...] = ()
+    calls: abi.Calls | None = None
 
 
 class Memory(Protocol):
@@ -44,7 +45,7 @@ class Scene(NamedTuple):
     memory: Memory
 
     def finding(self, kind: FaultKind, message: str, *notes: tuple[abi.Site, str]) -> Finding:
-        return Finding(kind, message, self.site, self.worker.thread, notes)
+        return Finding(kind, message, self.site, self.worker.thread, notes, self.worker.calls)
 
     def thread(self, number: int) -> Index:
         return _unravel(number, self.launch.shape)
@@ -58,18 +59,34 @@ class Scene(NamedTuple):
 
 
 def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker, memory: Memory) -> KernelFault:
-    site = program.site(worker.site)
-    if site.in_library and worker.caller:
-        # The check is in a header of ours, so it is reported at the user's call.
-        site = abi.Site._make((*site[:2], *program.site(worker.caller)[2:8], *site[8:]))
-    scene = Scene(program, symbol, launch, worker, site, memory)
-    kind, message, site, number, notes = EXPLANATIONS[site.fault](scene)
+    scene = Scene(program, symbol, launch, worker, program.site(worker.site), memory)
+    finding = EXPLANATIONS[scene.site.fault](scene)
+    site, *calls = _chain(program, finding.site, finding.calls)
     name = next(kernel.name for kernel in program.binary.kernels if kernel.symbol == symbol)
     block = scene.block(worker.block)
-    thread = scene.thread(number)
-    lines = [str(_diagnostic("error", f"{kind}: {message}", site)), f"  in {name}, block {block}, thread {thread}"]
-    lines += [str(_diagnostic("note", text, place)) for place, text in notes]
-    return KernelFault("\n".join(lines), kind, site.file, site.line, block, thread)
+    thread = scene.thread(finding.thread)
+    lines = [str(_diagnostic("error", f"{finding.kind}: {finding.message}", site))]
+    lines += [f"  in {name}, block {block}, thread {thread}", *map(_call_note, calls)]
+    for other, text in finding.notes:
+        place, *calls = _chain(program, other)
+        if other is finding.site:  # advice on the fault itself, whose calls have been listed
+            place, calls = site, []
+        lines += [str(_diagnostic("note", text, place)), *map(_call_note, calls)]
+    return KernelFault("\n".join(lines), finding.kind, site.file, site.line, block, thread)
+
+
+def _chain(program: Program, site: abi.Site, calls: abi.Calls | None = None) -> list[abi.Site]:
+    """A site and the calls that led to it. Those in the library are left out, so a fault there is put at its call."""
+    chain = []
+    for frame in [site, *map(program.site, calls.sites[: calls.count] if calls else ())]:
+        chain.append(frame)
+        while chain[-1].caller:
+            chain.append(program.site(chain[-1].caller))
+    return [each for each in chain if not each.in_library] or [site]
+
+
+def _call_note(call: abi.Site) -> str:
+    return str(_diagnostic("note", f"in '{call.text}', called from here", call))
 
 
 def _diagnostic(severity: str, message: str, site: abi.Site) -> Diagnostic:

@@ -1,8 +1,8 @@
 """Inlining, from the leaves of the call graph up. The results are copies: the module that is given is left alone.
 
 A function in which threads interact must be inlined, because a thread can be stopped only in the function that is cut.
-Others are inlined if small, which shows the later passes where pointers come from. Code from the library takes on the
-location of its call.
+Others are inlined if small, which shows the later passes where pointers come from. `hipc.simt.inlined` says what
+becomes of the locations.
 
 For the CPU, `flatten` also does away with function pointers. A function's address becomes a small number, and a call
 through a pointer becomes a switch over direct calls. So such a call can be inlined, and a wild pointer is a fault
@@ -20,6 +20,7 @@ from hipc.analysis.storage import Storage
 from hipc.base.source import Token
 from hipc.ir import verifier
 from hipc.simt.forwarding import forward
+from hipc.simt.inlined import InlinedCall, Relocation
 from hipc.simt.instructions import (
     Fail,
     duplicate,
@@ -152,7 +153,9 @@ class _CpuInliner(Inliner):
         message = "recursion through a barrier or a warp operation is too deep for the CPU target"
         for function in cycle:
             body = ir.Block([Fail("void", [], function.where, message), ir.Return("void", [], function.where, [])])
-            self.done[function] = ir.Function("", "", "void", function.parameters, function.where, blocks=[body])
+            self.done[function] = ir.Function(
+                "", function.name, "void", function.parameters, function.where, blocks=[body]
+            )
         for _ in range(MAX_UNROLLED_DEPTH):
             self.done.update({function: self.expand(function) for function in cycle})
             if any(length(self.done[function].blocks) > MAX_UNROLLED_LENGTH for function in cycle):
@@ -195,6 +198,7 @@ class _Copier:
         self.function.slots += slots
         values.update(zip(source.slots, slots, strict=True))
         blocks = {block: ir.Block() for block in source.blocks}
+        relocation = Relocation(InlinedCall(source, exit.call.where)) if exit else None
         if any(source.blocks[0] in block.successors for block in source.blocks):
             self.jump(blocks[source.blocks[0]], source.where)
             self.function.blocks.append(blocks[source.blocks[0]])
@@ -204,10 +208,10 @@ class _Copier:
             for original in block.instructions:
                 instruction = duplicate(original)
                 instruction.operands = [values.get(operand, operand) for operand in original.operands]
-                if exit and instruction.where.site.source.in_library:
-                    instruction.where = exit.call.where
+                if relocation:
+                    instruction.where = relocation.place(original.where)
                 if exit and isinstance(instruction, ir.Return):
-                    self.leave(exit, instruction.operands, len(blocks) > 1)
+                    self.leave(exit, instruction.operands, instruction, len(blocks) > 1)
                 elif isinstance(instruction, ir.Terminator):
                     instruction.targets = [blocks[target] for target in instruction.targets]
                     self.add(instruction)
@@ -221,9 +225,9 @@ class _Copier:
     def jump(self, target: ir.Block, where: Token) -> None:
         self.add(ir.Jump("void", [], where, [target]))
 
-    def leave(self, exit: _Exit, results: list[ir.Value], jumps: bool) -> None:
+    def leave(self, exit: _Exit, results: list[ir.Value], near: ir.Instruction, jumps: bool) -> None:
         if results and exit.result:
-            self.add(store(exit.result, results[0], exit.call))
+            self.add(store(exit.result, results[0], near))
         if jumps:
             self.jump(exit.block, exit.call.where)
 
@@ -256,7 +260,7 @@ class _Copier:
         self.jump(exit.block, where)
         for callee, block in cases.items():
             self.function.blocks.append(block)
-            self.leave(exit, [self.call(ir.Call(call.type, [callee, *call.operands[1:]], where))], True)
+            self.leave(exit, [self.call(ir.Call(call.type, [callee, *call.operands[1:]], where))], call, True)
 
 
 class _Exit:

@@ -28,6 +28,7 @@ from hipc.base.diagnostics import SourceError, diagnose
 from hipc.base.records import record
 from hipc.base.source import Token
 from hipc.ir import verifier
+from hipc.simt.inlined import inlined_call
 from hipc.simt.instructions import Fail, PreemptionPoint, duplicate, length, make_interruptible
 from hipc.simt.machine import LAUNCH, THREAD, WARPS, WORKER
 from hipc.simt.regions import Plan, Region
@@ -158,14 +159,22 @@ class Program:
 
     def site(self, fault: str, text: str, where: Token, *access: int) -> int:
         """The number of a `Site`, which is added to the tables if it is new."""
-        key = fault, text, where.site, *access
+        call = inlined_call(where)
+        caller = self.site("", call.callee.name, call.where) if call else 0
+        key = fault, text, where.site.source, where.site.offset, caller, *access
         if key not in self._site_numbers:
             self._site_numbers[key] = len(self._site_numbers)
             _, _, file, line, column, source_line, length, _ = diagnose("error", where.site, text)
             source_line = source_line[:MAX_QUOTED] if column < MAX_QUOTED else ""
             in_library = where.site.source.in_library
-            self.tables["sites"].append(Site(fault, text, file, line, column, source_line, length, in_library, *access))
+            place = file, line, column, source_line, length, in_library
+            self.tables["sites"].append(Site(fault, text, *place, caller, *access))
         return self._site_numbers[key]
+
+    def call_site(self, call: ir.Call) -> int:
+        callee = call.operands[0]
+        assert isinstance(callee, ir.Function)
+        return self.site("", callee.name, call.where)
 
 
 def _as_function(kernel: Kernel, code: list[ir.Instruction], blocks: list[ir.Block]) -> ir.Function:

@@ -188,7 +188,6 @@ void Run::work() {
     if (!workspace || workspace->memory.size < code.worker_size) workspace = std::make_unique<Workspace>(code.worker_size);
     Worker& worker = workspace->worker;
     worker.host = reinterpret_cast<void*>(serve);
-    worker.caller = 0;
     worker.fuel = kernel.allowance ? kernel.allowance : FIRST_FUEL;
     lock.unlock();
 

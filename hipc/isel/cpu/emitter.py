@@ -46,13 +46,14 @@ def library_text(path: str, warp_size: int) -> str:
 
 class CpuEmitter(Emitter):
     offset_flags = ""  # a check must be able to look at an address that is out of bounds
+    debug_kind = "FullDebug"  # without which gdb is not told the names of functions
     intrinsics = INTRINSICS | {f"native_{name}": f"llvm.{name}" for name in ("exp2", "log2", "sqrt", "sin", "cos")}
 
     kernel: KernelWriter  # of the kernel that is being written. Only kernels have warp operations
 
     def __init__(self, program: Program, numbers: dict[ir.Value, ir.Constant], configuration: Configuration) -> None:
         """`numbers` stand for the addresses of functions."""
-        super().__init__(program.module, configuration._replace(line_tables=False))
+        super().__init__(program.module, configuration)
         self.program = program
         self.contraction = ""
         self.values.update({WORKER: "%worker", LAUNCH: "%launch"})
@@ -113,9 +114,13 @@ class CpuEmitter(Emitter):
         self.end_function(function.result)
 
     def end_function(self, result: ir.Type) -> None:
+        if self.line_tables:
+            self.line_tables.move_to_no_line()
         self.start("halt")
         self.write("ret void" if result == "void" else f"ret {TYPES[result]} zeroinitializer")
         self.lines.append("}")
+        if self.line_tables:
+            self.line_tables.leave()
 
     def attributes(self, function: ir.Function) -> list[str]:
         if function.inline == "never" or local_bytes(function) > MAX_INLINED_FRAME:
@@ -176,8 +181,8 @@ class CpuEmitter(Emitter):
         result = super().emit_call(call)
         if has_body(call):
             with self.only_if(self.assign(f"icmp ne i32 {self.get('i32', 'halted')}, 0")):
-                if _enters_library(call):  # a fault in there is reported here
-                    self.put("i32", "caller", str(self.program.site("", "", call.where)))
+                site = self.program.call_site(call)
+                self.call("void", "note_call", f"ptr {self.field('calls')}", f"i32 {site}")
                 self.halt()
         return result
 
@@ -459,12 +464,6 @@ class CpuEmitter(Emitter):
         """Ending the region was all that it took."""
 
     primitive_warp_barrier = primitive_block_barrier
-
-
-def _enters_library(call: ir.Call) -> bool:
-    callee = call.operands[0]
-    assert isinstance(callee, ir.Function)
-    return callee.where.site.source.in_library and not call.where.site.source.in_library
 
 
 def _flushes(value: ir.Value) -> bool:

@@ -213,6 +213,7 @@ class KernelWriter:
         out = self.out
         region = stage.region
         kernel_lines, out.lines = out.lines, []
+        subprogram = out.line_tables.enter_piece(self.function) if out.line_tables else ""
         out.allocate_slots(region.slots)
         self.following = out.allocate(4, 4)
         out.write(f"store i32 {DONE}, ptr {self.following}")
@@ -237,8 +238,8 @@ class KernelWriter:
         used = self.values_used_by(stage)
         parameters = ["ptr %worker", *(f"{type} {name}" for name, type in self.shared_values.items() if name in used)]
         call = f"@region.{out.label()}({', '.join(parameters)})"
-        inlining = "alwaysinline" if region.alone else "noinline"
-        out.declare(f"define internal i32 {call} nounwind {inlining} {{\n{body}")
+        inlining = "alwaysinline" if region.alone and not subprogram else "noinline"
+        out.declare(f"define internal i32 {call} nounwind {inlining}{subprogram} {{\n{body}")
         return call
 
     def values_used_by(self, stage: Stage) -> set[str]:
@@ -275,6 +276,8 @@ class KernelWriter:
             out.write(f"br label %{out.labels[region.blocks[0]]}")
             for block in region.blocks:
                 out.emit_block(block)
+            if out.line_tables:
+                out.line_tables.move_to_no_line()
         out.values[THREAD] = "0"
 
     @contextmanager

@@ -21,6 +21,27 @@ define internal void @fault(ptr %worker, i32 %site, i64 %thread, i64 %first, i64
   ret void
 }
 
+; Add a site to some `Calls`, unless they are full. Recursion from one place is noted once.
+define internal void @note_call(ptr %calls, i32 %site) cold noinline {
+  %count = load i32, ptr %calls
+  %last.at = getelementptr i32, ptr %calls, i32 %count
+  %last = load i32, ptr %last.at
+  %is.first = icmp eq i32 %count, 0
+  %differs = icmp ne i32 %last, %site
+  %is.new = or i1 %is.first, %differs
+  %fits = icmp ult i32 %count, $MAX_CALLS
+  %adds = and i1 %is.new, %fits
+  br i1 %adds, label %add, label %done
+add:
+  %site.at = getelementptr i32, ptr %last.at, i32 1
+  store i32 %site, ptr %site.at
+  %count.next = add i32 %count, 1
+  store i32 %count.next, ptr %calls
+  br label %done
+done:
+  ret void
+}
+
 ; Call a function on the other of the two stacks. An allocation as large as the distance to it moves the stack pointer
 ; there on any processor, and touches no memory.
 define internal void @cross(ptr %worker, ptr %function, ptr %first, ptr %second) noinline {
