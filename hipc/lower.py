@@ -23,7 +23,7 @@ from hipc.ir.primitives import PRIMITIVES
 from hipc.irbuild import empty_kernels, guesses
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.irbuild.statements import FlowBuilder
-from hipc.irbuild.statics import Statics, count_shared
+from hipc.irbuild.statics import Statics, prepare_shared
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Variable
 from hipc.model.types import CONST, VOID, VOLATILE
@@ -75,7 +75,7 @@ class ModuleLowering:
             if made.kernel and symbols.setdefault(made.symbol, made) is not made:
                 self.program.errors.append(SourceError(made.where, f"two kernels have the symbol '{made.symbol}'"))
             elif made.kernel:
-                self._guarded(count_shared, made, self._reached_from(made), self.configuration.target)
+                self._guarded(prepare_shared, made, self._reached_from(made), self.configuration.target)
 
     def _drain(self) -> None:
         while self.waiting and len(self.program.errors) < MAX_ERRORS:

@@ -59,7 +59,7 @@ DETECTOR_SIZE = 1 << 20
 
 # The race detector's functions.
 SERVICES = (
-    *("begin_block", "barrier", "converge", "fence", "access", "is_written"),
+    *("begin_block", "barrier", "converge", "fence", "access", "is_written", "note_copy"),
     *(f"{verb}_{space}" for verb in ("read", "write", "update") for space in ("global", "shared")),
 )
 

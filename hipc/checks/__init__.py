@@ -12,6 +12,7 @@ After that, on the `hipc.simt.program.Program`:
     arithmetic   checks divisions and assumptions
     tags         lowers `Tag` and `Untag`, and finds the object behind a lost pointer at run time
     races        adds the calls to the detector of races and uninitialised reads, `detector.cu`
+    copies       tells that detector when asynchronous copies start and land
     bounds       lowers each `Check` to a test of bounds and alignment
     masks        checks the masks of warp operations
 

@@ -62,7 +62,8 @@ struct Cell {
     Stamp stamps[3];  // the last plain write, then two reads or atomics
     u16 sites[3];
     bool split;  // if set, the bytes have been used apart, and stamps[0] is the address of a Cell for each
-    bool ticket;  // stamps[2] is the latest atomic, and its thread has looked at the result
+    bool in_flight : 1;  // an asynchronous copy to the word has not landed: see copies.cu
+    bool ticket : 1;  // stamps[2] is the latest atomic, and its thread has looked at the result
 };
 
 struct Release {
@@ -100,6 +101,7 @@ struct ReleaseMarks {
 };
 
 // As hipc.abi.cpu.Finding.
+// `other_block` counts from 1, and is 0 if the other access is a copy in flight.
 struct Finding {
     u64 address, site, thread, other_site, other_thread, other_block;
 };
@@ -119,6 +121,7 @@ struct Detector {
     u32 clock, barrier;
     u64 began, synchronized, now;  // the lowest stamps of the block, since its last barrier, and of this moment
     bool has_marks, has_pairs;
+    struct Copies* copies;  // null until the first asynchronous one
     u32 warp_barriers[MAX_WARPS];  // the clock of the last __syncwarp that all lanes came to
     u32 any_warp_barriers[MAX_WARPS];
     u32 exchanges[MAX_WARPS];  // of the last vote or shuffle. It orders no write, but a lane's reads have finished
@@ -284,7 +287,10 @@ struct Detector {
 
 static_assert(sizeof(Cell) == 32 && sizeof(Release) <= 32 && sizeof(Detector) <= 1 << 20 && sizeof(Shadow) <= 129 << 20);
 
+#include "copies.cu"
+
 extern "C" __global__ void begin_block(Detector* d, u64 block) {
+    if (d->copies) forget_copies(d);
     if (d->has_marks)
         for (u32 thread = 0; thread < d->threads; thread++) d->marks[thread] = ReleaseMarks{};
     if (d->has_pairs)
@@ -360,6 +366,11 @@ __device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 siz
     for (u64 address = start, end = start + size; address < end;) {
         Cell* cell = d->find(address);
         if (!cell) return;
+        if (cell->in_flight && !(stored && d->repeats(address, end - address < 4 ? end - address : 4, use, stored))) {
+            const Cell& copied = cell->split ? *(Cell*)cell->stamps[0].bits : *cell;
+            if (!*d->halted) d->finding = Finding{address, site, thread, copied.sites[0], copied.stamps[0].thread(), 0};
+            *d->halted = 1;
+        }
         u32 width = 4;
         if (cell->split || address % 4 || end - address < 4) {
             if (!cell->split && !d->split(*cell)) return;
@@ -384,7 +395,7 @@ __device__ __forceinline__ bool settle(Detector* d, u64 thread, u64 start, u16 s
     if (!cell || start % 4) return false;
     cell += (start & ((1 << LEAF_BITS) - 1)) >> 2;
     Stamp write = cell->stamps[0], first = cell->stamps[1], second = cell->stamps[2];
-    if (cell->split || !d->is_settled(write, thread, is_shared)) return false;
+    if (cell->split || cell->in_flight || !d->is_settled(write, thread, is_shared)) return false;
     if (is_shared && use != WRITE && write.bits < d->began) return false;
     if (use & ATOMIC) {  // like those of two warps since the last barrier, which can stand for it
         u64 like = d->synchronized | use, others = ~u64((MAX_THREADS - 1) << THREAD_SHIFT);
@@ -419,7 +430,7 @@ extern "C" __global__ void is_written(Detector* d, u64 first, u64 last, bool* an
     const Cell* word = nullptr;
     for (u64 address = first & ~3ull, began = d->began; address <= last; address += 4, word++) {
         if ((!word || address % (1 << LEAF_BITS) == 0) && !(word = d->find(address))) return;
-        if (!word->split && word->stamps[0].bits < began) return;
+        if (word->in_flight || (!word->split && word->stamps[0].bits < began)) return;
         for (u64 byte = address; word->split && byte < address + 4; byte++)
             if (first <= byte && byte <= last && ((Cell*)word->stamps[0].bits)[byte % 4].stamps[0].bits < began) return;
     }

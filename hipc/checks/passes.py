@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from hipc import ir
-from hipc.checks import arithmetic, bounds, masks, proofs, races, tags
+from hipc.checks import arithmetic, bounds, copies, masks, proofs, races, tags
 from hipc.checks.footprints import footprints
 from hipc.checks.instrument import instrument
 from hipc.checks.objects import Objects
@@ -48,6 +48,7 @@ def _with_optional_checks(module: ir.Module, configuration: Configuration) -> Pr
     program.verify_after("lowering tags")
     if hooks:
         hooks.add()
+        copies.add_hooks(program)
         program.verify_after("adding race hooks")
     bounds.lower(program, objects)
     program.verify_after("lowering checks")

@@ -43,11 +43,11 @@ class Hooks:
         for kernel in self.program.kernels.values():
             where = kernel.function.where
             code = Builder(kernel.on_block_start, where)
-            _call_detector(code, "begin_block", code.get("i64", "block"))
-            _call_detector(Builder(kernel.on_block_end, where), "barrier")
+            call_detector(code, "begin_block", code.get("i64", "block"))
+            call_detector(Builder(kernel.on_block_end, where), "barrier")
             for stage in kernel.stages:
                 if stage.region.follows_barrier:
-                    _call_detector(Builder(stage.before, where), "barrier")
+                    call_detector(Builder(stage.before, where), "barrier")
             for region in kernel.regions():
                 if (operation := warp_operation(region)) and not reads_active_mask(operation):
                     rewrite(region.blocks, (ir.Primitive,), partial(self._warp_operation, region))
@@ -85,7 +85,7 @@ class Hooks:
         if verb and not check.lost and known_size(check.size) == 4:
             service = f"{verb}_shared" if check.origin in self.program.shared else f"{verb}_global"
         use_and_site = constant("i32", int(use) << 16 | site)
-        _call_detector(code, service, THREAD, code.integer(check.address), check.size, use_and_site, stored)
+        call_detector(code, service, THREAD, code.integer(check.address), check.size, use_and_site, stored)
 
     # Warps
 
@@ -98,7 +98,7 @@ class Hooks:
         is_barrier = name == "warp_barrier" or (name == "publish" and operation.immediate("orders_memory"))
         # The lowest member speaks for all. Lanes run in order, so none of the others has gone on yet.
         with code.only_if(code.compare("eq", code.lowest_lane(members), code.lane(warp_size))):
-            _call_detector(code, "converge", THREAD, members, constant("i32", int(is_barrier)))
+            call_detector(code, "converge", THREAD, members, constant("i32", int(is_barrier)))
         code.add(operation)
 
         # A shuffle from a lane that is no member gives junk.
@@ -131,14 +131,14 @@ class Hooks:
             raise Unprovable
         first, last = code.offset(origin, offsets.low), code.offset(origin, offsets.high)
         answer = code.field("values")
-        _call_detector(code, "is_written", code.integer(first), code.integer(last), answer)
+        call_detector(code, "is_written", code.integer(first), code.integer(last), answer)
         prover.conditions.append(code.compare("ne", code.load("i8", answer), 0))
 
     def _may_write(self, regions: list[Region], variable: ir.Value) -> bool:
         shared = self.program.shared  # all dynamic arrays have one offset
         for region in regions:
             for instruction in instructions(region.blocks):
-                if isinstance(instruction, ir.Call):
+                if isinstance(instruction, ir.Call) or is_primitive(instruction, "note_copy"):
                     return True
                 if not isinstance(instruction, Check) or Use.WRITE not in instruction.use:
                     continue
@@ -147,7 +147,7 @@ class Hooks:
         return False
 
 
-def _call_detector(code: Builder, service: str, *arguments: ir.Value) -> None:
+def call_detector(code: Builder, service: str, *arguments: ir.Value) -> None:
     function = code.load("ptr", code.offset(WORKER, OFFSETS["services"] + 8 * SERVICES.index(service)))
     code.add(ir.Call("void", [function, code.get("ptr", "detector"), *arguments], code.where))
     code.add(StopIfHalted("void", [], code.where))
@@ -157,7 +157,7 @@ def _release(code: Builder, primitive: ir.Primitive) -> None:
     """Tell the detector of a fence or an atomic write, if its order releases the accesses before it."""
     order = primitive.operand("order")
     if isinstance(order, ir.Constant) and order.value >= ORDERS.index("release"):
-        _call_detector(code, "fence", THREAD, constant("i32", int(is_block_scoped(primitive))))
+        call_detector(code, "fence", THREAD, constant("i32", int(is_block_scoped(primitive))))
 
 
 def _stored_bytes(code: Builder, check: Check) -> tuple[Use, ir.Value]:

@@ -39,6 +39,7 @@ Effect = Literal[
     "sleep",
     "clock",  # reads the time
     "stop",  # ends the kernel with a fault
+    "note",  # tells the CPU's checker something, and does nothing else
     "promise",  # tells the optimiser what cannot happen
 ]
 
@@ -144,6 +145,7 @@ PRIMITIVES = {
         *_arithmetic("shared_pointer", "ptr", "u32 address"),  # from an address in AMD's shared memory
         *_rows("copy_bytes move_bytes", "void", "ptr destination, ptr source, u64 size", "by_thread", "write"),
         *_rows("fill_bytes", "void", "ptr destination, i32 byte, u64 size", "by_thread", "write"),
+        *_rows("note_copy", "void", "i32 event!, u64 value, u64 size", "by_thread", "note"),  # see checks/copies.cu
         # Integers of any width. A count of zeros in 0 is the width. Minimum and maximum follow T's signedness.
         *_arithmetic("population_count leading_zeros trailing_zeros reverse_bits reverse_bytes", "T", "T value"),
         *_arithmetic("multiply_high", "T", "T left, T right"),

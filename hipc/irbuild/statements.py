@@ -165,7 +165,8 @@ class FlowBuilder(Builder, ABC):
                 self.label_depths[node] = len(self.cleanups)
                 self.enter(self._label(node), where)
             case tree.Goto(label=label):
-                left = (depth for block, depth in self.open_blocks if block not in (label.blocks or ()))
+                kept = label.blocks
+                left = (depth for block, depth in self.open_blocks if kept is not None and block not in kept)
                 depth = min(next(left, len(self.cleanups)), self.label_depths.get(label, len(self.cleanups)))
                 self._leave(Exit(self._label(label), depth), where)
             case tree.Assembly():

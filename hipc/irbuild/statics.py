@@ -10,12 +10,14 @@ from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
 from hipc.cxx import classes, evaluator
 from hipc.cxx.layout import align
+from hipc.ir.primitives import PRIMITIVES
 from hipc.model import tree
 from hipc.model.symbols import Function, Namespace, Variable
 from hipc.model.types import Array
 from hipc.targets import Target
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
+_NAMED_BARRIERS = "__hipc_named_barriers"  # in include/cuda/barriers.h
 
 
 class Statics:
@@ -107,9 +109,24 @@ def _initial_value(variable: Variable, initializer: tree.Expression) -> evaluato
     return address.storage
 
 
-def count_shared(kernel: ir.Function, reached: Iterable[ir.Value], target: Target) -> None:
-    """Record how much `__shared__` memory a kernel needs for all that it reaches."""
+def prepare_shared(kernel: ir.Function, reached: Iterable[ir.Value], target: Target) -> None:
+    """Count and set up the `__shared__` memory that a kernel needs for all that it reaches."""
     shared = [each for each in reached if isinstance(each, ir.Global) and each.space == "shared"]
+    _count_shared(kernel, shared, target)
+    for each in shared:
+        if each.name == _NAMED_BARRIERS:
+            _clear_at_start(kernel, each)
+
+
+def _clear_at_start(kernel: ir.Function, variable: ir.Global) -> None:
+    """A kernel comes here again when it is linked."""
+    entry = kernel.blocks[0].instructions
+    if not any(type(each) is ir.Zero and each.operands[0] is variable for each in entry):
+        clear = ir.Zero("void", [variable], kernel.where, variable.size, variable.alignment)
+        entry[:0] = [clear, ir.Primitive("void", [], kernel.where, PRIMITIVES["block_barrier"])]
+
+
+def _count_shared(kernel: ir.Function, shared: list[ir.Global], target: Target) -> None:
     total = 0
     for each in sorted(shared, key=lambda each: (-each.alignment, each.symbol)):
         total = align(total, each.alignment) + each.size

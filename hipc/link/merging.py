@@ -8,7 +8,7 @@ from hipc import ir
 from hipc.analysis.graphs import postorder
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
-from hipc.irbuild.statics import count_shared
+from hipc.irbuild.statics import prepare_shared
 from hipc.link.container import Linkable, Relocatable
 
 # The settings that code generation applies to a whole module, as a message calls each.
@@ -59,7 +59,7 @@ def merge(files: Sequence[Relocatable]) -> ir.Module:
     module.globals = [each for each in reached if isinstance(each, ir.Global)]
     for function in module.functions:
         if function.kernel:
-            count_shared(function, postorder([function], linker.link_uses), files[0].configuration.target)
+            prepare_shared(function, postorder([function], linker.link_uses), files[0].configuration.target)
     return module
 
 

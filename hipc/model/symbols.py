@@ -67,6 +67,7 @@ class File:
         self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
         self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
         self.winners: dict[object, Candidate] = {}  # of overload resolution, by the candidates and the kind of call
+        self.barrier_counts: dict[int, bool] = {}  # whether inline PTX gives each named barrier a count of threads
         self.warnings: dict[Diagnostic, None] = {}
 
 

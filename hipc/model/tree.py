@@ -345,7 +345,10 @@ class Loop(Statement):
 
 @record
 class Label(Statement):
-    """A target for `goto` or `switch`. `blocks` are those around it, outermost first."""
+    """A target for `goto` or `switch`. `blocks` are those around it, outermost first.
+
+    A label of inline PTX has None, since a jump to it leaves no block.
+    """
 
     blocks: tuple[Block, ...] | None = None
 

@@ -6,7 +6,8 @@ The syntax is an opcode and its modifiers. A modifier is a list of choices or th
 optional if it ends in `?`. Types come in the order given, and the rest in any order.
 
 An operand's type is one of PTX's, or `T` or `U` for the instruction's first or second type, or `W` for twice T's width.
-`[T]` is an address, `T|p` may have a predicate as well, and a first type of `-` means that there is no destination.
+`[T]` is an address, and `[shared]` or `[global]` one of bytes in that space. `T|p` may have a predicate as well, and a
+first type of `-` means that there is no destination. Rows with the same syntax differ in their operands.
 
 The expression names the sources `a`, `b`, `c` and `d`. A name from `CHOICES` stands for the choice made, or else the
 first. For a packed type such as `f16x2` it is evaluated for each element, whose number is `HALF`. The translator
@@ -37,6 +38,7 @@ CHOICES = {
     "DATA": "VALUE|b8|s8|u8|b128",
     "DIRECTION": "rz|rm|rp",
     "SPACE": "global|shared|shared::cta",
+    "SHARED": "shared|shared::cta",
     "SCOPE": "gpu|cta|cluster|sys",
     "ORDER": "relaxed|acquire|release|acq_rel",
     "FENCE": "acq_rel|sc|acquire|release",
@@ -316,13 +318,51 @@ def _threads() -> _Rows:
     yield "bar|barrier cta? sync aligned?", "- u32", "__syncthreads()"
     for name, kind, function in (("popc", "u32", "count"), ("and", "pred", "and"), ("or", "pred", "or")):
         yield f"bar|barrier cta? red {name} aligned? {kind}", "T u32 pred", f"__syncthreads_{function}(b)"
+    yield "bar|barrier cta? sync aligned?", "- u32 u32", "sync_at_named(a, b)"
+    yield "bar|barrier cta? arrive aligned?", "- u32 u32", "arrive_at_named(a, b)"
+    for form, kind, votes in (
+        ("popc aligned? u32", "u32", "sync_at_named(a, b, c)"),
+        ("and aligned? pred", "pred", "sync_at_named(a, b, !c) == 0"),
+        ("or aligned? pred", "pred", "sync_at_named(a, b, c) != 0"),
+    ):
+        yield f"bar|barrier cta? red {form}", f"{kind} u32 u32 pred", votes
     yield "nanosleep u32", "- T", "__nanosleep(a)"
     yield "trap", "-", "__trap()"
     yield "griddepcontrol wait|launch_dependents", "-", "0"
 
 
+def _asynchronous() -> _Rows:
+    """A cache's policy changes no value, so it is always 0 and never read."""
+    for hint, policy in (("", ""), ("L2::cache_hint", " b64")):
+        start, operands = f"cp async ca|cg SHARED global {hint} PREFETCH?", "- [shared] [global] u32"
+        yield start, operands + policy, "copy_whole_chunk<c>(a, b)"
+        yield start, f"{operands} pred{policy}", "copy_chunk<c>(a, b, d ? 0 : c)"
+        yield start, f"{operands} u32{policy}", "copy_chunk<c>(a, b, d)"
+    priority = "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
+    for operands in ("T", "T f32"):
+        yield f"createpolicy fractional {priority} L2::evict_first|L2::evict_unchanged? b64", operands, "0"
+    yield "cp async commit_group", "-", "commit_copies()"
+    yield "cp async wait_group", "- u32", "await_copies(a)"
+    yield "cp async wait_all", "-", "await_all_copies()"
+    yield "cp async mbarrier arrive SPACE? b64", "- [T]", "counted_barrier::entrust_copies(a)"
+    arrival = "counted_barrier::entrust_copies(a), counted_barrier::arrive(a)"
+    yield "cp async mbarrier arrive noinc SPACE? b64", "- [T]", arrival
+
+    yield "mbarrier init SPACE? b64", "- [T] u32", "counted_barrier::init(a, b)"
+    yield "mbarrier inval SPACE? b64", "- [T]", "0"
+    for name, function in (("arrive", "arrive"), ("arrive_drop", "arrive_and_drop")):
+        start = f"mbarrier {name} noComplete? release|relaxed? cta? SPACE? b64"
+        yield start, "T [T]", f"counted_barrier::{function}(a)"
+        yield start, "T [T] u32", f"counted_barrier::{function}(a, b)"
+    rest = "acquire|relaxed? cta? SPACE? b64"
+    for wait, time_limit in (("test_wait|try_wait", ""), ("try_wait", " u32")):
+        yield f"mbarrier {wait} {rest}", f"pred [T] T{time_limit}", "counted_barrier::test(a, b)"
+        yield f"mbarrier {wait} parity {rest}", f"pred [T] u32{time_limit}", "counted_barrier::test_parity(a, b & 1)"
+    yield "mbarrier pending_count b64", "u32 T", "counted_barrier::pending_count(a)"
+
+
 ROWS = [
     Row(syntax.split(), operands, meaning)
-    for group in (_integers, _bits, _floats, _comparisons, _conversions, _memory, _threads)
+    for group in (_integers, _bits, _floats, _comparisons, _conversions, _memory, _threads, _asynchronous)
     for syntax, operands, meaning in group()
 ]

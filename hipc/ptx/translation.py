@@ -26,7 +26,8 @@ _CARRY = "the carry flag"
 _MAX_REGISTERS = 4096  # in one declaration
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_STATEMENT = re.compile(r"[{}]|[^\s;][^;]*")
+_LABEL = re.compile(r"([%$\w]+)\s*:(?!:)")
+_STATEMENT = re.compile(r"[{}]|[%$\w]+\s*:(?!:)|[^\s;][^;]*")
 _INSTRUCTION = re.compile(r"(?:@\s*(!?\s*[%$\w]+)\s+)?([%$\w.:]*)(.*)", re.DOTALL)
 _OPERAND = re.compile(r"\{[^}]*\}|[^,\s][^,]*")
 _NAME = re.compile(r"[%$A-Za-z_][\w$.]*")
@@ -50,7 +51,10 @@ class _Translator:
         self.where = statement.where
         self.outer = self.scope = scope  # registers are named in C++'s scopes, so a later statement sees them
         self.operands: dict[str, tree.Expression] = {}
-        self.output: list[tree.Statement] = []
+        self.output: list[tree.Statement] = []  # registers are declared here, ahead of any label
+        self.code: list[tree.Statement] = []
+        self.labels: dict[Scope, dict[str, tree.Label]] = {}
+        self.jumps: list[tuple[tree.Goto, str, Scope]] = []  # each with the name that it seeks, and from where
         self.bound: dict[str, Symbol] = {}  # the registers that generated text may name
         self.has_own_carry = False  # whether this statement has set the flag
         # Of the instruction that is being translated.
@@ -68,13 +72,17 @@ class _Translator:
                 self.scope = self.scope.parent
             elif re.match(r"\.reg\b", part):
                 self.declare(part)
+            elif label := _LABEL.fullmatch(part):
+                self.place_label(label[1])
             else:
                 self.instruction(part)
         if self.scope is not self.outer:
             raise self.refusal("a block of PTX that spans several 'asm' statements")
         if self.statement.clobbers_memory:  # a warp's fence is only a barrier to the optimiser
-            self.output.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
-        return self.output + results
+            self.code.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
+        for jump, name, scope in self.jumps:
+            jump.label = self.find_label(name, scope)
+        return self.output + self.code + results
 
     def refusal(self, feature: str) -> FatalError:
         return unsupported(self.where, f"{feature} on {self.scope.unit.configuration.target.name}")
@@ -238,6 +246,27 @@ class _Translator:
             return f"unpack<{element}>({value}, {', '.join(self.destination(name, element) for name in names)})"
         return f"{self.destination(text, kind)} = to_bits({value})"
 
+    # ---- Labels
+
+    def place_label(self, name: str) -> None:
+        placed = self.labels.setdefault(self.scope, {})
+        if name in placed:
+            raise FatalError(self.where, f"the label '{name}' appears twice")
+        placed[name] = tree.Label(self.where)
+        self.code.append(placed[name])
+
+    def find_label(self, name: str, scope: Scope | None) -> tree.Label:
+        while scope:
+            if label := self.labels.get(scope, {}).get(name):
+                return label
+            scope = scope.parent
+        raise self.refusal(f"a branch to '{name}', which is not a label of the same 'asm' statement,")
+
+    def jump(self, name: str) -> tree.Goto:
+        jump = tree.Goto(self.where, tree.Label(self.where))  # `run` finds the label, which may come later
+        self.jumps.append((jump, name, self.scope))
+        return jump
+
     # ---- Instructions
 
     def instruction(self, text: str) -> None:
@@ -249,25 +278,47 @@ class _Translator:
         self.opcode = self.mnemonic.partition(".")[0]
         operands = [operand.strip() for operand in _OPERAND.findall(rest)]
         if self.opcode in matrix.OPCODES and (form := matrix.form_of(self.mnemonic)):
-            self.add_guarded(guard, self.matrix_expression(form, operands))
+            self.add_guarded(self.evaluate(self.matrix_expression(form, operands)), guard)
             return
-        for row in ROWS:
-            if (made := row.match(self.mnemonic)) is not None:
-                break
+        if self.mnemonic in ("bra", "bra.uni"):
+            self.add_guarded(self.jump(rest.strip()), guard)
         else:
-            what = "label" if self.mnemonic.endswith(":") else "instruction"
-            raise self.refusal(f"the inline assembly {what} '{self.mnemonic}'")
-        if len(operands) != len(row.operands.removeprefix("-").split()):
-            raise self.refusal(f"the inline assembly instruction '{self.mnemonic}' with {len(operands)} operands")
-        if self.mnemonic.startswith(WARP_OPCODES):
-            self.require_32_lanes(self.mnemonic)
-        self.add_guarded(guard, self.expression(row, made, operands))
+            self.add_guarded(self.evaluate(self.expression(*self.choose_row(operands), operands)), guard)
 
-    def add_guarded(self, guard: str | None, expression: str) -> None:
-        action = self.evaluate(expression)
+    def add_guarded(self, action: tree.Statement, guard: str | None) -> None:
         if guard:
             action = tree.If(self.where, self.check(self.source(guard, "pred")), action, None)
-        self.output.append(action)
+        self.code.append(action)
+
+    def choose_row(self, operands: list[str]) -> tuple[Row, dict[str, str]]:
+        """The first row that fits, and the choices that the mnemonic makes in it."""
+        problem = f"the inline assembly instruction '{self.mnemonic}'"
+        for row in ROWS:
+            if (made := row.match(self.mnemonic)) is None:
+                continue
+            kinds = row.operands.removeprefix("-").split()
+            if len(kinds) != len(operands):
+                problem = f"the inline assembly instruction '{self.mnemonic}' with {len(operands)} operands"
+            elif self.opcode != "cp" or "pred" not in kinds or self.is_predicate(operands[kinds.index("pred")]):
+                if self.mnemonic.startswith(WARP_OPCODES) or "_at_named" in row.meaning:
+                    self.require_32_lanes(self.mnemonic)
+                if self.opcode in ("bar", "barrier") and "warp" not in row.syntax:
+                    self.note_barrier(row, operands)
+                return row, made
+        raise self.refusal(problem)
+
+    def is_predicate(self, operand: str) -> bool:
+        register = self.find(operand.lstrip("! "))
+        return register is not None and register.type is types.BOOL
+
+    def note_barrier(self, row: Row, operands: list[str]) -> None:
+        """A barrier without a count is the target's own, which an arrival at a counter would never meet."""
+        number = operands[1 if "red" in row.syntax else 0]
+        if not number.isdecimal() or ("_at_named" in row.meaning and "arrive" not in row.syntax):
+            return
+        has_count = "arrive" in row.syntax
+        if self.scope.unit.file.barrier_counts.setdefault(int(number), has_count) != has_count:
+            raise self.refusal(f"'bar.arrive' at barrier {number}, which is also used without a count of threads,")
 
     def expression(self, row: Row, made: dict[str, str], operands: list[str]) -> str:
         """The C++ for an instruction. `made` has what its mnemonic chose for each placeholder of the row."""
@@ -283,7 +334,9 @@ class _Translator:
         def value(half: int) -> str:
             words["HALF"] = str(half)
             for letter, kind, text in zip("abcd", kinds, sources, strict=False):
-                if kind.startswith("["):
+                if kind in ("[shared]", "[global]"):
+                    words[letter] = self.address(text, "char", kind[1:-1])
+                elif kind.startswith("["):
                     pointee = _whole(kind[1:-1].removesuffix("x2"), count)
                     words[letter] = self.address(text, pointee, made.get("SPACE", ""))
                 else:

@@ -235,6 +235,9 @@ def _race(scene: Scene) -> Finding:
     if not other_site:
         return scene.finding("uninitialized", f"{site.text} of {place}, before anything has written it")
     other = scene.program.site(other_site)
+    if not other_block:
+        note = f"thread {scene.thread(other_thread)} starts the copy here, and has not yet waited for it"
+        return scene.finding("race", f"{site.text} of {place}, before an asynchronous copy to it lands", (other, note))
     who = f"block {scene.block(other_block - 1)}, thread {scene.thread(other_thread)}"
     size = scene.program.binary.warp_size
     if other_block - 1 != scene.worker.block:

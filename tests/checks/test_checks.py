@@ -11,7 +11,7 @@ from tests.runtime.support import load
 
 SOURCES = Path(__file__).with_name("faults")
 
-LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all"}
+LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all", "copies.cu": "all"}
 EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|race|uninitialized)(?: in (\w+))?: (.*)")
 
 

@@ -69,11 +69,9 @@ REFUSED = {
             "cvt_fp{}x2_to_halfraw2(0)",
         )
     ],
-    "asynchronous copies": [
-        *("__pipeline_commit()", "cuda::make_pipeline()", "cuda::memcpy_async(p, p, 4)", "cuda::aligned_size_t<4>(4)"),
-        *("cuda::pipeline<cuda::thread_scope_block> q", "cuda::pipeline_consumer_wait_prior<1>(p)"),
-    ],
-    "asynchronous barriers": ["__mbarrier_init(p, 1)", "__shared__ cuda::barrier<cuda::thread_scope_block> b"],
+    "timed waits and counts of an mbarrier": ["__mbarrier_try_wait(p, 0, 1)"],
+    "a cuda::barrier that is wider": ["((cuda::barrier<cuda::thread_scope_device>*)p)->arrive_and_wait()"],
+    "a cuda::barrier with a completion": ["((cuda::barrier<cuda::thread_scope_block, int>*)p)->arrive_and_wait()"],
     "thread block clusters": [
         *(f"__cluster{name}()" for name in ("Dim", "Idx", "RelativeBlockIdx", "RelativeBlockRank", "SizeInBlocks")),
         *("__cluster_barrier_wait()", "cooperative_groups::cluster_group g", "cooperative_groups::this_cluster()"),

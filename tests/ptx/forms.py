@@ -27,8 +27,8 @@ REGISTERS = {1: ("unsigned", "r"), 8: ("unsigned", "r"), 16: ("unsigned short", 
 REGISTERS[64] = ("unsigned long long", "l")
 FLOATS = {"f16": np.float16, "bf16": np.float32, "f32": np.float32, "f64": np.float64}
 
-# test_ptx.py has these by themselves.
-LEFT_OUT = re.compile(r"\.(v\d|b128|shared|tf32)|^(trap|cvta)")
+# test_translation.py and tests/library/test_asynchronous.py have these by themselves.
+LEFT_OUT = re.compile(r"\.(v\d|b128|shared|tf32)|^(trap|cvta|cp|mbarrier|createpolicy)")
 
 
 class Form(NamedTuple):
@@ -115,7 +115,7 @@ def accepted(forms):
 
 @functools.cache
 def forms_by_row():
-    rows = [list(candidates(row)) for row in ROWS]
+    rows = [list(candidates(row)) for row in ROWS if "_at_named" not in row.meaning]
     valid = accepted([form for forms in rows for form in forms])
     return [[form for form in forms if form in valid] for forms in rows if forms]
 

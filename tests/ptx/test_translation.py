@@ -65,6 +65,14 @@ SYNTAX = {
     word("{.reg .pred p, q; setp.lt.s32 q, %1, 0; setp.lt.and.s32 p, %2, 0, !q; selp.u32 %0, 1, 0, p;}", V, HIGH): (
         lambda t: signed(t.high) < 0 <= signed(t.v)
     ),
+    word(
+        "{.reg .pred p; setp.lt.u32 p, %1, %2; mov.u32 %0, 1; @p bra L%=; { bra L; L: } mov.u32 %0, 2; L%=: }", V, HIGH
+    ): (lambda t: 1 if t.v < t.high else 2),
+    """struct Guard { u64& to; __device__ ~Guard() { to *= 2; } }; unsigned x = 0; result = 0;
+    { Guard guard{result};
+      asm("{ .reg .pred p; bra START; AGAIN: .reg .u32 n; add.u32 %0, %0, n; sub.u32 n, n, 1; bra TEST;"
+          "START: and.b32 n, %1, 7; TEST : setp.ne.u32 p, n, 0; @p bra AGAIN; }" : "+r"(x) : "r"(v));
+      result = 1 + result + x; }""": lambda t: 2 + 2 * sum(range(t.v % 8 + 1)),
     word("cvt.s8.s32 %0, %1;", V): lambda t: unsigned(signed(t.v, 8)),
     word("cvt.u32.u16 %0, %1;", WIDE): lambda t: t.v & 0xFFFF,
     'unsigned x = v; asm("sub.u32 %0, %0, %1;" : "+r"(x) : "r"(high)); result = x;': lambda t: unsigned(t.v - t.high),
@@ -164,12 +172,15 @@ def compile_statement(statement, arch="gfx1100", filename="k.cu"):
 
 
 REFUSED = {
-    'asm("add.u32 %0, %0, 1; cp.async.wait_all;" : "+r"(n));': "instruction 'cp.async.wait_all'",
+    'asm("add.u32 %0, %0, 1; cp.async.bulk.commit_group;" : "+r"(n));': "instruction 'cp.async.bulk.commit_group'",
     'asm("ld.const.u32 %0, [%0];" : "+r"(n));': "instruction 'ld.const.u32'",
     'asm("cvt.rs.f16x2.f32 %0, %0, %0, %0;" : "+r"(n));': "instruction 'cvt.rs.f16x2.f32'",
     'asm("add.cc.sat.s32 %0, %0, 1;" : "+r"(n));': "instruction 'add.cc.sat.s32'",
-    'asm("bar.sync 1, 64;");': "'bar.sync' with 2 operands",
-    'asm("again: bra again;");': "label 'again:'",
+    'asm("bar.sync 1, 64, 2;");': "'bar.sync' with 3 operands",
+    'asm("bar.arrive 1, 64;"); asm("bar.sync 1;");': "barrier 1, which is also used without a count",
+    'asm("again:"); asm("bra again;");': "'again', which is not a label of the same 'asm' statement",
+    'asm("{ inner: } bra inner;");': "'inner', which is not a label",
+    'asm("twice: twice:");': "the label 'twice' appears twice",
     'asm("s_waitcnt vmcnt(0)");': "instruction 's_waitcnt'",
     'asm("v_mov_b32 %0, 1" : "=v"(n));': "the constraint 'v'",
     'asm("mov.u32 %0, %%smid;" : "=r"(n));': "'%smid'",

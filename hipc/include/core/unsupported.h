@@ -82,8 +82,7 @@ REFUSE_SMALL_FLOATS(__nv, 6)
 REFUSE_SMALL_FLOATS(__hip, 4)
 REFUSE_SMALL_FLOATS(__hip, 6)
 
-REFUSE("asynchronous copies", __pipeline_)
-REFUSE("asynchronous barriers", __mbarrier_)
+REFUSE("timed waits and counts of an mbarrier", __mbarrier_)
 REFUSE_TYPE("tensor maps", CUtensorMap)
 
 #define REFUSE_CLUSTER(name) REFUSE("thread block clusters", __cluster##name)
@@ -95,16 +94,10 @@ REFUSE_CLUSTER(RelativeBlockRank)
 REFUSE_CLUSTER(SizeInBlocks)
 
 namespace cuda {
-REFUSE_TYPE("asynchronous barriers", barrier)
 REFUSE_TYPE("cuda::latch", latch)
 REFUSE_TYPE("cuda::counting_semaphore", counting_semaphore)
 REFUSE_TYPE("cuda::binary_semaphore", binary_semaphore)
 REFUSE_TYPE("cuda::annotated_ptr", annotated_ptr)
-REFUSE_TYPE("asynchronous copies", aligned_size_t)
-REFUSE_TYPE("asynchronous copies", pipeline)
-REFUSE_TYPE("asynchronous copies", pipeline_)
-REFUSE("asynchronous copies", make_pipeline)
-REFUSE("asynchronous copies", memcpy_async)
 REFUSE_NAMESPACE("cuda::ptx", ptx)
 }  // namespace cuda
 

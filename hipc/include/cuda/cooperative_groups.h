@@ -325,20 +325,6 @@ void invoke_one(const Group& group, Function&& function, Arguments&&... argument
     if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
 }
 
-// The copy is made at once, shared out among the group, so waiting for it is a barrier.
-template <class Group> void wait(const Group& group) { group.sync(); }
-template <unsigned stages, class Group> void wait_prior(const Group& group) { group.sync(); }
-template <class Group, class T> void memcpy_async(const Group& group, T* destination, const T* source, size_t bytes) {
-    size_t whole = 0;
-    if constexpr (!__is_same(T, void)) {
-        for (size_t i = group.thread_rank(); i < bytes / sizeof(T); i += group.size()) destination[i] = source[i];
-        whole = bytes - bytes % sizeof(T);
-    }
-    for (size_t i = whole + group.thread_rank(); i < bytes; i += group.size()) {
-        ((char*)destination)[i] = ((const char*)source)[i];
-    }
-}
-
 struct [[hipc::unsupported("thread block clusters")]] cluster_group {};
 [[hipc::unsupported("thread block clusters")]] void this_cluster();
 struct [[hipc::unsupported("groups that span several devices")]] multi_grid_group {};

@@ -388,6 +388,9 @@ class CpuEmitter(Emitter):
         lane = self.assign(f"and i64 {self.value(THREAD)}, {self.configuration.warp_size - 1}")
         return self.assign(f"trunc i64 {lane} to i32")
 
+    def primitive_note_copy(self, primitive: ir.Primitive) -> None:
+        """Only the race detector listens."""
+
     def primitive_sleep(self, primitive: ir.Primitive) -> None:
         """A loop that waits yields by itself."""
 

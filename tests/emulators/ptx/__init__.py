@@ -11,11 +11,12 @@ import numpy as np
 
 from tests.emulators import EmulatorError
 from tests.emulators.memory import Memory, junk
-from tests.emulators.ptx import access, collectives, control, floats, flow, integers, syntax, values
+from tests.emulators.ptx import access, asynchronous, collectives, control, floats, flow, integers, syntax, values
 from tests.emulators.ptx.decoder import Decoder
 from tests.emulators.ptx.machine import FIRST_ADDRESS, MAX_THREADS, Block, Launch, align, to_generic
 
 _OPCODES = access.OPCODES | collectives.OPCODES | control.OPCODES | floats.OPCODES | integers.OPCODES
+_OPCODES |= asynchronous.OPCODES
 _GAP = 256  # unmapped bytes between variables, so that an overrun faults
 
 

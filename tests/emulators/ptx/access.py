@@ -88,7 +88,7 @@ def _qualifiers(decoder):
     return _SPACES.get(decoder.accept(*_SPACES)), bool(decoder.accept(*_ORDERS))
 
 
-def _address(decoder, space):
+def address_reader(decoder, space):
     operand = decoder.operand()
     if not isinstance(operand, Address):
         raise EmulatorError("expected an address")
@@ -117,7 +117,7 @@ def load_instruction(decoder):
     decoder.accept("nc")
     kind = decoder.expect(*values.WORDS, *values.BYTES)
     writers = [decoder.bits_writer(kind, element) for element in _elements(decoder)]
-    read_address = _address(decoder, space)
+    read_address = address_reader(decoder, space)
 
     def execute(threads):
         addresses = read_address(threads)
@@ -134,7 +134,7 @@ def load_instruction(decoder):
 def store_instruction(decoder):
     space, _ = _qualifiers(decoder)
     kind = decoder.expect(*values.WORDS, *values.BYTES)
-    read_address = _address(decoder, space)
+    read_address = address_reader(decoder, space)
     readers = [decoder.bits_reader(kind, element) for element in _elements(decoder)]
     return lambda threads: store(
         threads, space, read_address(threads), np.stack([read(threads) for read in readers], 1)
@@ -147,7 +147,7 @@ def atomic(decoder):
     name = decoder.expect(*_ATOMICS)
     kind = decoder.expect(*values.HALVES) if decoder.accept("noftz") else decoder.expect(*values.WORDS)
     write = decoder.bits_writer(kind, None if decoder.opcode == "atom" else "_")
-    read_address = _address(decoder, space)
+    read_address = address_reader(decoder, space)
     readers = [decoder.reader(kind) for _ in range(2 if name == "cas" else 1)]
 
     def update(old, *operands):
@@ -205,7 +205,7 @@ def fence(decoder):
 @OPCODES("prefetch", "prefetchu")
 def prefetch(decoder):
     decoder.expect("L1", "L2", "L2::evict_last", "L2::evict_normal")
-    _address(decoder, decoder.accept("global"))
+    address_reader(decoder, decoder.accept("global"))
     return lambda threads: None
 
 
