@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 Code = TypeVar("Code")
 
+_DIALECTS: dict[str, Dialect] = {"cuda": "cuda", "hip": "hip"}
 _HIP_RUNTIME = os.path.join(INCLUDE_FOLDER, headers.HIP_RUNTIME)
 _THRUST = os.path.join(INCLUDE_FOLDER, "thrust", "detail", "config.h")
 _CUB = os.path.join(INCLUDE_FOLDER, "hipc_cub.h")
@@ -73,7 +74,7 @@ class ObjectFile:
     @property
     def dialect(self) -> Dialect | None:
         """None for plain C or C++."""
-        return "cuda" if self.language == "cuda" else "hip" if self.language == "hip" else None
+        return _DIALECTS.get(self.language or "")
 
     def abandon(self) -> None:
         """Stopping the compiler would leave its children writing to the folder that is about to be deleted."""

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from hipc.host import closures, launches
+from hipc.host import closures, extended_vectors, launches
 from hipc.host.assembly import SHADOW_SUFFIX
 from hipc.host.text import HostText
 from hipc.parsing import outline
@@ -165,6 +165,10 @@ class _Rewriter:
         return True
 
     def _mention(self, span: Span) -> None:
+        """Note that this text stays."""
+        for at in range(span.start, span.end):
+            if self.texts[at] in extended_vectors.ATTRIBUTE_NAMES:
+                extended_vectors.rewrite(self.host, at)
         names = set(span.texts) - self.mentioned
         self.mentioned |= names
         for name in names & self.optional.keys():

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "../../include/macros/cub.h"
-#include "../../include/third_party/cub_types.h"
 #include "cuda_runtime.h"
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "../../include/third_party/cub_types.h"
 #include "cuda_bf16.h"
 
 namespace cub {
@@ -64,10 +64,9 @@ template <class T, class In, class Op> T reduce_range(In in, size_t start, size_
 // A key's bits, changed so that they order as the keys do. -0.0 counts as 0.0.
 template <class Key> uint64_t radix_digits(Key key, int begin, int end) {
     using Bits = unsigned_of_size<sizeof(Key)>;
-    constexpr Bits sign = Bits(1) << (8 * sizeof(Key) - 1);
     Bits bits = __builtin_bit_cast(Bits, key);
-    if (!std::is_integral<Key>::value) bits = bits > sign ? Bits(~bits) : Bits(bits | sign);
-    else if (std::is_signed<Key>::value) bits ^= sign;
+    bool is_negative_zero = !std::is_integral<Key>::value && bits == cub::Traits<Key>::HIGH_BIT;
+    bits = cub::Traits<Key>::TwiddleIn(is_negative_zero ? 0 : bits);
     return end > begin ? uint64_t(bits) << (64 - end) >> (64 - end + begin) : 0;
 }
 

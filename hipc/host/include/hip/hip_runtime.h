@@ -13,4 +13,8 @@
 
 typedef unsigned char uchar;
 typedef unsigned long long ullong;
+
+#ifdef __HIPC_WARP_SIZE__
+static constexpr int warpSize = __HIPC_WARP_SIZE__;
+#endif
 #endif
