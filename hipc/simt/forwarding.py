@@ -1,4 +1,4 @@
-"""Store-to-load forwarding, and the removal of dead code.
+"""Store-to-load forwarding, the reuse of integer arithmetic, and the removal of dead code.
 
 LLVM would forward too, but too late: the other passes need to see through the slots that lowering makes for every
 parameter, reference and `this`.
@@ -7,13 +7,13 @@ parameter, reference and `this`.
 from __future__ import annotations
 
 from hipc import ir
-from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators
 from hipc.analysis.storage import Storage, Touch
 from hipc.ir import verifier
-from hipc.simt.instructions import is_pure
+from hipc.simt.instructions import is_collective, is_pure
 
 MAX_FORWARDED_WRITES = 32  # each load of a slot is compared with each write
+_POSITIONS = ("thread_index", "block_index", "block_size", "grid_size")
 
 
 def forward(function: ir.Function) -> None:
@@ -28,14 +28,36 @@ def forward(function: ir.Function) -> None:
         for slot in function.slots:
             if slot not in storage.escaped:
                 _forward_slot(storage.touches[slot], dominators, replacements, dead)
-        for instruction in instructions(function.blocks):
-            instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
-            if instruction in replacements:  # by a value that may itself be replaced, but earlier
-                replacements[instruction] = replacements.get(replacements[instruction], replacements[instruction])
-        sweep(function, dead)
         # An address that was kept in a slot no longer escapes.
         again = any(value.type == "ptr" for value in replacements)
+        for block in function.blocks:
+            _replace(block, replacements)
+        sweep(function, dead)
     verifier.after("forwarding", function)
+
+
+def _replace(block: ir.Block, replacements: dict[ir.Value, ir.Value]) -> None:
+    """Apply the replacements, and add those of arithmetic that the block has done already, as indices often are."""
+    known: dict[object, ir.Value] = {}
+    for instruction in block.instructions:
+        operands = instruction.operands = [replacements.get(operand, operand) for operand in instruction.operands]
+        if instruction in replacements:  # by a value that may itself be replaced, but earlier
+            replacements[instruction] = replacements.get(replacements[instruction], replacements[instruction])
+        elif operation := _integer_operation(instruction):
+            key = operation, instruction.type, *(each.value if type(each) is ir.Constant else each for each in operands)
+            if (first := known.setdefault(key, instruction)) is not instruction:
+                replacements[instruction] = first
+        elif type(instruction) is ir.Call or is_collective(instruction):
+            known.clear()  # a value would have to be carried to another region
+
+
+def _integer_operation(instruction: ir.Instruction) -> object:
+    """What an instruction does with its operands, if it is of a kind that indices are made of."""
+    if type(instruction) is ir.Binary and instruction.type in ("i32", "i64"):
+        return instruction.operator, instruction.no_overflow
+    if type(instruction) is ir.Primitive and instruction.row.name in _POSITIONS:
+        return instruction.row.name
+    return None
 
 
 def _forward_slot(
