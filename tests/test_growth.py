@@ -6,6 +6,7 @@ import threading
 import pytest
 
 import hipc
+from hipc.simt import flatten
 
 
 def kernel(body, before=""):
@@ -60,3 +61,23 @@ def test_a_repeated_call_is_not_resolved_again():
 
     hipc.compile(kernel(""), arch="sm_90")
     assert cost_of_more_calls(40) < 1.4 * cost_of_more_calls(10)
+
+
+def test_a_tree_of_calls_around_a_shuffle_is_linear_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(flatten, "MAX_REPEATED_LENGTH", 50)  # which is reached sooner, to keep the test quick
+
+    def tree(depth):
+        levels = [f"__device__ float f{n + 1}(float a) {{ return f{n}(a) * f{n}(a + 1); }}" for n in range(depth)]
+        leaf = "__device__ float f0(float a) { return __shfl_xor_sync(~0u, a, 1); }"
+        return kernel(f"x[threadIdx.x] = f{depth}(x[threadIdx.x]);", "\n".join([leaf, *levels]))
+
+    hipc.compile(tree(1))
+    assert calls_to_compile(tree(16)) < 4 * calls_to_compile(tree(8))
+
+
+def test_the_cpu_works_out_a_repeated_index_once():
+    def multiplications(terms):
+        source = kernel(f"x[threadIdx.x] = {repeat('x[threadIdx.x * n * n + #]', terms, ' + ')};")
+        return hipc.compile(source).llvm_ir.count(" mul i32 ")
+
+    assert multiplications(20) == multiplications(10) > 0

@@ -31,6 +31,7 @@ For both:
 
 For the CPU:
 
+    rolling      makes one call in a loop of several in a row, before a large function is inlined
     contraction  fuses multiplications and additions
     uniformity   decides what is kept once for a block, and what once for each thread
     versioning   adds copies of loops that are uniform for as long as all threads agree

@@ -11,10 +11,11 @@ rather than a crash.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
 from hipc import ir
-from hipc.analysis.flow import instructions
+from hipc.analysis.flow import direct_callee, instructions
 from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage
 from hipc.base.source import Token
@@ -32,11 +33,13 @@ from hipc.simt.instructions import (
     store,
     temporary,
 )
+from hipc.simt.rolling import roll_calls
 
 MAX_INLINED_LENGTH = 400
 # Recursion through a barrier or a warp operation is unrolled, until one of these is passed.
 MAX_UNROLLED_DEPTH = 24
 MAX_UNROLLED_LENGTH = 1500
+MAX_REPEATED_LENGTH = 2000  # past this, a function's successive calls share one inlined copy
 FUNCTION_ALIGNMENT = 16
 
 
@@ -125,6 +128,16 @@ class Inliner:
         return instruction
 
 
+class _Verbatim(Inliner):
+    """Copies a function, and inlines nothing."""
+
+    def __init__(self) -> None:
+        pass
+
+    def inlines(self, callee: ir.Value) -> bool:
+        return False
+
+
 class _CpuInliner(Inliner):
     """The CPU can cut only a kernel, so it inlines every barrier and warp operation, even through recursion."""
 
@@ -148,6 +161,22 @@ class _CpuInliner(Inliner):
         result = super().flat(function)
         self.done[result] = result
         return result
+
+    def expand(self, function: ir.Function) -> ir.Function:
+        counts = Counter(direct_callee(each) for each in instructions(function.blocks) if type(each) is ir.Call)
+        large = [callee for callee, count in counts.items() if callee and count > 1 and self.is_large(callee)]
+        if large:
+            function = _Verbatim().expand(function)
+            for callee in large:
+                roll_calls(function, callee)
+            verifier.after("rolling calls", function)
+        return super().expand(function)
+
+    def is_large(self, callee: ir.Function) -> bool:
+        """Whether it is to be inlined, though each copy is costly."""
+        if self.is_recursive(callee) or not self.inlines(callee):
+            return False
+        return length(self.flat(callee).blocks) > MAX_REPEATED_LENGTH
 
     def unroll(self, cycle: list[ir.Function]) -> None:
         message = "recursion through a barrier or a warp operation is too deep for the CPU target"
