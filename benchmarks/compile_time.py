@@ -31,8 +31,9 @@ LIBRARIES = {
         "NVRTC": lambda source: nvrtc.compile(source, NVIDIA),
     },
 }
+HIPC = Path(sysconfig.get_path("scripts"), "hipc")
 COMMANDS = {
-    "hipc": [Path(sysconfig.get_path("scripts"), "hipc"), "--arch", NVIDIA, "-o", "kernel.ptx", "kernel.cu"],
+    "hipc": [HIPC, "--arch", NVIDIA, "-o", "kernel.ptx", "kernel.cu"],
     "nvcc": [ptxas.find("nvcc"), "-ptx", f"-arch={NVIDIA}", "-o", "kernel.ptx", "kernel.cu"],
 }
 SCALED = ("saxpy", "softmax", "sgemm", "nbody")  # repeated, to make ever larger files
@@ -48,7 +49,7 @@ def warm(sources, repeats):
 
 def cold(sources, repeats):
     """The `hipc` command against `nvcc -ptx`, with the peak memory of all the processes of each."""
-    compileall.compile_dir(Path(hipc.__file__).parent, quiet=1)  # as pip does on installing
+    compile_bytecode()
     runners = [lambda source, command=command: _run(command, source) for command in COMMANDS.values()]
     times = {name: _race(runners, source, repeats) for name, source in sources.items()}
     _report(f"Cold command for {NVIDIA}", COMMANDS, times)
@@ -67,6 +68,11 @@ def scaling(sources, repeats):
         for copies in COPIES
     }
     warm(files, repeats)
+
+
+def compile_bytecode():
+    """As pip does on installing."""
+    compileall.compile_dir(Path(hipc.__file__).parent, quiet=1)
 
 
 def _race(compilers, source, repeats):
