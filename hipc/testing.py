@@ -111,7 +111,9 @@ def _arrays(launcher: Launcher, args: Sequence[Any]) -> dict[str, Array]:
 
 
 def _members(name: str, array: Array) -> Iterator[tuple[str, Array]]:
-    if array.dtype.names:
+    if array.dtype.names == ("bfloat16",):  # the upper half of a float, so that the tolerances apply to it
+        yield name, (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    elif array.dtype.names:
         for member in array.dtype.names:
             yield from _members(f"{name}.{member}", array[member])
     else:

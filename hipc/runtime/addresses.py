@@ -12,7 +12,9 @@ import numpy as np
 from hipc.abi.signatures import Layout
 from hipc.runtime.device import Array
 from hipc.runtime.device_arrays import device_array
+from hipc.runtime.errors import Mismatch
 from hipc.runtime.layouts import Dtype
+from hipc.runtime.tensors import is_tensor, tensor_memory
 
 
 class Known(NamedTuple):
@@ -59,9 +61,11 @@ def address(array: Any) -> int:
     From now on, and until the array's memory is freed, kernels may follow it: within the array's bounds on the CPU, and
     to a copy on a GPU. An array that is on a GPU already gives its address there.
     """
+    if is_tensor(array):
+        return _tensor_address(array)
     if not isinstance(array, np.ndarray):
         if not (on_device := device_array(array)):
-            raise TypeError(f"address takes a NumPy array or an array on a GPU, not {type(array).__name__}")
+            raise TypeError(f"address takes a NumPy array, a tensor or an array on a GPU, not {type(array).__name__}")
         if not on_device.contiguous:
             raise ValueError("address takes a C-contiguous array")
         return on_device.address
@@ -72,6 +76,17 @@ def address(array: Any) -> int:
         owner = owner.base
     _owners[array.ctypes.data, array.nbytes, array.flags.writeable, array.dtype] = owner
     return array.ctypes.data
+
+
+def _tensor_address(tensor: Any) -> int:
+    try:
+        memory = tensor_memory(tensor)
+    except Mismatch as mismatch:
+        raise ValueError(f"address {mismatch}") from None
+    if not isinstance(memory, np.ndarray):
+        return memory.address
+    _owners[memory.ctypes.data, memory.nbytes, True, memory.dtype] = tensor.untyped_storage()
+    return memory.ctypes.data
 
 
 def known_arrays(values: Iterable[object]) -> list[Known]:

@@ -13,15 +13,18 @@ from typing import Any
 import numpy as np
 
 from hipc.abi.signatures import Layout
+from hipc.base.diagnostics import counted
 from hipc.runtime.addresses import Known, Packed
 from hipc.runtime.device import Argument, Array
-from hipc.runtime.device_arrays import device_array
+from hipc.runtime.device_arrays import DLPACK_FORMATS, DeviceArray, device_array
+from hipc.runtime.errors import Mismatch
 from hipc.runtime.layouts import (
     Dtype,
     describe,
     dtype_of,
     fits,
     float_format,
+    is_accessor,
     is_const,
     is_number,
     is_small_float,
@@ -29,16 +32,13 @@ from hipc.runtime.layouts import (
     narrowed_integers,
     pointer_offsets,
 )
+from hipc.runtime.tensors import extent, is_tensor, tensor_memory
 
-FLOAT_FORMATS = {2: "e", 4: "f", 8: "d"}
+FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 NULL = bytes(8)
 VOID = Layout("void", "void", 0, 1)
 
 Memory = tuple[int, int] | None  # the device's, as in `hipc.runtime.device`
-
-
-class Mismatch(Exception):
-    """Its text completes a sentence that begins with the parameter's name."""
 
 
 def converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument]:
@@ -59,7 +59,7 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
     def convert(value: Any) -> Argument:
         if value is None:
             return NULL
-        array = value if isinstance(value, np.ndarray) else device_array(value) or host_array(value)
+        array = tensor_memory(value) if is_tensor(value) else _exported_memory(value)
         if array is None:
             raise Mismatch(f"needs an array or None, not {_kind(value)}")
         if isinstance(array, np.ndarray):
@@ -72,7 +72,9 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
             raise Mismatch("was given an array that is on another device than the kernel")
         if not accepts(array.dtype):
             wanted = "numbers" if element.kind == "void" else describe(element)
-            raise Mismatch(f"needs an array of {wanted}, not of {array.dtype}{_hint(array.dtype, element)}")
+            raise Mismatch(
+                f"needs an array of {wanted}, not of {_dtype_name(array.dtype)}{_hint(array.dtype, element)}"
+            )
         if not contiguous:
             raise Mismatch("needs a C-contiguous array; numpy.ascontiguousarray makes a copy that is")
         if not writeable and not const:
@@ -89,14 +91,19 @@ def _array_converter(layout: Layout, memory: Memory) -> Callable[[Any], Argument
     return convert
 
 
-def host_array(value: Any) -> Array | None:
+def _exported_memory(value: Any) -> Array | DeviceArray | None:
     """A view of anything that exports memory. Never a copy: the kernel's results would be lost in one."""
     if isinstance(value, np.ndarray):
         return value
     if isinstance(value, np.generic):
         return None
-    if hasattr(value, "__dlpack__"):
-        return np.from_dlpack(value)
+    try:
+        if on_device := device_array(value):
+            return on_device
+        if hasattr(value, "__dlpack__"):
+            return np.from_dlpack(value)
+    except (BufferError, RuntimeError) as error:
+        raise Mismatch(f"was given an array that cannot be shared: {error}") from None
     try:
         return np.asarray(memoryview(value))
     except TypeError:
@@ -109,6 +116,10 @@ def pack(layout: Layout, value: Any, memory: Memory) -> bytes:
         return SCALARS[layout.kind](layout, value)
     if layout.kind == "pointer":
         return _pointer(layout, value, memory)
+    if is_accessor(layout) and (is_tensor(value) or (isinstance(value, np.ndarray) and not value.dtype.names)):
+        return _accessor(layout, value, memory)
+    if is_tensor(value):
+        value = _tensor_value(value)
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if is_number(layout) and isinstance(value, numbers.Real):
@@ -122,9 +133,38 @@ def pack(layout: Layout, value: Any, memory: Memory) -> bytes:
     return _members(layout, value, memory)
 
 
+def _accessor(layout: Layout, value: Any, memory: Memory) -> bytes:
+    """PyTorch's `PackedTensorAccessor`: a pointer, and then the sizes and strides in elements."""
+    data, sizes, _ = (field.layout for field in layout.fields)
+    _array_converter(data, memory)(value if is_tensor(value) else np.empty(0, value.dtype))
+    (dimensions,) = dtype_of(sizes).shape
+    if value.ndim != dimensions:
+        raise Mismatch(f"needs {counted(dimensions, 'dimension')}, not {value.ndim}")
+    assert data.element and sizes.element
+    if value.itemsize != data.element.size:
+        raise Mismatch(f"needs elements of {data.element.size} bytes, not of {value.itemsize}")
+    shape = tuple(value.shape)
+    if is_tensor(value):
+        strides = value.stride()
+    elif any(stride < 0 or stride % value.itemsize for stride in value.strides):
+        raise Mismatch("needs an array whose strides are whole elements, and not negative")
+    else:
+        strides = tuple(stride // value.itemsize for stride in value.strides)
+        value = np.lib.stride_tricks.as_strided(value, (extent(shape, strides),), (value.itemsize,))
+    if extent(shape, strides) > np.iinfo(dtype_of(sizes.element)).max:
+        raise Mismatch(f"cannot index {extent(shape, strides)} elements with {sizes.element.spelling}")
+    return _members(layout, (value, shape, strides), memory)
+
+
+def _tensor_value(tensor: Any) -> Any:
+    """A copy of a tensor that is passed by value: a number, or a contiguous NumPy array."""
+    tensor_memory(tensor)  # refuses one that has no plain values
+    return tensor_memory(tensor.cpu().contiguous()) if tensor.ndim else tensor.item()
+
+
 def _integer(layout: Layout, value: Any) -> bytes:
     try:
-        number = operator.index(bool(value) if isinstance(value, np.bool_) else value)
+        number = value if type(value) is int else operator.index(bool(value) if isinstance(value, np.bool_) else value)
     except TypeError:
         raise Mismatch(f"needs an integer, not {_kind(value)}") from None
     try:
@@ -148,10 +188,13 @@ def _pointer(layout: Layout, value: Any, memory: Memory) -> bytes:
 
 
 def _float(layout: Layout, value: Any) -> bytes:
-    if not isinstance(value, float | numbers.Real):
-        raise Mismatch(f"needs a number, not {_kind(value)}")
+    if not isinstance(value, float):
+        if is_tensor(value) and not value.ndim:
+            value = _tensor_value(value)
+        if not isinstance(value, numbers.Real):
+            raise Mismatch(f"needs a number, not {_kind(value)}")
     try:
-        return struct.pack("<" + FLOAT_FORMATS[layout.size], float(value))
+        return struct.pack(FLOAT_FORMATS[layout.size], float(value))
     except OverflowError:
         raise Mismatch(f"cannot hold {value}") from None
 
@@ -215,6 +258,11 @@ def _members(layout: Layout, value: Any, memory: Memory) -> bytes:
 def _hint(dtype: Dtype, layout: Layout) -> str:
     name = misplaced_field(dtype, layout)
     return f": its field '{name}' is not where the member of that name is" if name else ""
+
+
+def _dtype_name(dtype: Dtype) -> str:
+    is_format = dtype.names and len(dtype.names) == 1 and dtype.names[0] in DLPACK_FORMATS.values()
+    return dtype.names[0] if dtype.names and is_format else str(dtype)
 
 
 def _kind(value: Any) -> str:

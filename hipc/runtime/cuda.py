@@ -26,12 +26,15 @@ class CudaDevice(GpuDevice):
         device = driver.current_device()
         self.memory = (CUDA, device)
         self.shared_limit = driver.get("device_attribute", MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device, result=c_int)
-        super().__init__(binary, driver, partial(_current, driver, driver.get("primary_context", device)))
+        self.context = driver.get("primary_context", device)
+        super().__init__(binary, driver, partial(_current, driver, self.context))
 
-    def prepare(self, function: int, shared_mem: int) -> None:
+    def is_current(self) -> bool:
+        return self.driver.get("current_context") == self.context
+
+    def allow_shared(self, function: int, shared_mem: int) -> None:
         """A kernel gets more than 48 KiB only if it asks."""
-        if shared_mem:
-            self.driver.call("set_kernel_attribute", function, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_mem)
+        self.driver.call("set_kernel_attribute", function, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_mem)
 
 
 @contextmanager

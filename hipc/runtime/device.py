@@ -9,7 +9,7 @@ import numpy as np
 
 from hipc.abi.cpu import MAX_SHARED
 from hipc.runtime.device_arrays import DeviceArray
-from hipc.runtime.errors import Index
+from hipc.runtime.errors import Index, LaunchError
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Argument = bytes | Array | DeviceArray  # a value's bytes, or the contiguous memory that a pointer points to
@@ -27,6 +27,12 @@ class Device(Protocol):
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         """Run a kernel to its end, and leave its results in the arrays."""
+
+    def enqueue(
+        self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int, stream: int
+    ) -> None:
+        """Put a launch on a stream, and return at once."""
+        raise LaunchError("only a launch on an AMD or NVIDIA GPU takes a stream")
 
     def read(self, symbol: str, size: int) -> bytes:
         """A variable's bytes."""

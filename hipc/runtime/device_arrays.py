@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import sys
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p, py_object
 from typing import Any, NamedTuple
@@ -47,6 +48,8 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_
 
 def device_array(value: Any) -> DeviceArray | None:
     """None if the value is no array on a GPU."""
+    if type(value) is getattr(sys.modules.get("cupy"), "ndarray", None) and value.size:
+        return _cupy_array(value)
     place = None
     if hasattr(value, "__dlpack_device__"):
         kind, number = map(int, value.__dlpack_device__())
@@ -66,10 +69,21 @@ def device_array(value: Any) -> DeviceArray | None:
     tensor = _Tensor.from_address(_capsule_pointer(capsule, b"dltensor"))
     dtype = np.dtype(f"{DLPACK_KINDS.get(tensor.code, 'V')}{tensor.bits // 8}")
     if tensor.code in DLPACK_FORMATS:
-        dtype = np.dtype([(DLPACK_FORMATS[tensor.code], dtype)])
+        dtype = opaque_format(DLPACK_FORMATS[tensor.code], dtype.itemsize)
     strides = tensor.strides[: tensor.ndim] if tensor.strides else None
     dense = _is_dense(tensor.shape[: tensor.ndim], strides, 1)
     return DeviceArray((tensor.data or 0) + tensor.byte_offset, dtype, dense, True, place, capsule)
+
+
+def opaque_format(name: str, size: int) -> np.dtype[Any]:
+    return np.dtype([(name, f"V{size}")])
+
+
+def _cupy_array(array: Any) -> DeviceArray:
+    """Its exports would cost more than the rest of a launch."""
+    pointer = array.data
+    kind = ROCM if sys.modules["cupy"].cuda.runtime.is_hip else CUDA
+    return DeviceArray(pointer.ptr, array.dtype, array.flags.c_contiguous, True, (kind, pointer.device_id), array)
 
 
 def _is_dense(shape: Sequence[int], strides: Sequence[int] | None, unit: int) -> bool:

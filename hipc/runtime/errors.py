@@ -12,6 +12,10 @@ class LaunchError(Exception):
     """A kernel could not be started: the call does not fit its signature, or the device refused."""
 
 
+class Mismatch(Exception):
+    """A value does not fit. Its text completes a sentence that begins with the parameter's name, in a `LaunchError`."""
+
+
 class UnknownName(LaunchError, KeyError):
     """A module has no such kernel or variable."""
 

@@ -67,6 +67,12 @@ def is_small_float(layout: Layout) -> bool:
     return layout.kind == "record" and bool(SMALL_FLOATS.match(layout.spelling.removeprefix("const ")))
 
 
+def is_accessor(layout: Layout) -> bool:
+    """Whether it is PyTorch's `PackedTensorAccessor`, under any of its names."""
+    members = [(field.name, field.layout.kind) for field in layout.fields]
+    return members == [("data_", "pointer"), ("sizes_", "array"), ("strides_", "array")]
+
+
 def is_number(layout: Layout) -> bool:
     """Whether it is one half or bfloat16, which Python gives and takes by its value."""
     return is_small_float(layout) and layout.size == 2 and "fp8" not in layout.spelling
@@ -83,6 +89,8 @@ def float_format(layout: Layout) -> str:
 def describe(layout: Layout) -> str:
     """The dtype that a message asks for."""
     dtype = dtype_of(layout).base
+    if is_small_float(layout):
+        return f"{float_format(layout)}, or its bits as unsigned integers"
     return f"the dtype {dtype}" if dtype.names else str(dtype)
 
 

@@ -12,10 +12,11 @@ import numpy as np
 from hipc.abi.signatures import Field, Kernel, Named, named
 from hipc.base.diagnostics import counted
 from hipc.binary import Binary
-from hipc.runtime.arguments import Mismatch, converter, pack
+from hipc.runtime.arguments import converter, pack
 from hipc.runtime.device import Argument, Device
-from hipc.runtime.errors import Index, LaunchError, UnknownName
+from hipc.runtime.errors import Index, LaunchError, Mismatch, UnknownName
 from hipc.runtime.layouts import Dtype, dtype_of, float_format, is_const, is_number
+from hipc.runtime.streams import stream_handle
 from hipc.targets import MAX_BLOCK_THREADS
 
 Shape = int | Sequence[int]
@@ -69,12 +70,13 @@ class Module:
 
 
 class Launcher:
-    """One kernel. Calling it runs it to its end."""
+    """One kernel. Calling it runs it to its end, or puts it on a stream."""
 
     def __init__(self, kernel: Kernel, device: Device) -> None:
         self.kernel = kernel
         self.device = device
         self._converters = [converter(parameter.layout, device.memory) for parameter in kernel.parameters]
+        self._max_threads = min(kernel.max_threads or MAX_BLOCK_THREADS, MAX_BLOCK_THREADS)
 
     def __repr__(self) -> str:
         return f"<hipc kernel {_signature(self.kernel)}>"
@@ -86,27 +88,37 @@ class Launcher:
             raise UnknownName(f"{_signature(self.kernel)} has no parameter {parameter!r}")
         return dtype_of(layouts[parameter].element or layouts[parameter])
 
-    def __call__(self, grid: Shape, block: Shape, args: Sequence[Any] = (), shared_mem: int = 0) -> None:
+    def __call__(
+        self, grid: Shape, block: Shape, args: Sequence[Any] = (), shared_mem: int = 0, stream: Any = None
+    ) -> None:
         kernel = self.kernel
         grid = self._extents("grid", grid, MAX_GRID)
         block = self._extents("block", block, MAX_BLOCK)
         threads = math.prod(block)
-        limit = min(kernel.max_threads or MAX_BLOCK_THREADS, MAX_BLOCK_THREADS)
+        limit = self._max_threads
         if threads > limit:
             source = "its __launch_bounds__ allow" if limit < MAX_BLOCK_THREADS else "the limit is"
             raise self._error(f"the block {block} has {threads} threads, and {source} {limit}")
-        if not isinstance(shared_mem, int | np.integer) or shared_mem < 0:
+        if not isinstance(shared_mem, (int, np.integer)) or shared_mem < 0:
             raise self._error(f"shared_mem must be a number of bytes, not {shared_mem!r}")
         if int(shared_mem) + kernel.static_shared > self.device.shared_limit:
             raise self._error(
                 f"shared_mem={shared_mem} and {kernel.static_shared} static bytes are more than the "
                 f"{self.device.shared_limit} bytes of shared memory that a block can have"
             )
-        self.device.launch(kernel.symbol, grid, block, self.convert(args), int(shared_mem))
+        arguments = self.convert(args)
+        if stream is None:
+            self.device.launch(kernel.symbol, grid, block, arguments, int(shared_mem))
+            return
+        try:
+            handle = stream_handle(stream)
+        except Mismatch as mismatch:
+            raise self._error(f"stream {mismatch}") from None
+        self.device.enqueue(kernel.symbol, grid, block, arguments, int(shared_mem), handle)
 
     def convert(self, args: Sequence[Any]) -> list[Argument]:
         kernel = self.kernel
-        if not isinstance(args, tuple | list):
+        if not isinstance(args, (tuple, list)):
             raise self._error(f"args must be a tuple, not {type(args).__name__}")
         if len(args) != len(self._converters):
             count = counted(len(self._converters), "argument")
@@ -122,8 +134,11 @@ class Launcher:
         return arguments
 
     def _extents(self, what: str, shape: Shape, limits: Index) -> Index:
+        plain = shape[0] if type(shape) is tuple and len(shape) == 1 else shape
+        if type(plain) is int and 0 < plain <= limits[0]:  # the usual case, which a launch on a stream needs quickly
+            return plain, 1, 1
         try:
-            sizes = [*map(operator.index, shape if isinstance(shape, tuple | list) else (shape,))]
+            sizes = [*map(operator.index, shape if isinstance(shape, (tuple, list)) else (shape,))]
         except TypeError:
             sizes = []
         if not 1 <= len(sizes) <= 3:

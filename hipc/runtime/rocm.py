@@ -29,10 +29,21 @@ class RocmDevice(GpuDevice):
     def __init__(self, binary: Binary) -> None:
         driver = HipDriver()
         device = driver.get("current_device", result=c_int)
+        self.number = device
         self.memory = (ROCM, device)
         self.shared_limit = binary.configuration.target.static_shared_limit
         super().__init__(binary, driver, partial(_current, driver, device))
         self.faults = FaultRecord(binary, self)
+
+    def is_current(self) -> bool:
+        return self.driver.get("current_device", result=c_int) == self.number
+
+    def enqueue(
+        self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int, stream: int
+    ) -> None:
+        with self.faults.lock:
+            self.faults.stop_watching()
+            super().enqueue(symbol, grid, block, arguments, shared_mem, stream)
 
     def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
         with self.faults.watching(symbol):
@@ -48,11 +59,19 @@ class FaultRecord:
         self.lock = Lock()
         symbols = elf.read(binary.data).symbols
         self.address = next((symbol.value for symbol in symbols if symbol.name == SYMBOL.encode()), None)
+        self.is_watched = False
         if self.address is not None:
             self.clear()
 
     def clear(self) -> None:
         self.device.write(SYMBOL, WATCHING.ljust(RECORD.size, b"\0"))
+        self.is_watched = True
+
+    def stop_watching(self) -> None:
+        """Nobody reads the record after a launch on a stream, so its kernel must trap as under any other host."""
+        if self.is_watched:
+            self.device.write(SYMBOL, bytes(RECORD.size))
+            self.is_watched = False
 
     @contextmanager
     def watching(self, symbol: str) -> Iterator[None]:
@@ -61,6 +80,8 @@ class FaultRecord:
             yield
             return
         with self.lock:
+            if not self.is_watched:
+                self.clear()
             yield
             _, cause, line, *position, file, condition = RECORD.unpack(self.device.read(SYMBOL, RECORD.size))
             if not cause:

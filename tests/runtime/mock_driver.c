@@ -45,12 +45,14 @@ enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_CONTEXT = 201, INVALID_PTX = 
 #define ON_DEVICE(address) ((uintptr_t)(address) >= SHIFT)
 
 int devices = 1, allocations, modules, counter, fault, contexts = NAME(0, 1), shared_allowed = 48 << 10;
+int waits;
+Stream last_stream;
 unsigned shape[7];
 int* bias;
 
 Status NAME(cuInit, hipInit)(unsigned flags) { return flags ? INVALID_VALUE : devices ? 0 : NO_DEVICE; }
 Status NAME(cuDeviceGetCount, hipGetDeviceCount)(int* count) { return *count = devices, 0; }
-Status NAME(cuCtxSynchronize, hipDeviceSynchronize)(void) { return fault; }
+Status NAME(cuCtxSynchronize, hipDeviceSynchronize)(void) { return waits++, fault; }
 Status NAME(cuModuleUnload, hipModuleUnload)(Module module) { return modules--, 0; }
 Status NAME(cuMemFree_v2, hipFree)(Address address) { return free(HOST(address)), allocations--, 0; }
 
@@ -90,8 +92,9 @@ static int gather(unsigned threads, void** rows) {
 Status NAME(cuLaunchKernel, hipModuleLaunchKernel)(Function function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
         unsigned by, unsigned bz, unsigned shared, Stream stream, void** parameters, void** extra) {
     struct { char c; int *in, *out; double d; } arguments;
+    last_stream = stream;
     if (HOST(function) == &bias) return fault = gather(bx, extra[1]), 0;
-    if (HOST(function) != shape || stream || parameters || !contexts || NAME(shared > shared_allowed, 0)) return INVALID_VALUE;
+    if (HOST(function) != shape || parameters || !contexts || NAME(shared > shared_allowed, 0)) return INVALID_VALUE;
     if (extra[0] != (void*)1 || extra[2] != (void*)2 || extra[4] != END) return INVALID_VALUE;
     if (*(size_t*)extra[3] != sizeof arguments) return INVALID_VALUE;
     memcpy(&arguments, extra[1], sizeof arguments);

@@ -13,7 +13,7 @@ import pytest
 
 import hipc
 from hipc.binary import Compiled
-from hipc.runtime import cuda, detection, drivers, rocm
+from hipc.runtime import cuda, detection, drivers, rocm, tensors
 from hipc.runtime import gpu as common
 from hipc.runtime.device_arrays import CUDA, ROCM
 from tests import devices
@@ -93,6 +93,82 @@ def test_device_arrays_are_not_copied(gpu):
     source, out = np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
     gpu.load()["step"](1, 4, (1, with_interface(source), Exported(out, (gpu.memory, 0)), 0))
     assert out.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [77, SimpleNamespace(cuda_stream=77), SimpleNamespace(ptr=77), SimpleNamespace(__cuda_stream__=lambda: (0, 77))],
+)
+def test_a_launch_on_a_stream_waits_for_nothing(gpu, stream):
+    module, source, out = gpu.load(), np.arange(4, dtype=np.int32), np.zeros(4, np.int32)
+    for constant in (1, 2):
+        module["step"](1, 4, (constant, with_interface(source), with_interface(out), 0), 60_000, stream=stream)
+    assert (out.tolist(), gpu.state("last_stream").value, gpu.state("waits").value) == ([2, 3, 4, 5], 77, 0)
+    assert gpu.state("contexts").value == (gpu.memory == ROCM)
+    module.read("counter")
+    assert gpu.state("waits").value == 1
+    del module
+    gc.collect()
+    assert (gpu.state("waits").value, gpu.state("modules").value) == (2, 0)
+
+
+def test_a_tensor_on_the_gpu_is_passed_by_its_address(gpu, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(tensors, "_memory", lambda number: (gpu.memory, number))
+
+    class OnGpu(torch.Tensor):
+        is_cuda, number = True, 0
+
+        def get_device(self):
+            return self.number
+
+        def data_ptr(self):
+            return super().data_ptr() + DEVICE_SHIFT
+
+    source, out, step = torch.arange(8, dtype=torch.int32), torch.zeros(4, dtype=torch.int32), gpu.load()["step"]
+    step(1, 4, (10, source[1::2].as_subclass(OnGpu), out.as_subclass(OnGpu), 0), stream=3)
+    assert out.tolist() == [11, 12, 13, 14]
+    step(1, 4, (20, source[2::2], out, 0))  # on the host, and so copied
+    assert out.tolist() == [22, 23, 24, 25]
+    OnGpu.number = 1
+    with pytest.raises(hipc.LaunchError, match="another device"):
+        step(1, 4, (0, source.as_subclass(OnGpu), out, 0))
+
+
+def test_a_launch_without_a_stream_waits_before_and_after(gpu):
+    array = np.zeros(4, np.int32)
+    gpu.load()["step"](1, 4, (1, with_interface(array), with_interface(array), 0))
+    assert (gpu.state("last_stream").value, gpu.state("waits").value) == (0, 2)
+
+
+def test_a_stream_is_refused_with_anything_on_the_host(gpu):
+    host = np.zeros(4, np.int32)
+    there, table = with_interface(host), with_interface(np.zeros(1, np.uint64))
+    with pytest.raises(hipc.LaunchError, match="must be on the GPU"):
+        gpu.load()["step"](1, 4, (1, there, host, 0), stream=0)
+    module = load(GATHER, arch=gpu.arch)
+    for out in host, hipc.address(host):
+        with pytest.raises(hipc.LaunchError, match="must be on the GPU"):
+            module["gather"](1, 1, ((table, out),), stream=0)
+    module.write("bias", host)
+    with pytest.raises(hipc.LaunchError, match="must be on the GPU"):
+        module["gather"](1, 1, ((table, there),), stream=0)
+    for stream in "default", -1, 1.0, True:
+        with pytest.raises(hipc.LaunchError, match="stream must be"):
+            gpu.load()["step"](1, 4, (1, there, there, 0), stream=stream)
+    with pytest.raises(hipc.LaunchError, match="only a launch on an AMD or NVIDIA GPU"):
+        load(SOURCE)["step"](1, 4, (1, host, host, 0), stream=0)
+
+
+@pytest.mark.parametrize("gpu", ["gfx942"], indirect=True)
+def test_a_kernel_on_a_stream_traps_rather_than_leave_a_fault_unread(gpu, monkeypatch):
+    watched, array = [], np.zeros(4, np.int32)
+    monkeypatch.setattr(rocm.RocmDevice, "write", lambda self, symbol, data: watched.append(data[0]))
+    monkeypatch.setattr(rocm.RocmDevice, "read", lambda self, symbol, size: bytes(size))
+    step = load(SOURCE.replace("out[", "assert(c); out["), arch=gpu.arch)["step"]
+    for stream in 5, 5, None, None:
+        step(1, 4, (1, with_interface(array), with_interface(array), 0), stream=stream)
+    assert watched == [1, 0, 1]
 
 
 GATHER = """
