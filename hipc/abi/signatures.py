@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
+from hipc.targets import MAX_BLOCK_THREADS
+
 
 class Layout(NamedTuple):
     """The shape of a C++ type in memory. An enumeration is its integer, and an incomplete type is `void`."""
@@ -35,12 +37,15 @@ class Resources(NamedTuple):
     waves_per_simd: int | None = None  # the occupancy, at best
     max_waves_per_simd: int | None = None
     limited_by: str | None = None
+    # The launch that the occupancy is for
+    block_size: int | None = None
+    dynamic_shared_bytes: int | None = None
 
 
 class ResourceReport(Protocol):
     """What a target's code generator says of the kernels in a binary."""
 
-    def resources(self, symbol: str) -> Resources: ...
+    def resources(self, kernel: Kernel, block_size: int | None, shared_bytes: int) -> Resources: ...
 
 
 class Kernel(NamedTuple):
@@ -54,9 +59,17 @@ class Kernel(NamedTuple):
 
     @property
     def resources(self) -> Resources:
+        return self.resources_for()
+
+    def resources_for(self, block_size: int | None = None, shared_bytes: int = 0) -> Resources:
+        """For blocks of so many threads, or else as many as the kernel allows, with so much dynamic shared memory."""
+        if block_size is not None and not 1 <= block_size <= MAX_BLOCK_THREADS:
+            raise ValueError(f"block_size must be from 1 to {MAX_BLOCK_THREADS}, not {block_size}")
+        if shared_bytes < 0:
+            raise ValueError(f"shared_bytes cannot be {shared_bytes}")
         if self.report is None:
             return Resources(shared_bytes=self.static_shared)
-        return self.report.resources(self.symbol)
+        return self.report.resources(self, block_size, shared_bytes)
 
 
 class Variable(NamedTuple):

@@ -61,9 +61,10 @@ def build(request: Request) -> dict[str, bytes]:
             raise UsageError(f"'{output}' cannot be both the output and the dependency file")
         files[output] = data
     if request.report:
-        from hipc.command.report import FORMATS
+        from hipc.command.report import render
 
-        files[STANDARD_STREAM] = encode(FORMATS[request.report](dict(zip(archs, binaries, strict=True))))
+        by_arch = dict(zip(archs, binaries, strict=True))
+        files[STANDARD_STREAM] = encode(render(request.report, by_arch, request.block_size, request.shared_bytes or 0))
     outputs.protect([path, *headers], files)
     return files
 

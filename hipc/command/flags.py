@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from hipc.options import Options, UsageError
 from hipc.preprocessor.predefined import STANDARDS
+from hipc.targets import MAX_BLOCK_THREADS
 
 HELP = """\
 usage: hipc FILE... [options]                     compile CUDA or HIP
@@ -30,6 +31,7 @@ usage: hipc FILE... [options]                     compile CUDA or HIP
   --arch NAME[,NAME]     what to compile for; --list-archs lists the names
   --emit KIND            show a stage: preprocessed (-E), ast, ir, llvm or asm
   --report[=json]        print each kernel's use of the hardware
+  --block-size N  --shared-bytes N    the launch that the report assumes
   -x cuda|hip            the dialect, if the file's name does not tell
   --warp-size 32|64      the lanes in a warp
   --instantiate 'k<T>'   compile this instance of a template kernel
@@ -50,6 +52,8 @@ class Request:
     output: str | None = None
     emit: str = "binary"
     report: str | None = None
+    block_size: int | None = None
+    shared_bytes: int | None = None
     wants_ptx = False
     fast_math = False
     max_registers: int | None = None
@@ -137,6 +141,15 @@ def _choice(field: str, choices: Mapping[str, object]) -> Flag:
         setattr(request, field, choices[_one_of(flag, value, *choices)])
 
     return Flag(choose)
+
+
+def _number(field: str, least: int, most: int) -> Flag:
+    def store(request: Request, flag: str, value: str) -> None:
+        if not (value.isdecimal() and len(value) <= len(str(most)) and least <= int(value) <= most):
+            raise UsageError(f"{flag} takes a number from {least} to {most}, not '{value}'")
+        setattr(request, field, int(value))
+
+    return Flag(store)
 
 
 def _one_of(flag: str, value: str, *choices: str) -> str:
@@ -259,6 +272,8 @@ _TABLE: dict[str, Flag] = {
     "-ptx": _switch(wants_ptx=True),
     "-report -report=table -resource-usage -res-usage -Rpass-analysis=kernel-resource-usage": _switch(report="table"),
     "-report=json": _switch(report="json"),
+    "-block-size": _number("block_size", 1, MAX_BLOCK_THREADS),
+    "-shared-bytes": _number("shared_bytes", 0, 2**31 - 1),
     "-M -MM": _switch(emit="dependencies"),
     "-MD -MMD": _switch(write_dependencies=True),
     "-MF -dependency-output": _store("dependency_file"),
@@ -357,6 +372,8 @@ def parse(arguments: list[str]) -> Request:
             request.add_input(words.pop())
     for path in reversed(words[:-1]):
         request.add_input(path)
+    if not request.report and (request.block_size, request.shared_bytes) != (None, None):
+        raise UsageError("--block-size and --shared-bytes only describe a launch to --report")
     for flag, needed in request.needs_fast_math.items():
         if needed != request.fast_math:
             raise UsageError(f"'{flag}' is supported only {'with' if needed else 'without'} --use_fast_math")

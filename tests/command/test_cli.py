@@ -17,6 +17,7 @@ import hipc
 from hipc import cli
 from hipc.command import architectures, flags, rendering
 from hipc.targets import TARGETS
+from tests.oracles import ptxas
 
 KERNEL = """\
 #ifndef SCALE
@@ -264,16 +265,58 @@ def test_dependency_rules(command):
     assert Path("out.d").read_text() == "x y: \\\n  k.cu \\\n  a\\ $$b.h\na\\ $$b.h:\n"
 
 
-def test_report(command):
+def test_report(command, monkeypatch):
     source = "__global__ void k(int* x) { __shared__ int s[100]; s[x[0]] = 1; __syncthreads(); x[1] = s[x[2]]; }"
     Path("k.cu").write_text(source)
     (kernel,) = hipc.compile(source, arch="gfx942").kernels
     (row,) = json.loads(command("k.cu -arch gfx942 --report=json")[0])["kernels"]
     assert row == {"arch": "gfx942", "name": "k", "symbol": "_Z1kPi", **kernel.resources._asdict()}
     assert (row["shared_bytes"], row["scratch_bytes"], row["waves_per_simd"]) == (400, 0, 8)
+    monkeypatch.setenv("PATH", "")
     table = command("k.cu -arch sm_90 --report")[0]
+    assert "need a ptxas on the PATH" in table
     assert table.splitlines()[1].split() == ["sm_90", "unknown", "unknown", "400", *["unknown"] * 4, "k"]
     assert os.listdir() == ["k.cu"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "occupancy", "limit", "assumed"),
+    [
+        # gfx942 has 64 KiB of shared memory for four SIMDs, each of which has eight slots for waves of 64.
+        ("--kernel tile", "8/8", "wave slots", "1024 threads, or of a kernel's __launch_bounds__"),
+        ("--kernel tile --block-size 64", "1/8", "shared memory", "64 threads (--block-size)"),
+        ("--kernel tile --block-size 256", "2/8", "shared memory", "0 bytes"),
+        ("--kernel tile --block-size 256 --shared-bytes 16", "1/8", "shared memory", "16 bytes"),
+        ("--kernel tile --shared-bytes 40000", "0/8", "shared memory", "40000 bytes"),
+        ("--kernel plain --block-size 768", "6/8", "block size", "768 threads"),
+        ("--kernel plain --block-size 1024", "0/8", "launch bounds", "1024 threads"),
+    ],
+)
+def test_the_report_takes_the_launch_and_says_what_it_assumed(command, flags, occupancy, limit, assumed):
+    Path("k.cu").write_text("""
+        __global__ void tile(int* x) { __shared__ int s[8192]; s[x[0]] = 1; __syncthreads(); x[1] = s[x[2]]; }
+        __global__ void __launch_bounds__(768) plain(int* x) { *x = 1; }""")
+    _, row, _, *note = command(f"k.cu -arch gfx942 --report {flags}")[0].splitlines()
+    assert row.split()[6:] == [occupancy, *limit.split(), flags.split()[1]]
+    assert assumed in " ".join(note)
+
+
+@pytest.mark.skipif(not ptxas.find("ptxas"), reason="needs ptxas")
+def test_the_report_has_the_registers_and_spills_of_ptxas(command, monkeypatch):
+    Path("k.cu").write_text("""
+        extern "C" __global__ void light(int* x) { *x = 1; }
+        extern "C" __global__ void heavy(volatile float* x) {
+            float kept[80];
+            _Pragma("unroll") for (int i = 0; i < 80; i++) kept[i] = x[i];
+            _Pragma("unroll") for (int i = 0; i < 80; i++) x[i] = kept[79 - i];
+        }""")
+    monkeypatch.setenv("PATH", os.path.dirname(ptxas.find("ptxas")))
+    rows = json.loads(command("k.cu -arch sm_90 -maxrregcount 32 --report=json -o k.ptx")[0])["kernels"]
+    expected = ptxas.assemble(Path("k.ptx").read_bytes(), "sm_90").kernels
+    assert expected["heavy"].spill_stores > 0
+    assert {row["name"]: (row["registers"], row["scratch_bytes"], 4 * row["spilled_registers"]) for row in rows} == {
+        name: usage[:3] for name, usage in expected.items()
+    }
 
 
 def on_terminal(line, **environment):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from hipc.abi.signatures import Resources
+from hipc.abi.signatures import Kernel, Resources
 from hipc.backend import elf, metadata
 from hipc.targets import Target
 
@@ -21,22 +21,27 @@ class CodeObject(NamedTuple):
     data: bytes
     target: Target
 
-    def resources(self, symbol: str) -> Resources:
-        return measure(self.data, self.target)[symbol]
+    def resources(self, kernel: Kernel, block_size: int | None, shared_bytes: int) -> Resources:
+        return measure(self.data, self.target, block_size, shared_bytes)[kernel.symbol]
 
     def __repr__(self) -> str:
         return f"<code object for {self.target.name}>"
 
 
 @lru_cache(maxsize=1)  # a report asks for each kernel in turn
-def measure(code_object: bytes, target: Target) -> dict[str, Resources]:
+def measure(
+    code_object: bytes, target: Target, block_size: int | None = None, shared_bytes: int = 0
+) -> dict[str, Resources]:
     """By the kernels' symbols."""
     kernels = metadata.decode(elf.read(code_object).note)["amdhsa.kernels"]
-    return {kernel[".name"]: _resources(kernel, target) for kernel in kernels}
+    return {kernel[".name"]: _resources(kernel, target, block_size, shared_bytes) for kernel in kernels}
 
 
-def _resources(kernel: dict[str, int], target: Target) -> Resources:
-    limits = _occupancy_limits(kernel, target)
+def _resources(kernel: dict[str, int], target: Target, block_size: int | None, shared_bytes: int) -> Resources:
+    threads = block_size or kernel[".max_flat_workgroup_size"]
+    limits = _occupancy_limits(kernel, target, threads, shared_bytes)
+    if block_size:
+        limits |= _block_limits(kernel, target, block_size, min(limits.values()))
     tightest = min(limits, key=limits.__getitem__)
     return Resources(
         registers=kernel[".vgpr_count"],
@@ -47,10 +52,12 @@ def _resources(kernel: dict[str, int], target: Target) -> Resources:
         waves_per_simd=limits[tightest],
         max_waves_per_simd=target.unit.wave_slots,
         limited_by=tightest,
+        block_size=threads,
+        dynamic_shared_bytes=shared_bytes,
     )
 
 
-def _occupancy_limits(kernel: dict[str, int], target: Target) -> dict[str, int]:
+def _occupancy_limits(kernel: dict[str, int], target: Target, threads: int, shared_bytes: int) -> dict[str, int]:
     """How many waves each resource would allow on one SIMD."""
     unit, wave_size = target.unit, kernel[".wavefront_size"]
     widening = wave_size // target.wave_size  # a wave of twice the default size takes two registers for each
@@ -60,11 +67,21 @@ def _occupancy_limits(kernel: dict[str, int], target: Target) -> dict[str, int]:
     if unit.pools_scalar_registers:
         fitting = (waves for most, waves in _WAVES_BY_SCALAR_REGISTERS.items() if kernel[".sgpr_count"] <= most)
         limits["scalar registers"] = next(fitting, _FEWEST_WAVES)
-    if shared := kernel[".group_segment_fixed_size"]:
-        blocks = unit.shared_memory // shared
-        waves = blocks * _ceiling(kernel[".max_flat_workgroup_size"], wave_size)
-        limits["shared memory"] = _ceiling(waves, _SIMDS)
+    if shared := kernel[".group_segment_fixed_size"] + shared_bytes:
+        blocks = unit.shared_memory // shared if shared <= target.static_shared_limit else 0
+        limits["shared memory"] = _ceiling(blocks * _ceiling(threads, wave_size), _SIMDS)
     return limits
+
+
+def _block_limits(kernel: dict[str, int], target: Target, threads: int, allowed: int) -> dict[str, int]:
+    """A compute unit holds only whole blocks. `allowed` is the waves on each SIMD that the other resources leave."""
+    if threads > kernel[".max_flat_workgroup_size"]:
+        return {"launch bounds": 0}
+    waves = _ceiling(threads, kernel[".wavefront_size"])
+    blocks = allowed * _SIMDS // waves
+    if waves > 1:  # each such block takes one of the unit's barriers
+        blocks = min(blocks, 32 if target.generation >= 10 else 16)
+    return {"block size": _ceiling(blocks * waves, _SIMDS)}
 
 
 def _ceiling(dividend: int, divisor: int) -> int:

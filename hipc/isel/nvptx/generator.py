@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from hipc import ir
+from hipc.abi.signatures import ResourceReport
 from hipc.analysis import memory
 from hipc.base.source import Token
 from hipc.isel.generator import Code, Form, Generator, can_inline_everything
-from hipc.isel.nvptx import bit_counts, pipeline, ptx_version, ptxas_faults, strides
+from hipc.isel.nvptx import bit_counts, pipeline, ptx_version, ptxas_faults, resources, strides
 from hipc.isel.nvptx.emitter import NvptxEmitter
 
 # What a later part has in common with the first: the heading, and the variables that it only refers to.
@@ -47,3 +48,6 @@ class NvptxGenerator(Generator):
             return super().join(parts, form)
         ptx = parts[0] + b"".join(_REPEATS.sub(b"", each) for each in parts[1:])
         return ptx_version.declare(ptxas_faults.avoid(ptx))
+
+    def resource_report(self, binary: bytes) -> ResourceReport:
+        return resources.Ptx(binary, self.target)
