@@ -86,6 +86,7 @@ def assert_mentions_its_lines(report, mistake):
         ("assertion", "assertion failed: value == 1"),
         ("race", "races with another thread's write"),
         ("host_reads", "host code touches device memory"),
+        ("after_many_launches", "host code touches device memory"),
         ("host_writes", "host code touches device memory"),
         ("freed_managed", "host code touches managed memory that has been freed"),
         ("double_free", "double free"),

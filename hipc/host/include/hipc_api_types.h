@@ -148,6 +148,15 @@ typedef struct CUuuid_st {
     char bytes[16];
 } cudaUUID_t;
 
+// HIP's list of what device code can do.
+typedef struct hipDeviceArch_t {
+    unsigned hasGlobalInt32Atomics : 1, hasGlobalFloatAtomicExch : 1, hasSharedInt32Atomics : 1;
+    unsigned hasSharedFloatAtomicExch : 1, hasFloatAtomicAdd : 1, hasGlobalInt64Atomics : 1, hasSharedInt64Atomics : 1;
+    unsigned hasDoubles : 1, hasWarpVote : 1, hasWarpBallot : 1, hasWarpShuffle : 1, hasFunnelShift : 1;
+    unsigned hasThreadFenceSystem : 1, hasSyncThreadsExt : 1, has3dGrid : 1, hasSurfaceFuncs : 1;
+    unsigned hasDynamicParallelism : 1;
+} hipDeviceArch_t;
+
 typedef struct cudaDeviceProp {
     char name[256];
     cudaUUID_t uuid;
@@ -169,6 +178,7 @@ typedef struct cudaDeviceProp {
     char gcnArchName[256];
     size_t maxSharedMemoryPerMultiProcessor;
     int clockInstructionRate;
+    hipDeviceArch_t arch;
 } cudaDeviceProp;
 
 typedef enum cudaComputeMode {

@@ -1,6 +1,7 @@
 // Opening the device, choosing among several, and their properties and limits.
 
 #include <atomic>
+#include <cstring>
 
 #include "runtime.h"
 
@@ -145,6 +146,9 @@ cudaError_t read_properties(cudaDeviceProp& properties, int ordinal) {
     FROM(memoryPoolsSupported, MemoryPoolsSupported);
 #undef FROM
     if (!properties.clockInstructionRate) properties.clockInstructionRate = properties.clockRate;
+    // hipc has all but two of these features on every device.
+    memset(&properties.arch, 0xFF, sizeof properties.arch);
+    properties.arch.hasSurfaceFuncs = properties.arch.hasDynamicParallelism = 0;
     return cudaSuccess;
 }
 
@@ -162,7 +166,7 @@ cudaError_t enter() {
 
 int current_device() { return chosen_device; }
 
-cudaError_t after_waiting(cudaError_t status) { return status ? status : device.collect_fault(); }
+cudaError_t after_waiting(cudaError_t status) { return status ? status : device.finish_wait(); }
 
 }  // namespace hipc
 

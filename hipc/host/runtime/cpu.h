@@ -79,6 +79,8 @@ struct DeviceAccess {
     ~DeviceAccess();
 };
 
+void seal_after_wait();
+
 // cpu_streams.cpp
 
 using Work = std::function<cudaError_t()>;

@@ -131,7 +131,10 @@ cudaError_t hipc::open_cpu() {
     };
     device.get_limit = cpu::get_limit;
     device.set_limit = cpu::set_limit;
-    device.collect_fault = [] { return cudaSuccess; };  // the launch itself has reported it
+    device.finish_wait = [] {
+        cpu::seal_after_wait();
+        return cudaSuccess;  // a launch reports its own fault
+    };
     cpu::open_memory();
     cpu::open_streams();
     cpu::open_kernels();

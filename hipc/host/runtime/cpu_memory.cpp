@@ -25,8 +25,8 @@ constexpr size_t ALIGNMENT = 256, MAX_MARGIN = 1 << 20, MAX_STRING = 1 << 20;
 constexpr size_t REMEMBERED_FREES = 4096;
 constexpr uintptr_t NULL_PAGE_END = 1 << 16, ADDRESS_SPACE_END = uintptr_t(1) << 47;
 // Sealing costs more the more pages are in use. It is skipped while it has had more than this much of the time.
-constexpr auto SEALING_ALLOWANCE = std::chrono::milliseconds(10);
-constexpr int SEALING_SHARE = 16;
+constexpr auto SEALING_ALLOWANCE = std::chrono::milliseconds(4);
+constexpr int SEALING_SHARE = 32;
 
 struct Memory {
     const bool has_checks = program_facts().checks != Checks::none;
@@ -40,7 +40,9 @@ struct Memory {
     uintptr_t arena_start = 0, arena_end = 0, next_slot = 0;
     bool is_sealed = true;
     const Clock::time_point opened = Clock::now();
-    Clock::duration time_sealing = {};
+    // Waits have an account of their own, so that a loop of launches cannot use up what the wait after it needs.
+    Clock::duration spent_after_work = {}, spent_after_waits = {};
+    Clock::duration* account = &spent_after_work;  // of the last sealing, which also pays for undoing it
     struct sigaction next_handler = {};
 };
 
@@ -104,12 +106,16 @@ void set_sealed(bool sealed) {
     if (mprotect(pointer_to(memory->arena_start), size, sealed ? PROT_NONE : PROT_READ | PROT_WRITE))
         stop(std::string("cannot change the protection of device memory: ") + strerror(errno));
     memory->is_sealed = sealed;
-    memory->time_sealing += thread_time() - start;
+    *memory->account += thread_time() - start;
 }
 
-bool should_seal() {
-    return memory->has_checks && !shares_memory() &&
-           memory->time_sealing < SEALING_ALLOWANCE + (Clock::now() - memory->opened) / SEALING_SHARE;
+// Leaves the arena as host code should find it.
+void return_to_host(Clock::duration& account) {
+    if (!memory->arena_start) return;
+    if (!memory->has_checks || shares_memory()) return set_sealed(false);
+    if (memory->is_sealed || account > SEALING_ALLOWANCE + (Clock::now() - memory->opened) / SEALING_SHARE) return;
+    memory->account = &account;
+    set_sealed(true);
 }
 
 // Pages that nothing touches cost nothing. The spare room keeps freed addresses out of use.
@@ -166,7 +172,7 @@ cudaError_t allocate(void** pointer, size_t size) {
     memory->next_slot = slot + slot_size;
     memory->used += size;
     add({Allocation::DEVICE, slot + margin, size, slot, slot + slot_size, trace_if_checking()});
-    set_sealed(should_seal());
+    return_to_host(memory->spent_after_work);
     *pointer = pointer_to(slot + margin);
     return cudaSuccess;
 }
@@ -373,8 +379,11 @@ DeviceAccess::DeviceAccess() {
     if (memory->arena_start) set_sealed(false);
 }
 
-DeviceAccess::~DeviceAccess() {
-    if (memory->arena_start) set_sealed(should_seal());
+DeviceAccess::~DeviceAccess() { return_to_host(memory->spent_after_work); }
+
+void seal_after_wait() {
+    LOCK_DEVICE;
+    return_to_host(memory->spent_after_waits);
 }
 
 const Allocation* allocation_near(uintptr_t address) {

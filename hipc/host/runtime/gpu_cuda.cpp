@@ -130,6 +130,6 @@ cudaError_t hipc::open_cuda(std::string& problem) {
     device.describe_pointer = cuda::describe_pointer;
     device.copy = cuda::copy;
     device.load = cuda::load;
-    device.collect_fault = [] { return cudaSuccess; };  // the driver reports it
+    device.finish_wait = [] { return cudaSuccess; };  // the driver reports it
     return cudaSuccess;
 }

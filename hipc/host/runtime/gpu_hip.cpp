@@ -305,6 +305,6 @@ cudaError_t hipc::open_hip(std::string& problem) {
     device.copy = hip::copy;
     device.load = hip::load;
     device.set_kernel_attribute = hip::set_kernel_attribute;
-    device.collect_fault = hip::collect_fault;
+    device.finish_wait = hip::collect_fault;
     return cudaSuccess;
 }

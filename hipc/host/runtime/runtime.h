@@ -168,8 +168,8 @@ struct Device {
     cudaError_t (*launch)(const Kernel& kernel, const hipcConfiguration& configuration, void** arguments,
                           bool is_cooperative);
 
-    // After the host has waited for something: the failure of a kernel that the waiting call would not have reported.
-    cudaError_t (*collect_fault)();
+    // After the host has waited for something. Returns a kernel's failure that the wait would not have reported.
+    cudaError_t (*finish_wait)();
 };
 
 extern Device device;

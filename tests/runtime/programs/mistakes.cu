@@ -35,6 +35,11 @@ int main(int, char** words) {
     if (is("assertion")) check<<<1, 1>>>(2);  // assertion
     if (is("race")) race<<<1, 64>>>(device);  // race
     if (is("host_reads")) printf("%d\n", device[1]);  // host_reads
+    if (is("after_many_launches")) {
+        for (int round = 0; round < 20000; round++) fill<<<1, 8>>>(device);
+        cudaDeviceSynchronize();
+        printf("%d\n", device[1]);  // after_many_launches
+    }
     if (is("host_writes")) *(volatile int*)device = 1;  // host_writes
     if (is("freed_managed")) printf("%d\n", managed[1]);  // freed_managed
     if (is("double_free")) cudaFree(freed);  // double_free
