@@ -142,8 +142,8 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance);
 
 // Kernels
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
-                             size_t shared HIPC_DEFAULT(0), cudaStream_t stream HIPC_DEFAULT(0));
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared HIPC_DEFAULT(0),
+                             cudaStream_t stream HIPC_DEFAULT(0));
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                         size_t shared HIPC_DEFAULT(0), cudaStream_t stream HIPC_DEFAULT(0));
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
@@ -178,29 +178,38 @@ static inline cudaPitchedPtr make_cudaPitchedPtr(void* start, size_t pitch, size
 // C++ also takes typed pointers, and names variables and kernels directly.
 extern "C++" {
 
-template <class T> cudaError_t cudaMalloc(T** pointer, size_t size) { return cudaMalloc((void**)pointer, size); }
+template <class T>
+cudaError_t cudaMalloc(T** pointer, size_t size) {
+    return cudaMalloc((void**)pointer, size);
+}
 
-template <class T> cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
+template <class T>
+cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
     return cudaMallocPitch((void**)pointer, pitch, width, height);
 }
 
-template <class T> cudaError_t cudaMallocManaged(T** pointer, size_t size, unsigned flags = cudaMemAttachGlobal) {
+template <class T>
+cudaError_t cudaMallocManaged(T** pointer, size_t size, unsigned flags = cudaMemAttachGlobal) {
     return cudaMallocManaged((void**)pointer, size, flags);
 }
 
-template <class T> cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t stream) {
+template <class T>
+cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t stream) {
     return cudaMallocAsync((void**)pointer, size, stream);
 }
 
-template <class T> cudaError_t cudaMallocHost(T** pointer, size_t size, unsigned flags = 0) {
+template <class T>
+cudaError_t cudaMallocHost(T** pointer, size_t size, unsigned flags = 0) {
     return cudaHostAlloc((void**)pointer, size, flags);
 }
 
-template <class T> cudaError_t cudaHostAlloc(T** pointer, size_t size, unsigned flags = 0) {
+template <class T>
+cudaError_t cudaHostAlloc(T** pointer, size_t size, unsigned flags = 0) {
     return cudaHostAlloc((void**)pointer, size, flags);
 }
 
-template <class T> cudaError_t cudaHostGetDevicePointer(T** on_device, void* on_host, unsigned flags) {
+template <class T>
+cudaError_t cudaHostGetDevicePointer(T** on_device, void* on_host, unsigned flags) {
     return cudaHostGetDevicePointer((void**)on_device, on_host, flags);
 }
 
@@ -217,13 +226,18 @@ inline cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdv
     return cudaMemAdvise(pointer, size, advice, hipcDeviceAt(location));
 }
 
-template <class T> const void* hipcSymbol(const T& symbol) { return (const void*)__builtin_addressof(symbol); }
+template <class T>
+const void* hipcSymbol(const T& symbol) {
+    return (const void*)__builtin_addressof(symbol);
+}
 
-template <class T> cudaError_t cudaGetSymbolAddress(void** pointer, const T& symbol) {
+template <class T>
+cudaError_t cudaGetSymbolAddress(void** pointer, const T& symbol) {
     return cudaGetSymbolAddress(pointer, hipcSymbol(symbol));
 }
 
-template <class T> cudaError_t cudaGetSymbolSize(size_t* size, const T& symbol) {
+template <class T>
+cudaError_t cudaGetSymbolSize(size_t* size, const T& symbol) {
     return cudaGetSymbolSize(size, hipcSymbol(symbol));
 }
 
@@ -251,7 +265,9 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t size, si
     return cudaMemcpyFromSymbolAsync(to, hipcSymbol(symbol), size, offset, kind, stream);
 }
 
-inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) { return cudaEventCreateWithFlags(event, flags); }
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+    return cudaEventCreateWithFlags(event, flags);
+}
 
 inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, cudaGraphNode_t*, char*, size_t) {
     return cudaGraphInstantiateWithFlags(instance, graph, 0);
@@ -269,19 +285,23 @@ cudaError_t cudaLaunchCooperativeKernel(Kernel* kernel, dim3 grid, dim3 block, v
     return cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared, stream);
 }
 
-template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
     return cudaFuncGetAttributes(attributes, (const void*)kernel);
 }
 
-template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
     return cudaFuncSetAttribute((const void*)kernel, attribute, value);
 }
 
-template <class Kernel> cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
+template <class Kernel>
+cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
     return cudaFuncSetCacheConfig((const void*)kernel, preference);
 }
 
-template <class Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel* kernel, cudaSharedMemConfig bank_size) {
+template <class Kernel>
+cudaError_t cudaFuncSetSharedMemConfig(Kernel* kernel, cudaSharedMemConfig bank_size) {
     return cudaFuncSetSharedMemConfig((const void*)kernel, bank_size);
 }
 
@@ -290,7 +310,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel ke
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, shared);
 }
 
-template <class Function> size_t hipcCallWithThreads(void* function, int threads) {
+template <class Function>
+size_t hipcCallWithThreads(void* function, int threads) {
     return (*(Function*)function)(threads);
 }
 

@@ -18,8 +18,8 @@ void hipcRegisterKernel(hipcModule* module, const void* stub, const char* symbol
 void hipcRegisterVariable(hipcModule* module, const void* variable, const char* symbol);
 void hipcUnregisterModule(hipcModule* module);  // before a shared library is unloaded
 
-// `kernel<<<grid, block, shared, stream>>>(arguments)` pushes its configuration and then calls the stub. Each thread has
-// a stack of them, since an argument may itself launch a kernel.
+// `kernel<<<grid, block, shared, stream>>>(arguments)` pushes its configuration and then calls the stub. Each thread
+// has a stack of them, since an argument may itself launch a kernel.
 struct hipcConfiguration {
     unsigned grid[3], block[3];
     size_t shared;
@@ -29,8 +29,8 @@ struct hipcConfiguration {
 };
 void hipcPushConfiguration(const hipcConfiguration* configuration);
 
-// A stub's body: pops a configuration and launches. An error is left for `cudaGetLastError`. `sizes` has the size of each
-// argument as the host compiler sees it, and the program stops if the device code disagrees.
+// A stub's body: pops a configuration and launches. An error is left for `cudaGetLastError`. `sizes` has the size of
+// each argument as the host compiler sees it, and the program stops if the device code disagrees.
 void hipcLaunch(const void* stub, void** arguments, const size_t* sizes, size_t count);
 
 // Where host code finds a registered `__managed__` variable. Off the CPU, this stops the program.

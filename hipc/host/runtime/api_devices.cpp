@@ -33,7 +33,8 @@ cudaError_t open_family(Family family, std::string& problem) {
 cudaError_t open_once() {
     std::string problem;
     if (cudaError_t status = open_family(program_facts().family, problem)) {
-        complain(problem + "\n  To run this program on the CPU, rebuild it with --arch cpu, or with HIPC_ARCH=cpu set.");
+        complain(problem +
+                 "\n  To run this program on the CPU, rebuild it with --arch cpu, or with HIPC_ARCH=cpu set.");
         return status;
     }
     TRY(device.count(&device_count));
@@ -47,7 +48,8 @@ cudaError_t check_ordinal(int ordinal) {
 }
 
 // The body of a call that asks about a device, which need not be the current one.
-template <class Body> cudaError_t query(const void* result, int ordinal, Body body) {
+template <class Body>
+cudaError_t query(const void* result, int ordinal, Body body) {
     if (!result) return remember(cudaErrorInvalidValue);
     cudaError_t status = check_ordinal(ordinal);
     return remember(status ? status : body());

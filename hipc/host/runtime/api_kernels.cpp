@@ -26,9 +26,11 @@ cudaError_t check_shape(const Kernel& kernel, const hipcConfiguration& configura
     unsigned most = MAX_BLOCK_THREADS, rows = is_hip ? 65536 : 65535;
     size_t threads = size_t(block[0]) * block[1] * block[2];
     if (!is_within(grid, {INT_MAX, rows, rows}))
-        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration, "no grid can be " + shape_text(grid));
+        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
+                             "no grid can be " + shape_text(grid));
     if (!is_within(block, {most, most, is_hip ? most : 64}) || threads > most)
-        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration, "no block can be " + shape_text(block));
+        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
+                             "no block can be " + shape_text(block));
     if (threads > kernel.signature->max_threads)
         return refuse_launch(cudaErrorInvalidValue, kernel, configuration,
                              "its __launch_bounds__ do not allow a block of " + shape_text(block));
@@ -41,12 +43,14 @@ void check_argument_sizes(const Signature& kernel, const size_t* sizes, size_t c
         stop("host code and device code disagree on how many parameters " + kernel.name + " has");
     for (size_t index = 0; index < count; index++)
         if (sizes[index] != kernel.parameters[index].size)
-            stop("parameter " + std::to_string(index + 1) + " of " + kernel.name + " has " + std::to_string(sizes[index]) +
-                 " bytes in host code, and " + std::to_string(kernel.parameters[index].size) + " in device code");
+            stop("parameter " + std::to_string(index + 1) + " of " + kernel.name + " has " +
+                 std::to_string(sizes[index]) + " bytes in host code, and " +
+                 std::to_string(kernel.parameters[index].size) + " in device code");
 }
 
 // The body of a call on a kernel.
-template <class Body> cudaError_t on_kernel(const void* stub, Body body) {
+template <class Body>
+cudaError_t on_kernel(const void* stub, Body body) {
     return api([&] {
         Kernel kernel;
         TRY(find_kernel(&kernel, stub));
@@ -56,7 +60,8 @@ template <class Body> cudaError_t on_kernel(const void* stub, Body body) {
 
 cudaError_t launch_by_pointer(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared,
                               cudaStream_t stream, bool is_cooperative) {
-    hipcConfiguration configuration = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, nullptr, 0};
+    hipcConfiguration configuration = {
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, nullptr, 0};
     return on_kernel(stub, [&](const Kernel& kernel) {
         TRY(check_shape(kernel, configuration));
         if (!arguments && !kernel.signature->parameters.empty()) return cudaErrorInvalidValue;
@@ -106,7 +111,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
 }
 
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
-    return on_kernel(stub, [&](const Kernel& kernel) { return device.set_kernel_attribute(kernel.handle, attribute, value); });
+    return on_kernel(
+        stub, [&](const Kernel& kernel) { return device.set_kernel_attribute(kernel.handle, attribute, value); });
 }
 
 // These two are hints, which no result depends on. They go no further.
@@ -120,7 +126,8 @@ cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig) {
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads, size_t shared) {
     if (!blocks || threads <= 0) return remember(cudaErrorInvalidValue);
-    return on_kernel(stub, [&](const Kernel& kernel) { return device.occupancy(blocks, kernel.handle, threads, shared); });
+    return on_kernel(stub,
+                     [&](const Kernel& kernel) { return device.occupancy(blocks, kernel.handle, threads, shared); });
 }
 
 // The largest block among those that keep the most threads resident, and enough of them to fill the device.
@@ -132,7 +139,8 @@ cudaError_t hipcBestBlockSize(int* blocks, int* threads, const void* stub, size_
         int processors, warp = kernel.code->warp_size, most_resident = 0;
         TRY(device.kernel_attributes(&attributes, kernel));
         TRY(device.attribute(&processors, cudaDevAttrMultiProcessorCount, current_device()));
-        int largest = max_threads ? std::min(max_threads, attributes.maxThreadsPerBlock) : attributes.maxThreadsPerBlock;
+        int largest =
+            max_threads ? std::min(max_threads, attributes.maxThreadsPerBlock) : attributes.maxThreadsPerBlock;
         *blocks = *threads = 0;
         for (int size = largest; size > 0; size = (size - 1) / warp * warp) {
             int resident;

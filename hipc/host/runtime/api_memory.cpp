@@ -9,7 +9,8 @@ constexpr size_t PITCH_ALIGNMENT = 512;
 constexpr Order WAIT = {false, nullptr};
 
 // The body of a call that allocates. Asking for no bytes gives a null pointer.
-template <class Body> cudaError_t allocation(void** pointer, size_t size, Body body) {
+template <class Body>
+cudaError_t allocation(void** pointer, size_t size, Body body) {
     return api([&] {
         if (!pointer) return cudaErrorInvalidValue;
         *pointer = nullptr;
@@ -48,7 +49,8 @@ cudaError_t copy_volume(const cudaMemcpy3DParms* parameters, Order order) {
     if (!parameters) return cudaErrorInvalidValue;
     const auto& [from_array, from_corner, from, to_array, to_corner, to, extent, kind] = *parameters;
     if (from_array || to_array || !from.ptr || !to.ptr) return cudaErrorInvalidValue;
-    if (slices_overlap(from, from_corner, extent) || slices_overlap(to, to_corner, extent)) return cudaErrorInvalidValue;
+    if (slices_overlap(from, from_corner, extent) || slices_overlap(to, to_corner, extent))
+        return cudaErrorInvalidValue;
     for (size_t slice = 0; slice < extent.depth; slice++) {
         char *target = slice_start(to, to_corner, slice), *source = slice_start(from, from_corner, slice);
         TRY(copy_rows({target, to.pitch, source, from.pitch, extent.width, extent.height, kind}, order));
@@ -69,7 +71,8 @@ cudaError_t fill_volume(cudaPitchedPtr to, int byte, cudaExtent extent, Order or
     return cudaSuccess;
 }
 
-// The address of `size` bytes within a variable. The CPU's checks have more to say of an overrun, so they get to see it.
+// The address of `size` bytes within a variable. The CPU's checks have more to say of an overrun, so they get to see
+// it.
 cudaError_t locate_in_symbol(char** address, const void* symbol, size_t size, size_t offset) {
     void* start;
     size_t room;
@@ -122,7 +125,8 @@ cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
     if (!pointer) return remember(cudaErrorInvalidValue);
     *pointer = {nullptr, 0, extent.width, extent.height};
-    return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width, saturated_product(extent.height, extent.depth));
+    return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width,
+                           saturated_product(extent.height, extent.depth));
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
@@ -163,7 +167,8 @@ cudaError_t cudaHostUnregister(void* pointer) {
 }
 
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
-    return api([&] { return on_device && !flags ? device.mapped_address(on_device, on_host, 0) : cudaErrorInvalidValue; });
+    return api(
+        [&] { return on_device && !flags ? device.mapped_address(on_device, on_host, 0) : cudaErrorInvalidValue; });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
@@ -192,7 +197,8 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
-    return api([&] { return pool && value ? device.set_pool_attribute(pool, attribute, value) : cudaErrorInvalidValue; });
+    return api(
+        [&] { return pool && value ? device.set_pool_attribute(pool, attribute, value) : cudaErrorInvalidValue; });
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {

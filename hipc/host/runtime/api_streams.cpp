@@ -20,7 +20,8 @@ void call_stream_callback(void* argument) {
 bool is_built_in(cudaStream_t stream) { return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread; }
 
 // The body of a call on an event.
-template <class Body> cudaError_t on_event(cudaEvent_t event, Body body) {
+template <class Body>
+cudaError_t on_event(cudaEvent_t event, Body body) {
     return api([&] { return event ? body() : cudaErrorInvalidResourceHandle; });
 }
 
@@ -111,7 +112,8 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
     if (!milliseconds) return remember(cudaErrorInvalidValue);
-    return api([&] { return start && end ? device.elapsed_time(milliseconds, start, end) : cudaErrorInvalidResourceHandle; });
+    return api(
+        [&] { return start && end ? device.elapsed_time(milliseconds, start, end) : cudaErrorInvalidResourceHandle; });
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {

@@ -38,7 +38,8 @@ struct Remark {
 using Remarks = std::vector<Remark>;
 using Fields = std::vector<std::string>;
 
-template <class T> std::string bytes_of(const T* items, size_t count = 1) {
+template <class T>
+std::string bytes_of(const T* items, size_t count = 1) {
     return std::string(reinterpret_cast<const char*>(items), count * sizeof(T));
 }
 
@@ -125,6 +126,7 @@ constexpr int MAX_RESIDENT_BLOCKS = 256;  // that can wait for each other
 
 // `arguments` has the bytes of each, end to end.
 cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments);
+bool is_running_kernel();  // on this thread
 
 // cpu_printf.cpp
 

@@ -27,7 +27,9 @@ void* load_library(std::string_view bytes, std::string& path) {
     return library;
 }
 
-void* find_symbol(void* library, const std::string& symbol) { return dlsym(library, (cpu_abi::PREFIX + symbol).c_str()); }
+void* find_symbol(void* library, const std::string& symbol) {
+    return dlsym(library, (cpu_abi::PREFIX + symbol).c_str());
+}
 
 cudaError_t load(void** handle, const Code& code) {
     LOCK_DEVICE;
@@ -99,7 +101,8 @@ cudaError_t occupancy(int* blocks, void* handle, int threads, size_t shared) {
     TRY(device.attribute(&most_blocks, cudaDevAttrMaxBlocksPerMultiprocessor, 0));
     TRY(device.attribute(&most_threads, cudaDevAttrMaxThreadsPerMultiProcessor, 0));
     *blocks = std::min(most_blocks, most_threads / warp / ((threads + warp - 1) / warp));
-    if (size_t bytes = shared + kernel->signature->static_shared) *blocks = std::min<int>(*blocks, cpu_abi::MAX_SHARED / bytes);
+    if (size_t bytes = shared + kernel->signature->static_shared)
+        *blocks = std::min<int>(*blocks, cpu_abi::MAX_SHARED / bytes);
     return cudaSuccess;
 }
 
@@ -118,7 +121,8 @@ cudaError_t check_resources(const Kernel& kernel, const hipcConfiguration& confi
     return fits ? cudaSuccess : cudaErrorCooperativeLaunchTooLarge;
 }
 
-cudaError_t launch(const Kernel& kernel, const hipcConfiguration& configuration, void** arguments, bool is_cooperative) {
+cudaError_t launch(const Kernel& kernel, const hipcConfiguration& configuration, void** arguments,
+                   bool is_cooperative) {
     TRY(check_resources(kernel, configuration, is_cooperative));
     std::string values;
     for (const Parameter& parameter : kernel.signature->parameters)

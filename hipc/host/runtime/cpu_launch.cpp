@@ -71,6 +71,7 @@ class Run {
 public:
     Run(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments);
     cudaError_t perform();
+    static bool is_on_this_thread() { return part != nullptr; }
 
 private:
     // A thread's part in a run.
@@ -185,7 +186,8 @@ void Run::work() {
         workspace = std::move(idle.back());
         idle.pop_back();
     }
-    if (!workspace || workspace->memory.size < code.worker_size) workspace = std::make_unique<Workspace>(code.worker_size);
+    if (!workspace || workspace->memory.size < code.worker_size)
+        workspace = std::make_unique<Workspace>(code.worker_size);
     Worker& worker = workspace->worker;
     worker.host = reinterpret_cast<void*>(serve);
     worker.fuel = kernel.allowance ? kernel.allowance : FIRST_FUEL;
@@ -195,6 +197,7 @@ void Run::work() {
         call_watched(worker);
     else
         call(worker);
+    part = nullptr;
 
     lock.lock();
     if (kernel.allowance) kernel.allowance = std::max<int64_t>(worker.fuel, 1);
@@ -317,7 +320,8 @@ cudaError_t Run::report_fault() {
     std::string known;
     if (worker.known == reachable_extents().data()) known = bytes_of(reachable_extents().data(), worker.known_count);
     Fields request = {"fault", std::string(code.binary), kernel.signature->symbol, data, bytes_of(&worker), known};
-    add_remarks(request, {remark_at_launch(configuration, name + " was launched here, as " + launch_text(configuration))});
+    add_remarks(request,
+                {remark_at_launch(configuration, name + " was launched here, as " + launch_text(configuration))});
     std::optional<Fields> answer = ask_assistant(request);
     if (answer) {
         fflush(stdout);
@@ -331,6 +335,8 @@ cudaError_t Run::report_fault() {
 }
 
 }  // namespace
+
+bool is_running_kernel() { return Run::is_on_this_thread(); }
 
 cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments) {
     LOCK_DEVICE;

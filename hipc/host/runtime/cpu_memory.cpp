@@ -33,7 +33,7 @@ struct Memory {
     const size_t page = sysconf(_SC_PAGESIZE), total = page * sysconf(_SC_PHYS_PAGES);
 
     std::map<uintptr_t, Allocation> live;  // by start
-    std::deque<Allocation> freed;  // the latest first
+    std::deque<Allocation> freed;          // the latest first
     size_t used = 0;
     std::vector<cpu_abi::Extent> extents;  // of `live`, or empty if that has changed
 
@@ -55,7 +55,9 @@ uintptr_t number(const void* pointer) { return reinterpret_cast<uintptr_t>(point
 void* pointer_to(uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 bool in_arena(uintptr_t address) { return address >= memory->arena_start && address < memory->arena_end; }
-bool in_slot(const Allocation& each, uintptr_t address) { return address >= each.slot_start && address < each.slot_end; }
+bool in_slot(const Allocation& each, uintptr_t address) {
+    return address >= each.slot_start && address < each.slot_end;
+}
 bool has_own_mapping(const Allocation& each) { return each.kind == each.MANAGED || each.kind == each.PINNED; }
 bool is_only_on_device(const Allocation& each) { return each.kind == each.DEVICE || each.kind == each.VARIABLE; }
 
@@ -213,15 +215,18 @@ void release(Allocation allocation) {
 cudaError_t refuse_to_free(uintptr_t address) {
     const Allocation *live = allocation_near(address), *freed = live ? nullptr : freed_near(address);
     if (freed && freed->was_reset) return cudaErrorInvalidValue;
-    if (freed && freed->start == address) return mistake("double free: this " + kind_text(*freed) + " is already free", freed);
+    if (freed && freed->start == address)
+        return mistake("double free: this " + kind_text(*freed) + " is already free", freed);
     std::string what = "was not allocated by the runtime";
     if (live) what = (live->start == address ? "is " : "is not the start of its ") + kind_text(*live);
     if (memory->has_checks)
-        warn(with_history({{"this call cannot free " + address_text(address) + ", which " + what, Trace::here()}}, live));
+        warn(with_history({{"this call cannot free " + address_text(address) + ", which " + what, Trace::here()}},
+                          live));
     return cudaErrorInvalidValue;
 }
 
-template <class Test> cudaError_t free_if(void* pointer, Test suits) {
+template <class Test>
+cudaError_t free_if(void* pointer, Test suits) {
     LOCK_DEVICE;
     auto found = memory->live.find(number(pointer));
     if (found == memory->live.end() || !suits(found->second.kind)) return refuse_to_free(number(pointer));
@@ -318,17 +323,20 @@ cudaError_t check_side(const std::string& role, const void* pointer, size_t pitc
             return mistake("use after free: " + role + " is " + kind_text(*freed) + " that has been freed", freed);
         if (in_arena(address) || span >= ADDRESS_SPACE_END)
             return mistake("out-of-bounds: " + role + " is " + bytes_text(span) + " at " + address_text(address) +
-                               ", which is in no allocation", nullptr);
+                               ", which is in no allocation",
+                           nullptr);
         if (expected == Place::DEVICE && minds_direction)
             return mistake("wrong direction: " + role + " should be device memory, but is host memory", nullptr);
         return cudaSuccess;
     }
     if (expected == Place::HOST && is_only_on_device(*allocation) && minds_direction)
-        return mistake("wrong direction: " + role + " should be host memory, but is " + kind_text(*allocation), allocation);
+        return mistake("wrong direction: " + role + " should be host memory, but is " + kind_text(*allocation),
+                       allocation);
     if (!allocation_holding(pointer, span))
         return mistake("out-of-bounds: " + role + " is " + bytes_text(span) + " at offset " +
                            std::to_string(intptr_t(address - allocation->start)) + " of " + kind_text(*allocation) +
-                           " that has " + bytes_text(allocation->size), allocation);
+                           " that has " + bytes_text(allocation->size),
+                       allocation);
     return cudaSuccess;
 }
 
@@ -340,7 +348,8 @@ Place expected_place(cudaMemcpyKind kind, cudaMemcpyKind kind_that_has_it_on_hos
 cudaError_t copy_now(const Copy& copy) {
     LOCK_DEVICE;
     const auto& [to, to_pitch, from, from_pitch, width, height, kind] = copy;
-    TRY(check_side("the copy's destination", to, to_pitch, width, height, expected_place(kind, cudaMemcpyDeviceToHost)));
+    TRY(check_side("the copy's destination", to, to_pitch, width, height,
+                   expected_place(kind, cudaMemcpyDeviceToHost)));
     TRY(check_side("the copy's source", from, from_pitch, width, height, expected_place(kind, cudaMemcpyHostToDevice)));
     DeviceAccess access;
     is_copying = true;
@@ -360,17 +369,24 @@ cudaError_t fill_now(const Fill& fill) {
     return cudaSuccess;
 }
 
-// The thread was running host code, so it is as safe to report from here as from a call.
-void on_segmentation_fault(int, siginfo_t* information, void*) {
+// Returns only if the address is none of the runtime's business.
+void report_host_access(uintptr_t address) {
     LOCK_DEVICE;
-    uintptr_t address = number(information->si_addr);
     const Allocation *live = allocation_near(address), *freed = live ? nullptr : freed_near(address);
-    if (freed) mistake("use after free: host code touches " + kind_text(*freed) + " that has been freed", freed);
-    if (in_arena(address) && !is_copying)
-        mistake("host code touches device memory; copy it to the host first, or allocate it as managed memory", live);
     if (is_copying)
         mistake("out-of-bounds: the copy reaches " + address_text(address) + ", outside the host's memory", nullptr);
-    sigaction(SIGSEGV, &memory->next_handler, nullptr);  // the access is made again, and fails as it would have
+    if (freed) mistake("use after free: host code touches " + kind_text(*freed) + " that has been freed", freed);
+    if (in_arena(address))
+        mistake("host code touches device memory; copy it to the host first, or allocate it as managed memory", live);
+}
+
+// The signal comes from the thread's own access, so it is as safe to report from here as from a call. A kernel can
+// crash only if its file has no checks, and then the thread that launched it holds the device's lock.
+void on_segmentation_fault(int signal, siginfo_t* information, void*) {
+    bool is_access = information->si_code > 0;
+    if (is_access && !is_running_kernel()) report_host_access(number(information->si_addr));
+    sigaction(signal, &memory->next_handler, nullptr);
+    if (!is_access) raise(signal);  // an access is made again by itself
 }
 
 }  // namespace
@@ -428,7 +444,8 @@ std::string describe_stray(uintptr_t address, Remarks& history) {
     history = with_history({}, live ? live : freed);
     if (live) return "outside the " + bytes_text(live->size) + " of the nearest allocation";
     if (freed) return "in " + kind_text(*freed) + " that has been freed";
-    return !in_arena(address) && read_string(address) ? "in host memory, which a kernel cannot reach" : "in no allocation";
+    return !in_arena(address) && read_string(address) ? "in host memory, which a kernel cannot reach"
+                                                      : "in no allocation";
 }
 
 // Through the kernel's view of this process, so that a bad address is an error and not a signal.

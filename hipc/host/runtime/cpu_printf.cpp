@@ -39,7 +39,8 @@ Conversion parse_conversion(std::string_view text) {
     return conversion;
 }
 
-template <class T> std::string printed(const std::string& format, int width, int precision, T value) {
+template <class T>
+std::string printed(const std::string& format, int width, int precision, T value) {
     std::string text(snprintf(nullptr, 0, format.c_str(), width, precision, value), '\0');
     snprintf(text.data(), text.size() + 1, format.c_str(), width, precision, value);
     return text;

@@ -133,7 +133,8 @@ std::optional<Fields> ask_assistant(const Fields& request) {
 }
 
 void add_remarks(Fields& fields, const Remarks& remarks) {
-    for (const Remark& remark : remarks) fields.insert(fields.end(), {remark.text, remark.place, trace_text(remark.trace)});
+    for (const Remark& remark : remarks)
+        fields.insert(fields.end(), {remark.text, remark.place, trace_text(remark.trace)});
 }
 
 // A mistake in a loop is worth one warning.
@@ -141,7 +142,8 @@ void warn(const Remarks& remarks) {
     LOCK_DEVICE;
     static auto& places = *new std::set<std::string>;
     const Remark& first = remarks[0];
-    if (places.size() < MAX_WARNINGS && places.insert(first.place + bytes_of(first.trace.frames, first.trace.count)).second)
+    if (places.size() < MAX_WARNINGS &&
+        places.insert(first.place + bytes_of(first.trace.frames, first.trace.count)).second)
         print_remarks("warning", remarks);
 }
 

@@ -49,7 +49,8 @@ namespace {
 constexpr int LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5;
 
 // The handles that exist, so that a stale one is an error and not a crash.
-template <class T> struct Handles : std::set<T*> {
+template <class T>
+struct Handles : std::set<T*> {
     cudaError_t create(T** handle, T value) {
         LOCK_DEVICE;
         *handle = new T(std::move(value));
@@ -147,7 +148,8 @@ cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event, unsigned) {
     if (!event->capture) return cudaSuccess;
     if (event->capture->has_ended) return cudaErrorInvalidValue;
     if (stream == &queues->legacy) return spoil(*event->capture, cudaErrorStreamCaptureImplicit);
-    if (stream->capture && stream->capture != event->capture) return spoil(*stream->capture, cudaErrorStreamCaptureMerge);
+    if (stream->capture && stream->capture != event->capture)
+        return spoil(*stream->capture, cudaErrorStreamCaptureMerge);
     stream->capture = event->capture;
     for (auto [other, count] : event->progress) stream->progress[other] = std::max(stream->progress[other], count);
     return cudaSuccess;

@@ -8,7 +8,8 @@ namespace {
 
 cudaError_t fill_on_gpu(const Fill& fill, Order order) {
     const auto& [to, pitch, byte, width, height] = fill;
-    if (height == 1) return order.is_async ? driver.fill_async(to, byte, width, order.stream) : driver.fill(to, byte, width);
+    if (height == 1)
+        return order.is_async ? driver.fill_async(to, byte, width, order.stream) : driver.fill(to, byte, width);
     if (order.is_async) return driver.fill_rows_async(to, pitch, byte, width, height, order.stream);
     return driver.fill_rows(to, pitch, byte, width, height);
 }
@@ -18,8 +19,11 @@ cudaError_t gpu_kernel_attributes(cudaFuncAttributes* attributes, const Kernel& 
     int values[COUNT];
     for (int attribute = 0; attribute < COUNT; attribute++)
         TRY(driver.kernel_attribute(&values[attribute], attribute, kernel.handle));
-    *attributes = {size_t(values[SHARED]), size_t(values[CONSTANT]), size_t(values[LOCAL]), values[THREADS],
-                   values[REGISTERS], values[PTX], values[BINARY], values[CACHE], values[DYNAMIC_SHARED], values[CARVEOUT]};
+    *attributes = {size_t(values[SHARED]), size_t(values[CONSTANT]),
+                   size_t(values[LOCAL]),  values[THREADS],
+                   values[REGISTERS],      values[PTX],
+                   values[BINARY],         values[CACHE],
+                   values[DYNAMIC_SHARED], values[CARVEOUT]};
     return cudaSuccess;
 }
 

@@ -8,9 +8,13 @@
 namespace hipc {
 
 // Stands in for a call that an older driver lacks.
-template <class... Arguments> cudaError_t not_supported(Arguments...) { return cudaErrorNotSupported; }
+template <class... Arguments>
+cudaError_t not_supported(Arguments...) {
+    return cudaErrorNotSupported;
+}
 
-template <class... Arguments> void bind(cudaError_t (*&function)(Arguments...), void* library, const char* name) {
+template <class... Arguments>
+void bind(cudaError_t (*&function)(Arguments...), void* library, const char* name) {
     void* address = dlsym(library, name);
     function = address ? reinterpret_cast<cudaError_t (*)(Arguments...)>(address) : not_supported<Arguments...>;
 }

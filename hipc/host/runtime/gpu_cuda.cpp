@@ -65,7 +65,8 @@ RowCopy::Side side(const void* start, size_t pitch, cudaMemcpyKind kind, cudaMem
 }
 
 cudaError_t copy(const Copy& copy, Order order) {
-    if (copy.height == 1 && order.is_async) return calls.copy_async[copy.kind](copy.to, copy.from, copy.width, order.stream);
+    if (copy.height == 1 && order.is_async)
+        return calls.copy_async[copy.kind](copy.to, copy.from, copy.width, order.stream);
     if (copy.height == 1) return calls.copy[copy.kind](copy.to, copy.from, copy.width);
     RowCopy rows = {side(copy.from, copy.from_pitch, copy.kind, cudaMemcpyHostToDevice),
                     side(copy.to, copy.to_pitch, copy.kind, cudaMemcpyDeviceToHost), copy.width, copy.height};
@@ -96,11 +97,13 @@ cudaError_t hipc::open_cuda(std::string& problem) {
     auto& calls = cuda::calls;
     void* library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library) {
-        problem = std::string("this program was built for an NVIDIA GPU, but the driver cannot be loaded: ") + dlerror();
+        problem =
+            std::string("this program was built for an NVIDIA GPU, but the driver cannot be loaded: ") + dlerror();
         return cudaErrorInsufficientDriver;
     }
     if (cudaError_t status = open_shared_calls(library, Family::nvptx)) {
-        problem = std::string("this program was built for an NVIDIA GPU, but the driver finds none: ") + cudaGetErrorName(status);
+        problem = std::string("this program was built for an NVIDIA GPU, but the driver finds none: ") +
+                  cudaGetErrorName(status);
         return status;
     }
     bind(calls.retain_context, library, "cuDevicePrimaryCtxRetain");

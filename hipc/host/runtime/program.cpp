@@ -14,8 +14,8 @@ struct hipcModule {
         void* handle;
     };
 
-    std::list<hipc::Code> codes;  // the newest architecture first
-    std::map<int, Loaded> loaded;  // by device
+    std::list<hipc::Code> codes;        // the newest architecture first
+    std::map<int, Loaded> loaded;       // by device
     bool has_managed_variable = false;  // then host code holds an address in it, so it outlives a reset
 };
 
@@ -100,6 +100,9 @@ struct Registry {
     std::mutex mutex;
     std::vector<hipcModule*> modules;
     std::map<const void*, Entity> kernels, variables;  // by their addresses on the host
+
+    // Loading code takes `mutex` and then the device's locks, under which the facts are read. So they have their own.
+    std::mutex facts_mutex;
     ProgramFacts facts;
 };
 
@@ -110,7 +113,9 @@ Registry& registry() {
 
 std::atomic<bool> memory_is_shared;
 
-void add_to_facts(ProgramFacts& facts, const Code& code) {
+void add_to_facts(const Code& code) {
+    std::lock_guard lock(registry().facts_mutex);
+    ProgramFacts& facts = registry().facts;
     if (facts.family != Family::none && facts.family != code.family)
         stop("this program's files were compiled for different kinds of device; rebuild them all with one --arch");
     // A file without kernels does not decide what the device looks like, unless there is no other.
@@ -151,7 +156,7 @@ cudaError_t load(hipcModule::Loaded* result, hipcModule& module) {
 }  // namespace
 
 ProgramFacts program_facts() {
-    std::lock_guard lock(registry().mutex);
+    std::lock_guard lock(registry().facts_mutex);
     return registry().facts;
 }
 
@@ -209,7 +214,7 @@ hipcModule* hipcRegisterModule(const void* image, size_t) {
     std::lock_guard lock(registry().mutex);
     for (Code& code : module->codes) {
         reader.read(code);
-        add_to_facts(registry().facts, code);
+        add_to_facts(code);
     }
     registry().modules.push_back(module);
     return module;

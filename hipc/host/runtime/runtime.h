@@ -24,8 +24,8 @@ struct dim3 {
 #include "hipc_program.h"
 #pragma GCC visibility pop
 
-#define TRY(call)                                      \
-    do {                                               \
+#define TRY(call)                                       \
+    do {                                                \
         if (cudaError_t failure = call) return failure; \
     } while (false)
 
@@ -60,14 +60,14 @@ struct Code {
     std::string_view data;  // a null byte follows it
     std::map<std::string, Signature> kernels;
     std::map<std::string, size_t> variables;  // their sizes
-    size_t fault_record;  // on AMD, the address of `__hipc_fault` within the code object, or 0
+    size_t fault_record;                      // on AMD, the address of `__hipc_fault` within the code object, or 0
     // On the CPU.
     bool has_state;  // whether it has any variable, even one that the host cannot name
     size_t worker_size, shared_end;
     std::vector<std::string_view> formats;
-    std::string_view detector;  // a shared library
+    std::string_view detector;                // a shared library
     std::vector<std::string_view> assistant;  // the command that starts `hipc.runtime.assistant`
-    std::string_view binary;  // for the assistant
+    std::string_view binary;                  // for the assistant
 };
 
 // A kernel that is loaded on a device.
@@ -203,7 +203,8 @@ cudaError_t refuse_launch(cudaError_t error, const Kernel& kernel, const hipcCon
                           const std::string& reason);
 
 // The body of an API call that needs the current device.
-template <class Body> cudaError_t api(Body body) {
+template <class Body>
+cudaError_t api(Body body) {
     cudaError_t status = enter();
     return remember(status ? status : body());
 }

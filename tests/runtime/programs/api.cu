@@ -16,7 +16,8 @@ static void expect(long long value, long long wanted, const char* text, int line
 #define EQUAL(value, wanted) expect((long long)(value), (long long)(wanted), #value, __LINE__)
 #define OK(call) EQUAL(call, cudaSuccess)
 #define FAILS(call, error) (EQUAL(call, error), EQUAL(cudaGetLastError(), error), OK(cudaGetLastError()))
-#define LAUNCH_FAILS(error) (EQUAL(cudaPeekAtLastError(), error), EQUAL(cudaGetLastError(), error), OK(cudaGetLastError()))
+#define LAUNCH_FAILS(error) \
+    (EQUAL(cudaPeekAtLastError(), error), EQUAL(cudaGetLastError(), error), OK(cudaGetLastError()))
 
 struct Mixed {
     char small;
@@ -29,7 +30,9 @@ __constant__ int table[4] = {1, 2, 3, 4};
 
 __global__ void add(int* values, int amount) { values[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
 __global__ void times(int* value, int factor) { *value *= factor; }
-__global__ void mixed(char first, Mixed second, bool third) { *second.out = first + second.small + second.large + third; }
+__global__ void mixed(char first, Mixed second, bool third) {
+    *second.out = first + second.small + second.large + third;
+}
 __global__ void neighbours(int* middle) { middle[0] = middle[-1] + middle[1]; }
 __global__ void look_up(int* out) { *out = counter++ + table[2]; }
 __global__ void __launch_bounds__(64) bounded() {}
@@ -371,7 +374,10 @@ static void sticky() {
 }
 
 int main(int count, char** words) {
-#define PART(name) {#name, name}
+#define PART(name)  \
+    {               \
+        #name, name \
+    }
     struct {
         const char* name;
         void (*run)();

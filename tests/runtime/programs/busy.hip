@@ -15,7 +15,8 @@ __global__ void sum(int rounds) {
 // Each block waits for the next one, so all must be running at once.
 __global__ void relay(volatile int* flags) {
     if (blockIdx.x + 1 < gridDim.x)
-        while (!flags[blockIdx.x + 1]) {}
+        while (!flags[blockIdx.x + 1]) {
+        }
     flags[blockIdx.x] = blockIdx.x + 1 < gridDim.x ? flags[blockIdx.x + 1] + 1 : 1;
 }
 
