@@ -45,6 +45,14 @@ def lower(program: Program, lowering: ModuleLowering | None = None) -> tuple[ir.
     return lowering.module, list(lowering.functions)
 
 
+def _vector(type: types.Type) -> tuple[ir.Type, int]:
+    """The element and the length of an `ext_vector`, the only aggregate that the library passes to an intrinsic."""
+    assert isinstance(type.bare, types.Class) and type.bare.arguments
+    element = type.bare.arguments[0]
+    assert isinstance(element, types.Type)
+    return scalar_type(element), type.size // element.size
+
+
 class ModuleLowering:
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -128,6 +136,11 @@ class ModuleLowering:
             parameters.append(
                 ir.Parameter(kind, variable.name, "__restrict__" in variable.words and kind == "ptr", by_value)
             )
+        if function.intrinsic:
+            given = [result] if is_aggregate(result) else []
+            given += [variable.type for variable in functions.incoming(function)]
+            for parameter, type in zip(parameters, given, strict=True):
+                parameter.vector = _vector(type) if is_aggregate(type) else None
         symbol = function.intrinsic or f"{re.sub(r'[^0-9A-Za-z_]+', '', function.name)}.{len(self.module.functions)}"
         made = ir.Function(
             symbol, str(function), "void" if is_aggregate(result) else scalar_type(result), parameters, function.where

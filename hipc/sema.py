@@ -248,6 +248,7 @@ def _enter_builtins(unit: Unit) -> None:
         **{flag: flag == target.library_flag for flag in LIBRARY_FLAGS},
         "fast_math": configuration.fast_math,
         "generation": target.generation,
+        "cdna": target.cdna,
         "warp_size": configuration.warp_size,
         "wave_size": configuration.wave_size,
     }
@@ -327,23 +328,15 @@ def _index_variable(
     return tree.Aggregate(where, classes.complete(type, where), parts)
 
 
-def _text(value: tree.Expression, scope: Scope) -> bytes | None:
-    """The string that an argument points to, if that is known."""
-    found = constants.known(conversions.scalar(value, types.CHAR.qualified(types.CONST).pointer(), scope))
-    if not isinstance(found, evaluator.Address) or found.storage.data is None:
-        return None
-    return bytes(found.storage.data[found.offset :]).partition(b"\0")[0]
-
-
 def _printf(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
-    text = _text(values[0], scope) if values else None
+    text = constants.text(values[0], scope) if values else None
     if text is None:
         raise unsupported(where, "printf with a format that is not a constant string")
     return printf.check(where, text, values[1:], scope)
 
 
 def _refuse(where: Token, values: Arguments, scope: Scope) -> tree.Expression:
-    raise unsupported(where, (_text(_counted(where, values, 1)[0], scope) or b"this").decode(errors="replace"))
+    raise unsupported(where, (constants.text(_counted(where, values, 1)[0], scope) or b"this").decode(errors="replace"))
 
 
 def _address_of(where: Token, values: Arguments, scope: Scope) -> tree.Expression:

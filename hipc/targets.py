@@ -48,6 +48,7 @@ class Target(NamedTuple):
     features: tuple[str, ...] = ()  # each may follow the name, with + or -
     vendor_macros: tuple[tuple[str, object], ...] = ()  # by which the vendor's compiler names the architecture
     compute_unit: ComputeUnit | None = None
+    cdna: int = 0  # the generation of AMD's CDNA, which says which MFMA instructions there are
     ptx_version: int = 0  # the oldest PTX, times ten, that has the architecture and all that hipc emits for it
     runs_on_later: bool = False  # whether a binary runs on the family's later architectures
 
@@ -108,10 +109,11 @@ def _nvidia(ptx_version: int, names: str) -> list[Target]:
 TARGETS = {
     target.name: target
     for target in (
-        *_amd(_GFX9, _GCN, "gfx906 gfx908"),
-        *_amd(_GFX9, _CDNA2, "gfx90a"),
-        *_amd(_GFX9, _CDNA3, "gfx942"),
-        *_amd(_GFX9, _CDNA4, "gfx950", shared_limit=160 * KIB),
+        *_amd(_GFX9, _GCN, "gfx906"),
+        *_amd(_GFX9._replace(cdna=1), _GCN, "gfx908"),
+        *_amd(_GFX9._replace(cdna=2), _CDNA2, "gfx90a"),
+        *_amd(_GFX9._replace(cdna=3), _CDNA3, "gfx942"),
+        *_amd(_GFX9._replace(cdna=4), _CDNA4, "gfx950", shared_limit=160 * KIB),
         *_amd(_GFX10, _RDNA2, "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"),
         *_amd(_GFX11, _LARGE_RDNA3, "gfx1100 gfx1101"),
         *_amd(_GFX11, _RDNA3, "gfx1102 gfx1103 gfx1150"),

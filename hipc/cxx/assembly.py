@@ -9,10 +9,11 @@ from hipc.base.source import Token, decode
 from hipc.cxx import constants, conversions, declarations, expressions, variables
 from hipc.model import tree
 from hipc.model.symbols import Scope
-from hipc.model.types import CONST
+from hipc.model.types import CONST, INT
 from hipc.parsing.parser import Parser
 
 _REGISTER_SIZES = {"h": 2, "r": 4, "f": 4, "l": 8, "d": 8, "q": 16}
+_OPERAND = re.compile(r"%%|%(\d+)")
 
 
 def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
@@ -51,8 +52,11 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
         statement.outputs.append((_checked(constraint.lstrip("=+&"), value), value))
         if constraint[0] == "+":
             updated.append((str(number), conversions.rvalue(value)))
-    for _, constraint, value in read:
+    for number, (_, constraint, value) in enumerate(read, len(written)):
         assert value
+        if constraint == "C":
+            statement.text = _with_text(statement.text, number, value, scope)
+            constraint, value = "n", tree.Constant(value.where, INT, 0)  # so that later operands keep their numbers
         value = conversions.rvalue(value)
         if constraint in ("n", "i"):
             constraint, value = "n", tree.Constant(value.where, value.type, constants.value(value, "an 'n' operand"))
@@ -61,12 +65,20 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
             register = statement.outputs[int(constraint)][0] if is_tied else constraint
             _checked(register, value := conversions.promote(value) if register == "r" else value)
         statement.inputs.append((constraint, value))
-    if any(int(number) >= len(written + read) for number in re.findall(r"%(\d+)", text.replace("%%", ""))):
+    if any(int(number) >= len(written + read) for number in _OPERAND.findall(statement.text) if number):
         raise SourceError(where, "this 'asm' names an operand that it does not have")
     statement.inputs += updated
     if scope.unit.translate_assembly:
         return pinned + scope.unit.translate_assembly(statement, scope)
     return [*pinned, statement]
+
+
+def _with_text(text: str, number: int, value: tree.Expression, scope: Scope) -> str:
+    """The text with a constant string in place of an operand."""
+    inserted = constants.text(value, scope)
+    if inserted is None:
+        raise SourceError(value.where, "a 'C' operand must be a constant string")
+    return _OPERAND.sub(lambda match: decode(inserted) if match[1] == str(number) else match[0], text)
 
 
 def _operand(parser: Parser, scope: Scope, is_clobber: bool) -> tuple[str, str, tree.Expression | None]:

@@ -9,7 +9,7 @@ from hipc.base.source import Token
 from hipc.cxx import arithmetic, conversions, evaluator
 from hipc.model import tree
 from hipc.model.symbols import Scope, Variable
-from hipc.model.types import BOOL, CONST, Enum, Pointer, Type, Value
+from hipc.model.types import BOOL, CHAR, CONST, Enum, Pointer, Type, Value
 
 
 class Required(SourceError):
@@ -46,6 +46,14 @@ def integer(expression: tree.Expression, scope: Scope, purpose: str) -> int:
 
 def truth(expression: tree.Expression, scope: Scope, purpose: str) -> bool:
     return bool(value(conversions.condition(expression, scope), purpose))
+
+
+def text(expression: tree.Expression, scope: Scope) -> bytes | None:
+    """The string that an expression points to, if that is known."""
+    found = known(conversions.scalar(expression, CHAR.qualified(CONST).pointer(), scope))
+    if not isinstance(found, evaluator.Address) or found.storage.data is None:
+        return None
+    return bytes(found.storage.data[found.offset :]).partition(b"\0")[0]
 
 
 def template_value(

@@ -81,6 +81,7 @@ class Parameter(Value):
     name: str
     restrict: bool = False
     by_value: tuple[int, int] | None = None
+    vector: tuple[Type, int] | None = None  # the element and length of the vector it points to, for an LLVM intrinsic
 
 
 @record

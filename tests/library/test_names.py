@@ -14,7 +14,7 @@ from hipc.library import index as library
 
 TESTS = Path(__file__).parents[1]
 REFUSALS = TESTS / "library/test_unsupported.py"
-MODULES = {*TESTS.glob("library/*.py"), TESTS / "test_shfl.py"} - {REFUSALS, Path(__file__)}
+MODULES = {*TESTS.glob("library/*.py"), *TESTS.glob("matrix/*.py"), TESTS / "test_shfl.py"} - {REFUSALS, Path(__file__)}
 KERNELS = [*TESTS.glob("library/programs/*.cu"), *TESTS.glob("kernels/*.cu")]
 
 

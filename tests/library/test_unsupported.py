@@ -42,14 +42,11 @@ REFUSED = {
         "surface<void, 2> s",
     ],
     "matrix instructions": [
-        *("nvcuda::wmma::fill_fragment(p, 0)", "wmma::fragment<wmma::accumulator, 16, 16, 16, float> f"),
-        *(
-            "rocwmma::mma_sync(p)",
-            "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32(p)",
-            "__builtin_amdgcn_mfma_f32_4x4x1f32(p)",
-        ),
+        "rocwmma::mma_sync(p)",
         *("__builtin_amdgcn_swmmac_f32_16x16x32_f16_w32(p)", "__builtin_amdgcn_smfmac_f32_16x16x32_f16(p)"),
     ],
+    "this form of MFMA": ["__builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(p)"],
+    "this form of WMMA": ["__builtin_amdgcn_wmma_f32_16x16x32_f16(p)"],
     "Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
     "CUTLASS": ["cutlass::half_t h", "cute::copy(p, p)"],
     "rocPRIM": ["rocprim::lane_id()"],

@@ -56,8 +56,16 @@ template <class P> __noinline__ typename P::Sums outlined_product(typename P::Fa
 }
 
 template <class P> typename P::Sums product(typename P::Left a, typename P::Right b, typename P::Sums sums) {
-    if constexpr (__hipc_cpu) return outlined_product<P>(joined(a, b), sums);
-    else return portable_product<P>(joined(a, b), sums);
+    if constexpr (__hipc_cpu) {
+        return outlined_product<P>(joined(a, b), sums);
+    } else if constexpr (!amd::has_unit_for<P>) {
+        return portable_product<P>(joined(a, b), sums);
+    } else if constexpr (__hipc_cdna) {
+        if (amd::is_wave_whole()) return amd::mfma_product<P>(a, b, sums);
+        return portable_product<P>(joined(a, b), sums);
+    } else {
+        return amd::wmma_product<P>(a, b, sums);
+    }
 }
 
 template <class To, class From, int count> Registers<To, count> converted(Registers<From, count> from) {
@@ -73,7 +81,8 @@ template <class To, class From, int count> Registers<To, count> converted(Regist
 
 // An accumulator of halves is widened first, and rounded once at the end.
 template <class P, class D, class C>
-Registers<D, P::RESULTS> multiply_add(typename P::Left a, typename P::Right b, Registers<C, P::RESULTS> c, bool saturates) {
+Registers<D, P::RESULTS> multiply_add(
+    typename P::Left a, typename P::Right b, Registers<C, P::RESULTS> c, bool saturates) {
     if constexpr (__is_same(C, int)) {
         typename P::Sums sums = product<P>(a, b, {});
 #pragma unroll

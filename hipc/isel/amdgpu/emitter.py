@@ -84,6 +84,28 @@ class AmdgpuEmitter(Wave, Reconverging):
             for parameter in function.parameters:
                 self.adopt_argument(parameter, "ptr addrspace(4)")
 
+    def emit_call(self, call: ir.Call) -> str | None:
+        """The IR passes a vector by its address, and a matrix intrinsic takes and gives it by value."""
+        callee = call.operands[0]
+        if not isinstance(callee, ir.Function) or not any(parameter.vector for parameter in callee.parameters):
+            return super().emit_call(call)
+        result_type, result_address, arguments = TYPES[call.type], None, []
+        for parameter, argument in zip(callee.parameters, call.operands[1:], strict=True):
+            if not parameter.vector:
+                arguments.append(self.typed(argument))
+                continue
+            element, length = parameter.vector
+            type = f"<{length} x {TYPES[element]}>"
+            if call.type == "void" and not result_address:
+                result_type, result_address = type, self.typed(argument)
+            else:
+                arguments.append(f"{type} {self.assign(f'load {type}, {self.typed(argument)}')}")
+        result = self.call(result_type, callee.symbol, *arguments)
+        if not result_address:
+            return result
+        self.write(f"store {result_type} {result}, {result_address}")
+        return None
+
     def never(self) -> str:
         """With a side effect, or LLVM would reuse one result, and learn it from an earlier loop's exit."""
         zero = self.assign('call i32 asm sideeffect "", "=s,0"(i32 0) nounwind memory(inaccessiblemem: readwrite)')

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tests.emulators import numerics
-from tests.emulators.amd import crosslane, decoder
+from tests.emulators.amd import crosslane, decoder, matrix
 from tests.emulators.amd.decoder import LITERAL, signed
 from tests.emulators.amd.operations import OPERATIONS, Operation, dot, truth_table
 from tests.emulators.amd.wave import (
@@ -84,6 +84,8 @@ def build(instruction):
         return _issue([_ordinary(half) for half in decoder.halves(instruction)])
     if builder := crosslane.BUILDERS.get(instruction.name) or BUILDERS.get(instruction.name):
         return builder(instruction)
+    if instruction.name.startswith(("v_mfma_", "v_wmma_")):
+        return matrix.build(instruction)
     if instruction.name.startswith(("s_", "v_s_")):
         return _scalar_float(instruction)
     if instruction.name.startswith("v_pk_"):
