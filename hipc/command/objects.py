@@ -33,8 +33,6 @@ Code = TypeVar("Code")
 
 _DIALECTS: dict[str, Dialect] = {"cuda": "cuda", "hip": "hip"}
 _HIP_RUNTIME = os.path.join(INCLUDE_FOLDER, headers.HIP_RUNTIME)
-_THRUST = os.path.join(INCLUDE_FOLDER, "thrust", "detail", "config.h")
-_CUB = os.path.join(INCLUDE_FOLDER, "hipc_cub.h")
 _MISSING_HEADER = re.compile(
     r"^(.+?):(\d+):(\d+): fatal error: '?([\w./+-]+)'?(?:: No such file| file not found)", re.M
 )
@@ -98,7 +96,7 @@ class ObjectFile:
             text = self._preprocessed_text()
         self.headers = [file for file in text.user_files[1:] if not file.startswith(INCLUDE_FOLDER)]
         outputs.protect(self.headers, [self.output])
-        self.uses_thrust = _THRUST in text.files or (_CUB in text.files and rewriting.calls_cub_on_host(text))
+        self.uses_thrust = self.dialect is not None and rewriting.calls_host_algorithms(text)
         on_cpu = self._configuration().target.family == "cpu"
         if self.uses_thrust and not on_cpu:
             raise self._error("Thrust's and CUB's host algorithms run only on the CPU; build with --arch cpu")

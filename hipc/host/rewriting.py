@@ -7,6 +7,7 @@ A function that stays, but cannot run on the host, gets a body that stops the pr
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from hipc.host import closures, extended_vectors, launches
 from hipc.host.assembly import SHADOW_SUFFIX
 from hipc.host.text import HostText
+from hipc.host.toolchain import INCLUDE_FOLDER
 from hipc.parsing import outline
 from hipc.parsing.keywords import FUNDAMENTAL, SPECIFIERS
 from hipc.parsing.outline import CONSTRUCTOR, Declaration, NamespaceBody
@@ -27,6 +29,9 @@ _DEVICE_VALUES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim", "war
 _DEVICE_PREFIXES = ("__builtin_amdgcn_", "__nvvm_", "__nv_atomic_", "__hip_atomic_")
 _BARE_WARP_CALLS = frozenset(f"__{name}" for name in "shfl shfl_up shfl_down shfl_xor ballot any all".split())  # noqa: SIM905
 _CUB_ALGORITHMS = frozenset({"DeviceReduce", "DeviceScan", "DeviceSelect", "DeviceRadixSort", "DeviceMergeSort"})
+_THRUST_VALUES = frozenset({"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "swap", "min", "max"})
+_CUB_HEADER = os.path.join(INCLUDE_FOLDER, "hipc_cub.h")
+_THRUST_HEADER = os.path.join(INCLUDE_FOLDER, "thrust/detail/config.h")
 _TYPE_WORDS = frozenset({"typedef", "using", "namespace"})
 
 
@@ -52,8 +57,15 @@ def has_device_code(host: HostText) -> bool:
     return not _MARKS.isdisjoint(host.run.texts)
 
 
-def calls_cub_on_host(host: HostText) -> bool:
-    return not _CUB_ALGORITHMS.isdisjoint(host.run.texts)
+def calls_host_algorithms(host: HostText) -> bool:
+    """Whether the file has Thrust or CUB work on device memory. Thrust's value types alone do not count."""
+    texts, files = host.run.texts, set(host.files)
+    if _CUB_HEADER in files and not _CUB_ALGORITHMS.isdisjoint(texts):
+        return True
+    if _THRUST_HEADER not in files:
+        return False
+    named = {texts[at + 2] for at, text in enumerate(texts) if text == "thrust"}
+    return not named <= _THRUST_VALUES
 
 
 def _declarations(span: Span, class_name: str | None = None) -> Iterator[Declaration]:

@@ -8,7 +8,8 @@ from functools import cache
 
 from hipc.base.source import decode, encode
 
-_UNSPOKEN = re.compile(r"\(anonymous namespace\)::|\[abi:\w+\]| restrict\b")
+# What the source does not spell, such as the inline namespaces of Thrust and libcu++.
+_UNSPOKEN = re.compile(r"\(anonymous namespace\)::|\[abi:\w+\]| restrict\b|THRUST_\w+_NS::|(?<=std::)__4::")
 
 
 @cache

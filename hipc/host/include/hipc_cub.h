@@ -15,6 +15,13 @@
 #include <utility>
 #include <vector>
 
+// CUB's own headers bring these, and programs have come to rely on that.
+#include <chrono>
+#if __has_include(<thrust/iterator/counting_iterator.h>)
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#endif
+
 #include "../../include/third_party/cub_types.h"
 #include "cuda_bf16.h"
 
