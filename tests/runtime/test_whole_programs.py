@@ -15,7 +15,7 @@ from tests.runtime import emulated_drivers
 
 PROGRAMS = Path(__file__).parent / "programs"
 ROOT = linking.PACKAGE.parent
-PARTS = ["devices", "memory", "pitched", "symbols", "streams", "graphs", "kernels", "threads"]
+PARTS = ["devices", "memory", "pointers", "pitched", "symbols", "streams", "graphs", "kernels", "threads"]
 PRINTED = "before\ndevice 3  0.75 text 10000000000%\nafter\nprinting: 0 failures\n"
 VENDORS = {"cuda": ("libcuda.so.1", "sm_80", "sm_120"), "hip": ("libamdhip64.so", "gfx942", "gfx1100")}
 
@@ -50,7 +50,8 @@ def assert_passes(result, parts):
 @pytest.mark.parametrize("checks", ["none", "basic", "all"])
 def test_the_calls_do_what_cuda_documents(build, checks):
     program = build("api.cu", "--arch", "cpu", "--checks", checks)
-    assert_passes(run(program, *PARTS), PARTS)
+    parts = [*PARTS, "turnover"]
+    assert_passes(run(program, *parts), parts)
     assert run(program, "printing").stdout == PRINTED
 
 

@@ -144,6 +144,12 @@ typedef enum cudaDeviceAttr {
     cudaDevAttrMemoryPoolsSupported = 115
 } cudaDeviceAttr;
 
+typedef enum cudaDeviceP2PAttr {
+    cudaDevP2PAttrPerformanceRank = 1,
+    cudaDevP2PAttrAccessSupported,
+    cudaDevP2PAttrNativeAtomicSupported
+} cudaDeviceP2PAttr;
+
 typedef struct CUuuid_st {
     char bytes[16];
 } cudaUUID_t;

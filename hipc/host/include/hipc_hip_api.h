@@ -127,6 +127,10 @@
 #define hipDeviceAttributeAccessPolicyMaxWindowSize cudaDevAttrMaxAccessPolicyWindowSize
 #define hipDeviceAttributeReservedSharedMemPerBlock cudaDevAttrReservedSharedMemoryPerBlock
 #define hipDeviceAttributeMemoryPoolsSupported cudaDevAttrMemoryPoolsSupported
+#define hipDeviceP2PAttr cudaDeviceP2PAttr
+#define hipDevP2PAttrPerformanceRank cudaDevP2PAttrPerformanceRank
+#define hipDevP2PAttrAccessSupported cudaDevP2PAttrAccessSupported
+#define hipDevP2PAttrNativeAtomicSupported cudaDevP2PAttrNativeAtomicSupported
 #define hipUUID cudaUUID_t
 #define hipDeviceProp_t cudaDeviceProp
 #define hipComputeMode cudaComputeMode
@@ -238,6 +242,7 @@
 #define hipSetDevice cudaSetDevice
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
+#define hipDeviceGetPCIBusId cudaDeviceGetPCIBusId
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipDeviceReset cudaDeviceReset
 #define hipDeviceGetLimit cudaDeviceGetLimit
@@ -247,6 +252,7 @@
 #define hipDeviceSetCacheConfig cudaDeviceSetCacheConfig
 #define hipDeviceSetSharedMemConfig cudaDeviceSetSharedMemConfig
 #define hipDeviceCanAccessPeer cudaDeviceCanAccessPeer
+#define hipDeviceGetP2PAttribute cudaDeviceGetP2PAttribute
 #define hipDeviceEnablePeerAccess cudaDeviceEnablePeerAccess
 #define hipDeviceDisablePeerAccess cudaDeviceDisablePeerAccess
 #define hipDriverGetVersion cudaDriverGetVersion
@@ -319,6 +325,7 @@
 #define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipGraphInstantiate cudaGraphInstantiate
 #define hipGraphInstantiateWithFlags cudaGraphInstantiateWithFlags
+#define hipGraphUpload cudaGraphUpload
 #define hipGraphLaunch cudaGraphLaunch
 #define hipGraphDestroy cudaGraphDestroy
 #define hipGraphExecDestroy cudaGraphExecDestroy

@@ -1,6 +1,7 @@
 // Opening the device, choosing among several, and their properties and limits.
 
 #include <atomic>
+#include <cstdio>
 #include <cstring>
 
 #include "runtime.h"
@@ -203,6 +204,17 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ord
     return query(value, ordinal, [&] { return device.attribute(value, attribute, ordinal); });
 }
 
+cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int ordinal) {
+    return query(text, ordinal, [&] {
+        int domain, bus, slot;
+        TRY(device.attribute(&domain, cudaDevAttrPciDomainId, ordinal));
+        TRY(device.attribute(&bus, cudaDevAttrPciBusId, ordinal));
+        TRY(device.attribute(&slot, cudaDevAttrPciDeviceId, ordinal));
+        bool fits = room > 0 && snprintf(text, room, "%04X:%02X:%02X.0", domain, bus, slot) < room;
+        return fits ? cudaSuccess : cudaErrorInvalidValue;
+    });
+}
+
 cudaError_t cudaDeviceSynchronize() {
     return api([] { return after_waiting(device.synchronize()); });
 }
@@ -253,6 +265,13 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int ordinal, int peer) {
         TRY(check_ordinal(peer));
         *can = 0;
         return peer == ordinal ? cudaSuccess : device.can_access_peer(can, ordinal, peer);
+    });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int ordinal, int peer) {
+    return query(value, ordinal, [&] {
+        TRY(check_ordinal(peer));
+        return peer == ordinal ? cudaErrorInvalidDevice : device.peer_attribute(value, attribute, ordinal, peer);
     });
 }
 

@@ -136,6 +136,11 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, u
     return cudaGraphInstantiateWithFlags(instance, graph, flags);
 }
 
+// A hint. The first launch uploads the graph instead.
+cudaError_t cudaGraphUpload(cudaGraphExec_t instance, cudaStream_t) {
+    return api([&] { return instance ? cudaSuccess : cudaErrorInvalidValue; });
+}
+
 cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
     return api([&] { return instance ? device.launch_graph(instance, stream) : cudaErrorInvalidValue; });
 }

@@ -125,6 +125,7 @@ cudaError_t hipc::open_cuda(std::string& problem) {
     bind(calls.copy_rows, library, "cuMemcpy2DUnaligned_v2");
     bind(calls.copy_rows_async, library, "cuMemcpy2DAsync_v2");
     bind(device.attribute, library, "cuDeviceGetAttribute");
+    bind(device.peer_attribute, library, "cuDeviceGetP2PAttribute");
     bind(device.reset, library, "cuDevicePrimaryCtxReset_v2");
     bind(device.set_kernel_attribute, library, "cuFuncSetAttribute");
     device.identify = identify_gpu;

@@ -31,6 +31,7 @@ struct PointerAttributes {
 struct {
     cudaError_t (*attribute)(int* value, int attribute, int device);
     cudaError_t (*properties)(Properties* properties, int device);
+    cudaError_t (*peer_attribute)(int* value, int attribute, int device, int peer);
     cudaError_t (*reset)();
     cudaError_t (*enable_peer)(int peer, unsigned flags);
     cudaError_t (*disable_peer)(int peer);
@@ -284,6 +285,7 @@ cudaError_t hipc::open_hip(std::string& problem) {
     hip::watches = new hip::Watch[MAX_DEVICES];
     bind(calls.attribute, library, "hipDeviceGetAttribute");
     bind(calls.properties, library, "hipGetDevicePropertiesR0600");
+    bind(calls.peer_attribute, library, "hipDeviceGetP2PAttribute");
     bind(calls.reset, library, "hipDeviceReset");
     bind(calls.enable_peer, library, "hipDeviceEnablePeerAccess");
     bind(calls.disable_peer, library, "hipDeviceDisablePeerAccess");
@@ -297,6 +299,9 @@ cudaError_t hipc::open_hip(std::string& problem) {
     bind(device.select, library, "hipSetDevice");
     device.attribute = hip::attribute;
     device.identify = hip::identify;
+    device.peer_attribute = [](int* value, cudaDeviceP2PAttr attribute, int ordinal, int peer) {
+        return hip::calls.peer_attribute(value, attribute - 1, ordinal, peer);  // HIP counts them from 0
+    };
     device.reset = hip::reset;
     device.set_peer_access = [](int peer, bool enabled) {
         return enabled ? hip::calls.enable_peer(peer, 0) : hip::calls.disable_peer(peer);

@@ -106,6 +106,7 @@ struct Device {
     cudaError_t (*attribute)(int* value, cudaDeviceAttr attribute, int device);
     cudaError_t (*identify)(cudaDeviceProp* properties, int device);  // all that is not an attribute
     cudaError_t (*can_access_peer)(int* can, int device, int peer);
+    cudaError_t (*peer_attribute)(int* value, cudaDeviceP2PAttr attribute, int device, int peer);
     cudaError_t (*default_pool)(cudaMemPool_t* pool, int device);
     cudaError_t (*select)(int device);
     cudaError_t (*reset)(int device);

@@ -48,6 +48,20 @@ __global__ void staged(int* out, int last) {
     if (threadIdx.x == 0) *out = fixed[7] * dynamic[last - 7];
 }
 
+struct Node {
+    Node* next;
+    int value;
+};
+
+__global__ void join(Node* first, Node* second, int** out) {
+    *first = {second, 1}, *second = {nullptr, 2}, *out = &counter;
+}
+__global__ void count_from_one(int* values) { values[1 + threadIdx.x] = 1 + threadIdx.x; }
+
+__global__ void walk(Node* node, int* out) {
+    for (; node; node = node->next) *out += node->value;
+}
+
 static int* device_ints(int count, int first) {
     int *pointer, values[64];
     for (int i = 0; i < count; i++) values[i] = first + i;
@@ -79,6 +93,12 @@ static void devices() {
     EQUAL(value > 0 && value == properties.multiProcessorCount, true);
     OK(cudaDriverGetVersion(&version));
     EQUAL(version > 0, true);
+    char bus[16], wanted[16];
+    snprintf(wanted, sizeof wanted, "%04X:%02X:%02X.0", properties.pciDomainID, properties.pciBusID,
+             properties.pciDeviceID);
+    OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
+    EQUAL(strcmp(bus, wanted), 0);
+    FAILS(cudaDeviceGetP2PAttribute(&value, cudaDevP2PAttrAccessSupported, 0, count), cudaErrorInvalidDevice);
     size_t limit = 0;
     OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
     OK(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
@@ -138,6 +158,38 @@ static void memory() {
     EQUAL(first, 0);
     FAILS(cudaMalloc(&first, (size_t)1 << 60), cudaErrorMemoryAllocation);
     FAILS(cudaMemcpy(&value, &value, 4, (cudaMemcpyKind)9), cudaErrorInvalidMemcpyDirection);
+}
+
+// Addresses that kernels have stored, and one that starts outside its allocation.
+static void pointers() {
+    Node *first, *second;
+    int *values = device_ints(4, 0), **stored, *variable;
+    OK(cudaMalloc(&first, sizeof(Node)));
+    OK(cudaMalloc(&second, sizeof(Node)));
+    OK(cudaMalloc(&stored, sizeof(int*)));
+    OK(cudaGetSymbolAddress((void**)&variable, counter));
+    count_from_one<<<1, 4>>>(values - 1);
+    join<<<1, 1>>>(first, second, stored);
+    walk<<<1, 1>>>(first, values + 3);
+    EQUAL(fetch(values + 3), 4 + 1 + 2);
+    OK(cudaMemcpy(&values, stored, sizeof values, cudaMemcpyDeviceToHost));
+    EQUAL(values, variable);
+}
+
+// In all, this allocates many times what the device has. What stays allocated meanwhile must keep its contents.
+static void turnover() {
+    size_t available, total;
+    OK(cudaMemGetInfo(&available, &total));
+    int* kept[100];
+    for (int round = 0; round < 100; round++) {
+        char* large;
+        kept[round] = device_ints(1, round);
+        OK(cudaMalloc(&large, total / 8));
+        OK(cudaMemset(large, 255, 4096));
+        OK(cudaMemset(large + total / 8 - 4096, 255, 4096));
+        OK(cudaFree(large));
+    }
+    for (int round = 0; round < 100; round++) EQUAL(fetch(kept[round]), round);
 }
 
 static void pitched() {
@@ -248,6 +300,7 @@ static void graphs() {
     EQUAL(fetch(value), 1);
     OK(cudaGraphInstantiate(&instance, graph));
     OK(cudaGraphDestroy(graph));
+    OK(cudaGraphUpload(instance, first));
     OK(cudaGraphLaunch(instance, first));
     OK(cudaGraphLaunch(instance, first));
     EQUAL(fetch(value), 430);
@@ -381,8 +434,9 @@ int main(int count, char** words) {
     struct {
         const char* name;
         void (*run)();
-    } parts[] = {PART(devices), PART(memory),  PART(pitched),  PART(symbols),  PART(streams), PART(graphs),
-                 PART(kernels), PART(threads), PART(printing), PART(refusals), PART(sticky)};
+    } parts[] = {PART(devices),  PART(pointers), PART(turnover), PART(memory),  PART(pitched),
+                 PART(symbols),  PART(streams),  PART(graphs),   PART(kernels), PART(threads),
+                 PART(printing), PART(refusals), PART(sticky)};
     for (int index = 1; index < count; index++)
         for (auto part : parts)
             if (!strcmp(part.name, words[index])) {
