@@ -169,10 +169,17 @@ class Compilation:
         return lowered
 
     def _prepare(self) -> ir.Module:
-        module = self._lower()[0]
+        module = self._lower_by(self._lower_while_llvm_loads)
         generator = isel.generator_for(self.configuration)
         self.warnings += [diagnose("warning", where, message) for where, message in generator.prepare(module)]
         return module
+
+    def _lower_while_llvm_loads(self, program: sema.Program) -> ir.Module:
+        """Several kernels are likely to be compiled side by side, so a second worker should be ready by then."""
+        generator = isel.generator_for(self.configuration)
+        if len(program.unit.file.kernels) > 1 and generator.can_join(generator.binary_form):
+            backend.warm_up(2)
+        return lower.lower(program)[0]
 
     def _print(self, stage: Stage) -> str:
         if stage == "preprocessed":

@@ -55,7 +55,7 @@ def test_the_grammar_has_no_conflict(caplog):
 def test_a_clean_compile_imports_no_package_that_it_can_do_without(tmp_path):
     (tmp_path / "k.cu").write_text("__global__ void k(float *x) { *x = expf(*x); }")
     tables.automaton()  # so that they are in the cache
-    loaded = "{'lark', 'rich', 'numpy', 'msgpack'} & set(sys.modules)"
+    loaded = "{'lark', 'subprocess', 'logging', 'rich', 'numpy', 'msgpack'} & set(sys.modules)"
     program = f"import sys; from hipc import cli; print(cli.main(sys.argv[1:]), {loaded})"
     command = [sys.executable, "-c", program, tmp_path / "k.cu", "--arch", "gfx942", "-o", tmp_path / "k.hsaco"]
     assert subprocess.run(command, capture_output=True, text=True, cwd=PACKAGE.parent).stdout == "0 set()\n"

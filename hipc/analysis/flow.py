@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from hipc import ir
 from hipc.analysis.graphs import reverse
@@ -52,14 +53,16 @@ def address_taken(module: ir.Module) -> set[ir.Function]:
     """The functions that may be called through a pointer."""
     used: set[ir.Value] = {target for variable in module.globals for target, _ in variable.pointers.values()}
     for function in module.functions:
-        for instruction in instructions(function.blocks):
-            used.update(instruction.operands[1:] if type(instruction) is ir.Call else instruction.operands)
+        for block in function.blocks:
+            for instruction in block.instructions:
+                for operand in instruction.operands[1:] if type(instruction) is ir.Call else instruction.operands:
+                    if type(operand) is ir.Function:
+                        used.add(operand)
     return {function for function in module.functions if function in used}
 
 
 def instructions(blocks: Iterable[ir.Block]) -> Iterator[ir.Instruction]:
-    for block in blocks:
-        yield from block.instructions
+    return chain.from_iterable(block.instructions for block in blocks)
 
 
 def successors(function: ir.Function) -> dict[ir.Block, list[ir.Block]]:

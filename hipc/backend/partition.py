@@ -30,7 +30,9 @@ def partition(module: ir.Module) -> list[ir.Module]:
     kernels = [function for function in module.functions if function.kernel]
     if len(kernels) < 2 or _size(module.functions) < 2 * MIN_PART_SIZE:
         return [module]
-    if _calls_through_pointer(module):  # the registers that such a call needs are worked out from the whole module
+    blocks = [block for function in module.functions for block in function.blocks]
+    calls = [each for each in flow.instructions(blocks) if type(each) is ir.Call]
+    if not all(map(flow.direct_callee, calls)):  # a call through a pointer needs the registers of the whole module
         return [module]
 
     importable = {each for each in module.globals if each.exported and not each.pointers}
@@ -91,13 +93,9 @@ def _balance(groups: list[set[Entity]], count: int) -> list[set[Entity]]:
 def _references(entity: Entity) -> list[Entity]:
     if isinstance(entity, ir.Global):
         return [target for target, _ in entity.pointers.values()]
-    operands = {each for block in entity.blocks for instruction in block.instructions for each in instruction.operands}
-    return [each for each in operands if isinstance(each, Entity)]
-
-
-def _calls_through_pointer(module: ir.Module) -> bool:
-    instructions = (each for function in module.functions for each in flow.instructions(function.blocks))
-    return any(type(each) is ir.Call and not flow.direct_callee(each) for each in instructions)
+    kinds = ir.Function, ir.Global
+    users = flow.instructions(entity.blocks)
+    return list({each for user in users for each in user.operands if isinstance(each, kinds)})
 
 
 def _size(entities: Iterable[Entity]) -> int:

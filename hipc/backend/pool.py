@@ -120,11 +120,11 @@ _idle: list[LlvmProcess] = []
 _lock = allocate_lock()
 
 
-def warm_up() -> None:
-    """Start loading LLVM in the background, unless that has been done."""
+def warm_up(count: int = 1) -> None:
+    """Start loading LLVM in the background, until there are `count` workers or one for each core."""
     with _lock:
-        if not _living:
-            _idle.append(LlvmProcess())
+        while len(_living) < min(count, CORES):
+            _idle.insert(0, LlvmProcess())
 
 
 def grow(count: int) -> None:

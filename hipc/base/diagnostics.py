@@ -40,6 +40,10 @@ class Diagnostic(NamedTuple):
         return "\n".join([self.heading, *excerpt, *map(str, self.notes)])
 
 
+class HostFailure(Exception):
+    """The host's compiler or linker failed, and has said why."""
+
+
 class CompileError(Exception):
     """The source cannot be compiled. `diagnostics` holds the errors and any warnings."""
 

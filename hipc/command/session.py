@@ -6,13 +6,12 @@ import errno
 import os
 from collections.abc import Callable
 
-from hipc.base.diagnostics import CompileError
+from hipc.base.diagnostics import CompileError, HostFailure
 from hipc.base.source import encode
 from hipc.base.version import __version__
 from hipc.command import architectures, flags, outputs, rendering
 from hipc.command.flags import Request
 from hipc.command.outputs import STANDARD_STREAM
-from hipc.host.toolchain import HostFailure
 from hipc.options import UsageError
 from hipc.runtime.errors import LaunchError
 

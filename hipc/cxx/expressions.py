@@ -85,7 +85,11 @@ def concrete_type(typed: syntax.TypeId, scope: Scope) -> Type:
 def _literal(node: syntax.Literal, scope: Scope) -> tree.Expression:
     where = node.where
     if where.kind == NUMBER:
-        return _number(where)
+        numbers = scope.unit.file.numbers
+        if where.text not in numbers:
+            numbers[where.text] = _number(where)
+        number = numbers[where.text]
+        return tree.Constant(where, number.type, number.value, number.is_null_literal)
     if where.kind == CHARACTER:
         value, prefix = literals.character(where)
         type = _CHARACTER_TYPES[prefix]
@@ -105,7 +109,7 @@ def _literal(node: syntax.Literal, scope: Scope) -> tree.Expression:
     return string(encode(function.name if function else ""), where)
 
 
-def _number(where: Token) -> tree.Expression:
+def _number(where: Token) -> tree.Constant:
     number = literals.number(where)
     if isinstance(number, literals.Real):
         type = _REAL_TYPES[number.suffix]

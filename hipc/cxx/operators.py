@@ -25,7 +25,11 @@ from hipc.model.types import BOOL, CONST, LONG, NULLPTR, VOID, Array, Class, Enu
 from hipc.parsing import syntax
 
 _INTEGER_ONLY = frozenset({"%", "&", "|", "^", "<<", ">>", "~"})
-_UNPROMOTED = frozenset({types.INT, types.UNSIGNED, LONG, types.UNSIGNED_LONG, types.FLOAT, types.DOUBLE})
+# For some types, the operators that take two values of that type as they are.
+_UNCONVERTING: dict[Type, frozenset[str]] = {
+    **dict.fromkeys((types.FLOAT, types.DOUBLE), frozenset("+-*/")),
+    **dict.fromkeys((types.INT, types.UNSIGNED, LONG, types.UNSIGNED_LONG), frozenset("+-*/%&|^")),
+}
 _MEMBER_ONLY = frozenset({"=", "[]"})
 _EMPTY_FOLDS = {"&&": 1, "||": 0}
 
@@ -219,6 +223,10 @@ def address_of(operand: tree.Expression, where: Token) -> tree.Expression:
 def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope) -> tree.Expression:
     first = left.type.bare
     second = right.type.bare
+    if first is second and symbol in _UNCONVERTING.get(first, ()):  # by far the commonest case
+        one, other = conversions.rvalue(left), conversions.rvalue(right)
+        if first.is_float or not (conversions.bits_read(one) or conversions.bits_read(other)):
+            return _built_in(symbol, one, other, where)
     if isinstance(first, Tag) or isinstance(second, Tag):
         if symbol == "=" and isinstance(first, Class) and second is first and special.is_plain(first, where):
             return special.assign_members(_modifiable(conversions.materialize(left), where), right, scope)
@@ -242,7 +250,11 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
         return _update(symbol[:-1], left, right, where, scope)
     left = conversions.scalar_operand(left, scope, second)
     right = conversions.scalar_operand(right, scope, first)
-    left, right = _operands(symbol, left, right, where, scope)
+    return _built_in(symbol, *_operands(symbol, left, right, where, scope), where)
+
+
+def _built_in(symbol: str, left: tree.Expression, right: tree.Expression, where: Token) -> tree.Expression:
+    """An operation on operands that have been converted. Constants are folded."""
     type: Type
     if symbol in arithmetic.COMPARISONS:
         type = BOOL
@@ -263,9 +275,6 @@ def _operands(
     """Two prvalues, converted to what a built-in operator works on."""
     first = left.type
     second = right.type
-    are_alike = first is second and first in _UNPROMOTED and (first.is_integer or symbol not in _INTEGER_ONLY)
-    if are_alike and not conversions.bits_read(left) and not conversions.bits_read(right):
-        return left, right  # by far the commonest case
     if conversions.is_arithmetic(first) and conversions.is_arithmetic(second):
         if symbol in _INTEGER_ONLY and (first.is_float or second.is_float):
             raise _invalid(symbol, where, left, right)

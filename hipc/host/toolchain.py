@@ -10,13 +10,10 @@ import sys
 import tempfile
 from collections.abc import Sequence
 
+from hipc.base.diagnostics import HostFailure
 from hipc.options import UsageError
 
 INCLUDE_FOLDER = os.path.join(os.path.dirname(__file__), "include")
-
-
-class HostFailure(Exception):
-    """The host's compiler or linker failed, and has said why."""
 
 
 def find_compiler(named: str | None) -> list[str]:

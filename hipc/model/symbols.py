@@ -66,6 +66,7 @@ class File:
         self.kernels: dict[Function, Token] = {}  # those to emit, with what asked for each
         self.closures: dict[object, dict[Class, int]] = {}  # the numbers that tell lambdas apart in symbols
         self.call_results: dict[tuple[object, ...], int] = {}  # of constant calls, by the function and its arguments
+        self.numbers: dict[str, tree.Constant] = {}  # the meaning of each numeric literal, by its text
         self.winners: dict[object, Candidate] = {}  # of overload resolution, by the candidates and the kind of call
         self.barrier_counts: dict[int, bool] = {}  # whether inline PTX gives each named barrier a count of threads
         self.warnings: dict[Diagnostic, None] = {}

@@ -31,6 +31,11 @@ def tagged(children: Children) -> Any:
     return children[0].value
 
 
+def only(children: Children) -> Any:
+    """For a rule that has no alias, and keeps one child."""
+    return children[0]
+
+
 def first(children: Children) -> Children:
     return children
 

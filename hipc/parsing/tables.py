@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import zlib
 from collections.abc import Callable
 from functools import cache
 from sys import intern
@@ -27,8 +28,9 @@ END = Tagged("$END", None)
 # For each symbol that may come next, the state to shift to, or else the complement of the rule to reduce by.
 State = dict[str, int]
 # A rule's left side and the length of its right. Then its callback, and the places on the right of the callback's
-# children, with None for one that is absent. A rule with no callback hands on its one child.
-Rule = tuple[str, int, Callable[[list[Any]], Any] | None, list[Any]]
+# children, with None for one that is absent; no places stand for the right side as it is. A rule with no callback
+# only renames its one child.
+Rule = tuple[str, int, Callable[[list[Any]], Any] | None, list[int | None]]
 
 
 class Automaton:
@@ -54,22 +56,26 @@ class Automaton:
                 values.append(tagged)
                 return True
             symbol, length, build, places = self.rules[~action]
-            if length == 1 and len(places) == 1:
-                if build:
-                    values[-1] = build([values[-1]])
-            else:
-                right = values[-length:]
-                children = [None if place is None else right[place] for place in places]
-                values[-length:] = [build(children) if build else children[0]]
-                del stack[len(values) + 1 :]
+            if build:
+                children = values[-length:]
+                if places:
+                    children = _picked(children, places)
+                if length > 1:
+                    del values[1 - length :], stack[1 - length :]
+                values[-1] = build(children)
             stack[-1] = states[stack[-2]][symbol]
         return False
+
+
+def _picked(right: list[Any], places: list[int | None]) -> list[Any]:
+    return [None if place is None else right[place] for place in places]
 
 
 @cache
 def automaton() -> Automaton:
     with open(GRAMMAR, "rb") as grammar, open(__file__, "rb") as builder:
-        return Automaton(cached("tables", grammar.read() + builder.read(), _plain_tables))
+        name = f"tables-{zlib.crc32(os.fsencode(GRAMMAR)):08x}"  # each installation has its own
+        return Automaton(cached(name, grammar.read() + builder.read(), _plain_tables))
 
 
 class _Naming:
@@ -97,9 +103,10 @@ def _plain_tables() -> bytes:
     rules = []
     for rule in parser.rules:
         # Lark's own callback drops punctuation and fills gaps. Given places for children, it shows how.
-        shaped = configuration.callbacks[rule](list(range(len(rule.expansion))))
-        name, places = shaped if isinstance(shaped, tuple) else ("", [shaped])
-        rules.append((intern(str(rule.origin.name)), len(rule.expansion), name, places))
+        length = len(rule.expansion)
+        shaped = configuration.callbacks[rule](list(range(length)))
+        name, places = shaped if isinstance(shaped, tuple) else ("only" if length > 1 else "", [shaped])
+        rules.append((intern(str(rule.origin.name)), length, name, [] if places == list(range(length)) else places))
     reductions = {rule: ~number for number, rule in enumerate(parser.rules)}
     states = [
         {intern(str(symbol)): to if action is Shift else reductions[to] for symbol, (action, to) in actions.items()}

@@ -46,9 +46,10 @@ class _MemoryUse:
         self.contents = {
             slot: value for each in module.functions for slot, value in Storage(each).stored_once().items()
         }
-        self.barriers = flow.Reaching(module, lambda each: type(each) is ir.Primitive and each.row.effect == "barrier")
-        self.accesses = flow.Reaching(module, self._accesses_beyond_slots)
-        self.accesses_beyond_parameters = flow.Reaching(module, self._accesses_beyond_parameters)
+        callees = ir.Module(module.where, [each for each in module.functions if not each.kernel])
+        self.barriers = flow.Reaching(callees, lambda each: type(each) is ir.Primitive and each.row.effect == "barrier")
+        self.accesses = flow.Reaching(callees, self._accesses_beyond_slots)
+        self.accesses_beyond_parameters = flow.Reaching(callees, self._accesses_beyond_parameters)
 
     def may_be_optimized(self, loops: list[list[ir.Block]]) -> bool:
         """Whether the full pipeline may improve the loops of one function."""
