@@ -21,6 +21,7 @@ from hipc.isel.generator import Code
 from hipc.model.symbols import Function
 from hipc.options import Options, UsageError, configure
 from hipc.preprocessor import lexer
+from hipc.runtime.files import described
 
 if TYPE_CHECKING:
     from hipc.host.stubs import HostHalf
@@ -37,6 +38,7 @@ class Compilation:
         """`host` is given for a file of a whole program, which need not have a kernel."""
         self.source, self.options, self.host = source, options, host
         self.configuration = configure(options, options.dialect or ("hip" if source.name.endswith(".hip") else "cuda"))
+        self._is_for_program = host is not None  # whose runtime is told of the kernels in its own way
         self.warnings: list[Diagnostic] = []
         self.files: list[str] = []
         self._start = Token(NAME, "", source, 0)
@@ -67,27 +69,29 @@ class Compilation:
             module = run_deeply(self._prepare)
         configuration = self.configuration
         generator = isel.generator_for(configuration)
-        code: Compiled | Deferred
-        if defer and generator.can_defer(module):
-            variables = [each for each in module.globals if each.space != "shared"]
-            code = Deferred(
-                whole=partial(self._generate, module),
-                variables=lambda: self._generate(cut_down(module, variables)),
-                kernel=partial(self._generate_kernel, module, variables),
-            )
-            report = None
-        else:
-            code = self._generate(module)
-            report = generator.resource_report(code.data)
-        return Binary(
-            code,
+        variables = [each for each in module.globals if each.space != "shared"]
+        without_code = Binary(
+            Compiled(b""),
             configuration,
-            kernels=tuple(each.kernel._replace(report=report) for each in module.functions if each.kernel),
+            kernels=tuple(each.kernel for each in module.functions if each.kernel),
             variables=tuple(each.exported for each in module.globals if each.exported),
             warnings=tuple(self.warnings),
             detector=_race_detector() if configuration.checks == "all" else b"",
-            variable_symbols=tuple(each.symbol for each in module.globals if each.space != "shared"),
+            variable_symbols=tuple(each.symbol for each in variables),
         )
+
+        def whole() -> Compiled:
+            code = self._generate(module)
+            return code if self._is_for_program else described(without_code._replace(code=code))
+
+        if defer and generator.can_defer(module):
+            variables_alone = partial(self._generate, cut_down(module, variables))
+            one_kernel = partial(self._generate_kernel, module, variables)
+            return without_code._replace(code=Deferred(whole, variables_alone, one_kernel))
+        code = whole()
+        report = generator.resource_report(code.data)
+        kernels = tuple(kernel._replace(report=report) for kernel in without_code.kernels)
+        return without_code._replace(code=code, kernels=kernels)
 
     def _generate(self, module: ir.Module) -> Compiled:
         configuration = self.configuration
@@ -198,6 +202,7 @@ class Linking(Compilation):
         configuration = files[0].configuration
         super().__init__(files[0].module.where.source, Options(configuration.target.name))
         self.configuration, self._linked = configuration, files
+        self._is_for_program = True
 
     def _lower(self) -> tuple[ir.Module, list[Function]]:
         from hipc.link import merging

@@ -25,3 +25,19 @@ def bundle(code_objects: Mapping[str, bytes]) -> bytes:
         data += code
     data[: len(header)] = header
     return bytes(data)
+
+
+def code_objects(data: bytes) -> list[bytes]:
+    """Those in a bundle. Raises `ValueError` or `struct.error` if it is damaged."""
+    (count,) = struct.unpack_from("<Q", data, len(MAGIC))
+    position, found = len(MAGIC) + 8, []
+    for _ in range(count):
+        offset, size, name_size = _ENTRY.unpack_from(data, position)
+        position += _ENTRY.size + name_size
+        if offset + size > len(data):
+            raise ValueError("an entry lies past the end")
+        if size:
+            found.append(data[offset : offset + size])
+    if not found:
+        raise ValueError("there is no code object")
+    return found
