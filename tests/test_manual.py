@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,10 @@ def blocks(page, language):
     "page", ["python-api.md", "checking.md", pytest.param("spirv.md", marks=devices.DEVICES["spirv32"].marks)]
 )
 def test_the_python_examples_run_and_print_what_is_shown(page, capsys):
-    exec("".join(blocks(page, "python")), {})  # they hold assertions of their own
+    examples = blocks(page, "python")
+    if not find_spec("torch"):  # the plain install for tests lacks it
+        examples = [example for example in examples if "import torch" not in example]
+    exec("".join(examples), {})  # they hold assertions of their own
     assert capsys.readouterr().out == "".join(blocks(page, "text"))
 
 

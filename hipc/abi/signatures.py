@@ -27,7 +27,7 @@ class Field(NamedTuple):
 
 
 class Resources(NamedTuple):
-    """What a kernel uses of a GPU. None is unknown: on NVIDIA, only ptxas allocates registers."""
+    """What a kernel uses of a GPU. None is unknown: on NVIDIA, ptxas has to be there to say."""
 
     registers: int | None = None  # vector registers, for each thread
     scalar_registers: int | None = None

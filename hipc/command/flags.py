@@ -30,10 +30,8 @@ usage: hipc FILE... [options]                     compile CUDA or HIP
   --checks LEVEL         what the CPU checks: none, basic or all
   --arch NAME[,NAME]     what to compile for; --list-archs lists the names
   --emit KIND            show a stage: preprocessed (-E), ast, ir, llvm or asm
-  --report[=json]        print each kernel's use of the hardware
-  --block-size N  --shared-bytes N    the launch that the report assumes
-  -x cuda|hip            the dialect, if the file's name does not tell
-  --warp-size 32|64      the lanes in a warp
+  --report[=json]        use of hardware, given --block-size and --shared-bytes
+  -x cuda|hip  --warp-size 32|64    the dialect; the lanes in a warp
   --instantiate 'k<T>'   compile this instance of a template kernel
   --kernel NAME          compile only this kernel; may be repeated
   -D NAME[=VALUE]  -U NAME  -I FOLDER  -include FILE  -std=c++17

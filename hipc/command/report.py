@@ -12,8 +12,8 @@ from hipc.binary import Binary
 from hipc.targets import MAX_BLOCK_THREADS
 
 _HEADINGS = ("arch", "registers", "scalar", "shared", "scratch", "spills", "occupancy", "limited by", "kernel")
-_FROM_PTXAS = "Registers, scratch and spills are from ptxas. hipc does not work out occupancy for NVIDIA."
-_PTXAS_MISSING = "Registers, scratch and spills need a ptxas on the PATH that can assemble this PTX."
+_FROM_PTXAS = "Registers, scratch and spills are from ptxas."
+_PTXAS_MISSING = "Registers, scratch, spills and occupancy need a ptxas on the PATH that can assemble this PTX."
 
 
 class Row(NamedTuple):
@@ -60,7 +60,7 @@ def _cells(used: Resources) -> list[str]:
 
 def _assumptions(block_size: int | None, shared_bytes: int) -> str:
     threads = counted(block_size or MAX_BLOCK_THREADS, "thread")
-    bounds = "" if block_size else ", or of a kernel's __launch_bounds__"
+    bounds = "" if block_size else ", or as many as a kernel can have"
     return (
         f"Occupancy assumes blocks of {threads}{bounds} (--block-size),\n"
         f"with {counted(shared_bytes, 'byte')} of dynamic shared memory (--shared-bytes)."

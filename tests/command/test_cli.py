@@ -283,7 +283,7 @@ def test_report(command, monkeypatch):
     ("flags", "occupancy", "limit", "assumed"),
     [
         # gfx942 has 64 KiB of shared memory for four SIMDs, each of which has eight slots for waves of 64.
-        ("--kernel tile", "8/8", "wave slots", "1024 threads, or of a kernel's __launch_bounds__"),
+        ("--kernel tile", "8/8", "wave slots", "1024 threads, or as many as a kernel can have"),
         ("--kernel tile --block-size 64", "1/8", "shared memory", "64 threads (--block-size)"),
         ("--kernel tile --block-size 256", "2/8", "shared memory", "0 bytes"),
         ("--kernel tile --block-size 256 --shared-bytes 16", "1/8", "shared memory", "16 bytes"),

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hipc.abi.signatures import Kernel, Resources
+from hipc.isel.nvptx.occupancy import with_occupancy
 from hipc.targets import Target
 
 _REGISTER_BYTES = 4
@@ -24,7 +25,10 @@ class Ptx(NamedTuple):
 
         ptxas = shutil.which("ptxas")
         measured = _measure(ptxas, self.data, self.target.name) if ptxas else {}
-        return measured.get(kernel.symbol, Resources())._replace(shared_bytes=kernel.static_shared)
+        if kernel.symbol not in measured:
+            return Resources(shared_bytes=kernel.static_shared)
+        used = measured[kernel.symbol]._replace(shared_bytes=kernel.static_shared)
+        return with_occupancy(used, kernel, self.target, block_size, shared_bytes)
 
     def __repr__(self) -> str:
         return f"<PTX for {self.target.name}>"
