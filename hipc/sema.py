@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import Token
 from hipc.cxx import (
+    assembly,
     classes,
     constants,
     conversions,
@@ -20,6 +21,7 @@ from hipc.cxx import (
     deduction,
     evaluator,
     functions,
+    generated,
     lookup,
     namespaces,
     operators,
@@ -34,6 +36,7 @@ from hipc.model.symbols import (
     EVERYTHING,
     LIBRARY,
     Alias,
+    Binding,
     Broken,
     Builtin,
     Function,
@@ -41,6 +44,7 @@ from hipc.model.symbols import (
     Overloads,
     Pending,
     Scope,
+    Symbol,
     Table,
     Unit,
     Variable,
@@ -70,6 +74,19 @@ _INDEX_VARIABLES = {
     "blockIdx": ("block_index", "uint3"),
     "blockDim": ("block_size", "dim3"),
     "gridDim": ("grid_size", "dim3"),
+}
+# AMD's built-ins whose last arguments must be constants. Each has its template in `include/amd/lane_moves.h`, and the
+# numbers of its ordinary and its constant arguments.
+_WITH_IMMEDIATES = {
+    "__builtin_amdgcn_update_dpp": ("update_dpp", 2, 4),
+    "__builtin_amdgcn_mov_dpp": ("mov_dpp", 1, 4),
+    "__builtin_amdgcn_mov_dpp8": ("mov_dpp8", 1, 1),
+    "__builtin_amdgcn_ds_swizzle": ("ds_swizzle", 1, 1),
+    "__builtin_amdgcn_permlane16": ("permlane16", 4, 2),
+    "__builtin_amdgcn_permlanex16": ("permlanex16", 4, 2),
+    "__hip_move_dpp": ("mov_dpp", 1, 4),
+    "__hip_ds_swizzle": ("ds_swizzle_unsigned", 1, 1),
+    "__hip_ds_swizzlef": ("ds_swizzle_float", 1, 1),
 }
 _PRIMITIVE_TYPES = {
     "bool": BOOL, "i32": INT, "u32": UNSIGNED, "u64": UNSIGNED_LONG_LONG, "f32": types.FLOAT, "void": VOID,
@@ -259,6 +276,8 @@ def _enter_builtins(unit: Unit) -> None:
         enter(primitives.PREFIX + row.name, Builtin(partial(_called, partial(_primitive, row))))
     for name, resolve in _FUNCTIONS.items():
         enter(name, Builtin(partial(_called, resolve)))
+    for name, call in _WITH_IMMEDIATES.items():
+        enter(name, Builtin(partial(_called, partial(_with_immediates, *call))))
     std = namespaces.child(unit.library_root, "std", LIBRARY)
     std.add("printf", unit.library_root.entries["printf"][0][1], LIBRARY)
     for name, (primitive, type_name) in _INDEX_VARIABLES.items():
@@ -277,8 +296,10 @@ def _enter_builtins(unit: Unit) -> None:
 
 
 def _translate_assembly(statement: tree.Assembly, scope: Scope) -> list[tree.Statement]:
-    from hipc.ptx import translation
+    from hipc.ptx import amd, translation
 
+    if assembly.is_amd(statement):
+        return amd.translate(statement, scope)
     return translation.translate(statement, scope)
 
 
@@ -312,6 +333,17 @@ def _primitive(row: primitives.Primitive, where: Token, values: Arguments, scope
             value = tree.Constant(value.where, type, constants.value(value, f"the {operand.name} of '{where.text}'"))
         arguments.append(value)
     return tree.PrimitiveCall(where, _PRIMITIVE_TYPES.get(row.result) or generic or VOID, row.name, arguments, generic)
+
+
+def _with_immediates(
+    template: str, ordinary: int, constant: int, where: Token, values: Arguments, scope: Scope
+) -> tree.Expression:
+    _counted(where, values, ordinary + constant)
+    what = f"this argument of '{where.text}'"
+    immediates = [constants.value(conversions.scalar(value, INT, scope), what) for value in values[ordinary:]]
+    names: dict[str, Symbol] = {f"argument{n}": Binding(value, value.type) for n, value in enumerate(values[:ordinary])}
+    text = f"{template}<{', '.join(map(str, immediates))}>({', '.join(names)})"
+    return generated.expression(text, "__hipc::amd", names, where, scope)
 
 
 def _axis(row: primitives.Primitive, where: Token, axis: int) -> tree.Expression:

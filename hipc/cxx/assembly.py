@@ -1,4 +1,4 @@
-"""`asm` statements. On NVIDIA the text passes through; on other targets `hipc.ptx.translation` translates it."""
+"""`asm` statements. On NVIDIA the text passes through; on other targets `hipc.ptx` translates it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ from hipc.parsing.parser import Parser
 
 _REGISTER_SIZES = {"h": 2, "r": 4, "f": 4, "l": 8, "d": 8, "q": 16}
 _OPERAND = re.compile(r"%%|%(\d+)")
+_AMD_REGISTERS = ("v", "s")  # these take a value of any size
+_AMD_INSTRUCTION = re.compile(r"\s*(v|s|ds|buffer|global|flat|scratch)_\w+\b(?!\s*:)")
+
+
+def is_amd(statement: tree.Assembly) -> bool:
+    constraints = [constraint for constraint, _ in statement.outputs + statement.inputs]
+    has_amd_registers = any(constraint in _AMD_REGISTERS for constraint in constraints)
+    return has_amd_registers or any(map(_AMD_INSTRUCTION.match, statement.text.splitlines()))
 
 
 def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
@@ -70,6 +78,8 @@ def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
     statement.inputs += updated
     if scope.unit.translate_assembly:
         return pinned + scope.unit.translate_assembly(statement, scope)
+    if is_amd(statement):
+        raise unsupported(where, "AMD's inline assembly on NVIDIA")
     return [*pinned, statement]
 
 
@@ -93,8 +103,12 @@ def _operand(parser: Parser, scope: Scope, is_clobber: bool) -> tuple[str, str, 
 
 
 def _checked(constraint: str, value: tree.Expression) -> str:
+    if constraint in _AMD_REGISTERS:
+        if value.type.size not in (1, 2, 4, 8, 16):
+            raise unsupported(value.where, f"a '{value.type}' as an operand of 'asm'")
+        return constraint
     if constraint not in _REGISTER_SIZES:
-        raise unsupported(value.where, f"the constraint '{constraint}': inline assembly must be PTX")
+        raise unsupported(value.where, f"the constraint '{constraint}'")
     if not value.type.is_scalar or value.type.size != _REGISTER_SIZES[constraint]:
         raise SourceError(value.where, f"a '{value.type}' does not fit the constraint '{constraint}'")
     return constraint

@@ -1,1 +1,1 @@
-"""Translates inline PTX into C++, for the targets that are not NVIDIA's."""
+"""Translates inline assembly into C++, for the targets that are not NVIDIA's: PTX, and some of AMD's."""

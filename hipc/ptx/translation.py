@@ -9,12 +9,9 @@ from __future__ import annotations
 import re
 
 from hipc.base.diagnostics import FatalError, SourceError, counted, unsupported
-from hipc.base.source import SourceFile
-from hipc.cxx import conversions, expressions, lookup, variables
+from hipc.cxx import conversions, generated, variables
 from hipc.model import tree, types
-from hipc.model.symbols import LIBRARY, Binding, Namespace, Scope, Symbol
-from hipc.parsing.spans import Run
-from hipc.preprocessor import lexer
+from hipc.model.symbols import Binding, Scope, Symbol
 from hipc.ptx import matrix
 from hipc.ptx.table import CHOICES, ROWS, SPECIAL_REGISTERS, TYPE, WARP_OPCODES, Row, choices, width_of
 
@@ -38,14 +35,14 @@ _FLOAT_BITS = re.compile(r"(-?)0(?:[fF]([\da-fA-F]{8})|[dD]([\da-fA-F]{16}))")
 
 
 def translate(statement: tree.Assembly, scope: Scope) -> list[tree.Statement]:
-    return _Translator(statement, scope).run()
+    return Translator(statement, scope).run()
 
 
 def _is_float(kind: str) -> bool:
     return "f" in kind
 
 
-class _Translator:
+class Translator:
     def __init__(self, statement: tree.Assembly, scope: Scope) -> None:
         self.statement = statement
         self.where = statement.where
@@ -63,6 +60,12 @@ class _Translator:
 
     def run(self) -> list[tree.Statement]:
         text, results = self.load_operands()
+        self.read_text(text)
+        if self.statement.clobbers_memory:  # a warp's fence is only a barrier to the optimiser
+            self.code.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
+        return self.output + self.code + results
+
+    def read_text(self, text: str) -> None:
         for part in _STATEMENT.findall(text):
             if part == "{":
                 self.scope = Scope(self.scope, block=True)
@@ -78,11 +81,8 @@ class _Translator:
                 self.instruction(part)
         if self.scope is not self.outer:
             raise self.refusal("a block of PTX that spans several 'asm' statements")
-        if self.statement.clobbers_memory:  # a warp's fence is only a barrier to the optimiser
-            self.code.append(self.evaluate("__hipc_fence(warp_scope, acq_rel)"))
         for jump, name, scope in self.jumps:
             jump.label = self.find_label(name, scope)
-        return self.output + self.code + results
 
     def refusal(self, feature: str) -> FatalError:
         return unsupported(self.where, f"{feature} on {self.scope.unit.configuration.target.name}")
@@ -263,7 +263,7 @@ class _Translator:
         raise self.refusal(f"a branch to '{name}', which is not a label of the same 'asm' statement,")
 
     def jump(self, name: str) -> tree.Goto:
-        jump = tree.Goto(self.where, tree.Label(self.where))  # `run` finds the label, which may come later
+        jump = tree.Goto(self.where, tree.Label(self.where))  # `read_text` finds the label, which may come later
         self.jumps.append((jump, name, self.scope))
         return jump
 
@@ -393,11 +393,7 @@ class _Translator:
 
     def check(self, text: str) -> tree.Expression:
         """The meaning of C++ that sees the library and the bound registers, and is located at the statement."""
-        namespace = lookup.in_library("__hipc::ptx", self.scope, self.where)
-        assert isinstance(namespace, Namespace)
-        scope = Scope(namespace, self.bound).at(LIBRARY)
-        tokens = [self.where.respelled(token.kind, token.text) for token in lexer.tokenize(SourceFile("", text))]
-        return expressions.check(lookup.parser(Run(tokens).whole, scope).expression(), scope)
+        return generated.expression(text, "__hipc::ptx", self.bound, self.where, self.scope)
 
     def evaluate(self, text: str) -> tree.Statement:
         return tree.Evaluate(self.where, conversions.discard(self.check(text)))
@@ -408,7 +404,11 @@ def _whole(kind: str, count: int) -> str:
 
 
 def _as(value: tree.Expression, type: types.Type) -> tree.Expression:
-    """The same bits as another scalar type of their size."""
+    """The same bits as another type of their size."""
+    if not value.type.is_scalar:
+        return tree.BitCast(value.where, type, tree.Load(value.where, value.type.bare, conversions.materialize(value)))
+    if not type.is_scalar:  # a class is assigned from an object
+        return conversions.materialize(tree.BitCast(value.where, type, value))
     if value.type.is_float or type.is_float:
         return tree.BitCast(value.where, type, value)
     return conversions.change(value, type)

@@ -181,8 +181,6 @@ REFUSED = {
     'asm("again:"); asm("bra again;");': "'again', which is not a label of the same 'asm' statement",
     'asm("{ inner: } bra inner;");': "'inner', which is not a label",
     'asm("twice: twice:");': "the label 'twice' appears twice",
-    'asm("s_waitcnt vmcnt(0)");': "instruction 's_waitcnt'",
-    'asm("v_mov_b32 %0, 1" : "=v"(n));': "the constraint 'v'",
     'asm("mov.u32 %0, %%smid;" : "=r"(n));': "'%smid'",
     'asm("addc.u32 %0, %0, 1;" : "+r"(n));': "'addc.u32' without an earlier '.cc'",
     'asm("add.cc.u32 %0, %0, 1;" : "+r"(n)); [&] { asm("addc.u32 %0, %0, 1;" : "+r"(n)); }();': "without an earlier",

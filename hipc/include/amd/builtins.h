@@ -38,6 +38,23 @@ Scope scope_named(const char* name) {
     return *name == 's' || *name == 'w' ? block_scope : *name == 'a' ? device_scope : system_scope;
 }
 
+namespace amd {
+
+void native_wait(int counts) asm("llvm.amdgcn.s.waitcnt");
+
+// `s_waitcnt`, with every count zero. The fence keeps the compiler from moving an access across it.
+void wait_for_memory() {
+    __hipc_fence(block_scope, acq_rel);
+    if constexpr (__hipc_amd && __hipc_generation < 12) native_wait(0);
+}
+
+// `v_dot2_f32_f16`. The products are exact.
+float dot_of_halves(__half2 a, __half2 b, float addend) {
+    return __hipc_fma(float(a.x), float(b.x), __hipc_fma(float(a.y), float(b.y), addend));
+}
+
+}  // namespace amd
+
 }  // namespace __hipc
 
 // The fence covers every address space, whichever are named.
