@@ -180,8 +180,12 @@ def _on_pocl(name, case, repeats):
 def compiling(sources, repeats):
     """The time to compile for the CPU and load the result, at each level of checks."""
 
+    def kernels(source, checks):
+        module = hipc.load(hipc.compile(source, checks=checks))
+        return [module[name] for name in module]  # a kernel's code may wait until it is looked up
+
     def milliseconds(source, checks):
-        return _milliseconds(lambda: hipc.load(hipc.compile(source, checks=checks)), repeats)
+        return _milliseconds(lambda: kernels(source, checks), repeats)
 
     rows = [[name, *(milliseconds(source, checks) for checks in LEVELS)] for name, source in sources.items()]
     _print("Milliseconds to compile for the CPU", LEVELS, rows, len(LEVELS))
