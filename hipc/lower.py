@@ -372,7 +372,7 @@ class FunctionLowering(FlowBuilder):
             callee = self._reached(node.callee, node.where)
         else:
             callee = self.value(node.callee)
-        arguments = tree.evaluate_arguments(node, self.value)
+        arguments = [each for each in tree.evaluate_arguments(node, self.value) if each is not _NOTHING]
         if result:
             return self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
         return self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
@@ -430,9 +430,8 @@ class FunctionLowering(FlowBuilder):
                         make(part.value)
             case tree.Construct():
                 callee = self._reached(node.constructor, where)
-                self.emit(
-                    ir.Call("void", [callee, place.address, *[self.value(each) for each in node.arguments]], where)
-                )
+                arguments = [each for each in map(self.value, node.arguments) if each is not _NOTHING]
+                self.emit(ir.Call("void", [callee, place.address, *arguments], where))
             case tree.Call() if place.alignment < node.type.alignment:  # a member of a packed struct
                 aligned = self.slot(node.type)
                 self._call(node, aligned)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hipc.base.diagnostics import SourceError, unsupported
 from hipc.base.source import encode
-from hipc.cxx import classes, conversions, declarators, expressions, lookup, templates
+from hipc.cxx import classes, conversions, declarators, expressions, lookup, member_pointers, templates
 from hipc.model import types
 from hipc.model.symbols import ClassScope, Function, Namespace, Scope, Template, Variable
 from hipc.model.tree import Constant
@@ -184,7 +184,12 @@ class _Mangler:
                 bound = self._symbolic(length) if isinstance(length, Type) else length
                 return f"A{bound}_{self._type(type.element)}"
             case types.FunctionType():
-                return f"F{self._type(type.result)}{self._parameters(type)}E"
+                const = "K" if type.this_qualifiers & types.CONST else ""
+                reference = {"": "", "&": "R", "&&": "O"}[type.this_reference]
+                return f"{const}F{self._type(type.result)}{self._parameters(type)}{reference}E"
+            case types.Class(name="member_pointer") | types.Specialization(template=Template(name="member_pointer")):
+                member, owner = type.arguments
+                return f"M{self._type(owner)}{self._type(member)}"
             case types.Class(arguments=(element, Value(value=count))) if (
                 type.home.prefix + type.name == "__hipc::ext_vector"
             ):
@@ -231,6 +236,8 @@ class _Mangler:
                 return f"J{''.join(map(self._argument, argument.items))}E"
             case Template():
                 return self._recall(argument) or self._remember(argument, self._name(argument))
+            case Value(type=type, value=held) if member_pointers.parts(type):
+                return self._member(type, held)
             case Value(value=Function() | Variable() as entity):
                 inner = self.symbol(entity)
                 return f"XadL{inner if inner.startswith('_Z') else '_Z' + _counted(inner)}EE"
@@ -241,6 +248,19 @@ class _Mangler:
             case types.Expansion(pattern=types.TemplateParameter(kind="value") as pack):
                 return f"Xsp{self._symbolic(pack)}E"
         return self._type(argument)
+
+    def _member(self, type: Type, held: Function | bytes) -> str:
+        """A pointer to a member, as a template argument."""
+        found = member_pointers.parts(type)
+        assert found
+        member, owner = found
+        if isinstance(held, Function) and held.name.isidentifier() and not held.template:
+            const = "K" if held.type.this_qualifiers & types.CONST else ""
+            return f"XadL_ZN{const}{self._prefix(owner)}{_counted(held.name)}E{self._parameters(held.type)}EE"
+        for field in classes.members_of(owner).fields:
+            if field.type is member and field.offset.to_bytes(type.size, "little") == held:
+                return f"XadL_ZN{self._prefix(owner)}{_counted(field.name)}EEE"
+        raise self._refusal()
 
     def _literal(self, value: Value) -> str:
         if isinstance(value.value, float | bytes):

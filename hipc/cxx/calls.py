@@ -16,6 +16,7 @@ from hipc.cxx import (
     functions,
     initializers,
     lookup,
+    member_pointers,
     overloads,
     special,
     templates,
@@ -34,6 +35,11 @@ def check(node: syntax.Call, scope: Scope) -> tree.Expression:
         callee = callee.operand
     if isinstance(callee, syntax.Member):
         return _member_call(callee, node, scope)
+    if isinstance(callee, syntax.Binary) and callee.operator in member_pointers.OPERATORS:
+        left, pointer = expressions.check_list([callee.left, callee.right], scope)
+        values = expressions.check_list(node.arguments, scope)
+        if called := member_pointers.call(callee.operator, left, pointer, values, scope):
+            return called
     if isinstance(callee, syntax.Name):
         symbol = lookup.resolve(callee, scope)
         if isinstance(symbol, Builtin):
@@ -112,10 +118,21 @@ def _value_call(callee: tree.Expression, values: list[tree.Expression], where: T
     is_named |= isinstance(source, tree.AddressOf) and isinstance(source.object, tree.NamedFunction)
     if is_named and isinstance(function := constants.known(pointer), Function):
         return resolve(Overloads(function.name, [function]), None, values, where, scope)
-    if len(values) != len(signature.parameters):
-        raise SourceError(where, f"a '{signature}' takes {len(signature.parameters)} arguments, not {len(values)}")
-    passed = [_pass(value, parameter, scope) for value, parameter in zip(values, signature.parameters, strict=True)]
-    return _result(pointer, passed, signature.result, where)
+    return with_signature(pointer, signature, values, where, scope)
+
+
+def with_signature(
+    callee: Function | tree.Expression,
+    signature: FunctionType,
+    values: list[tree.Expression],
+    where: Token,
+    scope: Scope,
+) -> tree.Expression:
+    """A call with no overloads to choose from and no default arguments, as through a pointer."""
+    count = len(signature.parameters)
+    if len(values) < count or (len(values) > count and not signature.variadic):
+        raise SourceError(where, f"a '{signature}' takes {count} arguments, not {len(values)}")
+    return _result(callee, _pass_all(values, signature.parameters, scope), signature.result, where)
 
 
 def resolve(
@@ -192,7 +209,7 @@ def arguments(
     function: Function, values: Sequence[tree.Expression], where: Token, scope: Scope
 ) -> list[tree.Expression]:
     parameters = function.type.parameters
-    passed = [_pass(value, parameter, scope) for value, parameter in zip(values, parameters, strict=False)]
+    passed = _pass_all(values, parameters, scope)
     for index in range(len(values), len(parameters)):
         if index not in function.defaults:
             raise SourceError(where, f"'{function}' takes more arguments")
@@ -202,6 +219,14 @@ def arguments(
             passed.append(_pass(expressions.check(default, written_in), parameters[index], written_in))
         finally:
             scope.unit.depth -= 1
+    return passed
+
+
+def _pass_all(values: Sequence[tree.Expression], parameters: Sequence[Type], scope: Scope) -> list[tree.Expression]:
+    """No function can read an argument that matches `...`, so that is evaluated only for its effects."""
+    passed = [_pass(value, parameter, scope) for value, parameter in zip(values, parameters, strict=False)]
+    for value in values[len(parameters) :]:
+        passed.append(tree.Convert(value.where, VOID, conversions.discard(value)))
     return passed
 
 

@@ -92,6 +92,7 @@ def declare_field(parser: Parser, typed: syntax.TypeId, type: Type, scope: Scope
         return
     attributes = [*typed.attributes, *parser.attributes()]
     field.alignment = declarators.requested_alignment(attributes, scope)
+    field.typedef_alignment = declarators.typedef_alignment(typed)
     field.packed = has_attribute(attributes, "packed")
     node, direct = variables.read_initializer(parser)
     field.default = (node, direct) if node else None

@@ -6,7 +6,7 @@ from typing import Any
 
 from hipc.base.diagnostics import SourceError, unsupported
 from hipc.base.source import Token
-from hipc.cxx import arithmetic, conversions, evaluator
+from hipc.cxx import arithmetic, conversions, evaluator, member_pointers
 from hipc.model import tree
 from hipc.model.symbols import Scope, Variable
 from hipc.model.types import BOOL, CHAR, CONST, Enum, Pointer, Type, Value
@@ -64,6 +64,8 @@ def template_value(
         storage = value(
             tree.AddressOf(expression.where, type.pointer(), conversions.materialize(expression)), "a template argument"
         ).storage
+        if member_pointers.parts(type) and (function := member_pointers.constant_function(storage)):
+            return Value(type, function)
         if storage.data is None or storage.pointers or len(storage.data) != type.size:
             raise unsupported(expression.where, f"this template argument of type '{type}'")
         return Value(type, bytes(storage.data))

@@ -6,7 +6,19 @@ from typing import NamedTuple
 
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
-from hipc.cxx import access, arithmetic, calls, classes, constants, deduction, initializers, lambdas, overloads, special
+from hipc.cxx import (
+    access,
+    arithmetic,
+    calls,
+    classes,
+    constants,
+    deduction,
+    initializers,
+    lambdas,
+    member_pointers,
+    overloads,
+    special,
+)
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Scope, Variable
 from hipc.model.types import (
@@ -126,6 +138,8 @@ def implicit(value: tree.Expression, target: Type, scope: Scope, user: bool = Tr
         return initializers.rank_list(value, target, scope, user)
     if not isinstance(source, Class) and not isinstance(target, Class):
         return standard(value, target)
+    if isinstance(value, tree.Overloaded) and member_pointers.from_overloads(value, target):
+        return IDENTITY
     if (path := classes.base_path(source, target)) is not None:
         return Conversion(STANDARD, (len(path),))
     if not user:

@@ -7,7 +7,18 @@ from contextlib import suppress
 
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import STRING, Token, decode
-from hipc.cxx import classes, constants, declarators, deduction, expressions, lookup, namespaces, templates, variables
+from hipc.cxx import (
+    classes,
+    constants,
+    constraints,
+    declarators,
+    deduction,
+    expressions,
+    lookup,
+    namespaces,
+    templates,
+    variables,
+)
 from hipc.model.symbols import (
     DEVICE_WORDS,
     EVERYTHING,
@@ -24,7 +35,7 @@ from hipc.model.symbols import (
     Template,
     Variable,
 )
-from hipc.model.types import VOID, Class, FunctionType, Tag, TemplateParameter, Type
+from hipc.model.types import VOID, AlignedTypedef, Class, FunctionType, Tag, TemplateParameter, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR, Declaration
 from hipc.parsing.parser import Parser
@@ -136,7 +147,11 @@ def declare(declaration: Declaration, scope: Scope, start: int | None = None) ->
     if parser.peek() == "template" or (parser.peek(), parser.peek(1)) == ("extern", "template"):
         templates.declare(parser, declaration, scope)
     elif not declare_alias_or_assertion(parser, scope):
-        for _ in simple(parser, parser.typed("declaration"), scope, declaration):
+        first = parser.typed("declaration")
+        if first.signature and templates.has_auto_parameter(first.signature):
+            templates.declare_abbreviated(parser, declaration, first, scope)
+            return
+        for _ in simple(parser, first, scope, declaration):
             pass
 
 
@@ -219,6 +234,8 @@ def _using_declarator(parser: Parser, scope: Scope) -> None:
             symbol: Symbol = Overloads(CONSTRUCTOR, classes.inheritable_constructors(base, name.where))
         else:
             symbol = lookup.require(name, inner)
+        if name.alignment and isinstance(symbol, Type):
+            symbol = AlignedTypedef(symbol, name.alignment)
         if isinstance(symbol, Overloads) and isinstance(scope.home, Table):
             for candidate in symbol.candidates:
                 scope.home.add(symbol.name, candidate, scope.horizon)
@@ -293,10 +310,13 @@ def _is_constructor(typed: syntax.TypeId, scope: Scope) -> bool:
 
 def declare_typedef(typed: syntax.TypeId, type: Type, scope: Scope) -> None:
     alignment = declarators.requested_alignment(typed.attributes, scope)
-    if alignment and alignment != classes.complete(type, typed.where).alignment:
-        raise unsupported(typed.where, "changing a type's alignment in a typedef; put the attribute after 'struct'")
+    alignment = alignment or declarators.typedef_alignment(typed)
     if isinstance(type, Tag) and not type.name:
         type.name = typed.name
+    if alignment and alignment != classes.complete(type, typed.where).alignment:
+        if alignment < type.alignment:
+            raise unsupported(typed.where, "lowering a type's alignment in a typedef; use a packed struct")
+        type = AlignedTypedef(type, alignment)
     if typed.name:
         add(typed.name, type, typed.where, scope)
 
@@ -329,6 +349,10 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     function = Function(name, type, typed.where, home, words, inner, [variable for variable, _ in parameters])
     function.defaults = {index: (each.default, inner) for index, (_, each) in enumerate(parameters) if each.default}
     function.attributes = [(attribute, scope) for attribute in typed.attributes]
+    if signature.noexcept:
+        function.noexcept = signature.noexcept, inner
+    if signature.constraint:
+        function.constraint = signature.constraint, inner
     if isinstance(home, ClassScope) and "static" not in words:
         function.owner = home.owner
         inner.function = function  # a trailing return type may use `this`
@@ -392,6 +416,8 @@ def _redeclares(function: Function, earlier: Function) -> bool:
     is_apart = (earlier.text and function.text) or "__host__" in (function if earlier.on_device else earlier).words
     if earlier.on_device != function.on_device and is_apart:
         return False  # HIP lets the host and the device each have their own
+    if constraints.spelling((), function.constraint) != constraints.spelling((), earlier.constraint):
+        return False
     return same_parameters(function.type, earlier.type) and (
         function.name != CONVERSION or function.type.result is earlier.type.result
     )

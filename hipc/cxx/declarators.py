@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
-from hipc.cxx import classes, constants, enums, expressions, guides, lookup, templates
+from hipc.base.source import Token
+from hipc.cxx import classes, constants, enums, expressions, guides, lookup, member_pointers, templates
 from hipc.model import tree, types
 from hipc.model.symbols import Binding, Captured, Scope, Symbol, Template, Variable
 from hipc.model.types import (
@@ -152,6 +153,9 @@ def apply(type: Type, derivation: syntax.PointerTo | syntax.ArrayOf | syntax.Fun
         if type.bare is VOID or isinstance(type, Reference | FunctionType):
             raise SourceError(where, f"an array cannot hold elements of type '{type}'")
         return type.array(_length(derivation.length, scope) if derivation.length else None)
+    if derivation.owner:
+        owner = lookup.qualifier(derivation.owner, scope)
+        return member_pointers.type_of(type, owner, where, scope).qualified(qualifiers(derivation.words))
     if where.text == "*":
         if isinstance(type, Reference):
             raise SourceError(where, f"there are no pointers to the reference type '{type}'")
@@ -291,6 +295,15 @@ def requested_alignment(attributes: Sequence[syntax.Attribute], scope: Scope) ->
     return alignment
 
 
+def typedef_alignment(typed: syntax.TypeId) -> int:
+    """What a declaration takes from the typedef that it names, or 0. Its type must have been worked out just before."""
+    name = typed.specifiers.type
+    if not isinstance(name, syntax.Name) or not name.alignment:
+        return 0
+    holds_it = all(isinstance(each, syntax.ArrayOf) for each in typed.declarator.derivations)
+    return name.alignment if holds_it else 0
+
+
 def check_attributes(attributes: Sequence[syntax.Attribute]) -> None:
     for attribute in attributes:
         if attribute.name == "unsupported" and attribute.arguments:
@@ -313,8 +326,11 @@ def _apply_attributes(type: Type, attributes: Sequence[syntax.Attribute], scope:
             if len(counts) != 1 or counts[0] <= 0 or not (type.is_integer or type.is_float or type.dependent):
                 raise SourceError(where, f"'{where.text}' needs a positive size and an arithmetic type")
             count = counts[0] // (type.size or 1) if attribute.name == "vector_size" else counts[0]
-            vector = lookup.in_library("__hipc::ext_vector", scope, where)
-            assert isinstance(vector, Template)
-            vector_type = templates.specialize_type(vector, [type.bare, Value(types.INT, count)], where)
-            type = vector_type.qualified(type.qualifiers)
+            type = vector_of(type.bare, count, where, scope).qualified(type.qualifiers)
     return type
+
+
+def vector_of(element: Type, count: int, where: Token, scope: Scope) -> Type:
+    vector = lookup.in_library("__hipc::ext_vector", scope, where)
+    assert isinstance(vector, Template)
+    return templates.specialize_type(vector, [element, Value(types.INT, count)], where)

@@ -7,7 +7,7 @@ from typing import Any
 
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.source import Token
-from hipc.cxx import classes, declarators, functions, initializers, lookup, templates
+from hipc.cxx import classes, constraints, declarators, functions, initializers, lookup, templates
 from hipc.model import tree
 from hipc.model.symbols import Function, Overloads, Scope, Template
 from hipc.model.types import (
@@ -243,10 +243,13 @@ def match_owner(parameters: Sequence[TemplateParameter], pattern: Type, cls: Cla
         return None
     if isinstance(pattern, Specialization) and owner.template and owner.definition:
         # The member must be of the very template, primary or partial, that the class was made from.
-        chosen = (
-            each for each, partial in owner.template.partials if partial.head.specifiers.type is owner.definition[0]
-        )
-        own = next(chosen, None) or [Expansion(each) if each.pack else each for each in owner.template.parameters]
+        chosen = owner.template
+        own: Sequence[Argument] = [Expansion(each) if each.pack else each for each in chosen.parameters]
+        for arguments, partial in owner.template.partials:
+            if partial.head.specifiers.type is owner.definition[0]:
+                own, chosen = arguments, partial
+        if constraints.spelling(chosen.parameters) != constraints.spelling(parameters[: len(chosen.parameters)]):
+            return None
         own_spellings = [spell(each, by_position=True) for each in own]
         if own_spellings != [spell(each, by_position=True) for each in pattern.arguments]:
             return None
@@ -301,6 +304,7 @@ def function_of_type(
                 raise
             except SourceError:
                 continue
+    found = constraints.eligible(found)
     if wanted:
         found = [each for each in found if each.type.returning(wanted.result) is wanted]
         found = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hipc.base.diagnostics import SourceError, unsupported
+from hipc.base.diagnostics import SourceError
 from hipc.base.source import CHARACTER, NUMBER, STRING, Token, encode
 from hipc.cxx import (
     access,
@@ -14,6 +14,7 @@ from hipc.cxx import (
     casts,
     classes,
     constants,
+    constraints,
     conversions,
     declarators,
     deduction,
@@ -22,11 +23,14 @@ from hipc.cxx import (
     initializers,
     lambdas,
     lookup,
+    member_pointers,
     operators,
     overloads,
     statements,
+    swizzles,
     templates,
     traits,
+    user_literals,
     variables,
 )
 from hipc.model import tree, types
@@ -87,9 +91,9 @@ def _literal(node: syntax.Literal, scope: Scope) -> tree.Expression:
     if where.kind == NUMBER:
         numbers = scope.unit.file.numbers
         if where.text not in numbers:
-            numbers[where.text] = _number(where)
-        number = numbers[where.text]
-        return tree.Constant(where, number.type, number.value, number.is_null_literal)
+            numbers[where.text] = number(where)
+        known = numbers[where.text]
+        return tree.Constant(where, known.type, known.value, known.is_null_literal)
     if where.kind == CHARACTER:
         value, prefix = literals.character(where)
         type = _CHARACTER_TYPES[prefix]
@@ -109,19 +113,19 @@ def _literal(node: syntax.Literal, scope: Scope) -> tree.Expression:
     return string(encode(function.name if function else ""), where)
 
 
-def _number(where: Token) -> tree.Constant:
-    number = literals.number(where)
-    if isinstance(number, literals.Real):
-        type = _REAL_TYPES[number.suffix]
-        return tree.Constant(where, type, arithmetic.round_ratio(*number.exact, type))
-    for type in _INTEGER_TYPES[2 * number.longs :]:
-        allowed = not type.signed if number.unsigned else type.signed or not number.decimal
+def number(where: Token) -> tree.Constant:
+    read = literals.number(where)
+    if isinstance(read, literals.Real):
+        type = _REAL_TYPES[read.suffix]
+        return tree.Constant(where, type, arithmetic.round_ratio(*read.exact, type))
+    for type in _INTEGER_TYPES[2 * read.longs :]:
+        allowed = not type.signed if read.unsigned else type.signed or not read.decimal
         value_bits = 8 * type.size - 1 if type.signed else 8 * type.size
-        if allowed and number.value.bit_length() <= value_bits:
-            return tree.Constant(where, type, number.value, is_null_literal=number.value == 0)
-    if number.value.bit_length() > 64:
+        if allowed and read.value.bit_length() <= value_bits:
+            return tree.Constant(where, type, read.value, is_null_literal=read.value == 0)
+    if read.value.bit_length() > 64:
         raise SourceError(where, "this integer does not fit in 64 bits")
-    return tree.Constant(where, types.UNSIGNED_LONG_LONG, number.value)
+    return tree.Constant(where, types.UNSIGNED_LONG_LONG, read.value)
 
 
 def string(units: Sequence[int], where: Token, type: Type = types.CHAR) -> tree.String:
@@ -162,6 +166,8 @@ def refer(symbol: Symbol, name: syntax.Name, scope: Scope) -> tree.Expression:
             return variable(
                 templates.specialize_variable(symbol, templates.written_arguments(name, scope), where), where
             )
+        case Template(kind="concept") if name.arguments is not None:
+            return constraints.check_concept(symbol, name, scope)
         case Pack() | Type(dependent=True):
             raise Dependent(where)
     raise SourceError(where, f"'{name}' is not a value")
@@ -182,6 +188,8 @@ def variable(symbol: Variable, where: Token) -> tree.Expression:
 
 def value_of(value: Value, where: Token) -> tree.Expression:
     if isinstance(value.value, Function):
+        if value.value.owner:
+            return member_pointers.to_function(value.value, where)
         return tree.AddressOf(where, value.type, tree.NamedFunction(where, value.value.type, value.value))
     if isinstance(value.value, Variable):
         return tree.AddressOf(where, value.type, variable(value.value, where))
@@ -200,7 +208,7 @@ def _function(found: Overloads, name: syntax.Name, scope: Scope) -> tree.Express
     if function is None:
         return tree.Overloaded(where, UNRESOLVED, found, explicit)
     if function.owner:
-        raise unsupported(where, "pointers to members")
+        raise SourceError(where, f"the member function '{function}' must be called, or named as '&{function}'")
     functions.result_type(function, where)
     return tree.NamedFunction(where, function.type, function)
 
@@ -225,6 +233,8 @@ def _member(node: syntax.Member, scope: Scope) -> tree.Expression:
         if isinstance(symbol, Builtin) and symbol.axes:
             return symbol.axes(node.object.where, _AXES[node.name.text])
     object = accessed_object(node, scope)
+    if node.name.text not in _AXES and (picked := swizzles.indices(object.type, node.name.text)):
+        return swizzles.read(object, picked, node.where, scope)
     return member_of(object, member_symbol(object, node.name, scope), node.name, scope)
 
 
@@ -404,6 +414,8 @@ _CHECKS: dict[type, Callable[[Any, Scope], tree.Expression]] = {
     syntax.Unary: lambda node, scope: operators.check_unary(node, scope),
     syntax.Binary: lambda node, scope: operators.check_binary(node, scope),
     syntax.Conditional: lambda node, scope: operators.check_conditional(node, scope),
+    syntax.UserLiteral: lambda node, scope: user_literals.check(node, scope),
+    syntax.Requires: lambda node, scope: constraints.check_requires(node, scope),
     syntax.Trait: lambda node, scope: traits.check(node, scope),
     syntax.Lambda: lambda node, scope: lambdas.check(node, scope),
     syntax.StatementExpression: lambda node, scope: statements.check_expression(node, scope),

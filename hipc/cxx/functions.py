@@ -22,6 +22,8 @@ from hipc.model.types import VOID, Class, Field, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR
 
+_READS_VARIADIC = frozenset({"va_start", "__builtin_va_start"})
+
 
 class FaultyBody(FatalError):
     """The first of a function's errors. All of them are in `function.errors`."""
@@ -81,8 +83,8 @@ def body(function: Function, where: Token) -> tree.Statement | None:
 def _check(function: Function) -> tree.Statement | None:
     scope = Scope(function.scope, block=True)
     scope.function, scope.lenient, scope.probing = function, False, False
-    if function.type.variadic and function.text:
-        raise unsupported(function.where, "C's variadic functions, apart from printf")
+    if function.type.variadic and function.text and not _READS_VARIADIC.isdisjoint(function.text.texts):
+        raise unsupported(function.where, "reading the arguments of C's variadic functions")
     checker = function.checker = statements.Checker(function)
     if function.text is None:
         return _forward_to_library(function, scope)

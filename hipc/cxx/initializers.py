@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.source import Token
-from hipc.cxx import access, arithmetic, calls, classes, conversions, overloads, special
+from hipc.cxx import access, arithmetic, calls, classes, conversions, member_pointers, overloads, special
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Scope, Template
 from hipc.model.types import CONST, UNRESOLVED, Array, Class, Enum, Field, Reference, Specialization, Type
@@ -33,6 +33,8 @@ def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = 
     if not isinstance(type, Class):
         raise conversions.mismatch(value, type)
     classes.complete(type, where)
+    if isinstance(value, tree.Overloaded):
+        value = member_pointers.from_overloads(value, type) or value
     if value.type.bare is type and not value.category:
         return value
     if classes.base_path(value.type, type) is not None:

@@ -135,7 +135,7 @@ def _is_automatic(symbol: Symbol | None) -> bool:
 def _call_operator(node: syntax.Lambda, scope: Scope, static: bool = False) -> Function | Template:
     where, signature = node.where, node.signature
     parameters: list[TemplateParameter] = []
-    inner, level = templates.symbolic_scope(scope)
+    inner, _ = templates.symbolic_scope(scope)
     if isinstance(signature, Span):
         parser = lookup.parser(signature, scope)
         parameters, inner = templates.header(parser, scope)
@@ -149,13 +149,7 @@ def _call_operator(node: syntax.Lambda, scope: Scope, static: bool = False) -> F
     head = syntax.TypeId(
         where, syntax.Specifiers(where, ["auto"]), syntax.Declarator(syntax.Name(where, CALL), [signature])
     )
-    for typed in signature.parameters:
-        if "auto" in typed.specifiers.words:
-            name = templates.invented_name(typed.specifiers).text
-            inner.names[name] = parameter = TemplateParameter(
-                name, "type", len(parameters), typed.declarator.pack, level
-            )
-            parameters.append(parameter)
+    templates.invent_parameters(signature, parameters, inner)
     function = declarations.build_function(head, inner if parameters else scope)
     function.text = node.body
     return Template(CALL, "function", where, parameters, inner, head, pattern=function) if parameters else function

@@ -30,7 +30,7 @@ def lay_out(cls: Class, members: ClassScope) -> None:
         type = field.type
         classes.complete(type.element if isinstance(type, Array) and type.length is None else type, field.where)
         tight = (packed or field.packed) and not field.is_base
-        needed = max(1 if tight else type.alignment, field.alignment)
+        needed = max(1 if tight else field.typedef_alignment or type.alignment, field.alignment)
         if packing:
             needed = min(needed, packing)
         start = 0 if cls.is_union else bits

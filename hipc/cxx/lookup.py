@@ -30,6 +30,7 @@ from hipc.model.symbols import (
 )
 from hipc.model.types import (
     AUTO,
+    AlignedTypedef,
     Array,
     Class,
     Enum,
@@ -85,6 +86,9 @@ def resolve(name: syntax.Name, scope: Scope, types_only: bool = False) -> Symbol
         symbol = member(owner, name.text, name.where, scope, types_only)
         if scope.probing and isinstance(owner, Class) and not isinstance(symbol, Overloads):
             _check_access(owner, name, scope)
+    name.alignment = 0
+    if type(symbol) is AlignedTypedef:
+        symbol, name.alignment = symbol.target, symbol.alignment
     if scope.cursor and isinstance(symbol, Pack | TemplateParameter):
         symbol = _element(symbol, scope.cursor, name.where)
     if not types_only:
@@ -432,7 +436,7 @@ class Names:
             case Type():
                 return "type"
             case Template(kind=kind):
-                return "template" if kind == "variable" else "type"
+                return "template" if kind in ("variable", "concept") else "type"
             case Overloads(candidates=candidates) if not {Template, Broken}.isdisjoint(map(type, candidates)):
                 return "template"
         return "value"

@@ -14,8 +14,10 @@ from hipc.cxx import (
     expressions,
     initializers,
     lookup,
+    member_pointers,
     overloads,
     special,
+    swizzles,
     traits,
     variables,
 )
@@ -35,6 +37,9 @@ _EMPTY_FOLDS = {"&&": 1, "||": 0}
 
 
 def check_unary(node: syntax.Unary, scope: Scope) -> tree.Expression:
+    name = node.operand
+    if node.operator == "&" and isinstance(name, syntax.Name) and (pointer := member_pointers.address(name, scope)):
+        return pointer
     operand = expressions.check(node.operand, scope)
     if node.operator == "sizeof":
         return traits.size_of(operand.type, node.where)
@@ -42,9 +47,13 @@ def check_unary(node: syntax.Unary, scope: Scope) -> tree.Expression:
 
 
 def check_binary(node: syntax.Binary, scope: Scope) -> tree.Expression:
-    return binary(
-        node.operator, expressions.check(node.left, scope), expressions.check(node.right, scope), node.where, scope
-    )
+    left = expressions.check(node.left, scope)
+    right = expressions.check(node.right, scope)
+    if type(left) is tree.Sequence and isinstance(node.left, syntax.Member) and _assigns(node.operator):
+        vector = expressions.accessed_object(node.left, scope)
+        if picked := swizzles.indices(vector.type, node.left.name.text):
+            return swizzles.assign(node.operator, vector, picked, right, node.where, scope)
+    return binary(node.operator, left, right, node.where, scope)
 
 
 def fold(node: syntax.Binary, scope: Scope) -> tree.Expression | None:
@@ -228,12 +237,16 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
         if first.is_float or not (conversions.bits_read(one) or conversions.bits_read(other)):
             return _built_in(symbol, one, other, where)
     if isinstance(first, Tag) or isinstance(second, Tag):
+        if symbol == ".*" or (symbol == "->*" and not isinstance(first, Tag)):
+            return member_pointers.select(symbol, left, right, where, scope)
         if symbol == "=" and isinstance(first, Class) and second is first and special.is_plain(first, where):
             return special.assign_members(_modifiable(conversions.materialize(left), where), right, scope)
         if (symbol not in _MEMBER_ONLY or isinstance(first, Class)) and (
             called := _overloaded(symbol, [left, right], where, scope)
         ):
             return called
+    if symbol in member_pointers.OPERATORS:
+        raise _invalid(symbol, where, left, right)
     if symbol == "[]":
         return subscript(left, right, where, scope)
     if symbol == "=":

@@ -9,7 +9,7 @@ from typing import Any
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.records import record
 from hipc.base.source import Token
-from hipc.cxx import classes, conversions, deduction, functions, lookup, special
+from hipc.cxx import classes, constraints, conversions, deduction, functions, lookup, special
 from hipc.model import tree
 from hipc.model.symbols import Alias, Broken, Candidate, Function, Overloads, Scope, Template
 from hipc.model.types import CONST, UNRESOLVED, Class, Expansion, Reference, Type, spell
@@ -106,6 +106,8 @@ class Resolution:
             return self._reject(candidate, "it takes fewer arguments")
         if len(values) < len(parameters) and len(values) not in function.defaults:
             return self._reject(candidate, "it takes more arguments")
+        if function.constraint and not constraints.is_satisfied(*function.constraint):
+            return self._reject(candidate, constraints.unsatisfied(function.constraint[0]))
         for value, parameter in zip(values, parameters, strict=False):
             # Copying from a conversion's result would be a second user's conversion [over.best.ics].
             copies = self.from_list and isinstance(value, tree.Braced) and len(values) == 1
@@ -154,7 +156,10 @@ class Resolution:
             return not first.template
         if first.owner and second.owner and first.owner is not second.owner and first.name == second.name:
             return classes.base_path(first.owner, second.owner) is not None  # it hides the one that is inherited
-        return deduction.prefers(first, second, len(one.values))
+        count = len(one.values)
+        if deduction.prefers(first, second, count):
+            return True
+        return constraints.is_preferred(first, second) and not deduction.prefers(second, first, count)
 
     def best(self, name: str) -> Viable:
         found = self.undominated()
@@ -258,6 +263,8 @@ def user_conversion(
                 raise
             except SourceError:
                 continue
+        if isinstance(candidate, Function) and not constraints.eligible([candidate]):
+            continue
         if isinstance(candidate, Function) and (ranked := _object_conversion(value, candidate)):
             result = functions.result_type(candidate, where)
             if isinstance(target, Reference) and not isinstance(result, Reference):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from hipc.base.diagnostics import FatalError
 from hipc.base.source import Token
-from hipc.cxx import access, calls, classes, conversions, expressions, initializers, operators, variables
+from hipc.cxx import access, calls, classes, constraints, conversions, expressions, initializers, operators, variables
 from hipc.model import tree
 from hipc.model.symbols import Broken, Candidate, Function, Scope, Variable
 from hipc.model.types import CONST, LONG, VOID, Array, Class, Field, FunctionType, Reference, Type
@@ -62,7 +62,9 @@ def is_trivially_copyable(type: Type, where: Token) -> bool:
     cls = type.innermost()
     if not isinstance(cls, Class):
         return True
-    copies = [] if is_plain(cls, where) else _own(cls, CONSTRUCTOR) + _own(cls, ASSIGNMENT)
+    copies = []
+    if not is_plain(cls, where):
+        copies = constraints.eligible(_own(cls, CONSTRUCTOR)) + constraints.eligible(_own(cls, ASSIGNMENT))
     if _destructor(cls) or any(not each.is_defaulted and not each.is_deleted for each in copies):
         return False
     return all(is_trivially_copyable(field.type, where) for field in classes.subobjects(cls))
@@ -221,12 +223,13 @@ def assign_members(target: tree.Expression, source: tree.Expression, scope: Scop
 
 
 def _destructor(cls: Class) -> Function | None:
+    declared = []
     for candidate in classes.declared(cls, DESTRUCTOR):
         if isinstance(candidate, Broken):
             raise candidate.error
-        if isinstance(candidate, Function) and not candidate.is_defaulted:
-            return candidate
-    return None
+        if isinstance(candidate, Function):
+            declared.append(candidate)
+    return next((each for each in constraints.eligible(declared) if not each.is_defaulted), None)
 
 
 def needs_destruction(type: Type) -> bool:

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from hipc.base.diagnostics import FatalError, SourceError
+from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import Token
 from hipc.cxx import (
     constants,
+    constraints,
     declarations,
     declarators,
     deduction,
@@ -53,7 +54,8 @@ from hipc.model.types import (
 )
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
-from hipc.parsing.parser import Parser
+from hipc.parsing.parser import CONSTRAINT, Parser
+from hipc.parsing.spans import Span
 
 Bindings: TypeAlias = "dict[TemplateParameter, Argument]"
 
@@ -114,28 +116,76 @@ def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Argum
     while not parser.accept(">"):
         if parameters:
             parser.expect("," if parser.peek() == "," else ">")
-        kind, typed = "type", None
+        kind, typed, concept = "type", None, None
         if parser.peek() == "template":
             header(parser, inner)
             parser.scope, kind = lookup.Names(inner), "template"
         follower = parser.peek(2 if parser.run.is_identifier(parser.at + 1) else 1)
-        if parser.peek() in ("class", "typename") and follower in (",", ">", "=", "..."):
+        is_type = parser.peek() in ("class", "typename") and follower in (",", ">", "=", "...")
+        if is_type:
             parser.take()
+        if is_type or (concept := _type_constraint(parser, inner)):
             pack = parser.accept("...")
             name = parser.take().text if parser.run.is_identifier(parser.at) else ""
         else:
             kind, typed = "value", parser.typed()
             name, pack = typed.name, typed.declarator.pack
         parameter = TemplateParameter(name, kind, len(parameters), pack, level, typed)
+        if concept:
+            parameter.name = name = name or f"(parameter {len(parameters) + 1})"
+            parameter.constraints = (constraints.applied(concept, name, pack),)
+        elif typed and _concept_of(typed):
+            raise unsupported(typed.where, "a concept on the type of a template's value parameter")
         if parser.accept("="):
             parameter.default = parser.argument(), None
         parameters.append(parameter)
         inner.names[name] = parameter
+    if parameters and parser.accept("requires"):
+        parameters[-1].constraints += (parser.constraint(),)
     return parameters, inner
 
 
+def _type_constraint(parser: Parser, scope: Scope) -> Span | None:
+    """Step over the concept in `template <Concept<arguments> T>`, if one is next."""
+    start = end = parser.at
+    while parser.texts[end] == "::" or (parser.run.is_identifier(end) and parser.texts[end + 1] == "::"):
+        end += 1
+    if not parser.run.is_identifier(end):
+        return None
+    end = parser.run.after_template_arguments(end + 1)
+    if parser.texts[end] not in ("::", "auto"):
+        name, kind = parser.name()
+        symbol = lookup.resolve(name, scope) if kind == "template" else None
+        if isinstance(symbol, Template) and symbol.kind == "concept":
+            return Span(parser.run, start, parser.at)
+    parser.at = start
+    return None
+
+
+def _concept_of(typed: syntax.TypeId) -> Span | None:
+    """The concept in `Concept auto`."""
+    return next((each.arguments for each in typed.attributes if each.name == CONSTRAINT), None)
+
+
+def has_auto_parameter(signature: syntax.FunctionOf) -> bool:
+    return any("auto" in typed.specifiers.words for typed in signature.parameters)
+
+
+def invent_parameters(signature: syntax.FunctionOf, parameters: list[TemplateParameter], inner: Scope) -> None:
+    """Add a template parameter for each `auto` among a function's parameters. `inner` is the header's scope."""
+    for typed in signature.parameters:
+        if "auto" in typed.specifiers.words:
+            assert inner.parent
+            name, pack = invented_name(typed.specifiers).text, typed.declarator.pack
+            parameter = TemplateParameter(name, "type", len(parameters), pack, symbolic_scope(inner.parent)[1])
+            if concept := _concept_of(typed):
+                parameter.constraints = (constraints.applied(concept, name, pack),)
+            inner.names[name] = parameter
+            parameters.append(parameter)
+
+
 def invented_name(specifiers: syntax.Specifiers) -> syntax.Name:
-    """The name of the template parameter that `auto` stands for in a generic lambda's parameter."""
+    """The name of the template parameter that `auto` stands for in a function's parameter."""
     return syntax.Name(specifiers.where, f"auto:{id(specifiers)}")
 
 
@@ -148,9 +198,43 @@ def declare(parser: Parser, declaration: Declaration, scope: Scope) -> None:
             _emit_if_kernel(named_instance(declarations.build_function(head, scope), head, scope), head.where)
         return
     parameters, inner = header(parser, scope)
+    if parser.peek() == "concept" and parser.peek(2) == "=":
+        _declare_concept(parser, declaration, parameters, inner)
+        return
     alias = declarations.alias_declaration(parser) if parser.accept("using") else None
     typed = alias or parser.typed("declaration")
-    kind = "alias" if alias else _kind_of(typed)
+    _declare(parser, declaration, typed, "alias" if alias else _kind_of(typed), parameters, inner)
+
+
+def declare_abbreviated(parser: Parser, declaration: Declaration, typed: syntax.TypeId, scope: Scope) -> None:
+    """A function with no template header, which its `auto` parameters make a template."""
+    _declare(parser, declaration, typed, "function", [], symbolic_scope(scope)[0])
+
+
+def _declare_concept(
+    parser: Parser, declaration: Declaration, parameters: list[TemplateParameter], inner: Scope
+) -> None:
+    assert inner.parent
+    parser.expect("concept")
+    name = parser.identifier()
+    parser.expect("=")
+    head = syntax.TypeId(name, syntax.Specifiers(name, ["bool"]), syntax.Declarator())
+    _enter(Template(name.text, "concept", name, parameters, inner, head, declaration, parser.at), inner.parent)
+
+
+def _declare(
+    parser: Parser,
+    declaration: Declaration,
+    typed: syntax.TypeId,
+    kind: str,
+    parameters: list[TemplateParameter],
+    inner: Scope,
+) -> None:
+    """`inner` is the scope of the parameters."""
+    scope = inner.parent
+    assert scope
+    if kind == "function" and typed.signature:
+        invent_parameters(typed.signature, parameters, inner)
     tag = typed.specifiers.type
     name = tag.name if kind == "class" and isinstance(tag, syntax.TagSpecifier) else typed.declarator.name
     if name is None:
@@ -212,7 +296,8 @@ def _key(template: Template) -> object:
         each.declaration and declarators.type_of(each.declaration, template.scope) for each in template.parameters
     ]
     spelled = [each and spell(each, by_position=True) for each in (*values, template.pattern.type)]
-    return [(each.kind, each.pack) for each in template.parameters], spelled
+    demanded = constraints.spelling(template.parameters, template.pattern.constraint)
+    return [(each.kind, each.pack) for each in template.parameters], spelled, demanded
 
 
 def _declare_specialization(partial: Template, name: syntax.Name, scope: Scope) -> None:
@@ -400,6 +485,7 @@ def specialize_type(template: Template, written: Sequence[object], where: Token)
     type: Type | None = template.instance(arguments)
     if type:
         return type
+    constraints.require(template, arguments, where)
     if template.kind == "alias":
         template.scope.unit.deepen(where)
         try:
@@ -415,6 +501,24 @@ def specialize_type(template: Template, written: Sequence[object], where: Token)
     return type
 
 
+class _Match(NamedTuple):
+    """A partial specialization that fits, and the scope in which its parameters are bound."""
+
+    pattern: tuple[Argument, ...]
+    partial: Template
+    scope: Scope
+
+
+def _is_better(one: _Match, other: _Match) -> bool:
+    if deduction.is_more_specialized(one.partial, one.pattern, other.partial, other.pattern):
+        return True
+    if deduction.match_arguments(other.partial.parameters, other.pattern, one.pattern) is None:
+        return False
+    return constraints.is_more_constrained(
+        constraints.of_template(one.partial, one.scope), constraints.of_template(other.partial, other.scope)
+    )
+
+
 def _select(template: Template, arguments: tuple[Argument, ...], where: Token) -> tuple[Template, Scope]:
     """The most specialized of a class's or variable's templates that matches [temp.spec.partial.match]."""
     declarations.raise_broken(template.scope.home, template.name)
@@ -425,17 +529,18 @@ def _select(template: Template, arguments: tuple[Argument, ...], where: Token) -
         assert name
         if (bindings := deduction.match_arguments(partial.parameters, pattern, flatten(arguments))) is not None:
             try:
-                scope = bind(partial, with_defaults(partial, deduction.converted(partial, bindings, where), where))
+                deduced = with_defaults(partial, deduction.converted(partial, bindings, where), where)
+                scope = bind(partial, deduced)
                 if complete_arguments(template, written_arguments(name, scope), where) == arguments:
-                    matches.append((pattern, partial, scope))
+                    constraints.require(partial, deduced, where)
+                    matches.append(_Match(pattern, partial, scope))
             except FatalError:
                 raise
             except SourceError:
                 continue
-    for pattern, partial, scope in matches:
-        others = [(other, rival) for other, rival, _ in matches if rival is not partial]
-        if all(deduction.is_more_specialized(partial, pattern, rival, other) for other, rival in others):
-            return partial, scope
+    for match in matches:
+        if all(rival is match or _is_better(match, rival) for rival in matches):
+            return match.partial, match.scope
     if matches:
         notes = [(partial.where, "this one matches") for _, partial, _ in matches]
         raise FatalError(
@@ -471,6 +576,7 @@ def specialize_variable(template: Template, written: Sequence[object], where: To
     arguments = complete_arguments(template, written, where)
     variable: Variable | None = template.instance(arguments)
     if variable is None:
+        constraints.require(template, arguments, where)
         declarations.force_everywhere(template.scope.home, template.name)
         chosen, scope = _select(template, arguments, where)
         variable = variables.build(chosen.head, declarators.type_of(chosen.head, scope), scope)
@@ -492,6 +598,7 @@ def _function(template: Template, scope: Scope) -> Function:
 def specialize_function(template: Template, arguments: tuple[Argument, ...]) -> Function:
     function: Function | None = template.instance(arguments)
     if function is None:
+        constraints.require(template, arguments, template.where)
         unit = template.scope.unit
         unit.deepen(template.where)
         try:

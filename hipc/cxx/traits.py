@@ -11,8 +11,11 @@ from hipc.cxx import (
     classes,
     constants,
     conversions,
+    declarators,
     expressions,
     initializers,
+    member_pointers,
+    noexcept,
     operators,
     overloads,
     special,
@@ -40,6 +43,9 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
         if not isinstance(symbol, Pack):
             raise expressions.Dependent(where, "'sizeof...' needs the name of a pack")
         return tree.Constant(where, SIZE, len(symbol.items))
+    if name == "noexcept":
+        value = conversions.discard(expressions.check(first, scope))
+        return tree.Constant(where, BOOL, int(not noexcept.may_throw(value)))
     if name == "alignof" and not isinstance(first, syntax.TypeId):
         value = expressions.check(first, scope)
         declared = value.variable.alignment if isinstance(value, tree.Named) else 0
@@ -54,7 +60,9 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
     if name == "sizeof":
         return size_of(asked[0], where)
     if name == "alignof":
-        return tree.Constant(where, SIZE, classes.complete(asked[0].referent(), where).alignment)
+        assert isinstance(first, syntax.TypeId)
+        natural = classes.complete(asked[0].referent(), where).alignment
+        return tree.Constant(where, SIZE, max(natural, declarators.typedef_alignment(first)))
     if name == "__builtin_bit_cast":
         return _bit_cast(asked[0].bare, expressions.check(node.arguments[1].value, scope), where)
     if name == "__builtin_offsetof":
@@ -104,6 +112,10 @@ def _constructed(where: Token, scope: Scope, type: Type, *sources: Type) -> tree
     return initializers.from_arguments(type, [_declval(source, where) for source in sources], where, scope)
 
 
+def _assigned(where: Token, scope: Scope, target: Type, source: Type) -> tree.Expression:
+    return operators.binary("=", _declval(target, where), _declval(source, where), where, scope)
+
+
 def _is_trivially_constructible(where: Token, scope: Scope, type: Type, *sources: Type) -> bool:
     made = _constructed(where, scope, type, *sources)
     return (
@@ -145,16 +157,18 @@ def _is_union(type: Type) -> bool:
     return isinstance(type.bare, Class) and bool(classes.open_members(type.bare)) and type.bare.is_union
 
 
-_ARGUMENT_COUNTS = {
-    **dict.fromkeys(("__is_same", "__is_base_of", "__is_convertible", "__is_assignable"), 2),
+_ARGUMENT_COUNTS = {  # 0 for one or more
+    **dict.fromkeys(("__is_same", "__is_base_of", "__is_convertible", "__is_assignable", "__is_nothrow_assignable"), 2),
     **dict.fromkeys(("__builtin_bit_cast", "__builtin_offsetof"), 2),
-    **dict.fromkeys(("__is_constructible", "__is_trivially_constructible"), 0),  # one or more
+    **dict.fromkeys(("__is_constructible", "__is_trivially_constructible", "__is_nothrow_constructible"), 0),
 }
 _PREDICATES: dict[str, Callable[..., object]] = {
     "__is_same": lambda where, scope, one, other: one is other,
     "__is_enum": lambda where, scope, type: isinstance(type.bare, Enum),
     "__is_union": lambda where, scope, type: _is_union(type),
-    "__is_class": lambda where, scope, type: isinstance(type.bare, Class) and not _is_union(type),
+    "__is_class": lambda where, scope, type: (
+        isinstance(type.bare, Class) and not _is_union(type) and not member_pointers.parts(type)
+    ),
     "__is_base_of": lambda where, scope, base, derived: (
         _class(derived, where) and classes.base_path(derived, base) is not None
     ),
@@ -168,7 +182,7 @@ _PREDICATES: dict[str, Callable[..., object]] = {
     "__is_constructible": _constructed,
     "__is_trivially_constructible": _is_trivially_constructible,
     "__is_convertible": _is_convertible,
-    "__is_assignable": lambda where, scope, target, source: operators.binary(
-        "=", _declval(target, where), _declval(source, where), where, scope
-    ),
+    "__is_assignable": _assigned,
+    "__is_nothrow_assignable": lambda *asked: not noexcept.may_throw(_assigned(*asked)),
+    "__is_nothrow_constructible": lambda *asked: not noexcept.may_throw(conversions.discard(_constructed(*asked))),
 }

@@ -37,7 +37,7 @@ def build(typed: syntax.TypeId, type: Type, scope: Scope) -> Variable:
         storage = storage or ("device" if "static" in words else "local")
     if "constexpr" in words:
         type = type.qualified(CONST)
-    alignment = declarators.requested_alignment(typed.attributes, scope)
+    alignment = max(declarators.requested_alignment(typed.attributes, scope), declarators.typedef_alignment(typed))
     return Variable(typed.name, type, typed.where, storage, scope.home, words, alignment)
 
 

@@ -273,6 +273,8 @@ class Function:
     has_c_linkage: bool = False
     text: Span | None = None  # the body
     member_initializers: Span | None = None
+    noexcept: tuple[Span, Scope] | None = None  # the condition of its exception specification
+    constraint: tuple[Span, Scope] | None = None  # its trailing requires-clause
     intrinsic: str | None = None  # the LLVM intrinsic that the library declares it to be
     template: Template | None = None
     arguments: tuple[Argument, ...] = ()
@@ -315,7 +317,7 @@ class Function:
 
 @record
 class Template:
-    """A template of a "class", "function", "variable" or "alias", or a partial specialization of one."""
+    """A template of a "class", "function", "variable", "alias" or "concept", or a partial specialization."""
 
     name: str
     kind: str

@@ -164,7 +164,10 @@ class Convert(Expression):
 
 @record
 class Call(Expression):
-    """The callee is a function or a pointer to one. A member function's first argument is `this`."""
+    """The callee is a function or a pointer to one. A member function's first argument is `this`.
+
+    An argument of type void is evaluated and not passed.
+    """
 
     callee: Function | Expression
     arguments: list[Expression]

@@ -17,6 +17,7 @@ from hipc.base.source import Token
 if TYPE_CHECKING:
     from hipc.model.symbols import ClassScope, Scope, Table, Template
     from hipc.parsing import syntax
+    from hipc.parsing.spans import Span
 
 MAX_NAME_LENGTH = 250_000  # a template that recurses can double it at each level
 
@@ -203,6 +204,14 @@ class FunctionType(Type):
         return FunctionType.of(result, self.parameters, self.variadic, self.this_qualifiers, self.this_reference)
 
 
+class AlignedTypedef(Type):
+    """What the name of a typedef that raises alignment finds. Lookup unwraps it, so it is no expression's type."""
+
+    def __init__(self, target: Type, alignment: int) -> None:
+        super().__init__()
+        self.target, self.alignment = target, alignment
+
+
 class Tag(Type):
     """A class or an enumeration. An unnamed one takes the name of its first typedef."""
 
@@ -243,6 +252,7 @@ class Field:
     width: int | None = None  # of a bit-field, which starts `bit` bits after `offset`
     bit: int = 0
     alignment: int = 0  # as an attribute asks
+    typedef_alignment: int = 0  # as the typedef that names its type asks, which packing overrides
     packed: bool = False
     mutable: bool = False
     is_base: bool = False
@@ -284,6 +294,7 @@ class TemplateParameter(Symbolic):
     level: int = 0
     declaration: syntax.TypeId | None = None  # of a value
     default: tuple[syntax.Argument, Template | None] | None = None  # with the declaration that gave it, if another
+    constraints: tuple[Span, ...] = ()  # from its concept. The last parameter also has the header's requires-clause
     bare: Type = field(init=False)
 
     def __post_init__(self) -> None:

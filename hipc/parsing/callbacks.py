@@ -9,7 +9,7 @@ from hipc.parsing.keywords import ALIASES
 
 Children = list[Any]
 
-_LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+_LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %", ".* ->*")
 PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
 
 
@@ -164,6 +164,11 @@ def fundamental_specifiers(children: Children) -> syntax.Specifiers:
 
 def pointer(children: Children) -> syntax.Node:
     return syntax.PointerTo(children[0].value, _words(children[1]))
+
+
+def member_pointer(children: Children) -> syntax.Node:
+    star, owner = children[0].value
+    return syntax.PointerTo(star, _words(children[1]), owner)
 
 
 def named(children: Children) -> syntax.Declarator:

@@ -95,6 +95,14 @@ class Cursor:
         self.at = self.run.find(self.at, *ends)
         return Span(self.run, start, self.at)
 
+    def constraint(self) -> Span:
+        """Step over what follows `requires` in a requires-clause."""
+        start = self.at
+        self.at = self.run.after_constraint(start)
+        if self.at == start:
+            raise self.expected("a constraint")
+        return Span(self.run, start, self.at)
+
     def attributes(self) -> list[syntax.Attribute]:
         found = []
         while (text := self.peek()) in ATTRIBUTES or (text == "[" and self.peek(1) == "["):

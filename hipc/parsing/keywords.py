@@ -51,17 +51,15 @@ ATTRIBUTE_SPECIFIERS = {
 # These look like calls, and take types among their arguments.
 TRAITS = _words(
     """__builtin_bit_cast __builtin_offsetof __is_aggregate __is_assignable __is_base_of __is_class __is_constructible
-    __is_convertible __is_empty __is_enum __is_same __is_standard_layout __is_trivially_constructible
-    __is_trivially_copyable __is_trivially_destructible __is_union"""
+    __is_convertible __is_empty __is_enum __is_nothrow_assignable __is_nothrow_constructible __is_same
+    __is_standard_layout __is_trivially_constructible __is_trivially_copyable __is_trivially_destructible __is_union"""
 )
 
 REFUSED = {
     **dict.fromkeys(("throw", "try", "catch"), "exceptions"),
     **dict.fromkeys(("typeid", "dynamic_cast"), "run-time type information"),
     **dict.fromkeys(("co_await", "co_yield", "co_return"), "coroutines"),
-    **dict.fromkeys((".*", "->*"), "pointers to members"),
     "delete": "the device heap",
-    "noexcept": "the noexcept operator",
     "_Complex": "_Complex numbers",
     "<=>": "the three-way comparison operator",
 }
@@ -76,7 +74,7 @@ RESERVED = (
     | TRAITS
     | frozenset(REFUSED)
     | _words(
-        """alignof asm break case continue default do else for goto if namespace new operator private protected public
-        return sizeof static_assert switch template using while"""
+        """alignof asm break case continue default do else for goto if namespace new noexcept operator private protected
+        public return sizeof static_assert switch template using while"""
     )
 )

@@ -145,6 +145,8 @@ def operator_name(texts: list[str], at: int) -> tuple[str, int]:
     text = texts[at + 1]
     if text in ("(", "[") or (text, texts[at + 2]) == (">", ">"):
         return f"operator{text}{texts[at + 2]}", at + 3
+    if text == '""':
+        return f'operator""{texts[at + 2]}', at + 3
     if text in ("new", "delete"):
         return f"operator {text}", at + (4 if texts[at + 2] == "[" else 2)
     if text == "::" or text.isidentifier():
@@ -185,6 +187,8 @@ class _Scanner:
             elif text in _ENDS_NAME:
                 if self._delimiter(text):
                     break
+            elif text == "requires" and (found.is_function or texts[self.at - 1] == ">"):
+                self.at = run.after_constraint(self.at + 1)
             elif not self.named and (text in ("::", "~", "operator") or run.is_identifier(self.at)):
                 self._name()
             elif text == "<":
@@ -256,6 +260,8 @@ class _Scanner:
         """Whether a `(` here opens `(*name)` or `(name)(...)` rather than a list of parameters or arguments."""
         if self.texts[at] != "(" or self.texts[self.run.after(at)] not in ("(", "["):
             return False
+        if self.texts[self.run.find(at + 1, "*") - 1] == "::":  # `(Class::*name)`
+            return True
         return self.texts[at + 1] in ("*", "&", "&&") or (self.texts[at + 2] == ")" and self.run.is_identifier(at + 1))
 
     def _class_specifier(self) -> None:
@@ -305,6 +311,8 @@ class _Scanner:
                 found.is_function |= inner.is_function or texts[at + 2 : at + 4] == [")", "("]
             elif text == "(" and self.candidate and found.name_at < 0:
                 found.is_function = True
+                if "__global__" in found.words and "auto" in texts[at : self.at]:
+                    found.words.add("template")
                 if self.candidate.start == found.span.start and self._is_bare_macro(self.candidate.text):
                     return True
             self._take_candidate()

@@ -44,7 +44,7 @@ _TERMINALS = {
     for terminal, texts in {
         "FUNDAMENTAL": keywords.FUNDAMENTAL,
         "SPECIFIER": keywords.SPECIFIERS,
-        "BINARY": ("/", "%", "<", "<=", ">=", "==", "!=", "^", "|", "||"),
+        "BINARY": ("/", "%", "<", "<=", ">=", "==", "!=", "^", "|", "||", ".*", "->*"),
         "COMPOUND": ("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="),
         "SIGN": "+-",
         "NOT": "!",
@@ -70,7 +70,11 @@ _WANTED = {
     "PRIMARY": "an expression", "TYPE": "a type", "CLOSE": "')'", "CLOSE_BRACKET": "']'", "CLOSE_BRACE": "'}'",
     "COLON": "':'", "NAME": "a name", "PARAMETERS": "'('", "OPEN": "'('", "EQUALS": "'='",
 }  # fmt: skip
+CONSTRAINT = "(constraint)"  # the attribute that stands for the concept in `Concept auto`
+_PLACEHOLDERS = ("auto", "decltype")
 _STARTS_NAME = keywords.TYPE_OPERATORS | {"::", "operator"}
+# How many operands can be types, where the others are values that may look like types: `float(int(x))`.
+_TYPE_OPERANDS = {"__builtin_bit_cast": 1, "noexcept": 0}
 _TRAILING_WORDS = keywords.SPECIFIERS | {"&", "&&", "noexcept", "throw", "override", "final"}
 
 
@@ -179,8 +183,9 @@ class Parser(Cursor):
             return False
         self.at += ahead
         kind = self.name()[1]
+        follower = self.peek()
         self.at = start
-        return kind == "type"
+        return kind == "type" or (kind == "template" and follower in _PLACEHOLDERS)
 
     def expected(self, what: str) -> SourceError:
         if self.unknown is None:
@@ -286,10 +291,7 @@ class Parser(Cursor):
         start = self.at
         token = self.token
         if token.kind in (NUMBER, CHARACTER, STRING) or text in keywords.CONSTANTS:
-            self.at += 1
-            while token.kind == STRING and self.token.kind == STRING:
-                self.at += 1
-            return Tagged("PRIMARY", syntax.Literal(token, self.tokens[start : self.at]))
+            return Tagged("PRIMARY", self._literal())
         if text == "[":
             if self.texts[self.run.after(start)] == "=":
                 raise unsupported(token, "designators of array elements")
@@ -311,32 +313,67 @@ class Parser(Cursor):
             else:
                 self.at = start
                 return None
-        elif text == "alignof" or text in keywords.TRAITS:
+        elif text in ("alignof", "noexcept") or text in keywords.TRAITS:
             self.at += 1
         else:
             return None
         self.expect("(")
-        types = 1 if text == "__builtin_bit_cast" else None  # its operand may look like a type: `float(int(x))`
-        return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")", types)))
+        return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")", _TYPE_OPERANDS.get(text))))
+
+    def _literal(self) -> syntax.Node:
+        first = self.take()
+        if first.kind == NUMBER and "_" in first.text:
+            digits, _, suffix = first.text.partition("_")
+            return syntax.UserLiteral(first, [first.respelled(NUMBER, digits)], f"_{suffix}")
+        tokens = [first]
+        suffix = ""
+        while first.kind in (STRING, CHARACTER):
+            if self.peek().startswith("_") and self.run.is_identifier(self.at) and not self.token.spaced:
+                suffix = self.take().text
+            if first.kind != STRING or self.token.kind != STRING:
+                break
+            tokens.append(self.take())
+        return syntax.UserLiteral(first, tokens, suffix) if suffix else syntax.Literal(first, tokens)
 
     # ---- Names
 
-    def _tag_name(self, acceptable: Container[str], values: list[Any]) -> Tagged:
+    def _tag_name(self, acceptable: Container[str], values: list[Any]) -> Tagged | None:
         at = self.at
         if self.texts[at - 1] in (".", "->") and "TYPE" not in acceptable:
             return Tagged("NAME", self._member_name(values))
+        if self.texts[at] == "requires" and (tagged := self._tag_requires(acceptable)):
+            return tagged
         if "NAME" not in acceptable and "TYPE" not in acceptable:
             return Tagged("", None)
         if self.texts[at] == "::" and self.peek(1) == "new":
             self.at += 1
             return Tagged("PRIMARY", self._placement_new())
         if at == self.name_at or "TYPE" not in acceptable:
-            return Tagged("NAME", self.declared_name())
-        name, kind = self.name()
+            name, kind = self.declared_name(), "value"
+        else:
+            name, kind = self.name()
+        if self.texts[self.at] == "::" and self.peek(1) == "*":
+            self.at += 1
+            return Tagged("MEMBER_STAR", (self.take(), name))
+        if kind == "template" and self.peek() in _PLACEHOLDERS:  # a concept's name
+            self._attributes.append(syntax.Attribute(name.where, CONSTRAINT, Span(self.run, at, self.at), at))
+            return None
         if kind == "unknown" and self.scope.lenient and "PRIMARY" not in acceptable:
             self._skip_rest_of_name()
             kind = "type"
         return Tagged("TYPE" if kind == "type" else "NAME", name)
+
+    def _tag_requires(self, acceptable: Container[str]) -> Tagged | None:
+        """None where `requires` is an ordinary name, as it may be before C++20."""
+        start = self.at + 1
+        if "PRIMARY" not in acceptable:  # a requires-clause ends a trailing return type
+            return None if self.texts[start] in (";", ",", ")", "=", "[") else Tagged("", None)
+        brace = self.run.after(start) if self.texts[start] == "(" else start
+        if self.texts[brace] != "{":
+            return None
+        where = self.token
+        self.at = brace
+        return Tagged("PRIMARY", syntax.Requires(where, Span(self.run, start, brace), self.group("{")))
 
     def _skip_rest_of_name(self) -> None:
         """Step over the template arguments and members that follow an unknown name."""
@@ -373,10 +410,8 @@ class Parser(Cursor):
             name = self._simple_name(qualifier)
             if self.peek() == "<" and (is_template or self._is_template(name)):
                 name = self._with_arguments(name)
-            if self.peek() != "::" or name.text == CONVERSION:
+            if self.peek() != "::" or name.text == CONVERSION or self.peek(1) == "*":
                 return name
-            if self.peek(1) == "*":
-                raise unsupported(self.token, "pointers to members")
             self.at += 1
             qualifier = name
 
@@ -469,9 +504,11 @@ class Parser(Cursor):
                 signature.words.append(self.peek())
                 self.at += 1
                 if signature.words[-1] in ("noexcept", "throw") and self.peek() == "(":
-                    self.group("(")
+                    signature.noexcept = self.group("(")
             elif self.accept("->"):
                 signature.result = self.typed()
+            elif self.accept("requires"):
+                signature.constraint = self.constraint()
             else:
                 return signature
 
@@ -513,8 +550,16 @@ class Parser(Cursor):
                 self.accept("...")
                 has_value = self.accept("=") or self.peek() in ("(", "{")
                 captures.append(syntax.Capture(name, name.text, by_reference, self.clause() if has_value else None))
-        signature = self.until("{") if self.peek() == "<" else self.lambda_signature()
+        signature = self._up_to_lambda_body() if self.peek() == "<" else self.lambda_signature()
         return syntax.Lambda(where, captures, signature, self.group("{"))
+
+    def _up_to_lambda_body(self) -> Span:
+        start = self.at
+        self.until("{", "requires")
+        while self.accept("requires"):
+            self.constraint()
+            self.until("{", "requires")
+        return Span(self.run, start, self.at)
 
     def lambda_signature(self) -> syntax.FunctionOf:
         signature = self._trailer(syntax.FunctionOf(self.token, []))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.records import record
 from hipc.base.source import NAME, NUMBER, PUNCTUATOR, Pragma, Token
-from hipc.parsing.keywords import ALIASES, RESERVED
+from hipc.parsing.keywords import ALIASES, RESERVED, TRAITS
 from hipc.preprocessor import literals
 
 MAX_NESTING = 256
@@ -125,6 +125,31 @@ class Run:
         if self.texts[index] != "<":
             return index
         return self.after_angles(index) or index
+
+    def after_constraint(self, index: int) -> int:
+        """The index after a requires-clause's operands, which are primary expressions joined by `&&` and `||`."""
+        texts = self.texts
+        while True:
+            if texts[index] == "requires":
+                index = self.after(self.find(index, "{"))
+            elif texts[index] == "(":
+                index = self.after(index)
+            else:
+                index = self._after_qualified_name(index)
+            if texts[index] not in ("&&", "||"):
+                return index
+            index += 1
+
+    def _after_qualified_name(self, index: int) -> int:
+        while True:
+            while self.texts[index] in ("::", "template"):
+                index += 1
+            if self.tokens[index].kind != NAME:
+                return index
+            takes_operands = self.texts[index] in TRAITS or self.texts[index] == "decltype"
+            index = self.after(index + 1) if takes_operands else self.after_template_arguments(index + 1)
+            if self.texts[index] != "::":
+                return index
 
     def inside(self, index: int) -> Span:
         """What the bracket at this index encloses."""

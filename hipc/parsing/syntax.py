@@ -30,6 +30,7 @@ class Name(Node):
     # What the name meant when it was tagged, and in which scope, so that sema need not look again.
     meaning: Any = None
     meant_in: Any = None
+    alignment: int = 0  # if it meant a typedef that raises its type's alignment
 
     def __str__(self) -> str:
         return f"{self.qualifier}::{self.text}" if self.qualifier else self.text
@@ -49,6 +50,22 @@ class Literal(Node):
     """A number, a character, adjacent strings, or a keyword such as `true` or `this`."""
 
     tokens: list[Token]
+
+
+@record
+class UserLiteral(Node):
+    """A literal, and apart from it a suffix such as `_km`."""
+
+    tokens: list[Token]
+    suffix: str
+
+
+@record
+class Requires(Node):
+    """`requires (parameters) { body }`. The span of the parameters includes their parentheses, if there are any."""
+
+    parameters: Span
+    body: Span
 
 
 @record
@@ -213,9 +230,10 @@ class Specifiers(Node):
 
 @record
 class PointerTo(Node):
-    """`*`, `&` or `&&`, and the qualifiers after it."""
+    """`*`, `&` or `&&`, and the qualifiers after it. With an `owner`, it is `owner::*`."""
 
     words: list[str]
+    owner: Name | None = None
 
 
 @record
@@ -233,6 +251,8 @@ class FunctionOf(Node):
     variadic: bool = False
     words: list[str] = field(default_factory=list)
     result: TypeId | None = None
+    noexcept: Span | None = None  # what is in the parentheses after `noexcept` or `throw`
+    constraint: Span | None = None  # what follows `requires`
 
 
 @record

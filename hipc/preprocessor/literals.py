@@ -64,8 +64,6 @@ def number(token: Token) -> Integer | Real:
     assert match
     whole, fraction, exponent = match.groups()
     suffix = text[match.end() :]
-    if suffix.startswith("_"):
-        raise unsupported(token, "user-defined literals")
     if fraction is None and exponent is None:
         return _integer(token, whole, 8 if base == 10 and whole.startswith("0") else base, suffix)
     fraction = (fraction or ".")[1:]

@@ -17,7 +17,7 @@ def test_program_agrees_with_gxx(path, family_device):
         with pytest.raises(hipc.CompileError, match=f"does not support {REFUSED_IN_SPIRV[path.stem]} in SPIR-V"):
             gxx.observe_on(family_device, source, path.name)
         return
-    expected = gxx.observe(source, ("-std=c++20" if path.stem == "cxx20" else "-std=c++17",))
+    expected = gxx.observe(source, ("-std=c++20" if path.stem.startswith("cxx20") else "-std=c++17",))
     assert expected
     actual = gxx.observe_on(family_device, source, path.name)
     if difference := gxx.first_difference(source, path.name, actual, expected):

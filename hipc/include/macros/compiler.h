@@ -86,6 +86,9 @@
 #define __cpp_alias_templates 200704L
 #define __cpp_attributes 200809L
 #define __cpp_binary_literals 201304L
+#if __cplusplus >= 202002L
+#define __cpp_concepts 201907L
+#endif
 #define __cpp_constexpr 201603L
 #define __cpp_decltype 200707L
 #define __cpp_fold_expressions 201603L

@@ -18,7 +18,7 @@ template <class T, T Value> struct integral_constant {
     static constexpr T value = Value;
     using value_type = T;
     using type = integral_constant;
-    constexpr operator T() const { return Value; }
+    constexpr operator T() const noexcept { return Value; }
     constexpr T operator()() const { return Value; }
 };
 template <bool Value> using bool_constant = integral_constant<bool, Value>;
@@ -34,7 +34,7 @@ template <class T, class F> struct conditional<false, T, F> { using type = F; };
 template <bool Condition, class T, class F> using conditional_t = typename conditional<Condition, T, F>::type;
 
 template <class... T> using void_t = void;
-template <class T> T &&declval();
+template <class T> T &&declval() noexcept;
 constexpr bool is_constant_evaluated() { return __builtin_is_constant_evaluated(); }
 
 template <class T, class U> struct is_same : bool_constant<__is_same(T, U)> {};
@@ -196,6 +196,16 @@ RELATION(is_convertible, __is_convertible(T, U))
 RELATION(is_assignable, __is_assignable(T, U))
 template <class T, class... Arguments> struct is_constructible : bool_constant<__is_constructible(T, Arguments...)> {};
 TRAIT_VALUE(is_constructible)
+template <class T, class... Arguments>
+struct is_nothrow_constructible : bool_constant<__is_nothrow_constructible(T, Arguments...)> {};
+TRAIT_VALUE(is_nothrow_constructible)
+PREDICATE(is_nothrow_default_constructible, __is_nothrow_constructible(T))
+PREDICATE(is_nothrow_copy_constructible, __is_nothrow_constructible(T, add_lvalue_reference_t<const T>))
+PREDICATE(is_nothrow_move_constructible, __is_nothrow_constructible(T, add_rvalue_reference_t<T>))
+RELATION(is_nothrow_assignable, __is_nothrow_assignable(T, U))
+PREDICATE(is_nothrow_copy_assignable,
+          __is_nothrow_assignable(add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>))
+PREDICATE(is_nothrow_move_assignable, __is_nothrow_assignable(add_lvalue_reference_t<T>, add_rvalue_reference_t<T>))
 
 // Measures.
 template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};

@@ -14,11 +14,11 @@ template <class T> constexpr bool is_unsigned_integer = std::is_unsigned_v<T> &&
 
 namespace std {
 
-template <class T> constexpr remove_reference_t<T> &&move(T &&value) {
+template <class T> constexpr remove_reference_t<T> &&move(T &&value) noexcept {
     return static_cast<remove_reference_t<T> &&>(value);
 }
-template <class T> constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
-template <class T> constexpr T &&forward(remove_reference_t<T> &&value) { return static_cast<T &&>(value); }
+template <class T> constexpr T &&forward(remove_reference_t<T> &value) noexcept { return static_cast<T &&>(value); }
+template <class T> constexpr T &&forward(remove_reference_t<T> &&value) noexcept { return static_cast<T &&>(value); }
 template <class T> constexpr const T &as_const(T &value) { return value; }
 template <class T> constexpr T *addressof(T &value) { return __builtin_addressof(value); }
 
@@ -151,7 +151,11 @@ struct identity {
 };
 
 template <class F, class... Arguments> constexpr decltype(auto) invoke(F &&function, Arguments &&...arguments) {
-    return static_cast<F &&>(function)(static_cast<Arguments &&>(arguments)...);
+    if constexpr (is_member_pointer_v<decay_t<F>>) {
+        return __hipc::invoke_member(function, static_cast<Arguments &&>(arguments)...);
+    } else {
+        return static_cast<F &&>(function)(static_cast<Arguments &&>(arguments)...);
+    }
 }
 
 // <bit>.

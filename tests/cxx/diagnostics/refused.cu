@@ -1,7 +1,7 @@
 struct Shape { virtual __device__ int sides() { return 0; } };  // error: hipc does not support virtual functions
 struct Plain { int x; };
 __global__ void child() {}
-__device__ int sum(int count, ...) { return count; }            // error: hipc does not support C's variadic functions
+__device__ int sum(int count, ...) { va_start(list, count); }   // error: hipc does not support reading the arguments of
 
 __global__ void kernel(int *out, const char *format) {
     throw 1;                            // error: hipc does not support exceptions
@@ -9,7 +9,6 @@ __global__ void kernel(int *out, const char *format) {
     out[0] = typeid(int) == typeid(long);  // error: hipc does not support run-time type information
     int *heap = new int;                // error: hipc does not support the device heap
     delete out;                         // error: hipc does not support the device heap
-    int Plain::*member;                 // error: hipc does not support pointers to members
     child<<<1, 1>>>();                  // error: hipc does not support device-side launches
     printf(format);                     // error: hipc does not support printf with a format that is not a constant
     thread_local int mine;              // error: hipc does not support thread_local variables
