@@ -1,5 +1,6 @@
 // Thrust's algorithms, through its own C++ back end, mixed with kernels.
 #include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
 
@@ -14,7 +15,7 @@ __global__ void count_down(int *values) { values[threadIdx.x] = 4 - threadIdx.x;
 int main() {
     thrust::device_vector<int> values(4);
     count_down<<<1, 4>>>(thrust::raw_pointer_cast(values.data()));
-    thrust::sort(values.begin(), values.end());
+    thrust::sort(thrust::cuda::par.on(0), values.begin(), values.end());
     CHECK(values[0] == 1);
 
     thrust::device_ptr<int> squares(on_device<int>());
