@@ -8,6 +8,8 @@ import sys
 from hipc.backend import warm_up
 from hipc.base.interpreter import suited_to_compiling
 
+_DEVICE_SOURCES = (".cu", ".hip")
+
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
@@ -20,7 +22,8 @@ def run() -> None:
     """The console script. It leaves without freeing every object, which would take as long as a small compile."""
     with suited_to_compiling:
         try:
-            warm_up()
+            if any(word.endswith(_DEVICE_SOURCES) for word in sys.argv):  # a link seldom needs LLVM
+                warm_up()
             status = main()
         except KeyboardInterrupt:
             status = 130

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from hipc.targets import TARGETS, Checks, Configuration, Dialect
 
+STANDARDS = {11: "201103L", 14: "201402L", 17: "201703L", 20: "202002L"}  # with their `__cplusplus`
+
 
 class UsageError(ValueError):
     """The options are at fault, not the source."""

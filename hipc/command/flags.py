@@ -11,8 +11,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from hipc.options import Options, UsageError
-from hipc.preprocessor.predefined import STANDARDS
+from hipc.options import STANDARDS, Options, UsageError
 from hipc.targets import MAX_BLOCK_THREADS
 
 HELP = """\

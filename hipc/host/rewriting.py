@@ -29,7 +29,9 @@ _DEVICE_VALUES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim", "war
 _DEVICE_PREFIXES = ("__builtin_amdgcn_", "__nvvm_", "__nv_atomic_", "__hip_atomic_")
 _BARE_WARP_CALLS = frozenset(f"__{name}" for name in "shfl shfl_up shfl_down shfl_xor ballot any all".split())  # noqa: SIM905
 _CUB_ALGORITHMS = frozenset({"DeviceReduce", "DeviceScan", "DeviceSelect", "DeviceRadixSort", "DeviceMergeSort"})
-_THRUST_VALUES = frozenset({"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "swap", "min", "max"})
+_THRUST_VALUES = frozenset(
+    {"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "swap", "min", "max", "host_vector"}
+)
 _CUB_HEADER = os.path.join(INCLUDE_FOLDER, "hipc_cub.h")
 _THRUST_HEADER = os.path.join(INCLUDE_FOLDER, "thrust/detail/config.h")
 _TYPE_WORDS = frozenset({"typedef", "using", "namespace"})

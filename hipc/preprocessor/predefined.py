@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 
 from hipc.base.source import SourceFile
 from hipc.base.version import __version__
+from hipc.options import STANDARDS
 from hipc.preprocessor.headers import MACRO_FOLDER
 from hipc.targets import Configuration
 
-STANDARDS = {11: "201103L", 14: "201402L", 17: "201703L", 20: "202002L"}
 PORTABLE_CUDA_ARCH = 700  # off NVIDIA: the level whose features every target supplies
 
 # Keywords to the parser. The vendors make them macros, and code asks `#ifdef __device__`.
