@@ -6,6 +6,8 @@ import threading
 import pytest
 
 import hipc
+from hipc.base.source import SourceFile
+from hipc.driver import Compilation, Options
 from hipc.simt import flatten
 
 
@@ -78,6 +80,6 @@ def test_a_tree_of_calls_around_a_shuffle_is_linear_on_the_cpu(monkeypatch):
 def test_the_cpu_works_out_a_repeated_index_once():
     def multiplications(terms):
         source = kernel(f"x[threadIdx.x] = {repeat('x[threadIdx.x * n * n + #]', terms, ' + ')};")
-        return hipc.compile(source).llvm_ir.count(" mul i32 ")
+        return Compilation(SourceFile("k.cu", source), Options("cpu", optimization=0)).emit("llvm").count(" mul i32 ")
 
     assert multiplications(20) == multiplications(10) > 0

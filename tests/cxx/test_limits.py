@@ -25,6 +25,13 @@ def test_an_expression_of_5000_terms(name):
     )
 
 
+def test_a_sum_of_1500_elements_in_one_block():
+    source = f"__global__ void k(int *out, int *x) {{ *out = {' + '.join(f'x[{i}]' for i in range(1500))}; }}"
+    out, x = np.zeros(1, np.int32), np.arange(1500, dtype=np.int32) ** 2
+    DEVICES["ptx"].load(source)["k"](1, 1, (out, x))
+    assert out[0] == x.sum()
+
+
 def test_a_chain_of_1000_branches(cpu):
     assert run(cpu, " else ".join(f"if (x == {i}) *out = {i * i};" for i in range(1000)), x=987) == 987 * 987
 

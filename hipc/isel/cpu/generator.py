@@ -38,6 +38,10 @@ class CpuGenerator(Generator):
     def machine(self) -> tuple[str, str, list[str], int]:
         return "", "", [], self.level
 
+    def options(self) -> dict[str, bool]:
+        """Each check ends a block, and LLVM would sink a long sum through all of them, one block at a time."""
+        return {} if self.configuration.checks == "none" else {"instcombine-code-sinking": False}
+
     def compile_again(self, llvm_ir: str, dropped_kernels: Iterable[str], variables: Iterable[str]) -> bytes:
         """An object file that lacks some of a module's kernels, and imports its variables from the first one.
 

@@ -38,6 +38,8 @@ IDENTIFIER = re.compile(r"[A-Za-z][\w$]*|[_$][\w$]+", re.ASCII)
 COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 NARROWED = "%narrowed"  # a hidden parameter: whether the caller came by a lane-dependent branch
 
+MAX_JOINED_ACCESSES = 1024  # of one block, that LLVM may look through for neighbours
+
 
 class NvptxEmitter(Emitter):
     triple = "nvptx64-nvidia-cuda"
@@ -204,6 +206,18 @@ class NvptxEmitter(Emitter):
     def primitive_load_read_only(self, primitive: ir.Primitive) -> str:
         address = self.assign(f"addrspacecast {self.typed(primitive.operands[0])} to ptr addrspace(1)")
         return self.assign(f"load {TYPES[primitive.type]}, ptr addrspace(1) {address}, !invariant.load !{{}}")
+
+    def emit_block(self, block: ir.Block) -> None:
+        """LLVM's search for adjacent accesses is quadratic, but stops at a call. So a huge block gets empty ones."""
+        self.start(self.labels[block])
+        accesses = 0
+        for instruction in block.instructions:
+            if isinstance(instruction, ir.Access) and type(instruction.operands[0]) is ir.Offset:
+                if accesses == MAX_JOINED_ACCESSES:
+                    self.write('call void asm sideeffect "", ""() nounwind memory(inaccessiblemem: readwrite)')
+                    accesses = 0
+                accesses += 1
+            self.emit_instruction(instruction)
 
     def emit_binary(self, binary: ir.Binary) -> str:
         """Products fuse as in nvcc, so that results agree to the last bit as often as they can.
