@@ -172,8 +172,11 @@ class Compilation:
             raise self._failure(program.errors)
         return lowered
 
+    def _module(self) -> ir.Module:
+        return self._lower_by(self._lower_while_llvm_loads)
+
     def _prepare(self) -> ir.Module:
-        module = self._lower_by(self._lower_while_llvm_loads)
+        module = self._module()
         generator = isel.generator_for(self.configuration)
         self.warnings += [diagnose("warning", where, message) for where, message in generator.prepare(module)]
         return module
@@ -204,10 +207,10 @@ class Linking(Compilation):
         self.configuration, self._linked = configuration, files
         self._is_for_program = True
 
-    def _lower(self) -> tuple[ir.Module, list[Function]]:
+    def _module(self) -> ir.Module:
         from hipc.link import merging
 
-        return merging.merge(self._linked), []
+        return merging.merge(self._linked)
 
 
 def _select_kernels(program: sema.Program, names: Sequence[str]) -> None:
