@@ -77,18 +77,11 @@ D portable_mfma(Factor a, Factor b, D d, int cbsz, int abid, int blgp) {
     return __builtin_bit_cast(D, sums);
 }
 
-template <class T> T pull_all(int lane, T value) {
-    auto words = __builtin_bit_cast(Registers<unsigned, sizeof(T) / 4>, value);
-#pragma unroll
-    for (unsigned& word : words.at) word = pull(lane, word);
-    return __builtin_bit_cast(T, words);
-}
-
 // LLVM wants the three modifiers as constants, which a function's parameters are not. So they are applied by moves.
 template <int size, int blocks, class Factor> void apply_modifiers(Factor& a, Factor& b, int cbsz, int abid, int blgp) {
     int block = wave_lane() / size % blocks;
-    if (cbsz) a = pull_all(wave_lane() + size * (block_of_a(block, cbsz, abid) - block), a);
-    if (blgp) b = pull_all(lane_of_b(wave_lane(), blgp), b);
+    if (cbsz) a = pull(wave_lane() + size * (block_of_a(block, cbsz, abid) - block), a);
+    if (blgp) b = pull(lane_of_b(wave_lane(), blgp), b);
 }
 
 // Some architectures ignore a modifier of these instructions, or give it another meaning.

@@ -13,12 +13,25 @@ uint64_t executing_lanes(bool) asm("llvm.amdgcn.ballot.i64");
 unsigned count_low(unsigned mask, unsigned addend) asm("llvm.amdgcn.mbcnt.lo");
 unsigned count_high(unsigned mask, unsigned addend) asm("llvm.amdgcn.mbcnt.hi");
 
-int wave_lane() { return count_high(~0u, count_low(~0u, 0)) & 63; }
-
-// A word from any lane of the wave. Unlike a shuffle, LLVM merges two of these that are the same.
-template <class T> T pull(int lane, T word) {
-    return __builtin_bit_cast(T, permute(4 * lane, __builtin_bit_cast(unsigned, word)));
+int wave_lane() {
+    if constexpr (__hipc_wave_size == 32) return __hipc_lane_id();
+    else return count_high(~0u, count_low(~0u, 0)) & 63;
 }
+
+// A value from any lane of the wave. Unlike a shuffle, LLVM merges two of these that are the same.
+template <class T> T pull(int lane, T value) {
+    if constexpr (sizeof(T) == 4) {
+        return __builtin_bit_cast(T, permute(4 * lane, __builtin_bit_cast(unsigned, value)));
+    } else {
+        auto words = __builtin_bit_cast(Registers<unsigned, sizeof(T) / 4>, value);
+#pragma unroll
+        for (unsigned& word : words.at) word = permute(4 * lane, word);
+        return __builtin_bit_cast(T, words);
+    }
+}
+
+// With elements of arrays as its operands, `?:` chooses between their addresses, and the arrays then stay in memory.
+template <class T> T choose(bool condition, T if_true, T if_false) { return condition ? +if_true : +if_false; }
 
 template <class P> constexpr bool has_unit_for = (__is_same(typename P::A, f16) || __is_same(typename P::A, bf16)) &&
                                                  __hipc_amd && (__hipc_generation >= 11 || __hipc_cdna >= 2);
@@ -39,16 +52,16 @@ using WmmaFactor = Registers<unsigned, is_gfx11 ? 8 : 4>;
 // The unit takes a whole line in each lane on gfx11, and half of one on gfx12. This gives a lane the line `line` of
 // the band `band`, 0 or 1. Even and odd members offer different bands, and swap in a second round.
 WmmaFactor wmma_factor(unsigned first_0, unsigned first_1, unsigned second_0, unsigned second_1, int band, int line) {
-    unsigned words[2][2] = {{first_0, first_1}, {second_0, second_1}};
     bool is_odd = member() & 1;
     WmmaFactor factor;
 #pragma unroll
     for (int i = 0; i < (is_gfx11 ? 4 : 2); ++i) {
-        int chunk = i & 1, pair = is_gfx11 ? i >> 1 : __hipc_lane_id() >> 4, source = 4 * line + 2 * pair + band;
-        unsigned one = pull(source, is_odd ? words[1][chunk] : words[0][chunk]);
-        unsigned other = pull(source ^ 1, is_odd ? words[0][chunk] : words[1][chunk]);
-        factor.at[2 * i] = band ? other : one;
-        factor.at[2 * i + 1] = band ? one : other;
+        int pair = is_gfx11 ? i >> 1 : __hipc_lane_id() >> 4, source = 4 * line + 2 * pair + band;
+        unsigned first = choose(i & 1, first_1, first_0), second = choose(i & 1, second_1, second_0);
+        unsigned one = pull(source, choose(is_odd, second, first));
+        unsigned other = pull(source ^ 1, choose(is_odd, first, second));
+        factor.at[2 * i] = choose(band, other, one);
+        factor.at[2 * i + 1] = choose(band, one, other);
     }
     return factor;
 }
@@ -66,6 +79,7 @@ template <class P> typename P::Sums wmma_product(typename P::Left a, typename P:
     int lane = __hipc_lane_id(), band = lane >> 3 & 1;
     // The unit leaves the product with the line i of B in the register `held` of the half `half` of the wave.
     int i = lane & 15, half = is_gfx11 ? i & 1 : i >> 3, held = is_gfx11 ? i >> 1 : i & 7;
+    int column_band = P::COLUMNS == 1 ? 0 : held >> 2;
     bool is_odd = member() & 1;
     int source = 16 * (member() >> 1) + 8 * is_odd + quad();
 #pragma unroll
@@ -75,16 +89,16 @@ template <class P> typename P::Sums wmma_product(typename P::Left a, typename P:
 #pragma unroll
         for (int c = 0; c < P::COLUMNS; c += 2) {
             WmmaFactor columns = wmma_factor(right_word<P>(b, c, 0), right_word<P>(b, c, 1), right_word<P>(b, c + 1, 0),
-                                             right_word<P>(b, c + 1, 1), held >> 2, 4 * half + (held & 3));
+                                             right_word<P>(b, c + 1, 1), column_band, 4 * half + (held & 3));
             auto d = __builtin_bit_cast(Registers<float, 8>, wmma<typename P::A>(columns, rows));
 #pragma unroll
             for (int j = 0; j < (P::COLUMNS == 1 ? 2 : 4); ++j) {
                 int e = j & 1, at = 2 * ((c + j / 2) * P::ROWS + r) + e;
                 float for_even = d.at[4 * (j / 2) + e], for_odd = d.at[4 * (j / 2) + 2 + e];
-                float one = pull(source, band ? for_odd : for_even);
-                float other = pull(source ^ 8, band ? for_even : for_odd);
-                sums.at[at] += is_odd ? other : one;
-                if constexpr (P::ROWS > 1) sums.at[at + 2] += is_odd ? one : other;
+                float one = pull(source, choose(band, for_odd, for_even));
+                float other = pull(source ^ 8, choose(band, for_even, for_odd));
+                sums.at[at] += choose(is_odd, other, one);
+                if constexpr (P::ROWS > 1) sums.at[at + 2] += choose(is_odd, one, other);
             }
         }
     }
@@ -131,8 +145,8 @@ template <class P> typename P::Sums mfma_product(typename P::Left a, typename P:
             columns.at[chunk] = pull(column_source, right_word<P>(b, tile / P::ROWS, chunk));
         }
         ext_vector<float, 4> d = mfma<P>(columns, rows);
-        sums.at[2 * tile] += pull(sum_source, is_for_second_warp ? +d.z : +d.x);
-        sums.at[2 * tile + 1] += pull(sum_source, is_for_second_warp ? +d.w : +d.y);
+        sums.at[2 * tile] += pull(sum_source, choose(is_for_second_warp, d.z, d.x));
+        sums.at[2 * tile + 1] += pull(sum_source, choose(is_for_second_warp, d.w, d.y));
     }
     return sums;
 }

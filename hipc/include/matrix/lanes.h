@@ -17,7 +17,12 @@ template <class Word, int count, bool orders_memory = false, bool = __hipc_cpu> 
         if constexpr (orders_memory) __hipc_warp_barrier(reaching_lanes());
     }
     // All lanes must give the same index.
-    Word read(int lane, int index) const { return shuffle<Shuffle::index>(reaching_lanes(), own.at[index], lane); }
+    Word read(int lane, int index) const {
+        if constexpr (__hipc_amd && __hipc_warp_size == 32)
+            return amd::pull((amd::wave_lane() & 32) + lane, own.at[index]);
+        else
+            return shuffle<Shuffle::index>(reaching_lanes(), own.at[index], lane);
+    }
 };
 
 template <class Word, int count, bool orders_memory> struct Lanes<Word, count, orders_memory, true> {
