@@ -26,7 +26,7 @@ device/device_scan.cuh device/device_radix_sort.cuh device/device_select.cuh dev
 _ALIASES = {
     "cuda_runtime.h": f"{_CUDA_RUNTIME} {_DEVICE_ONLY}",
     "cuda_fp16.h": "cuda_fp16.hpp",
-    "cuda_bf16.h": "cuda_bf16.hpp mma.h",
+    "cuda_bf16.h": "cuda_bf16.hpp",
     "hipc_cub.h": " ".join(f"cub/{name}" for name in _CUB.split()),
     f"{MACRO_FOLDER}/math_constants.h": "math_constants.h",
     f"{MACRO_FOLDER}/hip_math_constants.h": "hip/hip_math_constants.h",

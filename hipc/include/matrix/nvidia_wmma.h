@@ -1,4 +1,4 @@
-// The instructions behind `nvcuda::wmma` on NVIDIA. `F` is a `Tile` of `wmma.h`.
+// The instructions behind `nvcuda::wmma` on NVIDIA. `F` is a `Tile` of `wmma_fragments.h`.
 //
 // Each statement has eight operands for each fragment, which is the most that one needs. Its text names only as many
 // as the fragment has, and is put together from constants by the constraints "C" and "n".
@@ -18,7 +18,7 @@ namespace __hipc::matrix::nvidia {
 #define WMMA_SHAPE(F) "n"(F::m), "n"(F::n), "n"(F::k)
 #define WMMA_LAYOUT(by_rows) "C"(by_rows ? "row" : "col")
 // Runs a statement with the constraint for a fragment's words.
-#define WMMA_FOR_WORDS(F, statement)                               \
+#define WMMA_FOR_WORDS(F, statement)                             \
     if constexpr (sizeof(typename F::Word) == 8) statement("l"); \
     else statement("r")
 
@@ -32,30 +32,40 @@ template <class F> Eight<F> padded(typename F::Words words) {
 }
 template <class F> typename F::Words trimmed(Eight<F> eight) { return *reinterpret_cast<typename F::Words*>(&eight); }
 
-#define WMMA_LOAD(word)                                                                                          \
-    asm volatile("wmma.load.%10.sync.aligned.%11.m%12n%13k%14.%15 %16, [%8], %9;"                                \
-                 : WMMA_EIGHT("=" word, r)                                                                       \
-                 : "l"(matrix), "r"(stride), "C"(F::is_a ? "a" : F::is_b ? "b" : "c"), WMMA_LAYOUT(by_rows),     \
-                   WMMA_SHAPE(F), "C"(F::E::name), WMMA_FIRST_LIST(F)                                            \
+#define WMMA_LOAD(word)                                                                                       \
+    asm volatile("wmma.load.%10.sync.aligned.%11.m%12n%13k%14%15.%16 %17, [%8], %9;"                          \
+                 : WMMA_EIGHT("=" word, r)                                                                    \
+                 : "l"(address), "r"(stride), "C"(F::is_a ? "a" : F::is_b ? "b" : "c"), WMMA_LAYOUT(by_rows), \
+                   WMMA_SHAPE(F), "C"(is_shared ? ".shared" : ""), "C"(F::E::name), WMMA_FIRST_LIST(F)        \
                  : "memory")
 
-template <class F, bool asked_by_rows> typename F::Words load(const void* matrix, unsigned stride) {
-    constexpr bool by_rows = F::is_factor ? F::by_rows : asked_by_rows;
+template <class F, bool by_rows, bool is_shared> typename F::Words load_from(size_t address, unsigned stride) {
     Eight<F> r;
     WMMA_FOR_WORDS(F, WMMA_LOAD);
     return trimmed<F>(r);
 }
 
-#define WMMA_STORE(word)                                                                               \
-    asm volatile("wmma.store.d.sync.aligned.%10.m%11n%12k%13.%14 [%8], %15, %9;"                       \
-                 :                                                                                     \
-                 : WMMA_EIGHT(word, r), "l"(matrix), "r"(stride), WMMA_LAYOUT(by_rows), WMMA_SHAPE(F), \
-                   "C"(F::E::name), WMMA_FIRST_LIST(F)                                                 \
+// ptxas uses its fast loads only where the instruction says `.shared`. LLVM decides the test for most pointers.
+template <class F, bool asked_by_rows> typename F::Words load(const void* matrix, unsigned stride) {
+    constexpr bool by_rows = F::is_factor ? F::by_rows : asked_by_rows;
+    if (__isShared(matrix)) return load_from<F, by_rows, true>(__cvta_generic_to_shared(matrix), stride);
+    return load_from<F, by_rows, false>(size_t(matrix), stride);
+}
+
+#define WMMA_STORE(word)                                                                                \
+    asm volatile("wmma.store.d.sync.aligned.%10.m%11n%12k%13%14.%15 [%8], %16, %9;"                     \
+                 :                                                                                      \
+                 : WMMA_EIGHT(word, r), "l"(address), "r"(stride), WMMA_LAYOUT(by_rows), WMMA_SHAPE(F), \
+                   "C"(is_shared ? ".shared" : ""), "C"(F::E::name), WMMA_FIRST_LIST(F)                 \
                  : "memory")
 
-template <class F, bool by_rows> void store(void* matrix, typename F::Words words, unsigned stride) {
-    Eight<F> r = padded<F>(words);
+template <class F, bool by_rows, bool is_shared> void store_to(size_t address, Eight<F> r, unsigned stride) {
     WMMA_FOR_WORDS(F, WMMA_STORE);
+}
+
+template <class F, bool by_rows> void store(void* matrix, typename F::Words words, unsigned stride) {
+    if (__isShared(matrix)) store_to<F, by_rows, true>(__cvta_generic_to_shared(matrix), padded<F>(words), stride);
+    else store_to<F, by_rows, false>(size_t(matrix), padded<F>(words), stride);
 }
 
 // The factors' types are left out for halves.
