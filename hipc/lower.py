@@ -11,13 +11,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import NoReturn
 
 from hipc import ir
 from hipc.abi import layouts
 from hipc.base.diagnostics import MAX_ERRORS, SourceError, unsupported
 from hipc.base.source import Token
-from hipc.cxx import evaluator, functions
+from hipc.cxx import evaluator, functions, virtuals
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
 from hipc.irbuild import empty_kernels, guesses
@@ -61,6 +62,7 @@ class ModuleLowering:
         self.statics = Statics(self.module, self.function, program.is_relocatable)
         self.functions: dict[Function, ir.Function] = {}
         self.waiting: list[tuple[Function, list[tuple[Token, str]], int]] = []  # each with its trail and depth
+        self.dispatchers: dict[Function, dict[int, Function]] = {}  # of virtual calls, each with its thunks by mark
         self.patterns: set[Token] = set()  # where those functions are written: only a template's comes up twice
         self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
         self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(set)  # the functions and globals that each one names
@@ -75,6 +77,7 @@ class ModuleLowering:
             except SourceError as error:  # had a kernel used it, that would have failed already
                 self.program.unit.warn(variable.where, f"'{variable.name}' is left out: {error.message}")
             self._drain()
+        self._complete_dispatchers()
         for function in self.functions:
             if function.needs_carry:
                 self._guarded(self._check_carry, function, function.needs_carry)
@@ -84,6 +87,24 @@ class ModuleLowering:
                 self.program.errors.append(SourceError(made.where, f"two kernels have the symbol '{made.symbol}'"))
             elif made.kernel:
                 self._guarded(prepare_shared, made, self._reached_from(made), self.configuration.target)
+
+    def _complete_dispatchers(self) -> None:
+        """An overrider may construct more classes and make more virtual calls, so this goes on until none does."""
+        classes = self.program.unit.file.dynamic_classes
+        done: set[tuple[Function, types.Class]] = set()
+        while fresh := [pair for pair in product(self.dispatchers, classes) if pair not in done]:
+            done.update(fresh)
+            for dispatcher, cls in fresh:
+                self._guarded(self._add_thunks, dispatcher, cls)
+            self._drain()
+        for dispatcher, thunks in self.dispatchers.items():
+            dispatcher.body = virtuals.switch(dispatcher, thunks)
+            self._guarded(FunctionLowering(self, dispatcher).run)
+
+    def _add_thunks(self, dispatcher: Function, cls: types.Class) -> None:
+        for mark, thunk in virtuals.thunks(dispatcher, cls).items():
+            self.dispatchers[dispatcher][mark] = thunk
+            self.function(thunk, thunk.where)
 
     def _drain(self) -> None:
         while self.waiting and len(self.program.errors) < MAX_ERRORS:
@@ -115,7 +136,9 @@ class ModuleLowering:
             body = self.program.reach(function, where)
             made = self.functions[function] = self._declare(function)
             self.module.functions.append(made)
-            if body:
+            if function.dispatches:
+                self.dispatchers[function] = {}
+            elif body:
                 explains = function.template or function.in_library
                 trail = [(where, f"in '{function}', which is used here"), *self.trail[:8]] if explains else []
                 depth = self.program.unit.depth

@@ -110,6 +110,12 @@ class Program:
         """The body of a function that device code calls, or None for an intrinsic or one that is to be linked in."""
         if function.intrinsic:
             return None
+        if function.dispatches:  # lowering gives it a body at the end
+            if self.is_relocatable:
+                raise unsupported(where, "virtual calls in relocatable device code")
+            function = function.dispatches[0]
+            if function.on_device:
+                return None
         body = functions.body(function, where) if function.on_device or not function.text else None
         note = [(function.where, "it is declared here")]
         if not function.on_device:

@@ -17,7 +17,7 @@ from hipc.model.types import Array, Class, Pointer, Reference, Type
 from hipc.targets import MAX_BLOCK_THREADS
 
 MAX_ARGUMENT_BYTES = 4096
-MAX_CPU_ARGUMENT_BYTES = 32764  # as CUDA has allowed since 12.1
+MAX_CUDA_ARGUMENT_BYTES = 32764  # as CUDA has allowed since 12.1, from Volta on
 
 
 def kernel(function: Function) -> Kernel:
@@ -30,8 +30,9 @@ def kernel(function: Function) -> Kernel:
         offset = align(end, shape.alignment)
         parameters.append(Field(parameter.name or f"#{position + 1}", offset, shape))
         end = offset + shape.size
-    on_cpu = function.scope.unit.configuration.target.family == "cpu"
-    if end > (limit := MAX_CPU_ARGUMENT_BYTES if on_cpu else MAX_ARGUMENT_BYTES):
+    target = function.scope.unit.configuration.target
+    takes_more = target.family == "cpu" or (target.family == "nvptx" and target.generation >= 70)
+    if end > (limit := MAX_CUDA_ARGUMENT_BYTES if takes_more else MAX_ARGUMENT_BYTES):
         raise SourceError(function.where, f"this kernel's arguments take {end} bytes, and the limit is {limit}")
     max_threads = min_blocks = None
     for attribute, scope in function.attributes:

@@ -7,6 +7,7 @@ from functools import partial
 
 from hipc import ir
 from hipc.abi.cpu import Use
+from hipc.checks import heap
 from hipc.checks.builder import Builder, Operand, rewrite
 from hipc.checks.instrument import Check, known_size
 from hipc.checks.objects import Bounds, Objects, is_array
@@ -16,11 +17,12 @@ from hipc.simt.program import Program
 
 
 def lower(program: Program, objects: Objects) -> None:
+    device_heap = heap.find(program.module)
     for _, blocks in program.bodies():
-        rewrite(blocks, (Check,), partial(_lower, program, objects))
+        rewrite(blocks, (Check,), partial(_lower, program, objects, device_heap))
 
 
-def _lower(program: Program, objects: Objects, code: Builder, check: Check) -> None:
+def _lower(program: Program, objects: Objects, device_heap: ir.Global | None, code: Builder, check: Check) -> None:
     if check.certain:
         return
     address = code.integer(check.address)
@@ -32,6 +34,8 @@ def _lower(program: Program, objects: Objects, code: Builder, check: Check) -> N
         number = code.convert("zext", code.get("i16", "object", extent), "i64")
     else:
         bounds, number = objects.bounds(code, check.origin), objects.number(check.origin)
+    if device_heap and (check.lost or check.origin is device_heap):
+        bounds, number = heap.narrow(code, device_heap, objects, address, bounds, number)
     base = code.integer(bounds.start)
     offset = code.binary("sub", address, base)
     is_good = _fits(code, offset, check.size, bounds.limit(check.use))

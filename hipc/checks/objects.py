@@ -60,6 +60,13 @@ class Objects:
             self.table.append(self._describe(origin))
         return self.numbers[origin]
 
+    def unnamed(self, kind: str) -> int:
+        """The number that stands for every object of a kind that has no variable."""
+        entry = Object(kind, "", 0)
+        if entry not in self.table:
+            self.table.append(entry)
+        return self.table.index(entry)
+
     def _describe(self, origin: ir.Value) -> Object:
         if isinstance(origin, ir.Parameter):
             return Object("parameter", origin.name, self.element_sizes[origin])

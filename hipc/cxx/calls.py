@@ -21,6 +21,7 @@ from hipc.cxx import (
     special,
     templates,
     variables,
+    virtuals,
 )
 from hipc.model import tree, types
 from hipc.model.symbols import LIBRARY, Builtin, Candidate, ClassScope, Function, Overloads, Scope, Template
@@ -75,7 +76,8 @@ def _named_call(name: syntax.Name, candidates: list[Candidate], node: syntax.Cal
         error = lookup.undeclared(name, scope)
         # In a template another argument might have found a function, so this is only a substitution failure.
         raise SourceError(where, error.message) if values and scope.probing else error
-    return resolve(Overloads(str(name), candidates), object, values, where, scope, _explicit_arguments(name, scope))
+    found = Overloads(str(name), candidates)
+    return resolve(found, object, values, where, scope, _explicit_arguments(name, scope), name.qualifier is not None)
 
 
 def _member_call(member: syntax.Member, node: syntax.Call, scope: Scope) -> tree.Expression:
@@ -83,11 +85,13 @@ def _member_call(member: syntax.Member, node: syntax.Call, scope: Scope) -> tree
     if member.name.text == DESTRUCTOR:
         access.check_destructor(object.type, where, scope)
         declare, pinned = variables.pin(conversions.materialize(object))
-        return tree.Sequence(where, VOID, [declare], special.destroy(pinned) or nothing(where))
+        ended = None if member.name.qualifier else virtuals.end_life(pinned, virtuals.DESTROY)
+        return tree.Sequence(where, VOID, [declare], ended or special.destroy(pinned) or nothing(where))
     symbol = expressions.member_symbol(object, member.name, scope)
     values = expressions.check_list(node.arguments, scope)
     if isinstance(symbol, Overloads):
-        return resolve(symbol, object, values, where, scope, _explicit_arguments(member.name, scope))
+        explicit = _explicit_arguments(member.name, scope)
+        return resolve(symbol, object, values, where, scope, explicit, member.name.qualifier is not None)
     return _value_call(expressions.member_of(object, symbol, member.name, scope), values, where, scope)
 
 
@@ -142,6 +146,7 @@ def resolve(
     where: Token,
     scope: Scope,
     explicit: list[object] | None = None,
+    is_qualified: bool = False,
 ) -> tree.Expression:
     resolution = overloads.Resolution(values, where, scope, object, explicit)
     viable = resolution.consider_once(found.candidates).best(found.name)
@@ -149,13 +154,18 @@ def resolve(
     check = function.in_library and scope.horizon != LIBRARY and scope.unit.call_checks.get(function.name)
     if check and function.home is scope.unit.library_root:
         return check(values, lambda: invoke(function, object, values, where, scope), scope)
-    return invoke(function, object, values, where, scope)
+    return invoke(function, object, values, where, scope, is_qualified)
 
 
 def invoke(
-    function: Function, object: tree.Expression | None, values: Sequence[tree.Expression], where: Token, scope: Scope
+    function: Function,
+    object: tree.Expression | None,
+    values: Sequence[tree.Expression],
+    where: Token,
+    scope: Scope,
+    is_qualified: bool = False,
 ) -> tree.Expression:
-    """Call a function that has been chosen."""
+    """Call a function that has been chosen. A virtual one that is named with a qualifier is called as it stands."""
     if function.is_deleted:
         raise SourceError(where, f"'{function}' is deleted", [(function.where, "it is declared here")])
     if function.is_kernel:
@@ -174,7 +184,8 @@ def invoke(
     passed = arguments(function, values, where, scope)
     if function.owner and object:
         passed.insert(0, tree.AddressOf(where, object.type.pointer(), object))
-    result = _result(function, passed, functions.result_type(function, where), where)
+    callee = virtuals.callee(function) if function.owner and not is_qualified else function
+    result = _result(callee, passed, functions.result_type(function, where), where)
     return expressions.after(object, result) if object and not function.owner else result
 
 

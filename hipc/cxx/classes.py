@@ -183,7 +183,9 @@ def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
     if specifier.outline is None:
         found = outline(body, specifier.name.text if specifier.name else "", access)
         specifier.outline = [each for each in found if isinstance(each, Declaration)]
+    members.is_dynamic = any(is_dynamic(base.type) for base in members.bases)
     for declaration in specifier.outline:
+        members.is_dynamic |= "virtual" in declaration.words
         if "friend" not in declaration.words:
             members.declarations.append(namespaces.postpone(declaration, members, LIBRARY))
         elif declaration.body:
@@ -270,8 +272,6 @@ def _read_fields(members: ClassScope) -> None:
         raise unsupported(members.owner.where, "virtual base classes")
     for pending in members.declarations:
         declaration = pending.declaration
-        if "virtual" in declaration.words:
-            raise unsupported(declaration.span.where, "virtual functions")
         if is_field(declaration) or _may_hide_a_field(declaration):
             declarations.read(pending)
             for _, symbol in (entry for name in declaration.names for entry in members.entries.get(name, ())):
@@ -281,6 +281,11 @@ def _read_fields(members: ClassScope) -> None:
 
 
 # ---- Questions
+
+
+def is_dynamic(type: Type) -> bool:
+    """Whether this is a class with virtual functions. It must be open."""
+    return isinstance(type.bare, Class) and members_of(type).is_dynamic
 
 
 def declared(cls: Class, name: str) -> list[Candidate]:

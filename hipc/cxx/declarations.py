@@ -344,6 +344,8 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     words, home = declarators.words_of(typed), scope.home
     if name in (CONSTRUCTOR, DESTRUCTOR, CONVERSION) and "static" in words:
         raise SourceError(typed.where, "a constructor, destructor or conversion function cannot be static")
+    if name.startswith("operator ") and isinstance(home, ClassScope):  # `new` and `delete`
+        words.add("static")
     if "friend" in words:
         home = enclosing_namespace(scope)
     function = Function(name, type, typed.where, home, words, inner, [variable for variable, _ in parameters])
@@ -379,6 +381,7 @@ def read_function_rest(parser: Parser, function: Function, declaration: Declarat
     if parser.accept("="):
         word = parser.take().text
         function.is_deleted, function.is_defaulted = word == "delete", word == "default"
+        function.is_pure = word == "0"
     elif declaration and declaration.body:
         if parser.accept(":"):
             function.member_initializers = Span(parser.run, parser.at, declaration.body.start - 1)

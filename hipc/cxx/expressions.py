@@ -20,6 +20,7 @@ from hipc.cxx import (
     deduction,
     functions,
     guides,
+    heap,
     initializers,
     lambdas,
     lookup,
@@ -357,45 +358,34 @@ def _cast(node: syntax.Cast, scope: Scope) -> tree.Expression:
 
 
 def _construction(node: syntax.Construction, scope: Scope) -> tree.Expression:
-    type = declarators.type_of(node.type, scope)
-    where = node.where
-    initializer = node.initializer
+    type = deduced_type(node.type, node.initializer, scope)
+    return construct(type, node.initializer, node.where, scope)
+
+
+def deduced_type(typed: syntax.TypeId, initializer: syntax.Initializer | None, scope: Scope) -> Type:
+    """The type of an object that is being made, which may be a class template's name."""
+    type = declarators.type_of(typed, scope)
     if isinstance(type.bare, guides.Undeduced) and initializer:
         given = [_braced(initializer, scope)] if initializer.braced else check_list(initializer.items, scope)
-        type = guides.deduce(type, given, where, scope)
-    elif type.dependent:
-        raise Dependent(where, f"the type '{type}' is not known here")
-    if initializer is None:
-        value = initializers.default(classes.complete(type, where), where, scope)
-    elif initializer.braced and type.bare is types.VOID:
-        value = calls.nothing(where)
-    elif initializer.braced:
+        return guides.deduce(type, given, typed.where, scope)
+    if type.dependent:
+        raise Dependent(typed.where, f"the type '{type}' is not known here")
+    return type
+
+
+def construct(type: Type, initializer: syntax.Initializer, where: Token, scope: Scope) -> tree.Expression:
+    """`T(...)` or `T{...}`."""
+    if initializer.braced and type.bare is types.VOID:
+        return calls.nothing(where)
+    if initializer.braced:
         value = initializers.initialize(type, _braced(initializer, scope), scope, direct=True)
     elif len(values := check_list(initializer.items, scope)) == 1 and not isinstance(values[0], tree.Braced):
-        return _place(node, casts.cast("(", type, values[0], where, scope), type, scope)
+        return casts.cast("(", type, values[0], where, scope)
     elif type.bare is types.VOID:
-        value = calls.nothing(where)
+        return calls.nothing(where)
     else:
         value = initializers.from_arguments(type, values, where, scope)
-    if value and isinstance(type, Reference):
-        value = casts.referenced(value, type)
-    return _place(node, value, type, scope)
-
-
-def _place(node: syntax.Construction, value: tree.Expression | None, type: Type, scope: Scope) -> tree.Expression:
-    """Placement `new` builds the value at an address, and is that address."""
-    if node.placement is None:
-        assert value
-        return value
-    where = node.where
-    address = conversions.scalar(check(node.placement, scope), types.VOID.pointer(), scope)
-    declare, pointer = variables.hidden("", conversions.change(address, type.pointer()))
-    steps: list[tree.Statement] = [declare]
-    if value:
-        steps.append(
-            tree.Evaluate(where, tree.Initialize(where, types.VOID, tree.Dereference(where, type, pointer), value))
-        )
-    return tree.Sequence(where, pointer.type, steps, pointer)
+    return casts.referenced(value, type) if isinstance(type, Reference) else value
 
 
 def _misplaced(node: syntax.Node, scope: Scope) -> tree.Expression:
@@ -416,6 +406,7 @@ _CHECKS: dict[type, Callable[[Any, Scope], tree.Expression]] = {
     syntax.Conditional: lambda node, scope: operators.check_conditional(node, scope),
     syntax.UserLiteral: lambda node, scope: user_literals.check(node, scope),
     syntax.Requires: lambda node, scope: constraints.check_requires(node, scope),
+    syntax.New: lambda node, scope: heap.check_new(node, scope),
     syntax.Trait: lambda node, scope: traits.check(node, scope),
     syntax.Lambda: lambda node, scope: lambdas.check(node, scope),
     syntax.StatementExpression: lambda node, scope: statements.check_expression(node, scope),

@@ -156,6 +156,8 @@ def is_aggregate(type: Type, where: Token) -> bool:
     if not isinstance(type, Class):
         return isinstance(type, Array)
     constructors = classes.declares(classes.complete(type, where), CONSTRUCTOR)
+    if classes.is_dynamic(type):
+        return False
     if type.is_closure or any(each.span.texts[-2] not in ("default", "delete") for each in constructors):
         return False
     members = classes.members_of(type)

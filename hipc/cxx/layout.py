@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hipc.cxx import classes, declarators
 from hipc.model.symbols import ClassScope
-from hipc.model.types import Array, Class, Field, Reference, Type
+from hipc.model.types import Array, Class, Field, Pointer, Reference, Type
 from hipc.parsing.outline import CONSTRUCTOR, DESTRUCTOR
 
 
@@ -26,7 +26,15 @@ def lay_out(cls: Class, members: ClassScope) -> None:
         alignment = declarators.requested_alignment(specifier.attributes, scope) or 1
     bits = size = 0  # the end of the data, and the end of everything, empty bases included
     empties: set[tuple[Type, int]] = set()
-    for field in members.bases + members.fields:
+    bases = members.bases
+    if members.is_dynamic:
+        # The first dynamic base comes first, and shares its pointer to the virtual table.
+        primary = [base for base in bases if classes.is_dynamic(base.type)][:1]
+        bases = primary + [base for base in bases if base not in primary]
+        if not primary:
+            bits = 8 * Pointer.size
+            alignment = max(alignment, 1 if packed else min(Pointer.alignment, packing or Pointer.alignment))
+    for field in bases + members.fields:
         type = field.type
         classes.complete(type.element if isinstance(type, Array) and type.length is None else type, field.where)
         tight = (packed or field.packed) and not field.is_base
@@ -83,6 +91,8 @@ def _is_plain_old_data(type: Type) -> bool:
     if not isinstance(type, Class):
         return not isinstance(type, Reference)
     members = classes.members_of(type)
+    if members.is_dynamic:
+        return False
     for pending in members.declarations:
         declaration = pending.declaration
         texts = pending.declaration.span.texts

@@ -21,6 +21,7 @@ from hipc.cxx import (
     lookup,
     templates,
     variables,
+    virtuals,
 )
 from hipc.model import tree
 from hipc.model.symbols import Function, Namespace, Overloads, Scope, Template
@@ -89,7 +90,7 @@ def to_function(function: Function, where: Token) -> tree.Expression:
     assert function.owner
     functions.result_type(function, where)
     type = classes.complete(type_of(function.type, function.owner, where, function.scope), where)
-    code = tree.AddressOf(where, VOID.pointer(), tree.NamedFunction(where, function.type, function))
+    code = tree.AddressOf(where, VOID.pointer(), tree.NamedFunction(where, function.type, virtuals.callee(function)))
     return tree.Aggregate(where, type, [tree.Part(0, code), tree.Part(Pointer.size, tree.Constant(where, LONG, 0))])
 
 

@@ -12,6 +12,7 @@ from hipc.cxx import (
     classes,
     conversions,
     expressions,
+    heap,
     initializers,
     lookup,
     member_pointers,
@@ -43,6 +44,8 @@ def check_unary(node: syntax.Unary, scope: Scope) -> tree.Expression:
     operand = expressions.check(node.operand, scope)
     if node.operator == "sizeof":
         return traits.size_of(operand.type, node.where)
+    if "delete" in node.operator:
+        return heap.check_delete(node.operator, operand, node.where, scope)
     return unary(node.operator, operand, node.where, scope, node.postfix)
 
 

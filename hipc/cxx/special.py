@@ -10,7 +10,18 @@ from collections.abc import Iterator
 
 from hipc.base.diagnostics import FatalError
 from hipc.base.source import Token
-from hipc.cxx import access, calls, classes, constraints, conversions, expressions, initializers, operators, variables
+from hipc.cxx import (
+    access,
+    calls,
+    classes,
+    constraints,
+    conversions,
+    expressions,
+    initializers,
+    operators,
+    variables,
+    virtuals,
+)
 from hipc.model import tree
 from hipc.model.symbols import Broken, Candidate, Function, Scope, Variable
 from hipc.model.types import CONST, LONG, VOID, Array, Class, Field, FunctionType, Reference, Type
@@ -40,6 +51,7 @@ def is_plain(type: Type, where: Token) -> bool:
             each.span.run.texts[each.name_at : (each.body.start if each.body else each.span.end)] for each in declared
         ]
         suspect = any("&&" in head or (head[-2] != "default" and ("&" in head or "operator" in head)) for head in heads)
+        suspect |= members.is_dynamic
         members.is_plain = not suspect and all(is_plain(field.type, where) for field in classes.subobjects(cls))
     return members.is_plain
 
@@ -65,7 +77,11 @@ def is_trivially_copyable(type: Type, where: Token) -> bool:
     copies = []
     if not is_plain(cls, where):
         copies = constraints.eligible(_own(cls, CONSTRUCTOR)) + constraints.eligible(_own(cls, ASSIGNMENT))
-    if _destructor(cls) or any(not each.is_defaulted and not each.is_deleted for each in copies):
+    if (
+        classes.is_dynamic(cls)
+        or _destructor(cls)
+        or any(not each.is_defaulted and not each.is_deleted for each in copies)
+    ):
         return False
     return all(is_trivially_copyable(field.type, where) for field in classes.subobjects(cls))
 
@@ -114,6 +130,7 @@ def construct_members(
     made = tree.Aggregate(where, cls, [], zeroed, by_constructor=not from_list)
     if cls.is_union:
         fields = list(given)[:1] or [field for field in fields if field.default][:1]
+    bases_made = 0
     for field in fields:
         value = given.get(field)
         if value is None and field.default:
@@ -122,6 +139,9 @@ def construct_members(
             value = initializers.default(field.type, where, scope) if field.type.size else None
         if value:
             made.parts.append(tree.Part(field.offset, value, field if field.width else None))
+        if field.is_base:
+            bases_made = len(made.parts)
+    made.parts[bases_made:bases_made] = virtuals.marks(cls, where)
     return made
 
 
@@ -174,6 +194,8 @@ def _copies_as_bytes(type: Type, where: Token) -> bool:
     cls = type.innermost()
     if not isinstance(cls, Class) or cls.is_union:
         return True
+    if classes.is_dynamic(classes.complete(cls, where)):
+        return False
     return (
         is_plain(cls, where)
         if isinstance(type, Array)
@@ -194,6 +216,9 @@ def copy_members(source: tree.Expression, scope: Scope) -> tree.Expression:
     declare, source = variables.pin(source)
     scope = _on_behalf_of(type, scope)
     parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(source)]
+    if isinstance(type, Class):
+        base_count = len(classes.members_of(type).bases)
+        parts[base_count:base_count] = virtuals.marks(type, where)
     return tree.Sequence(where, type, [declare], tree.Aggregate(where, type, parts))
 
 
@@ -251,6 +276,8 @@ def destroy(object: tree.Expression) -> tree.Expression | None:
     steps = [] if isinstance(type, Class) and type.is_union else [destroy(part) for _, part in _parts(object)]
     if isinstance(type, Class) and (destructor := _destructor(type)):
         steps.append(tree.Call(where, VOID, destructor, [tree.AddressOf(where, type.pointer(), object)]))
+        if marks := virtuals.marks(type, where):  # from here on, the object is no longer of a derived class
+            steps.append(tree.Initialize(where, VOID, object, tree.Aggregate(where, type, marks)))
     return tree.Sequence(
         where, VOID, [tree.Evaluate(where, step) for step in reversed(steps) if step], calls.nothing(where)
     )

@@ -20,6 +20,7 @@ from hipc.cxx import (
     overloads,
     special,
     templates,
+    virtuals,
 )
 from hipc.model import tree, types
 from hipc.model.symbols import Scope
@@ -109,6 +110,7 @@ def _declval(type: Type, where: Token) -> tree.Expression:
 
 def _constructed(where: Token, scope: Scope, type: Type, *sources: Type) -> tree.Expression:
     access.check_destructor(type, where, scope)
+    virtuals.require_concrete(type, where)
     return initializers.from_arguments(type, [_declval(source, where) for source in sources], where, scope)
 
 
@@ -127,7 +129,7 @@ def _is_trivially_constructible(where: Token, scope: Scope, type: Type, *sources
 
 def _is_trivially_destructible(where: Token, scope: Scope, type: Type) -> bool:
     access.check_destructor(type, where, scope)
-    return not special.needs_destruction(classes.complete(type, where))
+    return not special.needs_destruction(classes.complete(type, where)) and not virtuals.destructor(type.innermost())
 
 
 def _is_convertible(where: Token, scope: Scope, source: Type, target: Type) -> object:
@@ -142,6 +144,8 @@ def _is_standard_layout(type: Type, where: Token) -> bool:
     if not isinstance(cls, Class):
         return not isinstance(cls, Reference)
     parts = classes.subobjects(classes.complete(cls, where))
+    if classes.is_dynamic(cls):
+        return False
     holders = {field.is_base and field for field in parts if not field.is_base or field.type.data_size}
     sections = {
         each.declaration.access for each in classes.members_of(cls).declarations if classes.is_field(each.declaration)
@@ -173,6 +177,9 @@ _PREDICATES: dict[str, Callable[..., object]] = {
         _class(derived, where) and classes.base_path(derived, base) is not None
     ),
     "__is_empty": lambda where, scope, type: (cls := _class(type, where)) and not cls.data_size,
+    "__is_polymorphic": lambda where, scope, type: _class(type, where) and classes.is_dynamic(type),
+    "__is_abstract": lambda where, scope, type: _class(type, where) and virtuals.pure_function(type),
+    "__has_virtual_destructor": lambda where, scope, type: _class(type, where) and virtuals.destructor(type),
     "__is_aggregate": lambda where, scope, type: initializers.is_aggregate(type.bare, where),
     "__is_standard_layout": lambda where, scope, type: _is_standard_layout(type, where),
     "__is_trivially_copyable": lambda where, scope, type: (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hipc.base.diagnostics import SourceError, unsupported
-from hipc.cxx import classes, declarations, declarators, deduction, expressions, guides, initializers, lookup
+from hipc.cxx import classes, declarations, declarators, deduction, expressions, guides, initializers, lookup, virtuals
 from hipc.model import tree
 from hipc.model.symbols import LIBRARY, HostBlock, Scope, Table, Variable
 from hipc.model.types import CONST, VOID, Array, FunctionType, Reference, Type
@@ -111,6 +111,7 @@ def settle(variable: Variable) -> None:
 
 def _initialize(variable: Variable, node: syntax.Node | None, direct: bool, scope: Scope) -> None:
     where, type = variable.where, variable.type
+    virtuals.require_concrete(type, where)
     if node is None:
         if type.dependent or (isinstance(type, Reference) and "extern" not in variable.words):
             raise SourceError(where, f"'{variable.name}' needs an initializer")

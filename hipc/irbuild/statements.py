@@ -122,6 +122,8 @@ class FlowBuilder(Builder, ABC):
                 self.declare(statement.variable)
             elif isinstance(statement, tree.Evaluate):
                 self.discard(statement.expression)
+            else:
+                self.statement(statement)
         result = lower(node.result)
         if node.scoped:
             self._close(depth)

@@ -107,6 +107,9 @@ def _enter_variable(variable: Variable, place: ir.Global, result: Relocatable) -
             line = variable.where.site.source.position(variable.where.site.offset)
             result.definitions[f"{_function_name(function)}::{variable.name} at {line}"] = place
             result.may_repeat.add(place)
+    elif variable.where.source.in_library:  # the device heap, which the files share
+        result.definitions[variable.name] = place
+        result.may_repeat.add(place)
     elif place.exported and "extern" in variable.words and not variable.initializer:
         result.references[place] = place.exported.name
     elif place.exported and not _is_private(variable):

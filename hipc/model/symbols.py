@@ -69,6 +69,8 @@ class File:
         self.numbers: dict[str, tree.Constant] = {}  # the meaning of each numeric literal, by its text
         self.winners: dict[object, Candidate] = {}  # of overload resolution, by the candidates and the kind of call
         self.barrier_counts: dict[int, bool] = {}  # whether inline PTX gives each named barrier a count of threads
+        self.dynamic_classes: dict[Class, int] = {}  # those that are constructed, each with its number
+        self.dispatchers: dict[tuple[Function, str], Function] = {}  # by the virtual function and the action
         self.warnings: dict[Diagnostic, None] = {}
 
 
@@ -217,6 +219,7 @@ class ClassScope(Table):
         self.friends = Table(self)  # the functions that it defines, for argument-dependent lookup
         self.fields_by_position: dict[int, Field] = {}  # as they are read, which may be out of order
         self.has_virtual_base = False
+        self.is_dynamic = False  # whether it has virtual functions, its own or a base's
         self.is_explicit_specialization = False
         self.is_being_completed = False
         # What has been worked out about the class. See `hipc.cxx.special`.
@@ -269,6 +272,8 @@ class Function:
     owner: Class | None = None  # if it is called on an object
     is_deleted: bool = False
     is_defaulted: bool = False
+    is_pure: bool = False
+    dispatches: tuple[Function, str] | None = None  # if it is a dispatcher, as `hipc.cxx.virtuals` makes them
     is_specialized: bool = False  # explicitly, so that its template's body is not its own
     has_c_linkage: bool = False
     text: Span | None = None  # the body

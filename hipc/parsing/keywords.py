@@ -52,14 +52,14 @@ ATTRIBUTE_SPECIFIERS = {
 TRAITS = _words(
     """__builtin_bit_cast __builtin_offsetof __is_aggregate __is_assignable __is_base_of __is_class __is_constructible
     __is_convertible __is_empty __is_enum __is_nothrow_assignable __is_nothrow_constructible __is_same
-    __is_standard_layout __is_trivially_constructible __is_trivially_copyable __is_trivially_destructible __is_union"""
+    __is_standard_layout __is_trivially_constructible __is_trivially_copyable __is_trivially_destructible __is_union
+    __has_virtual_destructor __is_abstract __is_polymorphic"""
 )
 
 REFUSED = {
     **dict.fromkeys(("throw", "try", "catch"), "exceptions"),
     **dict.fromkeys(("typeid", "dynamic_cast"), "run-time type information"),
     **dict.fromkeys(("co_await", "co_yield", "co_return"), "coroutines"),
-    "delete": "the device heap",
     "_Complex": "_Complex numbers",
     "<=>": "the three-way comparison operator",
 }
@@ -74,7 +74,7 @@ RESERVED = (
     | TRAITS
     | frozenset(REFUSED)
     | _words(
-        """alignof asm break case continue default do else for goto if namespace new noexcept operator private protected
-        public return sizeof static_assert switch template using while"""
+        """alignof asm break case continue default delete do else for goto if namespace new noexcept operator private
+        protected public return sizeof static_assert switch template using while"""
     )
 )

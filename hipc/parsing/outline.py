@@ -148,7 +148,7 @@ def operator_name(texts: list[str], at: int) -> tuple[str, int]:
     if text == '""':
         return f'operator""{texts[at + 2]}', at + 3
     if text in ("new", "delete"):
-        return f"operator {text}", at + (4 if texts[at + 2] == "[" else 2)
+        return (f"operator {text}[]", at + 4) if texts[at + 2] == "[" else (f"operator {text}", at + 2)
     if text == "::" or text.isidentifier():
         return CONVERSION, at + 1
     return f"operator{text}", at + 2

@@ -181,6 +181,8 @@ class Parser(Cursor):
             return True
         if text not in _STARTS_NAME and not self.run.is_identifier(start + ahead):
             return False
+        if text == "::" and self.texts[start + ahead + 1] in ("new", "delete"):
+            return False
         self.at += ahead
         kind = self.name()[1]
         follower = self.peek()
@@ -297,7 +299,9 @@ class Parser(Cursor):
                 raise unsupported(token, "designators of array elements")
             return Tagged("PRIMARY", self._lambda())
         if text == "new":
-            return Tagged("PRIMARY", self._placement_new())
+            return Tagged("PRIMARY", self._new())
+        if text == "delete":
+            return self._delete()
         if text in keywords.NAMED_CASTS:
             self.at += 1
             self.expect("<")
@@ -346,8 +350,9 @@ class Parser(Cursor):
         if "NAME" not in acceptable and "TYPE" not in acceptable:
             return Tagged("", None)
         if self.texts[at] == "::" and self.peek(1) == "new":
-            self.at += 1
-            return Tagged("PRIMARY", self._placement_new())
+            return Tagged("PRIMARY", self._new())
+        if self.texts[at] == "::" and self.peek(1) == "delete":
+            return self._delete()
         if at == self.name_at or "TYPE" not in acceptable:
             name, kind = self.declared_name(), "value"
         else:
@@ -565,7 +570,8 @@ class Parser(Cursor):
         signature = self._trailer(syntax.FunctionOf(self.token, []))
         return self._signature() if self.peek() == "(" else signature
 
-    def _placement_new(self) -> syntax.Node:
+    def _new(self) -> syntax.Node:
+        is_global = self.accept("::")
         where = self.take()
         if self.peek() != "(" and self.scope.lenient:  # of host code's `new`, only the type matters
             star = syntax.PointerTo(where.respelled(PUNCTUATOR, "*"), [])
@@ -573,11 +579,29 @@ class Parser(Cursor):
             while self.peek() in ("(", "[", "{"):
                 self.at = self.run.after(self.at)
             return syntax.Cast(where, "(", target, syntax.Dots(where))
-        if not self.accept("("):
-            raise unsupported(where, "the device heap")
-        placement = self.clause()
-        self.expect(")")
-        target = self.typed("simple_type")
-        if self.peek() == "[":
-            raise unsupported(where, "placement new of arrays")
-        return syntax.Construction(where, target, self.initializer() if self.peek() in ("(", "{") else None, placement)
+        placement = self.initializer().items if self.peek() == "(" and not self._is_parenthesized_type() else []
+        target = self._parenthesized_type() if self.peek() == "(" else self.typed("simple_type")
+        lengths: list[syntax.Node | None] = []
+        while self.accept("["):
+            lengths.append(None if self.peek() == "]" else self.expression())
+            self.expect("]")
+        inner = [syntax.ArrayOf(where, length) for length in reversed(lengths[1:])]
+        target.declarator.derivations = [*target.declarator.derivations, *inner]
+        array = syntax.ArrayOf(where, lengths[0]) if lengths else None
+        initializer = self.initializer() if self.peek() in ("(", "{") else None
+        return syntax.New(where, target, array, initializer, placement, is_global)
+
+    def _is_parenthesized_type(self) -> bool:
+        start = self.at
+        found = self.attempt(self._parenthesized_type) if self.starts_type(1) else None
+        self.at = start
+        return found is not None
+
+    def _delete(self) -> Tagged:
+        """The operator, spelled as one token."""
+        spelling = "::delete" if self.accept("::") else "delete"
+        where = self.take()
+        if self.peek() == "[" and self.peek(1) == "]":
+            self.at += 2
+            spelling += "[]"
+        return Tagged("NOT", where.respelled(PUNCTUATOR, spelling))

@@ -138,11 +138,21 @@ class Initializer(Node):
 
 @record
 class Construction(Node):
-    """`T(...)`, `T{...}` or `(T){...}`, or with a `placement`, `new (placement) T(...)`."""
+    """`T(...)`, `T{...}` or `(T){...}`."""
 
     type: TypeId
+    initializer: Initializer
+
+
+@record
+class New(Node):
+    """`new (placement) type[length] initializer`. For an array, `type` is that of its elements."""
+
+    type: TypeId
+    array: ArrayOf | None
     initializer: Initializer | None
-    placement: Node | None = None
+    placement: list[Node]
+    is_global: bool  # whether it is `::new`
 
 
 @record

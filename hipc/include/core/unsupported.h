@@ -65,9 +65,7 @@ REFUSE_RANDOM("hipRAND", hiprand)
 REFUSE("rocRAND", rocrand)
 REFUSE("rocRAND", rocrand_)
 
-REFUSE("the device heap", malloc)
-REFUSE("the device heap", free)
-REFUSE("the device heap", __nv_aligned_device_malloc)
+REFUSE("aligned allocation on the device heap", __nv_aligned_device_malloc)
 
 #define REFUSE_SMALL_FLOATS(vendor, bits)                         \
     REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##_)   \

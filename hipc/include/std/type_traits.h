@@ -178,6 +178,9 @@ template <size_t Size, size_t Alignment = 16> using aligned_storage_t = typename
 
 // Properties of classes, and relations.
 PREDICATE(is_empty, __is_empty(T))
+PREDICATE(is_polymorphic, __is_polymorphic(T))
+PREDICATE(is_abstract, __is_abstract(T))
+PREDICATE(has_virtual_destructor, __has_virtual_destructor(T))
 PREDICATE(is_aggregate, __is_aggregate(T))
 PREDICATE(is_standard_layout, __is_standard_layout(T))
 PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))

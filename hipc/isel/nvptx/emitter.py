@@ -252,6 +252,14 @@ class NvptxEmitter(Emitter):
 
     # Calls into the driver
 
+    def declare_heap(self) -> None:
+        """The driver supplies these two, which the library calls as it does an intrinsic."""
+        for function in self.module.functions:
+            if function.symbol == "malloc" and not function.blocks:
+                self.declare("declare ptr @malloc(i64) nounwind")
+            elif function.symbol == "free" and not function.blocks:
+                self.declare("declare void @free(ptr) nounwind")
+
     def emit_print(self, call: ir.Print) -> str:
         if call.format not in self.formats:
             self.formats[call.format] = name = f"@__hipc_format_{len(self.formats)}{self.private_suffix}"

@@ -34,6 +34,7 @@ class NvptxGenerator(Generator):
         settles_memory = has_arrays or memory.copies_objects(module)
         if is_short or (settles_memory and can_inline_everything(module)):
             emitter.inline_everything()
+        emitter.declare_heap()
         passes = pipeline.SHORT if is_short else self.standard_passes
         return Code(emitter.emit(), passes, settles_memory=settles_memory)
 

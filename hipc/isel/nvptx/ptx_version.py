@@ -1,4 +1,4 @@
-"""Raises the version that a PTX file declares to what its inline assembly needs.
+"""Raises the version that a PTX file declares to what its inline assembly and its kernels' parameters need.
 
 A driver refuses a file whose version is newer than itself, and an instruction that is newer than the file's version. So
 each file declares the oldest version that will do. `hipc.targets` has it for the instructions that hipc chooses.
@@ -49,6 +49,9 @@ ADDITIONS = {
 
 _INLINE = re.compile(rb"// begin inline asm\n(.*?)// end inline asm\n", re.DOTALL)
 _NAME = re.compile(r"%?[a-z](?:[\w.]|::)*")
+_ENTRY = re.compile(rb"\.entry [^(]*\(([^)]*)\)")
+_PARAMETER = re.compile(rb"\.param (?:\.align (\d+) )?\.[a-z](\d+) [^,\[]*(?:\[(\d+)\])?")
+_OLD_PARAMETER_LIMIT = 4096  # bytes
 _VERSION = re.compile(rb"^\.version (\d+)\.(\d)$", re.MULTILINE)
 
 
@@ -61,8 +64,18 @@ def needed(assembly: str) -> int:
     return 0
 
 
+def _parameter_bytes(parameters: bytes) -> int:
+    end = 0
+    for alignment, bits, count in _PARAMETER.findall(parameters):
+        size = int(bits) // 8
+        end += -end % int(alignment or size) + size * int(count or 1)
+    return end
+
+
 def declare(ptx: bytes) -> bytes:
     version = needed(b"".join(_INLINE.findall(ptx)).decode("latin-1"))
+    if any(_parameter_bytes(parameters) > _OLD_PARAMETER_LIMIT for parameters in _ENTRY.findall(ptx)):
+        version = max(version, 81)
 
     def raised(line: re.Match[bytes]) -> bytes:
         return b".version %d.%d" % divmod(max(version, int(line[1] + line[2])), 10)

@@ -1,5 +1,5 @@
-struct Shape { virtual __device__ int sides() { return 0; } };  // error: hipc does not support virtual functions
-struct Plain { int x; };
+struct alignas(32) Overaligned {};
+struct Shape : virtual Overaligned {};  // error: hipc does not support virtual base classes
 __global__ void child() {}
 __device__ int sum(int count, ...) { va_start(list, count); }   // error: hipc does not support reading the arguments of
 
@@ -7,8 +7,7 @@ __global__ void kernel(int *out, const char *format) {
     throw 1;                            // error: hipc does not support exceptions
     try { } catch (...) { }             // error: hipc does not support exceptions
     out[0] = typeid(int) == typeid(long);  // error: hipc does not support run-time type information
-    int *heap = new int;                // error: hipc does not support the device heap
-    delete out;                         // error: hipc does not support the device heap
+    new Overaligned;                    // error: hipc does not support 'new' of a type that is aligned to more than 16
     child<<<1, 1>>>();                  // error: hipc does not support device-side launches
     printf(format);                     // error: hipc does not support printf with a format that is not a constant
     thread_local int mine;              // error: hipc does not support thread_local variables

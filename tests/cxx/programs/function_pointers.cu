@@ -32,7 +32,7 @@ struct PaddedCouple : Padding, Couple {};
 __global__ void test(long long *out, int one) {
     Binary p = add, q = &subtract, none = nullptr;
     SEE(p(5, 3)); SEE((*q)(5, 3)); SEE((**p)(1, 1)); SEE(p == q); SEE(p == add); SEE(!none); SEE(choose(!one)(9, 4));
-    int (*table[3])(int, int) = {add, subtract, Couple::first};
+    int (*table[3])(int, int) = {add, subtract, Pair::first};
     for (int i = 0; i < 3 * one; ++i) SEE(table[i](7, 2));
     SEE(global_table[one](7, 2));
     Entry entries[] = {{'+', add}, {'-', subtract}}; SEE(entries[one].function(1, 8));
@@ -42,7 +42,7 @@ __global__ void test(long long *out, int one) {
     int (*on_float)(float) = overloaded; SEE(on_float(1)); SEE(static_cast<int (*)(int)>(overloaded)(1.0f));
     long (*deduced)(long) = negated; auto given = negated<float>; SEE(deduced(4)); SEE_REAL(given(0.5));
     Binary lambda = [](int a, int b) { return a * b; }; SEE((one ? lambda : p)(6, 7));
-    Couple (*on_structs)(Couple) = one ? swapped : nullptr; SEE(on_structs({1, 2}).a);
+    Pair (*on_structs)(Pair) = one ? swapped : nullptr; SEE(on_structs({1, 2}).a);
 
     PaddedCouple pair = {{1}, {3, 4}}, *to_pair = &pair;
     int (Couple::*method)(int) const = one ? &Couple::product : &Couple::sum;

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 
 from tests.emulators import EmulatorError, Trap, printf
+from tests.emulators.memory import junk
 from tests.emulators.ptx import access
 from tests.emulators.ptx.decoder import Opcodes
 from tests.emulators.ptx.syntax import BranchTargets, Label, Variable
@@ -148,4 +149,17 @@ def _assert_fail(thread, condition, file, line, function, character_size):
     raise Trap(f"{file}:{line}: {function}: Assertion `{condition}` failed")
 
 
-_DRIVER_FUNCTIONS = {"vprintf": _vprintf, "__assertfail": _assert_fail}
+def _malloc(thread, size):
+    if size > 8 << 20:
+        return 0
+    block = junk(size + 1)[:size]
+    thread.block.launch.module.memory.map(block)  # for later launches
+    return thread.block.memories["global"].map(block)
+
+
+_DRIVER_FUNCTIONS = {
+    "malloc": _malloc,
+    "free": lambda thread, address: None,
+    "vprintf": _vprintf,
+    "__assertfail": _assert_fail,
+}

@@ -1,0 +1,120 @@
+// malloc, free, and the operators that `new` and `delete` call.
+//
+// NVIDIA's driver has a heap. Elsewhere the heap is an array in the module. Its blocks have sizes that are powers of
+// two, and a freed block waits in a list for the next request of its size. No thread ever waits for another.
+#pragma once
+
+namespace __hipc {
+
+void *driver_malloc(size_t size) asm("malloc");
+void driver_free(void *pointer) asm("free");
+
+// hipc/checks/heap.py knows this layout, and checks each access against the block that it falls in.
+struct alignas(16) Heap {
+    static constexpr unsigned granule = 16, granules = 1 << 21;
+    // On the CPU a block has a spare granule at each end, so that an access just outside it is still its own.
+    static constexpr unsigned margin = __hipc_cpu ? 1 : 0;
+    static constexpr unsigned is_free = 1u << 31;
+
+    unsigned char bytes[granule * granules];
+    // These two are by granule. A block is numbered by the granule that malloc points to, and 0 stands for none.
+    unsigned sizes[granules];                    // of each block, as it was asked for, with `is_free` once it is freed
+    unsigned blocks[__hipc_cpu ? granules : 1];  // that each granule is part of
+    unsigned next[granules];                     // in a block's list, while it is free
+    // For each size, the first free block. The upper half counts changes, so that a stale exchange fails.
+    unsigned long long lists[32];
+    unsigned used;  // granules, after the first
+
+    // A block takes 2 to the power of this many granules.
+    static int order(size_t size) {
+        unsigned count = (size + granule - 1) / granule + 2 * margin;
+        return count <= 1 ? 0 : 32 - __hipc_leading_zeros(count - 1);
+    }
+
+    static unsigned long long changed(unsigned long long head, unsigned block) { return ((head >> 32) + 1) << 32 | block; }
+
+    unsigned reuse(int order) {
+        unsigned long long head = __hipc_atomic_load(&lists[order], device_scope, acquire);
+        while (unsigned block = head) {
+            unsigned following = __hipc_atomic_load(&next[block], device_scope, relaxed);
+            auto seen = __hipc_atomic_compare_exchange(&lists[order], head, changed(head, following), device_scope, acq_rel);
+            if (seen == head) return block;
+            head = seen;
+        }
+        return 0;
+    }
+
+    unsigned carve(int order) {
+        unsigned count = 1u << order, start = __hipc_atomic_load(&used, device_scope, relaxed);
+        while (start + count < granules) {
+            unsigned seen = __hipc_atomic_compare_exchange(&used, start, start + count, device_scope, relaxed);
+            if (seen == start) {
+                unsigned block = 1 + start + margin;
+                if constexpr (__hipc_cpu) {
+                    for (unsigned i = 0; i < count; ++i) blocks[1 + start + i] = block;
+                }
+                return block;
+            }
+            start = seen;
+        }
+        return 0;
+    }
+
+    __noinline__ void *allocate(size_t size) {
+        if (size > sizeof bytes) return nullptr;
+        unsigned block = reuse(order(size));
+        if (!block) block = carve(order(size));
+        if (!block) return nullptr;
+        sizes[block] = size;
+        return &bytes[block * granule];
+    }
+
+    __noinline__ void release(void *pointer) {
+        size_t offset = (size_t)pointer - (size_t)bytes;
+        if (offset >= sizeof bytes) return;  // null, or a block of another module's heap
+        unsigned block = offset / granule, size = sizes[block];
+        if constexpr (__hipc_cpu) {
+            if (offset % granule || blocks[block] != block) __hipc_assert_fail("malloc gave this pointer", "heap", 0, "free");
+            if (size & is_free) __hipc_assert_fail("this block has not been freed", "heap", 0, "free");
+        }
+        sizes[block] = size | is_free;
+        unsigned long long *list = &lists[order(size)], head = __hipc_atomic_load(list, device_scope, relaxed);
+        while (true) {
+            __hipc_atomic_store(&next[block], (unsigned)head, device_scope, relaxed);
+            auto seen = __hipc_atomic_compare_exchange(list, head, changed(head, block), device_scope, acq_rel);
+            if (seen == head) return;
+            head = seen;
+        }
+    }
+};
+
+Heap __hipc_heap;
+
+}  // namespace __hipc
+
+void *malloc(size_t size) {
+    if constexpr (__hipc_nvidia) return __hipc::driver_malloc(size);
+    else return __hipc::__hipc_heap.allocate(size);
+}
+
+void free(void *pointer) {
+    if constexpr (__hipc_nvidia) __hipc::driver_free(pointer);
+    else __hipc::__hipc_heap.release(pointer);
+}
+
+namespace std {
+
+using ::free;
+using ::malloc;
+struct nothrow_t {};
+constexpr nothrow_t nothrow = {};
+
+}  // namespace std
+
+#define HEAP_OPERATORS(brackets)                                                                         \
+    void *operator new brackets(size_t size) noexcept(false) { return malloc(size); }                    \
+    void *operator new brackets(size_t size, const std::nothrow_t &) noexcept { return malloc(size); }   \
+    void *operator new brackets(size_t, void *place) noexcept { return place; }                          \
+    void operator delete brackets(void *pointer) noexcept { free(pointer); }
+HEAP_OPERATORS()
+HEAP_OPERATORS([])

@@ -1,0 +1,25 @@
+// Each form of `new` and `delete`.
+#include "see.h"
+
+#include <cstdlib>
+#include <new>
+
+__device__ int ended;
+struct Size { int width, height; };
+struct Counted { int n = 4; __device__ ~Counted() { ended = ended * 10 + n; } };
+struct Pooled {
+    int n;
+    static __device__ void *operator new(size_t size) { ended = size; return malloc(size); }
+    __device__ void operator delete(void *pointer, size_t size) { ended = -size; free(pointer); }
+};
+
+__global__ void test(long long *out, int one) {
+    int *number = new int(7), *zeros = new int[3 + one](), *listed = new int[2 + one]{8, 9};
+    SEE(*number); SEE(zeros[3]); SEE(listed[1]); SEE(listed[2]);
+    delete number; delete[] zeros; ::delete[] listed;
+    auto rows = new (std::nothrow) float[one + 1][3]; rows[1][2] = 5; SEE(rows[1][2]); delete[] rows;
+    ended = 0; Counted *counted = new Counted[2 + one]; counted[0].n = 1; delete[] counted; SEE(ended);
+    Size **table = new Size *[2]; table[1] = new Size{1, 2}; SEE(table[1]->height); delete table[1]; delete[] table;
+    Pooled *pooled = new Pooled; SEE(ended); delete pooled; SEE(ended);
+    char *bytes = (char *)std::malloc(100); bytes[99] = 3; SEE(bytes[99]); SEE((size_t)bytes % 16); free(bytes); free(nullptr);
+}
