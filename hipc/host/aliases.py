@@ -20,6 +20,9 @@ surface_types.h texture_types.h vector_functions.h"""
 _CUB = """
 cub.cuh util_type.cuh util_ptx.cuh version.cuh thread/thread_operators.cuh block/block_load.cuh block/block_reduce.cuh
 block/block_scan.cuh block/block_store.cuh warp/warp_reduce.cuh warp/warp_scan.cuh device/device_reduce.cuh
+block/block_adjacent_difference.cuh block/block_discontinuity.cuh block/block_exchange.cuh block/block_histogram.cuh
+block/block_merge_sort.cuh block/block_radix_sort.cuh block/block_run_length_decode.cuh block/block_shuffle.cuh
+warp/warp_exchange.cuh warp/warp_load.cuh warp/warp_merge_sort.cuh warp/warp_store.cuh
 device/device_scan.cuh device/device_radix_sort.cuh device/device_select.cuh device/device_merge_sort.cuh"""
 
 # Each of hipc's headers, with the names that stand for it.

@@ -280,6 +280,8 @@ def _memory() -> _Rows:
     yield f"st weak? cs {common}", "- [T] T", "__stcs(a, b)"
     yield f"st weak? wt|volatile {common}", "- [T] T", "__stwt(a, b)"
     yield f"st ORDER SCOPE {common}", "- [T] T", "store<SCOPE, ORDER>(a, b)"
+    yield f"ld weak? nc? ca? L2::cache_hint PREFETCH? {common}", "T [T] b64", "*a"
+    yield f"st weak? wb|cg? L2::cache_hint {common}", "- [T] T b64", "*a = b"
     yield "prefetch|prefetchu global? L1|L2|L2::evict_last|L2::evict_normal", "- [b8]", "0"
 
     for opcode, result in (("atom", "T"), ("red", "-")):

@@ -70,6 +70,9 @@ COPIES = {
 }
 # The PTX interpreter does not know these forms.
 HINTED_COPIES = {
+    """TILE; PTX("{ .reg .b64 policy; createpolicy.fractional.L2::evict_last.b64 policy;"
+        "st.global.L2::cache_hint.u64 [%1], %2, policy; ld.global.L2::cache_hint.u64 %0, [%1], policy; }"
+        : "=l"(result) : "l"(in + rank), "l"(~wide));""": lambda t: ~t.wide,
     """TILE; PTX("{ .reg .pred p; .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"
         "setp.ne.u32 p, %2, 0; cp.async.ca.shared.global.L2::cache_hint [%0], [%1], 8, p, policy; cp.async.wait_all; }"
         :: "r"(to), "l"(in + rank), "r"(rank % 3));

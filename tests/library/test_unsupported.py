@@ -19,9 +19,6 @@ STREAMS = ("TailLaunch", "FireAndForget", "GraphTailLaunch", "GraphFireAndForget
 VENDORS = ("cuda", "hip")
 GROUP_CALLS = ("invoke_one_broadcast", "reduce_store_async", "reduce_update_async")
 GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
-CUB_CLASSES = ("BlockAdjacentDifference", "BlockDiscontinuity", "BlockExchange", "BlockHistogram", "BlockMergeSort")
-CUB_CLASSES += ("BlockRadixRank", "BlockRadixSort", "BlockRunLengthDecode", "BlockShuffle")
-CUB_CLASSES += ("WarpExchange", "WarpLoad", "WarpMergeSort", "WarpStore")
 
 
 def random_numbers(prefix):
@@ -77,7 +74,7 @@ REFUSED = {
         f"cooperative_groups::{name}" for name in ("multi_grid_group g", "this_multi_grid()")
     ],
     **{f"cooperative_groups::{name}": [f"cooperative_groups::{name}(p)"] for name in GROUP_CALLS},
-    **{f"cub::{name}": [f"__shared__ hipcub::{name}<int, 32>::TempStorage x"] for name in CUB_CLASSES},
+    "cub::BlockRadixRank": ["__shared__ hipcub::BlockRadixRank<32, 4, false>::TempStorage x"],
     "tensor maps": ["CUtensorMap map"],
     "cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
     "std::complex": ["std::complex<float> z"],
