@@ -11,7 +11,7 @@ from hipc.options import STANDARDS
 from hipc.preprocessor.headers import MACRO_FOLDER
 from hipc.targets import Configuration
 
-PORTABLE_CUDA_ARCH = 700  # off NVIDIA: the level whose features every target supplies
+PORTABLE_CUDA_ARCH = 800  # off NVIDIA: the level whose features every target supplies
 
 # Keywords to the parser. The vendors make them macros, and code asks `#ifdef __device__`.
 KEYWORDS = (
