@@ -9,13 +9,14 @@ from pathlib import Path
 
 import hipc
 from benchmarks import report
+from tests import programs
 from tests.oracles import ptxas
 
 ROOT = Path(__file__).parent.parent
 HIPC = Path(sysconfig.get_path("scripts"), "hipc")
 EXAMPLE = ROOT / "examples/vector_add.cu"
-PROGRAMS = [EXAMPLE, *(ROOT / "tests/host/programs" / name for name in ("templates.cu", "lambdas.cu"))]
-FLAGS = ["-std=c++17", "-O3", "-arch=sm_90", "--extended-lambda", "--expt-relaxed-constexpr", "-w"]
+KERNELS = ("saxpy", "softmax", "sgemm", "nbody")  # each is added to the example, to make a larger program
+FLAGS = ["-std=c++17", "-O3", "-arch=sm_90", "-w"]
 
 
 def whole(sources, repeats):
@@ -23,7 +24,9 @@ def whole(sources, repeats):
     compileall.compile_dir(Path(hipc.__file__).parent, quiet=1)  # as pip does on installing
     times = {}
     with tempfile.TemporaryDirectory() as folder:
-        for path in PROGRAMS:
+        for name in KERNELS:
+            path = Path(folder, f"{name}.cu")
+            path.write_text(f"{EXAMPLE.read_text()}\nnamespace more {{\n{programs.SOURCES[name]}\n}}\n")
             commands = [[tool, *FLAGS, path, "-o", f"{folder}/app"] for tool in (HIPC, ptxas.find("nvcc"))]
             times[path.name] = _shortest(commands, repeats)
     times["geometric mean"] = [report.mean(column) for column in zip(*times.values(), strict=True)]
