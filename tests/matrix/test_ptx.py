@@ -150,6 +150,50 @@ def test_loads_stores_and_transposes(device):
     np.testing.assert_array_equal(stored, tile)
 
 
+APART = r"""
+__device__ void add_product(float (&d)[4], const uint2& a, unsigned b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "r"(a.x), "r"(a.y), "r"(b));
+}
+__global__ void apart(float (*d)[4], const uint2* a, const unsigned* b, const int* counts) {
+    int t = threadIdx.x;
+    float sums[4] = {};
+    for (int i = 0; i < counts[t / 32]; ++i) add_product(sums, a[t], b[t]);
+    for (int i = 0; i < 4; ++i) d[t][i] = sums[i];
+}"""
+
+
+@on_devices("cpu32", "gfx942")
+def test_two_warps_of_a_wave_do_not_disturb_each_other(device):
+    """They leave a loop at different times, and one of them multiplies NaNs."""
+    random, counts = np.random.default_rng(5), np.array([1, 3, 2, 1], np.int32)
+    a, b = random.integers(-4, 5, (4, 16, 8)), random.integers(-4, 5, (4, 8, 8)).astype(float)
+    b[3] = np.nan
+    left = np.concatenate([dealt(each, layouts.A_OF_16_ROWS[16]) for each in a]).astype(np.float16)
+    right = np.concatenate([dealt(each, layouts.B[16]) for each in b]).astype(np.float16)
+    result = np.zeros((128, 4), np.float32)
+    device.load(APART)["apart"](1, 128, (result, left.view(np.uint32), right.view(np.uint32), counts))
+    expected = [dealt(each, layouts.accumulator) for each in counts[:, None, None] * (a @ b)]
+    np.testing.assert_array_equal(result, np.concatenate(expected))
+
+
+def test_the_checker_finds_misuse_of_ldmatrix(cpu):
+    source = r"""__global__ void k(unsigned* out, int offset, int lanes) {
+        extern __shared__ uint4 rows[];
+        rows[threadIdx.x] = {};
+        unsigned address = __cvta_generic_to_shared(rows + threadIdx.x) + offset;
+        if (threadIdx.x < lanes)
+            asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(out[threadIdx.x]) : "r"(address));
+    }"""
+    kernel, out = cpu.load(source, checks="all")["k"], np.ones(32, np.uint32)
+    kernel(1, 32, (out, 384, 32), shared_mem=512)  # only eight lanes' addresses are used
+    assert not out.any()
+    for offset, lanes, kind in [(400, 32, "out-of-bounds"), (8, 32, "misaligned"), (0, 8, "warp-mask")]:
+        with pytest.raises(hipc.KernelFault) as caught:
+            kernel(1, 32, (out, offset, lanes), shared_mem=512)
+        assert (caught.value.kind, caught.value.line) == (kind, 6)
+
+
 def compile_text(text, arch="gfx1100", **options):
     source = f'__global__ void k(int n) {{ asm volatile("{text}" : "+r"(n)); }}'
     return hipc.compile(source, arch=arch, filename="k.cu", **options)
@@ -175,6 +219,16 @@ def test_other_forms_are_refused_by_name(text):
 def test_hoppers_instructions_pass_through_on_nvidia():
     ptx = compile_text("; ".join(HOPPER) + ";", arch="sm_90a").data.decode()
     assert all(text.split()[0] in ptx for text in HOPPER)
+
+
+def test_a_constant_string_becomes_part_of_the_text(cpu):
+    source = """constexpr char name[] = "sub";
+    __global__ void k(int* p) { asm("%1.s32 %0, %0, %2;" : "+r"(*p) : "C"(name), "n"(2)); }"""
+    value = np.array([7], np.int32)
+    cpu.load(source)["k"](1, 1, (value,))
+    assert value == 5
+    with pytest.raises(hipc.CompileError, match="a 'C' operand must be a constant string"):
+        hipc.compile('__global__ void k(char* p) { asm("%0;" :: "C"(p)); }')
 
 
 def test_wrong_operands_and_wide_warps_are_errors():
