@@ -177,7 +177,7 @@ ASSEMBLY = {
 }
 
 
-@pytest.mark.parametrize("device", parameters(lambda device: device.name in ("cpu64", "gfx942w64")))
+@pytest.mark.parametrize("device", parameters(lambda device: device.name in ("gfx942w64", "rocm")))
 def test_assembly(device):
     lanes.check_table(device, ASSEMBLY, PRELUDE, dialect="hip")
 

@@ -72,10 +72,10 @@ def counts_and_transfers(t):
 
 
 MODELS = (exchanges, neighbours, sorts, counts_and_transfers)
-ELSEWHERE = parameters(lambda device: device.name in ("gfx942w64", "cuda", "rocm"))
+HARDWARE = parameters(lambda device: device.name in ("cuda", "rocm"))
 
 
-@pytest.mark.parametrize("device", [pytest.param(CheckedCpu(), id="checked"), *ELSEWHERE])
+@pytest.mark.parametrize("device", [pytest.param(CheckedCpu(), id="checked"), *HARDWARE])
 def test_every_thread(device):
     for model in MODELS:
         lanes.check(device, lanes.read("cub_classes.cu"), model.__name__, model, block=64)
