@@ -28,6 +28,7 @@ from hipc.model.types import (
     Value,
 )
 from hipc.parsing import keywords, syntax
+from hipc.parsing.cursor import ParseError
 from hipc.parsing.spans import Span
 from hipc.preprocessor import literals
 
@@ -113,7 +114,7 @@ def _named_type(name: syntax.Name, scope: Scope) -> Type:
         if not isinstance(symbol, Type | Template):
             symbol = lookup.require(name, scope, types_only=True)
         return as_type(symbol, name, scope)
-    except FatalError:
+    except (FatalError, ParseError):  # the latter from an alias of a type that only host code has
         if not scope.lenient:
             raise
         return types.UNKNOWN

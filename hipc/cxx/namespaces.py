@@ -43,8 +43,9 @@ def enter(items: Iterable[Placed], root: Namespace) -> list[Pending]:
 
 
 def _opened(parent: Namespace, name: str, body: NamespaceBody) -> Namespace:
-    """The namespace that `namespace name {` names, which may be one of the library's."""
-    if parent.parent is None and name in parent.unit.library.root.children:
+    """The namespace that `namespace name {` names. It may be the library's, unless that only refuses the name."""
+    row = parent.unit.library.root.children.get(name) if parent.parent is None else None
+    if row and not Index(*row).head:
         parent = parent.unit.library_root
     return child(parent, name, body.head.start + 1, body.inline or not name)
 

@@ -110,7 +110,10 @@ def is_declaration(found: Declaration) -> bool:
     if found.name_at <= at or run.texts[at] in ("*", "&", "("):
         return False
     while at < found.name_at and (run.is_identifier(at) or run.texts[at] in _IN_TYPES or run.texts[at] == "<"):
-        if run.texts[at] == "<" and (end := run.after_angles(at)):
+        if run.texts[at] == "<":
+            end = run.after_angles(at)
+            if end is None:  # a comparison: `i < count`
+                return False
             at = end
         elif run.texts[at : at + 2] == ["(", "*"] and run.after(at) > found.name_at:  # the name is inside: `(*name)`
             at += 1
@@ -262,7 +265,9 @@ class _Scanner:
             return False
         if self.texts[self.run.find(at + 1, "*") - 1] == "::":  # `(Class::*name)`
             return True
-        return self.texts[at + 1] in ("*", "&", "&&") or (self.texts[at + 2] == ")" and self.run.is_identifier(at + 1))
+        if self.texts[at + 1] in ("*", "&", "&&", "operator"):
+            return True
+        return self.texts[at + 2] == ")" and self.run.is_identifier(at + 1)
 
     def _class_specifier(self) -> None:
         run = self.run
@@ -301,7 +306,10 @@ class _Scanner:
         at = self.at
         self.at = run.after(at)
         if not self.named:
-            if self._groups(at):
+            if self._groups(at) and texts[at + 1] == "operator":
+                self.candidate = _Name(operator_name(texts, at + 1)[0], at + 1, -1)
+                found.is_function = True
+            elif self._groups(at):
                 inner = scan(run, at + 1)
                 last = run.partners[at] - 1
                 if inner.names:

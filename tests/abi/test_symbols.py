@@ -161,3 +161,27 @@ def test_host_code_is_passed_over(cpu):
     out = np.zeros(1, np.float32)
     cpu.load(HAZARDS)["k"](1, 1, (out,))
     assert out[0] == 10 + 6 + 1 + 42 + 0 + 1
+
+
+def test_host_code_with_a_comparison_and_an_alias_of_a_container_is_followed():
+    source = """
+    #include <array>
+    #include <vector>
+    template <int N> using Rows = std::vector<std::array<char, N>>;
+    template <int N> __global__ void fill() {}
+    template <int N> void launch(Rows<N> &rows) { fill<N><<<1, 1>>>(); }
+    int main() {
+        const int count = 8;
+        for (int i = 0; i < count; i++) fill<count><<<1, 1>>>();
+        Rows<3> rows;
+        launch<3>(rows);
+    }"""
+    assert entries(hipc.compile(source, arch="sm_90").data) == {"_Z4fillILi8EEvv", "_Z4fillILi3EEvv"}
+
+
+def test_large_arguments_declare_the_version_of_ptx_that_has_them():
+    source = "struct Big { int v[N]; }; __global__ void k(int *out, Big big) { *out = big.v[*out]; }"
+    assert b".version 8.1" in hipc.compile(source.replace("N", "8189"), arch="sm_80").data
+    assert b".version 8.1" not in hipc.compile(source.replace("N", "1022"), arch="sm_80").data
+    with pytest.raises(hipc.CompileError, match="the limit is 32764"):
+        hipc.compile(source.replace("N", "8190"), arch="sm_80")

@@ -44,3 +44,12 @@ template <float (*F)(float)> __global__ void function(float *x) { *x = F(*x); }
 template __global__ void function<twice>(float *);
 template <template <class> class C, class T> __global__ void higher(C<T> *) {}
 template __global__ void higher<outer::Box, int>(outer::Box<int> *);
+
+struct Record { int key; float weight; __device__ int hash(int) const { return key; } };
+__global__ void by_member(float Record::*, int (Record::*)(int) const, char, float Record::*) {}
+template <class C, class T> __global__ void by_any_member(C *, T C::*) {}
+template __global__ void by_any_member(Record *, int Record::*);
+template <float Record::*> __global__ void by_fixed_member(Record *) {}
+template __global__ void by_fixed_member<&Record::weight>(Record *);
+template <int (Record::*)(int) const> __global__ void by_fixed_method(Record *) {}
+template __global__ void by_fixed_method<&Record::hash>(Record *);

@@ -42,10 +42,12 @@ def observe(source, options=("-std=c++17",)):
         return _pairs(np.frombuffer(subprocess.run(program, stdout=subprocess.PIPE, check=True).stdout, np.int64))
 
 
-def observe_on(device, source, filename):
+def observe_on(device, source, filename, *include_dirs):
     """The (line, value) pairs that `source` reports when hipc compiles it for `device`."""
     out = np.zeros(CAPACITY, np.int64)
-    device.load(source, filename=filename, include_dirs=[INCLUDE_DIRECTORY])["test"]((1,), (1,), (out, 1))
+    device.load(source, filename=filename, include_dirs=[INCLUDE_DIRECTORY, *include_dirs])["test"](
+        (1,), (1,), (out, 1)
+    )
     return _pairs(out)
 
 

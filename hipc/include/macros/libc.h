@@ -18,6 +18,7 @@
 #define SEEK_END 2
 
 // <features.h>
+#define __GLIBCXX__ 20220819
 #define __GLIBC__ 2
 #define __GLIBC_MINOR__ 36
 #define _POSIX_C_SOURCE 200809L
