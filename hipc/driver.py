@@ -16,6 +16,7 @@ from hipc.base.diagnostics import MAX_ERRORS, CompileError, Diagnostic, SourceEr
 from hipc.base.interpreter import run_deeply
 from hipc.base.source import NAME, PUNCTUATOR, SourceFile, Token
 from hipc.binary import Binary, Compiled, Deferred
+from hipc.irbuild.statics import shared_memory_warnings
 from hipc.isel.emitter import Emitter
 from hipc.isel.generator import Code
 from hipc.model.symbols import Function
@@ -154,6 +155,7 @@ class Compilation:
         names = [lexer.tokenize(source) for source in sources]
         if self.options.kernels and self.host:
             raise UsageError("--kernel is for device code alone: a whole program needs every kernel that it launches")
+        self.configuration = self.configuration._replace(in_whole_program=self.host is not None)
         program = sema.analyze(text, self._start, self.configuration, names, self.host, self.options.kernels)
         if self.options.kernels and not program.errors:
             _select_kernels(program, self.options.kernels)
@@ -178,7 +180,8 @@ class Compilation:
     def _prepare(self) -> ir.Module:
         module = self._module()
         generator = isel.generator_for(self.configuration)
-        self.warnings += [diagnose("warning", where, message) for where, message in generator.prepare(module)]
+        warnings = [*shared_memory_warnings(module, self.configuration), *generator.prepare(module)]
+        self.warnings += [diagnose("warning", where, message) for where, message in warnings]
         return module
 
     def _lower_while_llvm_loads(self, program: sema.Program) -> ir.Module:

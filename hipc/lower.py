@@ -18,10 +18,10 @@ from hipc import ir
 from hipc.abi import layouts
 from hipc.base.diagnostics import MAX_ERRORS, SourceError, unsupported
 from hipc.base.source import Token
-from hipc.cxx import evaluator, functions, virtuals
+from hipc.cxx import classes, evaluator, functions, virtuals
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
-from hipc.irbuild import empty_kernels, guesses
+from hipc.irbuild import empty_kernels, guesses, unset
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.irbuild.statements import FlowBuilder
 from hipc.irbuild.statics import Statics, prepare_shared
@@ -204,6 +204,7 @@ class FunctionLowering(FlowBuilder):
         self.source = source
         self.uses = module.uses[self.function]
         self.variables: dict[Variable, Place] = {}
+        self.unset: dict[ir.Value, ir.Instruction] = {}  # what declares each slot that has no initialiser
 
     def run(self) -> None:
         source = self.source
@@ -227,6 +228,9 @@ class FunctionLowering(FlowBuilder):
         self.drop_unreachable()
         if result.bare is not VOID and self.function.blocks[-1] is last and not ends_in_call:
             self.module.program.unit.warn(where, f"'{source}' can reach its end without returning a value")
+        if self.unset:
+            for slot, read in unset.unset_reads(self.function, self.unset):
+                self.module.program.unit.warn(read, f"'{slot.name}' is read here before it is set")
 
     def _allocate(self, variable: Variable) -> Place:
         place = self.variables[variable] = self.slot(variable.type, variable.name, variable.alignment)
@@ -248,11 +252,22 @@ class FunctionLowering(FlowBuilder):
             size = type.size
         is_filled = isinstance(value, tree.Load) or (isinstance(value, tree.Aggregate) and value.zeroed)
         if value is None and type.is_scalar:
-            self.store(place, constant(type, 0), where)  # never undefined: one lane's value may be broadcast over it
+            zero = constant(type, 0)  # never undefined: one lane's value may be broadcast over it
+            zero.unset_variable = where.respelled(where.kind, variable.name)
+            if zero.type == "i1":
+                zero.type = "i8"
+            self.store(place, zero, where)
         elif is_aggregate(type) and not is_filled:
-            self.zero(place, size, where, unasked=True)
+            self._clear_unasked(place, type, size, variable.name, where)
         if value:
             self.into(value, place._replace(volatile=bool(type.qualifiers & VOLATILE)))
+        elif size and not self.source.in_library:
+            self.unset[place.address] = self.instructions[-1]
+
+    def _clear_unasked(self, place: Place, type: types.Type, size: int, name: str, where: Token) -> None:
+        if size:
+            padding = unset.padding(type) if self.module.configuration.checks == "all" else b""
+            self.emit(ir.Zero("void", [place.address], where, size, place.alignment, False, True, name, padding))
 
     def _reached(self, function: Function, where: Token) -> ir.Value:
         try:
@@ -292,13 +307,23 @@ class FunctionLowering(FlowBuilder):
         index = self.value(node.index)
         stride = node.type.size
         step = stride * int(index.value) if isinstance(index, ir.Constant) else stride
-        address = self.emit(ir.Offset("ptr", [array.address, index], node.where, stride))
+        address = self.emit(ir.Offset("ptr", [array.address, index], node.where, stride, self._bound(node, index)))
         return Place(address, min(array.alignment, step & -step or array.alignment), array.volatile)
+
+    def _bound(self, node: tree.Element, index: ir.Value) -> ir.Member | None:
+        """A struct's last member may be meant to run on, and `&s.a[0]` may stand for all that follows."""
+        member = node.array
+        if self.module.configuration.checks != "all" or not isinstance(member, tree.Member) or self.source.in_library:
+            return None
+        field, size = member.field, member.type.size
+        is_first_element = isinstance(index, ir.Constant) and index.value == 0
+        is_last = all(other.offset < field.offset + size for other in classes.subobjects(field.owner))
+        return None if is_first_element or is_last or not size else ir.Member(field.name, size)
 
     def _temporary(self, node: tree.Temporary) -> Place:
         place = self._allocate(node.variable)
         if is_aggregate(node.type) and isinstance(node.value, tree.Call | tree.Construct):
-            self.zero(place, node.type.size, node.where, unasked=True)
+            self._clear_unasked(place, node.type, node.type.size, "", node.where)
         self.into(node.value, place)
         if node.cleanup:
             self.defer_temporary(node.cleanup, node.extended)

@@ -133,6 +133,8 @@ TARGETS = {
         Target("cpu", "cpu", "cpu", "CPU", ".o", "cpu", has_checks=True, static_shared_limit=160 * KIB),
     )
 }
+# The static shared memory that a kernel can count on, if it is to run on the GPUs of its dialect's vendor.
+DIALECT_SHARED_LIMITS = {"cuda": ("NVIDIA's GPUs", 48 * KIB), "hip": ("AMD's GPUs other than gfx950", 64 * KIB)}
 LIBRARY_FLAGS = tuple(dict.fromkeys(target.library_flag for target in TARGETS.values()))
 
 
@@ -150,6 +152,7 @@ class Configuration(NamedTuple):
     line_tables: bool = False
     features: tuple[str, ...] = ()  # AMD's, as written after the architecture: "xnack-", "sramecc+"
     checks: Checks = "none"
+    in_whole_program: bool = False  # whether hipc's own runtime allocates the kernels' arrays
 
     @property
     def wave_size(self) -> int:

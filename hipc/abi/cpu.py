@@ -38,6 +38,7 @@ STACK_SIZE = 16 * MAX_STACK  # of a worker. No call begins in its lower half, wh
 ORDERED = 0  # only once no lane of its warp is in an earlier region
 PLAIN = 1  # also while earlier lanes spin
 SPINNING = 2  # as PLAIN, and it waits for some other thread
+UNALIGNED = 3  # at a barrier that pairs up with any other of its kind
 KINDS = 4
 GATE = 1 << 30  # only once every thread of the block has come to a gate, or is done
 DEADLOCK = 2**32 - 2  # not a thread's state, but the scheduler's answer when they wait at different gates
@@ -53,13 +54,20 @@ TAG_MARK = 1 << (TAG_SHIFT - 1)
 FIRST_TAG = 1  # extent 0 is empty
 HINTS = 64
 
+# The cause of an undefined value is a byte: a number, which a kernel's facts explain, and perhaps the flag `COMPUTED`.
+PADDING = 1
+FROM_MEMORY = 0x40  # that other threads can write
+COMPUTED = 0x80  # the value is the result of arithmetic, and no mere copy
+PRIVATE_CAUSES = range(PADDING + 1, FROM_MEMORY)
+MEMORY_CAUSES = range(FROM_MEMORY, COMPUTED)
+
 # The detector asserts that its two structures are no larger.
 SHADOW_SIZE = 129 << 20
 DETECTOR_SIZE = 1 << 20
 
 # The race detector's functions.
 SERVICES = (
-    *("begin_block", "barrier", "converge", "fence", "access", "is_written", "note_copy"),
+    *("begin_block", "barrier", "converge", "fence", "access", "note_copy"),
     *(f"{verb}_{space}" for verb in ("read", "write", "update") for space in ("global", "shared")),
 )
 
@@ -69,12 +77,10 @@ class Use(IntFlag):
 
     READ = 1
     WRITE = 2
-    ATOMIC = 4  # or volatile
-    IN_BLOCK = 8  # atomic only among the threads of one block
-    SWAP = 16  # it returns the old value, which need not have been written
-    PADDED = 32  # some of its bytes may never have been written
-    FILL = 64  # it writes one byte many times
-    TICKET = 128  # an atomic whose result is used
+    ATOMIC = 4  # or a signal, as `hipc.checks.signals` finds them
+    LIMITED = 8  # with ATOMIC, it is so only among the threads of a block. Without, it is volatile data
+    FILL = 16  # it writes one byte many times
+    TICKET = 32  # an atomic whose result is used
 
 
 class Launch(Structure):
@@ -137,6 +143,15 @@ class Worker(Structure):
         ("detector", c_void_p),
         ("services", c_void_p * len(SERVICES)),
         ("stored", c_uint8 * 16),  # what a store is about to write
+        # The tracking of undefined values. A runtime that shadows the memory it allocates sets the first two.
+        ("device_start", c_uint64),
+        ("device_size", c_uint64),  # which is also how far after each byte its mask lies
+        ("zeros", c_uint8 * 16),
+        ("scratch", c_uint8 * 16),
+        ("misuse_site", c_uint32),  # of the first use of an undefined value
+        ("misuse_cause", c_uint32),
+        ("misuse_thread", c_uint64),
+        ("misuse_calls", Calls),
         ("values", c_uint64 * MAX_VALUES),  # the details of a request or a fault
         ("relieved", c_uint32 * MAX_WARPS),  # the state that each warp last ran in place of its spinning lanes
         ("awaited", c_uint64 * MAX_WARPS),  # lanes that were named in a mask and did not come
@@ -146,6 +161,8 @@ class Worker(Structure):
         ("ahead", c_uint64 * MAX_WARPS),  # lanes that went on
         ("missed_at", c_uint64 * MAX_WARPS),  # the site where they last did
         ("state", c_uint32 * MAX_BLOCK_THREADS),
+        ("bypassed", c_uint64 * MAX_BLOCK_THREADS),  # a bit for each barrier that a thread has worked beyond
+        ("worked_at", c_uint32 * MAX_BLOCK_THREADS),  # the site where it last did
         ("running", c_uint8 * MAX_BLOCK_THREADS),
         ("present", c_uint8 * MAX_BLOCK_THREADS),
         ("extents", Extent * TAGS),
@@ -153,7 +170,7 @@ class Worker(Structure):
 
 
 class Finding(Structure):
-    """A race, or without another site a read of uninitialised memory. The other block is counted from 1."""
+    """A race. The other block is counted from 1."""
 
     _fields_ = tuple(
         (name, c_uint64) for name in ("address", "site", "thread", "other_site", "other_thread", "other_block")
@@ -241,6 +258,7 @@ class KernelFacts(TypedDict, total=False):
     barriers: dict[str, int]  # the site of each state that waits at one
     # With the race detector.
     footprints: dict[str, Footprint]  # by the parameter's number
+    causes: list[tuple[int, int]]  # of undefined values: each number, and a site whose text describes it
     isolated: bool  # whether blocks can affect each other only through those arrays
 
 

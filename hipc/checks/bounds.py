@@ -94,4 +94,6 @@ def access_site(program: Program, fault: str, check: Check) -> int:
     verb = "write" if Use.WRITE in check.use else "read"
     if isinstance(check.access, ir.Primitive) and Use.ATOMIC in check.use:
         verb = "atomic update" if Use.READ | Use.WRITE in check.use else f"atomic {verb}"
+    elif fault == "race" and isinstance(check.access, ir.Access) and check.access.volatile:
+        verb = f"volatile {verb}"
     return program.site(fault, verb, check.where, known_size(check.size), check.stride, check.alignment)

@@ -317,3 +317,29 @@ look:
 done:
   ret i64 %warp
 }
+
+; The first thread that has exited after working beyond this barrier, or -1.
+define internal i64 @first_bypasser(ptr %worker, i64 %barrier) {
+entry:
+  %states = getelementptr i8, ptr %worker, i64 $state
+  %sets = getelementptr i8, ptr %worker, i64 $bypassed
+  br label %look
+look:
+  %thread = phi i64 [0, %entry], [%next, %look]
+  %first = phi i64 [-1, %entry], [%first.next, %look]
+  %state.at = getelementptr i32, ptr %states, i64 %thread
+  %state = load i32, ptr %state.at
+  %set.at = getelementptr i64, ptr %sets, i64 %thread
+  %set = load i64, ptr %set.at
+  %own = and i64 %set, %barrier
+  %has.worked = icmp ne i64 %own, 0
+  %is.done = icmp eq i32 %state, $DONE
+  %has.skipped = and i1 %has.worked, %is.done
+  %candidate = select i1 %has.skipped, i64 %thread, i64 -1
+  %first.next = call i64 @llvm.umin(i64 %first, i64 %candidate)
+  %next = add i64 %thread, 1
+  %more = icmp ult i64 %next, $MAX_BLOCK_THREADS
+  br i1 %more, label %look, label %done
+done:
+  ret i64 %first.next
+}

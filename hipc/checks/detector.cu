@@ -1,5 +1,5 @@
-// Finds data races, and reads of shared memory that nothing has written. hipc compiles this file for the host, where
-// each __global__ function is a plain C function. Blocks that share a Shadow run one at a time, so nothing needs a lock.
+// Finds data races. hipc compiles this file for the host, where each __global__ function is a plain C function. Blocks
+// that share a Shadow run one at a time, so nothing needs a lock.
 //
 // Every four bytes of memory have a Cell, which remembers the last plain write and two other accesses. A new access
 // races with one of those if the two conflict and nothing orders them. So a finding depends on the program's
@@ -12,8 +12,7 @@
 //
 // and this is what happens to the Cell of tile[1]. An access leaves a Stamp: its block, thread, use and time.
 //
-//     thread 0 at B   reads at time 0. The cell is empty, so nothing conflicts, and it keeps the read. Nothing has
-//                     written the word, but that report waits for the next barrier, in case a write makes it a race.
+//     thread 0 at B   reads at time 0. The cell is empty, so nothing conflicts, and it keeps the read.
 //     thread 1 at A   writes at time 0. That conflicts with the read, which is by another thread and no older than the
 //                     block's last barrier. The two sites are the finding.
 //
@@ -41,7 +40,7 @@ using u32 = unsigned;
 using u64 = unsigned long long;
 
 // As hipc.abi.cpu.Use.
-enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, IN_BLOCK = 8, SWAP = 16, PADDED = 32, FILL = 64, TICKET = 128 };
+enum Use : u32 { READ = 1, WRITE = 2, ATOMIC = 4, LIMITED = 8, FILL = 16, TICKET = 32 };
 
 constexpr u32 MAX_THREADS = 1024, MAX_WARPS = 32, MAX_LANES = 64;
 constexpr u32 THREAD_SHIFT = 4, CLOCK_SHIFT = 14, BLOCK_SHIFT = 36;
@@ -116,7 +115,6 @@ struct Detector {
     u64 shared_start, shared_size, threads, lane_bits;  // shared memory is counted from the worker's address
     Finding finding;
 
-    Finding unwritten;  // it waits for the next barrier, since a write that is still to come would make it a race
     u64 block;
     u32 clock, barrier;
     u64 began, synchronized, now;  // the lowest stamps of the block, since its last barrier, and of this moment
@@ -192,15 +190,23 @@ struct Detector {
         return has_marks && marks[thread].incoming && was_released(earlier, thread);
     }
 
-    __device__ __forceinline__ bool conflicts(Stamp earlier, u32 use) {
-        if (!((earlier.use() | use) & WRITE)) return false;
-        if (!(earlier.use() & use & ATOMIC)) return true;
-        return ((earlier.use() | use) & IN_BLOCK) && earlier.block() != block;
+    __device__ __forceinline__ bool conflicts(Stamp earlier, u32 thread, u32 use) {
+        u32 other = earlier.use();
+        if (!((other | use) & WRITE)) return false;
+        if (!(other & (ATOMIC | LIMITED)) || !(use & (ATOMIC | LIMITED))) return true;  // one is plain
+        if (other & use & ATOMIC) return ((other | use) & LIMITED) && earlier.block() != block;
+        // One is volatile data. Its write may be what an atomic or a signal waits for, and a warp's lanes keep step.
+        if ((other | use) & ATOMIC && (use & ATOMIC ? other : use) & WRITE) return false;
+        return earlier.block() != block || earlier.thread() >> lane_bits != thread >> lane_bits;
     }
 
     // Keep the access in place of one that it supersedes, or else so that the two kept are as far apart as can be.
     __device__ __forceinline__ void remember(Cell& cell, u32 thread, u32 use, u32 site) {
         Stamp latest = stamp(thread, use), first = cell.stamps[1], second = cell.stamps[2];
+        if (first.use() == (ATOMIC | READ) && (second.use() & WRITE)) {  // the write conflicts with more
+            first = cell.stamps[1] = second;
+            cell.sites[1] = cell.sites[2];
+        }
         int place = 1;
         if (use & TICKET) {
             // It is always kept, at the cost of an access that is like the other one, if there is any.
@@ -216,21 +222,20 @@ struct Detector {
         if (place) record(cell, place, thread, use, site);
     }
 
-    // `stored` is what a plain write is about to put in the cell's `size` bytes. Returns whether they had been written.
-    __device__ __forceinline__ bool visit(Cell& cell, u64 address, u32 size, u32 thread, u32 use, u32 site, const u8* stored) {
+    // `stored` is what a plain write is about to put in the cell's `size` bytes.
+    __device__ __forceinline__ void visit(Cell& cell, u64 address, u32 size, u32 thread, u32 use, u32 site, const u8* stored) {
         bool is_shared = address - shared_start < shared_size;
         for (Stamp& each : cell.stamps)
             if (is_shared && each.block() != block) each = Stamp{};
         // Whoever draws the last ticket may reset the counter: the others' atomics came before the one that it saw.
         if (stored && cell.ticket && cell.stamps[2].bits && (cell.stamps[1].use() & ATOMIC) && is_ordered(cell.stamps[2], thread))
             cell.stamps[1] = Stamp{};
-        bool written = cell.stamps[0].bits != 0;
         for (int i = 0; i < 3; i++) {
             Stamp earlier = cell.stamps[i];
-            if (!conflicts(earlier, use) || is_ordered(earlier, thread)) continue;
+            if (!conflicts(earlier, thread, use) || is_ordered(earlier, thread)) continue;
             if (i == 0 && stored && repeats(address, size, use, stored)) {
                 // Threads may store the same value. The earlier store now conflicts only with one that differs.
-                cell.stamps[2].bits = (earlier.bits & ~u64(WRITE)) | ATOMIC;
+                cell.stamps[2].bits = (earlier.bits & ~u64(WRITE | LIMITED)) | ATOMIC;
                 cell.ticket = false;
                 cell.sites[2] = cell.sites[0];
                 break;
@@ -239,11 +244,10 @@ struct Detector {
             if (!*halted) finding = Finding{address, site, thread, cell.sites[i], earlier.thread(), earlier.block()};
             *halted = 1;
         }
-        if ((use & WRITE) && (!(use & ATOMIC) || (is_shared && !written && !(use & READ))))
+        if ((use & WRITE) && !(use & ATOMIC))
             record(cell, 0, thread, use, site);
         else
             remember(cell, thread, use, site);
-        return written;
     }
 
     __device__ __noinline__ bool repeats(u64 address, u32 size, u32 use, const u8* stored) {
@@ -269,7 +273,7 @@ struct Detector {
 
     __device__ __noinline__ void pass_marks(u64 address, u32 thread, u32 use) {
         u64& flag = shadow->flags[(address >> 2) % FLAGS];
-        if ((use & (READ | SWAP)) && flag) {
+        if ((use & READ) && flag) {
             has_marks = true;
             marks[thread].merge(ReleaseMarks{flag, flag});
         }
@@ -303,12 +307,7 @@ extern "C" __global__ void begin_block(Detector* d, u64 block) {
     d->began = d->synchronized = d->now = d->block << BLOCK_SHIFT;
 }
 
-// The end of a block counts as one too.
 extern "C" __global__ void barrier(Detector* d) {
-    if (d->unwritten.site) {
-        d->finding = d->unwritten;
-        *d->halted = 1;
-    }
     d->tick();
     d->barrier = d->clock, d->synchronized = d->now;
     if (!d->has_marks) return;
@@ -361,8 +360,7 @@ extern "C" __global__ void fence(Detector* d, u64 thread, int in_block) {
 
 __device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 size, u32 use_and_site, const u8* stored) {
     u32 use = use_and_site >> 16, site = use_and_site & 0xFFFF;
-    if ((use & ATOMIC) && d->shadow->releases) d->pass_marks(start, thread, use);
-    bool all_written = true, any_written = false;
+    if ((use & (ATOMIC | LIMITED)) && d->shadow->releases) d->pass_marks(start, thread, use);
     for (u64 address = start, end = start + size; address < end;) {
         Cell* cell = d->find(address);
         if (!cell) return;
@@ -377,15 +375,10 @@ __device__ __noinline__ void inspect(Detector* d, u64 thread, u64 start, u64 siz
             cell = (Cell*)cell->stamps[0].bits + address % 4;
             width = 1;
         }
-        bool written = d->visit(*cell, address, width, thread, use, site, stored);
-        all_written &= written;
-        any_written |= written;
+        d->visit(*cell, address, width, thread, use, site, stored);
         address += width;
         if (stored && !(use & FILL)) stored += width;
     }
-    bool reads_shared = (use & READ) && size && start - d->shared_start < d->shared_size;
-    if (reads_shared && !(use & PADDED ? any_written : all_written) && !d->unwritten.site)
-        d->unwritten = Finding{start, site, thread};
 }
 
 // Most accesses are to one word, and plainly come after all that its cell remembers. Those are settled here.
@@ -396,7 +389,6 @@ __device__ __forceinline__ bool settle(Detector* d, u64 thread, u64 start, u16 s
     cell += (start & ((1 << LEAF_BITS) - 1)) >> 2;
     Stamp write = cell->stamps[0], first = cell->stamps[1], second = cell->stamps[2];
     if (cell->split || cell->in_flight || !d->is_settled(write, thread, is_shared)) return false;
-    if (is_shared && use != WRITE && write.bits < d->began) return false;
     if (use & ATOMIC) {  // like those of two warps since the last barrier, which can stand for it
         u64 like = d->synchronized | use, others = ~u64((MAX_THREADS - 1) << THREAD_SHIFT);
         if (d->now != d->synchronized || (first.bits & others) != like || (second.bits & others) != like) return false;
@@ -422,17 +414,3 @@ WORD_ACCESS(write_global, WRITE, false)
 WORD_ACCESS(write_shared, WRITE, true)
 WORD_ACCESS(update_global, ATOMIC | READ | WRITE, false)
 WORD_ACCESS(update_shared, ATOMIC | READ | WRITE, true)
-
-// Whether this block has written all the shared memory between two addresses, both included.
-extern "C" __global__ void is_written(Detector* d, u64 first, u64 last, bool* answer) {
-    *answer = false;
-    if (first - d->shared_start >= d->shared_size || last - d->shared_start >= d->shared_size) return;
-    const Cell* word = nullptr;
-    for (u64 address = first & ~3ull, began = d->began; address <= last; address += 4, word++) {
-        if ((!word || address % (1 << LEAF_BITS) == 0) && !(word = d->find(address))) return;
-        if (word->in_flight || (!word->split && word->stamps[0].bits < began)) return;
-        for (u64 byte = address; word->split && byte < address + 4; byte++)
-            if (first <= byte && byte <= last && ((Cell*)word->stamps[0].bits)[byte % 4].stamps[0].bits < began) return;
-    }
-    *answer = true;
-}

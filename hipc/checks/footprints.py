@@ -42,7 +42,7 @@ def footprints(kernel: ir.Function, module: ir.Module) -> tuple[dict[str, Footpr
         if is_array(array):
             own = [check for check in checks if check.origin is array] + lost
             writes = any(Use.WRITE in check.use for check in own)
-            atomic = not has_fences and all(check.use & (Use.ATOMIC | Use.IN_BLOCK) == Use.ATOMIC for check in own)
+            atomic = not has_fences and all(check.use & (Use.ATOMIC | Use.LIMITED) == Use.ATOMIC for check in own)
             found[str(number)] = Footprint(writes, atomic, *_Offsets(kernel, storage).layout(own))
     variables = [check for check in checks if isinstance(check.origin, ir.Global) and check.origin.space != "shared"]
     writes_variable = any(Use.WRITE in check.use and is_shareable(check.origin) for check in variables)

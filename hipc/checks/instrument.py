@@ -17,18 +17,16 @@ from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage, addresses, size_of
 from hipc.base.records import record
 from hipc.checks.origins import LOST, Origins
+from hipc.checks.signals import Signals
 from hipc.ir import Observer, verifier
 from hipc.ir.primitives import SCOPES
-from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of, spelling
+from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of
 
 Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
 POINTER_SIZE = ir.SIZES["ptr"]
 MAX_CHECKED_ALIGNMENT = 16  # NumPy promises no more
 
 USES = {"read": Use.READ, "write": Use.WRITE, "update": Use.READ | Use.WRITE}  # by a primitive's effect
-
-# It is usual to look at a value with a plain load before trying one of these on it.
-CONDITIONAL_ATOMICS = ("atomic_compare_exchange", "atomic_min", "atomic_max", "atomic_exchange", "atomic_or")
 
 
 @record
@@ -96,6 +94,8 @@ def is_constant(variable: ir.Global) -> bool:
 
 
 def static_size(origin: ir.Value) -> int | None:
+    if isinstance(origin, ir.Slot):
+        return origin.size - origin.shadow_size
     return origin.size if isinstance(origin, ir.Global) and not origin.dynamic else size_of(origin)
 
 
@@ -107,11 +107,7 @@ class _Instrumenter:
         self.private: dict[Place, bool] = {}
         self.code: list[ir.Instruction] = []
         self.used = {operand for user in instructions(function.blocks) for operand in user.operands}
-        self.contended = {
-            self.spelling(atomic.operands[0])
-            for atomic in instructions(function.blocks)
-            if is_primitive(atomic, *CONDITIONAL_ATOMICS)
-        }
+        self.signals = Signals(function, self.storage).found if races and function.blocks else set()
 
     def visit(self, instruction: ir.Instruction) -> None:
         operands = instruction.operands
@@ -180,17 +176,16 @@ class _Instrumenter:
         if isinstance(instruction, ir.Access):
             for index, writes in reversed(addresses(instruction)):
                 use = Use.WRITE if writes else Use.READ
-                if instruction.volatile or (not writes and self.is_contended(instruction.operands[index])):
+                if instruction in self.signals and (instruction.volatile or not writes):
                     use |= Use.ATOMIC
-                if isinstance(instruction, ir.Copy):
-                    use |= Use.PADDED
+                elif instruction.volatile:
+                    use |= Use.LIMITED
                 yield index, use, ir.Constant("i64", instruction.size), instruction.alignment
         elif is_atomic(instruction):
             size = ir.SIZES[instruction.operands[1].type if instruction.type == "void" else instruction.type]
-            use = Use.WRITE | Use.SWAP if instruction.row.name == "atomic_exchange" else USES[instruction.row.effect]
-            use |= Use.ATOMIC | Use.PADDED
+            use = USES[instruction.row.effect] | Use.ATOMIC
             if is_block_scoped(instruction):
-                use |= Use.IN_BLOCK
+                use |= Use.LIMITED
             if instruction in self.used:
                 use |= Use.TICKET
             yield 0, use, ir.Constant("i64", size), size
@@ -198,7 +193,7 @@ class _Instrumenter:
             yield 1, Use.READ, ir.Constant("i64", instruction.immediate("size")), 1
         elif is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes"):
             if instruction.row.name != "fill_bytes":
-                yield 1, Use.READ | Use.PADDED, instruction.operand("size"), 1
+                yield 1, Use.READ, instruction.operand("size"), 1
             yield 0, Use.WRITE, instruction.operand("size"), 1
 
     def check(self, access: ir.Instruction, address: ir.Value, use: Use, size: ir.Value, alignment: int) -> ir.Value:
@@ -214,13 +209,6 @@ class _Instrumenter:
         alignment, stride = min(alignment, MAX_CHECKED_ALIGNMENT), _element_stride(address, known_size(size))
         check = self.add(Check(type, operands, access.where, use, alignment, stride, access, lost, certain))
         return check if lost else address
-
-    def is_contended(self, address: ir.Value) -> bool:
-        return bool(self.contended) and self.spelling(address) in self.contended
-
-    @staticmethod
-    def spelling(address: ir.Value) -> object:
-        return spelling(address, lambda _: True)
 
 
 def is_block_scoped(primitive: ir.Primitive) -> bool:

@@ -55,8 +55,8 @@ class Unprovable(Exception):
     """An index depends on something whose range is unknown."""
 
 
-# What else must be proved of a check before it can go, given the offsets that its accesses may touch.
-Obligation = Callable[["Prover", Check, Range], None]
+# What else must be proved of a check before it can go.
+Obligation = Callable[["Prover", Check], None]
 
 
 def add_fast_paths(program: Program, objects: Objects, obligation: Obligation | None) -> None:
@@ -154,13 +154,12 @@ class Prover:
         for block in self.region.blocks:
             for check in block.instructions:
                 if isinstance(check, Check):
-                    offsets = self.prove(check, self.facts[block])
+                    self.prove(check, self.facts[block])
                     if obligation:
-                        obligation(self, check, offsets)
+                        obligation(self, check)
         return reduce(partial(self.code.binary, "and"), self.conditions)
 
-    def prove(self, check: Check, facts: tuple[Fact, ...]) -> Range:
-        """Returns the offsets in its object that the check's accesses may touch."""
+    def prove(self, check: Check, facts: tuple[Fact, ...]) -> None:
         address, origin, size, root = check.address, check.origin, check.size, root_of(check.address)
         if check.lost or not isinstance(size, ir.Constant) or not steps_are_aligned(check):
             raise Unprovable
@@ -185,7 +184,6 @@ class Prover:
         self.require_nonnegative(low)
         high = self.compute("add", high, int(size.value) - 1)
         self.require("slt", high, limit)
-        return Range(low, high)
 
     # Values
 

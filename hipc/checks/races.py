@@ -14,14 +14,13 @@ from hipc.checks.builder import Builder, constant, rewrite
 from hipc.checks.instrument import Check, is_block_scoped, is_shareable, known_size
 from hipc.checks.masks import reads_active_mask, warp_operation
 from hipc.checks.objects import is_array
-from hipc.checks.proofs import Prover, Range, Unprovable
+from hipc.checks.proofs import Prover, Unprovable
 from hipc.ir.primitives import ORDERS
 from hipc.simt.instructions import is_atomic, is_primitive
-from hipc.simt.machine import LAUNCH, THREAD, WORKER, SourceLane, StopIfHalted
+from hipc.simt.machine import LAUNCH, THREAD, WORKER, StopIfHalted
 from hipc.simt.program import Program
 from hipc.simt.regions import Region
 
-JUNK = 0x7FF87FF8  # a NaN as a float, as the upper half of a double, and as two halves or bfloat16s
 MAX_SITES = 1 << 16  # the detector keeps a site in 16 bits
 # The uses of one word that have services of their own.
 WORD_USES = {Use.READ: "read", Use.WRITE: "write", Use.ATOMIC | Use.READ | Use.WRITE: "update"}
@@ -30,6 +29,10 @@ WORD_USES = {Use.READ: "read", Use.WRITE: "write", Use.ATOMIC | Use.READ | Use.W
 class Hooks:
     def __init__(self, program: Program) -> None:
         self.program = program
+        # An asynchronous copy may still be in flight after a barrier.
+        self.has_copies = any(
+            is_primitive(each, "note_copy") for _, blocks in program.bodies() for each in instructions(blocks)
+        )
         self.watched: dict[ir.Value, ir.Value] = {}  # for an array argument, an i1: whether it can race in this launch
         for function, kernel in program.kernels.items():
             code = Builder(kernel.on_launch, function.where)
@@ -44,7 +47,6 @@ class Hooks:
             where = kernel.function.where
             code = Builder(kernel.on_block_start, where)
             call_detector(code, "begin_block", code.get("i64", "block"))
-            call_detector(Builder(kernel.on_block_end, where), "barrier")
             for stage in kernel.stages:
                 if stage.region.follows_barrier:
                     call_detector(Builder(stage.before, where), "barrier")
@@ -81,7 +83,7 @@ class Hooks:
         use, stored = _stored_bytes(code, check)
         if is_atomic(check.access) and Use.WRITE in use:
             _release(code, check.access)
-        service, verb = "access", WORD_USES.get(use & ~Use.PADDED)
+        service, verb = "access", WORD_USES.get(use)
         if verb and not check.lost and known_size(check.size) == 4:
             service = f"{verb}_shared" if check.origin in self.program.shared else f"{verb}_global"
         use_and_site = constant("i32", int(use) << 16 | site)
@@ -89,10 +91,10 @@ class Hooks:
 
     # Warps
 
-    def _warp_operation(self, region: Region, code: Builder, operation: ir.Primitive) -> ir.Value | None:
+    def _warp_operation(self, region: Region, code: Builder, operation: ir.Primitive) -> None:
         if operation is not region.collective:
             code.add(operation)
-            return None
+            return
         warp_size, name = self.program.warp_size, operation.row.name
         members = code.binary("and", code.active_lanes(region), operation.operand("mask"))
         is_barrier = name == "warp_barrier" or (name == "publish" and operation.immediate("orders_memory"))
@@ -101,23 +103,12 @@ class Hooks:
             call_detector(code, "converge", THREAD, members, constant("i32", int(is_barrier)))
         code.add(operation)
 
-        # A shuffle from a lane that is no member gives junk.
-        if name == "broadcast":
-            source = SourceLane("i32", [operation.operand("lane"), constant("i32", warp_size)], code.where, "index")
-        elif name.startswith("shuffle_"):
-            operands = [operation.operand("operand"), operation.operand("width")]
-            source = SourceLane("i32", operands, code.where, name.removeprefix("shuffle_"))
-        else:
-            return None
-        return code.select(code.has_lane(members, code.convert("zext", code.add(source), "i64")), operation, JUNK)
-
     # Fast paths
 
-    def prove_unwatched(self, prover: Prover, check: Check, offsets: Range) -> None:
+    def prove_unwatched(self, prover: Prover, check: Check) -> None:
         """Add the conditions under which the detector need not hear of an access.
 
-        Reads of shared memory need no watching if it has been written, and nothing can write it between the barriers
-        around them.
+        Reads of shared memory need no watching if nothing can write it between the barriers around them.
         """
         code, origin, shared = prover.code, check.origin, self.program.shared
         if not is_shareable(origin):
@@ -127,18 +118,14 @@ class Hooks:
             return
         if origin not in shared or Use.WRITE in check.use or Use.ATOMIC in check.use:
             raise Unprovable
-        if self._may_write(prover.plan.phase(prover.region), origin):
+        if self.has_copies or self._may_write(prover.plan.phase(prover.region), origin):
             raise Unprovable
-        first, last = code.offset(origin, offsets.low), code.offset(origin, offsets.high)
-        answer = code.field("values")
-        call_detector(code, "is_written", code.integer(first), code.integer(last), answer)
-        prover.conditions.append(code.compare("ne", code.load("i8", answer), 0))
 
     def _may_write(self, regions: list[Region], variable: ir.Value) -> bool:
         shared = self.program.shared  # all dynamic arrays have one offset
         for region in regions:
             for instruction in instructions(region.blocks):
-                if isinstance(instruction, ir.Call) or is_primitive(instruction, "note_copy"):
+                if isinstance(instruction, ir.Call):
                     return True
                 if not isinstance(instruction, Check) or Use.WRITE not in instruction.use:
                     continue

@@ -18,6 +18,7 @@ from hipc.ir.nodes import (
     Instruction,
     Jump,
     Load,
+    Member,
     Module,
     Negate,
     Observer,
@@ -40,8 +41,8 @@ from hipc.ir.nodes import (
 )
 
 __all__ = [
-    "ARITHMETIC", "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant",
-    "Convert", "Copy", "Function", "Global", "Instruction", "Jump", "Load", "Module", "Negate", "Observer", "Offset",
+    "ARITHMETIC", "SIZES", "Access", "Assembly", "Binary", "Block", "Branch", "Call", "Compare", "Constant", "Convert",
+    "Copy", "Function", "Global", "Instruction", "Jump", "Load", "Member", "Module", "Negate", "Observer", "Offset",
     "Parameter", "Primitive", "Print", "Return", "Select", "Slot", "Space", "Store", "Switch", "Terminator", "Type",
     "Value", "Zero", "is_thread_x", "signed",
 ]  # fmt: skip

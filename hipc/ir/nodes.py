@@ -12,7 +12,7 @@ terminator. Apart from `goto`, the only edge that leads backwards is the `Jump` 
 from __future__ import annotations
 
 from dataclasses import field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hipc.abi.signatures import Kernel, Variable
 from hipc.base.records import record
@@ -38,6 +38,7 @@ class Constant(Value):
 
     type: Type = field()
     value: int | float
+    unset_variable: Token | None = None  # its name, if this is only the zero that spares it from starting undefined
 
 
 def signed(constant: Constant) -> int:
@@ -54,6 +55,7 @@ class Slot(Value):
     size: int
     alignment: int
     holds_array: bool = False
+    shadow_size: int = 0  # how many of its bytes, the last, are the checker's
 
 
 @record
@@ -71,6 +73,7 @@ class Global(Value):
     read_only: bool = False  # not even the host writes it
     dynamic: bool = False  # `extern __shared__`: sized by the launch, and all such arrays start at one address
     exported: Variable | None = None  # set if the host can find it by its symbol
+    padding: bytes = b""  # of a shared variable, as `hipc.irbuild.unset.padding` gives it
 
 
 @record
@@ -123,11 +126,19 @@ class Select(Instruction):
     """Operands: condition, value if true, value if false."""
 
 
+class Member(NamedTuple):
+    """An array in a struct."""
+
+    name: str
+    size: int
+
+
 @record
 class Offset(Instruction):
     """Operands: a pointer, and an i64 index that is multiplied by `stride` bytes."""
 
     stride: int
+    member: Member | None = None  # for the checker: the array that this subscripts, which no access may leave
 
 
 @record
@@ -156,6 +167,8 @@ class Zero(Access):
     """Operands: address."""
 
     is_unasked: bool = False  # whether it only spares a variable from starting undefined
+    variable: str = ""  # its name, and its padding as `hipc.irbuild.unset.padding` gives it
+    padding: bytes = b""
 
 
 class Call(Instruction):

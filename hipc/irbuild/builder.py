@@ -148,9 +148,9 @@ class Builder:
         if size:
             self.emit(ir.Copy("void", [target.address, source.address], where, size, alignment, volatile))
 
-    def zero(self, place: Place, size: int, where: Token, unasked: bool = False) -> None:
+    def zero(self, place: Place, size: int, where: Token) -> None:
         if size:
-            self.emit(ir.Zero("void", [place.address], where, size, place.alignment, is_unasked=unasked))
+            self.emit(ir.Zero("void", [place.address], where, size, place.alignment))
 
     def _pieces(self, place: Place, field: Field, where: Token) -> list[tuple[Place, Type, int]]:
         """The aligned integers that cover a bit-field's bytes and no others, each with the field's first bit in it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from hipc import ir
 from hipc.abi import layouts
@@ -11,10 +11,11 @@ from hipc.base.source import Token
 from hipc.cxx import classes, evaluator
 from hipc.cxx.layout import align
 from hipc.ir.primitives import PRIMITIVES
+from hipc.irbuild.unset import padding
 from hipc.model import tree
 from hipc.model.symbols import Function, Namespace, Variable
 from hipc.model.types import Array
-from hipc.targets import Target
+from hipc.targets import DIALECT_SHARED_LIMITS, Configuration, Target
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
 _NAMED_BARRIERS = "__hipc_named_barriers"  # in include/cuda/barriers.h
@@ -69,6 +70,8 @@ class Statics:
         alignment = max(type.alignment, variable.alignment)
         made = self._add(variable, name, space, 0 if dynamic else type.size, alignment, variable.where)
         made.dynamic = dynamic
+        if space == "shared" and not dynamic:
+            made.padding = padding(type)
         is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library
         if is_named and not is_copy and space != "shared":
             made.exported = layouts.variable(variable)
@@ -139,3 +142,14 @@ def _count_shared(kernel: ir.Function, shared: list[ir.Global], target: Target) 
         raise SourceError(kernel.where, f"'{kernel.name}' needs {total} bytes of __shared__ memory, and {limit}", notes)
     assert kernel.kernel
     kernel.kernel = kernel.kernel._replace(static_shared=total)
+
+
+def shared_memory_warnings(module: ir.Module, configuration: Configuration) -> Iterator[tuple[Token, str]]:
+    """A target may have more `__shared__` memory than the GPUs that the source was written for."""
+    if configuration.target.vendor_dialect == configuration.dialect:
+        return
+    gpus, limit = DIALECT_SHARED_LIMITS[configuration.dialect]
+    for function in module.functions:
+        if function.kernel and (size := function.kernel.static_shared) > limit:
+            needs = f"'{function.name}' needs {size} bytes of static __shared__ memory"
+            yield function.where, f"{needs}, and {gpus} allow {limit}"

@@ -317,7 +317,9 @@ def _threads() -> _Rows:
     yield "activemask b32", "T", "__activemask()"
     yield "bar warp sync", "- b32", "__syncwarp(a)"
     # Without a count of threads, a barrier is for the whole block whatever its number.
-    yield "bar|barrier cta? sync aligned?", "- u32", "__syncthreads()"
+    yield "barrier cta? sync", "- u32", "unaligned_barrier()"
+    yield "barrier cta? sync aligned", "- u32", "__syncthreads()"
+    yield "bar cta? sync aligned?", "- u32", "__syncthreads()"
     for name, kind, function in (("popc", "u32", "count"), ("and", "pred", "and"), ("or", "pred", "or")):
         yield f"bar|barrier cta? red {name} aligned? {kind}", "T u32 pred", f"__syncthreads_{function}(b)"
     yield "bar|barrier cta? sync aligned?", "- u32 u32", "sync_at_named(a, b)"

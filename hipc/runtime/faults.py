@@ -60,7 +60,9 @@ class Scene(NamedTuple):
 
 def explain(program: Program, symbol: str, launch: abi.Launch, worker: abi.Worker, memory: Memory) -> KernelFault:
     scene = Scene(program, symbol, launch, worker, program.site(worker.site), memory)
-    finding = EXPLANATIONS[scene.site.fault](scene)
+    # An undefined value that waited to be reported may well be why an address was bad or an assertion failed.
+    is_consequence = worker.misuse_site and scene.site.fault in ("access", "member", "trap", "assert")
+    finding = _undefined(scene) if is_consequence else EXPLANATIONS[scene.site.fault](scene)
     site, *calls = _chain(program, finding.site, finding.calls)
     name = next(kernel.name for kernel in program.binary.kernels if kernel.symbol == symbol)
     block = scene.block(worker.block)
@@ -116,6 +118,14 @@ def _barrier(scene: Scene) -> Finding:
     notes = tuple((place, f"{_waiting(scene, group)} here") for place, group in others)
     message = f"the threads of a block wait at different barriers: {_waiting(scene, threads)} here"
     return Finding("barrier", message, site, threads[0], notes)
+
+
+def _skipped_barrier(scene: Scene) -> Finding:
+    (thread,) = scene.details(1)
+    waiting = [number for number, state in enumerate(scene.worker.state) if state != abi.DONE]
+    message = f"thread {scene.thread(thread)} skips this barrier and goes on working; {_waiting(scene, waiting)} here"
+    work = scene.program.site(scene.worker.worked_at[thread])
+    return Finding("barrier", message, scene.site, thread, ((work, "it goes on to this, and then exits"),))
 
 
 def _waiting(scene: Scene, threads: list[int]) -> str:
@@ -220,6 +230,13 @@ def _access(scene: Scene) -> Finding:
     return scene.finding("out-of-bounds", f"{place}; it runs past the end")
 
 
+def _member(scene: Scene) -> Finding:
+    offset, size = scene.details(2)
+    site = scene.site
+    place = f"index {ctypes.c_int64(offset).value // site.stride} of member '{site.text}'"
+    return scene.finding("out-of-bounds", f"access at {place}, which has {counted(size // site.stride, 'element')}")
+
+
 def _shared_place(scene: Scene, address: int) -> str:
     known = (abi.Extent * scene.worker.known_count).from_address(scene.worker.known or 0)
     for extent in [*scene.worker.extents[abi.FIRST_TAG : scene.program.tables["tags"]], *known]:
@@ -232,8 +249,6 @@ def _race(scene: Scene) -> Finding:
     address, other_site, other_thread, other_block = scene.details(4)
     place = _shared_place(scene, address)
     site = scene.site
-    if not other_site:
-        return scene.finding("uninitialized", f"{site.text} of {place}, before anything has written it")
     other = scene.program.site(other_site)
     if not other_block:
         note = f"thread {scene.thread(other_thread)} starts the copy here, and has not yet waited for it"
@@ -250,8 +265,23 @@ def _race(scene: Scene) -> Finding:
     return scene.finding("race", message, (other, f"that {other.text} is by {who}, and no {missing} orders the two"))
 
 
+def _undefined(scene: Scene) -> Finding:
+    worker, program = scene.worker, scene.program
+    site = program.site(worker.misuse_site)
+    number = max(byte & ~abi.COMPUTED for byte in worker.misuse_cause.to_bytes(4))
+    causes = [program.site(at) for cause, at in program.tables["kernels"][scene.symbol]["causes"] if cause == number]
+    verb = "comes" if len(causes) == 1 else "may come"
+    notes = [(cause, f"it {verb} from {cause.text}") for cause in causes]
+    if number == abi.PADDING:
+        notes = [(site, "it comes from the padding of a struct")]
+    calls = worker.calls if worker.site == worker.misuse_site else worker.misuse_calls
+    message = f"an undefined value is {site.text}"
+    return Finding("uninitialized", message, site, worker.misuse_thread, tuple(notes), calls)
+
+
 EXPLANATIONS: dict[str, Callable[[Scene], Finding]] = {
     "trap": _trap, "assert": _assertion, "barrier": _barrier, "outside": _outside_mask, "overlap": _overlapping_masks,
-    "rendezvous": _rendezvous, "unmet": _unmet, "access": _access, "race": _race,
+    "rendezvous": _rendezvous, "unmet": _unmet, "access": _access, "race": _race, "undefined": _undefined,
+    "member": _member, "skipped": _skipped_barrier,
     "matrix": _matrix, "matrix row": _matrix_row,
 }  # fmt: skip

@@ -16,7 +16,7 @@ from __future__ import annotations
 from typing import TypeGuard
 
 from hipc import ir
-from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING
+from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING, UNALIGNED
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import reverse
 from hipc.analysis.loops import Loop, find_loops
@@ -24,6 +24,7 @@ from hipc.analysis.spinning import polls
 from hipc.analysis.storage import Storage
 from hipc.ir import Observer
 from hipc.simt.instructions import (
+    UNALIGNED_BARRIER,
     is_collective,
     is_primitive,
     length,
@@ -79,6 +80,8 @@ class Cuts:
         self.states: dict[ir.Block, int] = {}
         for head, number in number_states(self.owners).items():
             self.states[head] = KINDS * number + self.kinds.setdefault(head, PLAIN)
+            if self.is_barrier(head) and self.collectives[head].row is UNALIGNED_BARRIER:
+                self.states[head] = KINDS * number + UNALIGNED
             if head in self.uniform or self.is_barrier(head):
                 self.states[head] += GATE
 
@@ -108,7 +111,7 @@ class Cuts:
                 starts.add(instruction)
             elif type(instruction) is ir.Store and instruction.volatile and not storage.owner(instruction.operands[0]):
                 first = index
-                while first and isinstance(body[first - 1], Observer):  # a check stays with its access
+                while first and _accompanies(body[first - 1], instruction):
                     first -= 1
                 starts.update([body[first], body[index + 1]])
         if not starts:
@@ -180,6 +183,13 @@ class Cuts:
     def _may_extend(self, head: ir.Block, block: ir.Block, owners: Owners) -> bool:
         """Where all threads are together again, a region begins that they can enter together."""
         return head in self.uniform or block not in self.uniform
+
+
+def _accompanies(instruction: ir.Instruction, volatile_store: ir.Store) -> bool:
+    """Whether it may be part of the store's check, or of the writing of its shadow, which must not be cut from it."""
+    is_plain_store = isinstance(instruction, ir.Store) and not instruction.volatile
+    is_kind = is_plain_store or isinstance(instruction, (Observer, ir.ARITHMETIC))
+    return is_kind and instruction.where is volatile_store.where
 
 
 def _add_uniform_copies(kernel: ir.Function) -> None:

@@ -23,6 +23,7 @@ from hipc.ir import verifier
 from hipc.simt.forwarding import forward
 from hipc.simt.inlined import InlinedCall, Relocation
 from hipc.simt.instructions import (
+    UNALIGNED_BARRIER,
     Fail,
     duplicate,
     is_atomic,
@@ -197,6 +198,8 @@ class _CpuInliner(Inliner):
 
     def translate(self, instruction: ir.Instruction) -> ir.Instruction:
         """A hint for a GPU's caches means nothing here, and every later pass knows loads and stores."""
+        if is_primitive(instruction, "unaligned_barrier"):
+            return ir.Primitive("void", [], instruction.where, UNALIGNED_BARRIER)
         if not is_primitive(instruction, "load_read_only", "load_streaming", "store_streaming"):
             return instruction
         if instruction.row.effect == "write":

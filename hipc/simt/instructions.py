@@ -9,10 +9,13 @@ from hipc import ir
 from hipc.analysis.loops import Loop
 from hipc.base.records import record
 from hipc.base.source import Token
+from hipc.ir.primitives import PRIMITIVES
 
 Node = TypeVar("Node", bound=ir.Value)
 
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
+# A row of its own, which every pass takes for a block barrier. Only the scheduler tells the two apart.
+UNALIGNED_BARRIER = PRIMITIVES["unaligned_barrier"]._replace(name="block_barrier")
 
 
 @record
@@ -52,6 +55,10 @@ def is_atomic(value: ir.Value) -> TypeGuard[ir.Primitive]:
 def is_collective(value: ir.Value) -> TypeGuard[ir.Primitive]:
     """Whether it is a barrier or a warp operation."""
     return isinstance(value, ir.Primitive) and value.row.convergent
+
+
+def is_shuffle(value: ir.Value) -> TypeGuard[ir.Primitive]:
+    return is_primitive(value, "shuffle_index", "shuffle_up", "shuffle_down", "shuffle_xor", "broadcast")
 
 
 def is_stop(value: ir.Value) -> bool:
@@ -113,7 +120,8 @@ def spelling(value: ir.Value, is_steady: Callable[[ir.Value], bool], depth: int 
     """
     if isinstance(value, ir.Constant):
         return value.type, value.value
-    repeatable = is_cheap(value) or (isinstance(value, ir.Load) and is_steady(value.operands[0]))
+    is_steady_load = isinstance(value, ir.Load) and is_steady(value.operands[0])
+    repeatable = is_cheap(value) or isinstance(value, ir.Binary) or is_steady_load
     if not isinstance(value, ir.Instruction) or not repeatable or not depth:
         return value
     details = (getattr(value, name, None) for name in ("type", "operator", "predicate", "kind", "stride", "row"))

@@ -20,7 +20,7 @@ from dataclasses import field
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.abi.cpu import MAX_SHARED, MAX_STACK, Arena, KernelFacts, Site, Tables
+from hipc.abi.cpu import CACHE_LINE, MAX_SHARED, MAX_STACK, Arena, KernelFacts, Site, Tables
 from hipc.analysis.flow import instructions
 from hipc.analysis.loops import find_loops
 from hipc.analysis.storage import Storage
@@ -81,22 +81,17 @@ class Kernel:
 class Program:
     """Takes over a flattened module. Costs are estimated here, so the code that checks add later does not count."""
 
-    def __init__(self, module: ir.Module, warp_size: int) -> None:
+    def __init__(self, module: ir.Module, warp_size: int, has_shadows: bool = False) -> None:
         self.module = module
         self.warp_size = warp_size
         self.libraries: list[str] = []  # the paths of the files of LLVM IR that passes have added calls to
         self._site_numbers: dict[tuple[object, ...], int] = {}
 
-        arena = Arena()
-        alignment = max((variable.alignment for variable in module.globals), default=1)
-        dynamic = arena.reserve(MAX_SHARED, alignment)
-        self.shared: dict[ir.Value, int] = {  # the offset of each shared variable in the worker's memory
-            variable: dynamic if variable.dynamic else arena.reserve(variable.size, variable.alignment)
-            for variable in module.globals
-            if variable.space == "shared"
-        }
-        end = arena.end
-        self.tables = Tables(worker_size=end, shared_end=end, tags=0, sites=[], objects=[], formats=[], kernels={})
+        self.shared, end = _lay_out_shared(module)  # the offset of each shared variable in the worker's memory
+        self._arrays_start = end + 2 * shadow_distance(module) if has_shadows else end
+        self.tables = Tables(
+            worker_size=self._arrays_start, shared_end=end, tags=0, sites=[], objects=[], formats=[], kernels={}
+        )
         self.site("", "", module.where)  # so that site 0 means no fault
 
         self.kernels: dict[ir.Function, Kernel] = {}
@@ -113,7 +108,7 @@ class Program:
         if (size := local_bytes(function)) > MAX_LOCAL_MEMORY:
             limit = f"a thread can have {MAX_LOCAL_MEMORY}"
             raise SourceError(function.where, f"'{function.name}' needs {size} bytes of local memory, and {limit}")
-        plan = Plan(function, Arena(self.tables["shared_end"]))
+        plan = Plan(function, Arena(self._arrays_start))
         self.tables["worker_size"] = max(self.tables["worker_size"], plan.arena.end)
         barriers = {
             str(region.state): self.site("", "", region.collective.where)
@@ -177,6 +172,23 @@ class Program:
         return self.site("", callee.name, call.where)
 
 
+def _lay_out_shared(module: ir.Module) -> tuple[dict[ir.Value, int], int]:
+    """The offset of each variable, and their end."""
+    arena = Arena()
+    variables = [variable for variable in module.globals if variable.space == "shared"]
+    dynamic = arena.reserve(MAX_SHARED, max((variable.alignment for variable in variables), default=1))
+    offsets: dict[ir.Value, int] = {
+        variable: dynamic if variable.dynamic else arena.reserve(variable.size, variable.alignment)
+        for variable in variables
+    }
+    return offsets, arena.end
+
+
+def shadow_distance(module: ir.Module) -> int:
+    """How far after shared memory the checker keeps its first plane of shadow, and the second after that."""
+    return -(-(_lay_out_shared(module)[1] - Arena().end) // CACHE_LINE) * CACHE_LINE
+
+
 def _as_function(kernel: Kernel, code: list[ir.Instruction], blocks: list[ir.Block]) -> ir.Function:
     function = duplicate(kernel.function)
     entry = ir.Block([*code, ir.Jump("void", [], function.where, [blocks[0]])])
@@ -191,7 +203,7 @@ def active_flags(region: Region) -> str:
 
 def local_bytes(function: ir.Function) -> int:
     """With the padding that a slot may need if it is aligned beyond the stack itself."""
-    return sum(slot.size + max(slot.alignment - 16, 0) for slot in function.slots)
+    return sum(slot.size - slot.shadow_size + max(slot.alignment - 16, 0) for slot in function.slots)
 
 
 def replace_oversized_frames(module: ir.Module) -> None:

@@ -11,7 +11,7 @@ from tests.runtime.support import load
 
 SOURCES = Path(__file__).with_name("faults")
 
-LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all", "copies.cu": "all"}
+LEVELS = {"memory.cu": "basic", "control.cu": "basic", "races.cu": "all", "copies.cu": "all", "undefined.cu": "all"}
 EXPECTATION = re.compile(r"// (out-of-bounds|misaligned|barrier|warp-mask|trap|race|uninitialized)(?: in (\w+))?: (.*)")
 
 
@@ -96,17 +96,8 @@ def test_two_arguments_that_overlap_can_race():
         load(COPY, checks="all")["copy"](1, 64, (memory[1:], memory[:-1]))
 
 
-def test_a_shuffle_from_an_inactive_lane_is_conspicuous():
-    source = """__global__ void k(float* x, double* y) {
-        if (threadIdx.x < 2) x[threadIdx.x] = __shfl_down(1.0f, 1), y[threadIdx.x] = __shfl_down(1.0, 1);
-    }"""
-    x, y = np.zeros(2, np.float32), np.zeros(2)
-    load(source, checks="all")["k"](1, 32, (x, y))
-    np.testing.assert_array_equal([x, y], [[1, np.nan]] * 2)
-
-
 @pytest.mark.parametrize("checks", ["none", "basic"])
-def test_otherwise_an_inactive_lane_gives_zero(checks):
+def test_short_of_all_checks_an_inactive_lane_gives_zero(checks):
     source = """__global__ void k(int* x) {
         x[threadIdx.x] = __shfl_down(7, 1);
         for (int lanes = 3; lanes > 1; lanes--) if (threadIdx.x < lanes) x[3 + threadIdx.x] = __shfl_down(7, 1);

@@ -67,6 +67,8 @@ struct Allocation {
 void open_memory();
 void reset_memory();
 void add_variable(void* address, size_t size);
+void describe_masks(cpu_abi::Worker& worker);  // those that say which bits of device memory are undefined
+void give_up_masks();
 const Allocation* allocation_near(uintptr_t address);
 cpu_abi::PointerArgument pointer_argument(uintptr_t pointer);
 std::vector<cpu_abi::Extent>& reachable_extents();

@@ -148,7 +148,10 @@ Run::Run(CpuKernel& kernel, const hipcConfiguration& configuration, const std::s
 cudaError_t Run::perform() {
     uint64_t block_threads = launch->shape[0] * launch->shape[1] * launch->shape[2];
     if (kernel.allowance && launch->limit >= kernel.allowance / block_threads) optimize(kernel);
-    if (code.checks == Checks::all) survey();
+    if (code.checks == Checks::all)
+        survey();
+    else
+        give_up_masks();
     work();
     // Only a running helper recruits, so once all have been joined there can be no more.
     while (true) {
@@ -235,6 +238,7 @@ void Run::call_watched(Worker& worker) {
     setup.threads = launch->shape[0] * launch->shape[1] * launch->shape[2];
     setup.lane_bits = __builtin_ctz(code.warp_size);
     worker.detector = &setup;
+    describe_masks(worker);
     std::copy(kernel.module->services.begin(), kernel.module->services.end(), worker.services);
 
     kernel.module->enter(&worker, launch, kernel.entry);

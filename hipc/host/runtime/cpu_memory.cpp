@@ -37,6 +37,9 @@ struct Memory {
     size_t used = 0;
     std::vector<cpu_abi::Extent> extents;  // of `live`, or empty if that has changed
 
+    // Under the checks "all", the arena is followed by its masks, in which a bit is set for each that is undefined.
+    const bool has_masks = program_facts().checks == Checks::all;
+    bool masks_are_stale = false;  // since code that does not keep them has run
     uintptr_t arena_start = 0, arena_end = 0, next_slot = 0;
     bool is_sealed = true;
     const Clock::time_point opened = Clock::now();
@@ -123,12 +126,32 @@ void return_to_host(Clock::duration& account) {
 // Pages that nothing touches cost nothing. The spare room keeps freed addresses out of use.
 bool reserve_arena() {
     size_t size = 4 * memory->total;
-    void* start = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size_t masks_size = memory->has_masks ? size : 0;
+    void* start = mmap(nullptr, size + masks_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) return false;
+    if (mprotect(pointer_to(number(start) + size), masks_size, PROT_READ | PROT_WRITE)) {
+        munmap(start, size + masks_size);
+        return false;
+    }
     madvise(start, size, MADV_HUGEPAGE);
     memory->next_slot = memory->arena_start = number(start);
     memory->arena_end = memory->arena_start + size;
     return true;
+}
+
+// The masks of the bytes at an address, or null if those have none.
+void* masks_of(uintptr_t address) {
+    if (!memory->has_masks || !in_arena(address)) return nullptr;
+    return pointer_to(address + (memory->arena_end - memory->arena_start));
+}
+
+// Some bytes become as defined as others are. Without a source, they become defined.
+void copy_masks(uintptr_t to, uintptr_t from, size_t size) {
+    if (!masks_of(to)) return;
+    if (masks_of(from))
+        memmove(masks_of(to), masks_of(from), size);
+    else
+        memset(masks_of(to), 0, size);
 }
 
 // The first gap of this size in the arena, from an address on, or 0.
@@ -146,7 +169,9 @@ void discard_pages(const Allocation& gone) {
     auto next = memory->live.lower_bound(gone.start);
     if (next != memory->live.end() && next->second.slot_start < end) end -= memory->page;
     if (next != memory->live.begin() && std::prev(next)->second.slot_end > start) start += memory->page;
-    if (start < end) madvise(pointer_to(start), end - start, MADV_DONTNEED);
+    if (start >= end) return;
+    madvise(pointer_to(start), end - start, MADV_DONTNEED);
+    if (void* masks = masks_of(start)) madvise(masks, end - start, MADV_DONTNEED);
 }
 
 // Allocating and freeing
@@ -174,6 +199,7 @@ cudaError_t allocate(void** pointer, size_t size) {
     memory->next_slot = slot + slot_size;
     memory->used += size;
     add({Allocation::DEVICE, slot + margin, size, slot, slot + slot_size, trace_if_checking()});
+    if (void* masks = masks_of(slot + margin)) memset(masks, 0xFF, size);
     return_to_host(memory->spent_after_work);
     *pointer = pointer_to(slot + margin);
     return cudaSuccess;
@@ -353,8 +379,10 @@ cudaError_t copy_now(const Copy& copy) {
     TRY(check_side("the copy's source", from, from_pitch, width, height, expected_place(kind, cudaMemcpyHostToDevice)));
     DeviceAccess access;
     is_copying = true;
-    for (size_t row = 0; row < height; row++)
+    for (size_t row = 0; row < height; row++) {
         memmove(static_cast<char*>(to) + row * to_pitch, static_cast<const char*>(from) + row * from_pitch, width);
+        copy_masks(number(to) + row * to_pitch, number(from) + row * from_pitch, width);
+    }
     is_copying = false;
     return cudaSuccess;
 }
@@ -365,7 +393,10 @@ cudaError_t fill_now(const Fill& fill) {
     if (!memory->has_checks && !shares_memory() && !allocation_near(number(to))) return cudaErrorInvalidValue;
     TRY(check_side("the fill's destination", to, pitch, width, height, Place::DEVICE));
     DeviceAccess access;
-    for (size_t row = 0; row < height; row++) memset(static_cast<char*>(to) + row * pitch, byte, width);
+    for (size_t row = 0; row < height; row++) {
+        memset(static_cast<char*>(to) + row * pitch, byte, width);
+        copy_masks(number(to) + row * pitch, 0, width);
+    }
     return cudaSuccess;
 }
 
@@ -401,6 +432,14 @@ void seal_after_wait() {
     LOCK_DEVICE;
     return_to_host(memory->spent_after_waits);
 }
+
+void describe_masks(cpu_abi::Worker& worker) {
+    worker.device_start = memory->arena_start;
+    bool are_true = memory->has_masks && !memory->masks_are_stale && !shares_memory();
+    worker.device_size = are_true ? memory->arena_end - memory->arena_start : 0;
+}
+
+void give_up_masks() { memory->masks_are_stale = true; }
 
 const Allocation* allocation_near(uintptr_t address) {
     auto next = memory->live.upper_bound(address);

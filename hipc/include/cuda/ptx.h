@@ -35,6 +35,12 @@ template <class T> auto to_bits(T value) {
     else return __builtin_bit_cast(Bits<T>, value);
 }
 
+// Threads may come to this barrier at different places, which the CPU's checker would otherwise report.
+void unaligned_barrier() {
+    if constexpr (__hipc_cpu) __hipc_unaligned_barrier();
+    else __hipc_block_barrier();
+}
+
 // The operand `{a, b, ...}`.
 template <class T, size_t count> struct alignas(count * sizeof(T)) Vector { T elements[count]; };
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from hipc import ir
-from hipc.abi.cpu import DEADLOCK, DONE, MAX_WARPS, OFFSETS, POSITION, argument_offsets
+from hipc.abi.cpu import DEADLOCK, DONE, GATE, KINDS, MAX_WARPS, OFFSETS, POSITION, UNALIGNED, argument_offsets
 from hipc.analysis.flow import instructions
 from hipc.isel.writer import TYPES
 from hipc.simt.instructions import has_body, is_primitive
@@ -180,8 +180,13 @@ class KernelWriter:
         state = out.call("i32", "schedule", "ptr %worker", f"i64 {self.warps}")
         labels = self.entrances | {DEADLOCK: "deadlock"}
         del labels[self.plan.regions[0].state]  # the first region is never entered again
-        self.go_to(state, labels)
+        unaligned = [state for state in self.entrances if state != DONE and state % KINDS == UNALIGNED]
+        self.go_to(state, labels | {state - GATE: labels[state] for state in unaligned})
         out.start("deadlock")
+        if unaligned:
+            stuck = out.label()
+            out.write(f"br i1 {out.call('i1', 'open_unaligned', 'ptr %worker')}, label %schedule, label %{stuck}")
+            out.start(stuck)
         out.fail(out.program.site("barrier", "", self.function.where))
         out.write("unreachable")
 

@@ -249,6 +249,41 @@ done:
   ret i32 %result
 }
 
+; If every thread that has not exited waits at some unaligned barrier, let them all go on. Returns whether it has.
+define internal i1 @open_unaligned(ptr %worker) cold {
+entry:
+  %states.at = getelementptr i8, ptr %worker, i64 $state
+  br label %look
+look:
+  %thread = phi i64 [0, %entry], [%next, %look]
+  %all = phi i1 [true, %entry], [%all.next, %look]
+  %state.at = getelementptr i32, ptr %states.at, i64 %thread
+  %state = load i32, ptr %state.at
+  %kind = urem i32 %state, $KINDS
+  %is.unaligned = icmp eq i32 %kind, $UNALIGNED
+  %is.done = icmp eq i32 %state, $DONE
+  %agrees = or i1 %is.unaligned, %is.done
+  %all.next = and i1 %all, %agrees
+  %next = add i64 %thread, 1
+  %more = icmp ult i64 %next, $MAX_BLOCK_THREADS
+  br i1 %more, label %look, label %judge
+judge:
+  br i1 %all.next, label %open, label %done
+open:
+  %other = phi i64 [0, %judge], [%other.next, %open]
+  %theirs.at = getelementptr i32, ptr %states.at, i64 %other
+  %theirs = load i32, ptr %theirs.at
+  %has.exited = icmp eq i32 %theirs, $DONE
+  %passed = sub i32 %theirs, $GATE
+  %theirs.next = select i1 %has.exited, i32 %theirs, i32 %passed
+  store i32 %theirs.next, ptr %theirs.at
+  %other.next = add i64 %other, 1
+  %remain = icmp ult i64 %other.next, $MAX_BLOCK_THREADS
+  br i1 %remain, label %open, label %done
+done:
+  ret i1 %all.next
+}
+
 define internal <$WARP x i32> @splat(i32 %value) alwaysinline {
   %one = insertelement <$WARP x i32> poison, i32 %value, i64 0
   %all = shufflevector <$WARP x i32> %one, <$WARP x i32> poison, <$WARP x i32> zeroinitializer

@@ -136,22 +136,59 @@ KERNEL(lock_without_fence) {
     atomicExch(&mutex, 0);
 }
 
-KERNEL(never_written) {
-    __shared__ int tile[64];
-    if (threadIdx.x < 60 || MENDED) tile[threadIdx.x] = in[I];
+KERNEL(read_after_atomic_or) {
+    __shared__ int bits;
+    if (threadIdx.x == 0) bits = 0;
     __syncthreads();
-    out[I] = tile[63 - threadIdx.x];  // uninitialized: index 63 of __shared__ variable 'tile'
+    atomicOr(&bits, 1 << threadIdx.x % 8);
+    if (MENDED) __syncthreads();
+    if (threadIdx.x == 63 && bits == 255) out[I] = 1;  // race: atomic update
 }
 
-KERNEL(written_by_an_earlier_block) {
-    extern __shared__ int scratch[];
-    if (blockIdx.x == 0 || MENDED) scratch[threadIdx.x] = 1;
-    out[I] = scratch[threadIdx.x];  // uninitialized: block (1, 0, 0)
+KERNEL(read_after_a_swap_loop) {
+    __shared__ int most;
+    if (threadIdx.x == 0) most = 0;
+    __syncthreads();
+    for (int seen = most, old; seen < in[I] && (old = atomicCAS(&most, seen, in[I])) != seen;) seen = old;
+    if (MENDED) __syncthreads();
+    if (threadIdx.x == 63) out[I] = most;  // race: atomic update
 }
 
-KERNEL(counter_not_cleared) {
-    __shared__ int counter;
-    if (threadIdx.x == 0 && MENDED) counter = 0;
-    __syncthreads();
-    out[I] = atomicAdd(&counter, 1);  // uninitialized: __shared__ variable 'counter'
+KERNEL(volatile_between_warps) {
+    __shared__ volatile int cells[64];
+    cells[threadIdx.x] = in[I];
+    if (MENDED) __syncthreads();
+    out[I] = cells[threadIdx.x % 32];  // race: another thread's volatile write
+}
+
+KERNEL(volatile_between_blocks) {
+    ((volatile int*)out)[MENDED ? I : threadIdx.x] = I;  // race: block (0, 0, 0)
+}
+
+KERNEL(barrier_skipped) {
+    if (MENDED || threadIdx.x < 32) __syncthreads();  // barrier: thread (32, 0, 0) skips this barrier
+    out[I] = 1;
+}
+
+KERNEL(barrier_skipped_by_leaving_a_loop) {
+    for (int i = MENDED ? 0 : threadIdx.x; i < 100; i += 64) __syncthreads();  // barrier: thread (36, 0, 0) skips
+    out[I] = 1;
+}
+
+__device__ void wait_if(bool waits) {
+    if (!waits) return;
+    __syncthreads();  // barrier in barrier_skipped_in_a_call: in 'wait_if', called from here
+}
+
+KERNEL(barrier_skipped_in_a_call) {
+    wait_if(MENDED || threadIdx.x % 2);
+    atomicAdd(out, 1);
+}
+
+struct Shape { int sizes[2][2], rank; };
+
+KERNEL(past_a_member) {
+    __shared__ Shape shapes[64];
+    Shape& own = shapes[threadIdx.x];
+    for (int i = 0; i < 3 - MENDED; i++) own.sizes[1][i] = i;  // out-of-bounds: index 2 of member 'sizes'
 }

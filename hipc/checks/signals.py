@@ -1,0 +1,98 @@
+"""Finds the reads by which threads signal to each other. Those are meant to meet other threads' writes.
+
+    int seen = *p;  do { ... atomicCAS(p, seen, ...) } while (...);     a first guess
+    if (value > *p) atomicMax(p, value);                                a look that only saves an atomic
+    while (!*volatile_flag) {}                                          a wait
+    if (*volatile_flag) return;                                         a test of a flag
+
+Any other volatile access carries data, and is free to meet only those of its own warp. But once a thread has waited,
+its volatile accesses are taken to be ordered by that wait: much code passes data that way, with no fence.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from hipc import ir
+from hipc.analysis.flow import instructions
+from hipc.analysis.graphs import Dominators, postorder
+from hipc.analysis.loops import find_loops
+from hipc.analysis.spinning import find_spins
+from hipc.analysis.storage import Storage
+from hipc.simt.instructions import is_collective, is_primitive, is_pure, spelling
+
+RETRIED_ATOMICS = ("atomic_compare_exchange", "atomic_exchange")
+CONDITIONAL_ATOMICS = ("atomic_min", "atomic_max", "atomic_or", "atomic_and")
+
+
+class Signals:
+    def __init__(self, function: ir.Function, storage: Storage) -> None:
+        self.function = function
+        self.storage = storage
+        self.blocks = {each: block for block in function.blocks for each in block.instructions}
+        self.positions = {each: position for position, each in enumerate(self.blocks)}
+        self.users: dict[ir.Value, list[ir.Instruction]] = defaultdict(list)
+        self.atomics: dict[object, list[ir.Primitive]] = defaultdict(list)  # by the spelling of the address
+        for instruction in self.blocks:
+            for operand in instruction.operands:
+                self.users[operand].append(instruction)
+            if is_primitive(instruction, *RETRIED_ATOMICS, *CONDITIONAL_ATOMICS):
+                self.atomics[_spelling(instruction.operands[0])].append(instruction)
+        self.loops = find_loops(function)
+        self.dominators = Dominators(function.blocks[0], lambda block: block.successors) if self.atomics else None
+        volatile = [each for each in self.blocks if isinstance(each, ir.Access) and each.volatile]
+        waits = [spin.loop.header for spin in find_spins(function, storage)] if volatile else []
+        first_wait = min(map(self._start_of_outermost_loop, waits), default=len(self.blocks))
+        self.found: set[ir.Instruction] = {each for each in volatile if self.positions[each] >= first_wait}
+        self.found.update(each for each in volatile if isinstance(each, ir.Load) and self._branches_on(each))
+        if self.atomics:
+            self.found.update(filter(self._precedes_atomic, instructions(function.blocks)))
+
+    def _start_of_outermost_loop(self, block: ir.Block) -> int:
+        headers = [block, *(loop.header for loop in self.loops if block in loop.blocks)]
+        return min(self.positions[header.instructions[0]] for header in headers)
+
+    def _precedes_atomic(self, read: ir.Instruction) -> bool:
+        if not isinstance(read, ir.Load | ir.Copy):
+            return False
+        for atomic in self.atomics.get(_spelling(read.operands[-1]), ()):
+            if atomic.row.name in RETRIED_ATOMICS:
+                if self.positions[read] < self.positions[atomic] or self._retries(atomic, read):
+                    return True
+            elif any(self._guards(branch, atomic) for branch in self._branches_on(read)):
+                return True
+        return False
+
+    def _retries(self, atomic: ir.Instruction, read: ir.Instruction) -> bool:
+        """Whether the innermost loop around an atomic has the read too."""
+        loop = next((loop for loop in self.loops if self.blocks[atomic] in loop.blocks), None)
+        return loop is not None and self.blocks[read] in loop.blocks
+
+    def _guards(self, branch: ir.Instruction, atomic: ir.Instruction) -> bool:
+        assert self.dominators
+        fork, block = self.blocks[branch], self.blocks[atomic]
+        return fork is not block and self.dominators.dominates(fork, block)
+
+    def _branches_on(self, read: ir.Instruction) -> list[ir.Instruction]:
+        """The branches that a read decides, if it is used for nothing else."""
+        branches: list[ir.Instruction] = []
+        for each in postorder(self.users[read], self._onward):
+            if isinstance(each, ir.Branch | ir.Switch):
+                branches.append(each)
+            elif not (is_pure(each) or is_collective(each) or isinstance(each, ir.Load) or self._variable(each)):
+                return []
+        return branches
+
+    def _variable(self, store: ir.Instruction) -> ir.Value | None:
+        """The local that an instruction stores to, if all its reads are known."""
+        slot = self.storage.owner(store.operands[0]) if isinstance(store, ir.Store) else None
+        return None if slot in self.storage.escaped else slot
+
+    def _onward(self, instruction: ir.Instruction) -> list[ir.Instruction]:
+        if slot := self._variable(instruction):
+            return [touch.access for touch in self.storage.touches[slot] if not touch.writes]
+        return self.users[instruction]
+
+
+def _spelling(address: ir.Value) -> object:
+    return spelling(address, lambda _: True, depth=10)
