@@ -5,7 +5,19 @@ from __future__ import annotations
 import os
 
 from hipc import ir
-from hipc.checks import arithmetic, barriers, bounds, copies, masks, members, proofs, races, shadow_hooks, tags, undefined
+from hipc.checks import (
+    arithmetic,
+    barriers,
+    bounds,
+    copies,
+    masks,
+    members,
+    proofs,
+    races,
+    shadow_hooks,
+    tags,
+    undefined,
+)
 from hipc.checks.footprints import footprints
 from hipc.checks.instrument import instrument
 from hipc.checks.objects import Objects

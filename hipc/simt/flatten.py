@@ -25,6 +25,7 @@ from hipc.simt.inlined import InlinedCall, Relocation
 from hipc.simt.instructions import (
     UNALIGNED_BARRIER,
     Fail,
+    LineMarker,
     duplicate,
     is_atomic,
     is_collective,
@@ -44,8 +45,9 @@ MAX_REPEATED_LENGTH = 2000  # past this, a function's successive calls share one
 FUNCTION_ALIGNMENT = 16
 
 
-def flatten(module: ir.Module) -> ir.Module:
+def flatten(module: ir.Module, marks_lines: bool = False) -> ir.Module:
     inliner = _CpuInliner(module)
+    inliner.marks_lines = marks_lines
     kernels = [inliner.flat(function) for function in module.functions if function.kernel]
     for kernel in kernels:
         _copy_changed_parameters(kernel)
@@ -77,6 +79,7 @@ class Inliner:
     """Inlines each function that reaches an atomic, a volatile access or a `must_inline`, unless it is recursive."""
 
     addresses: Mapping[ir.Value, ir.Constant] = {}  # the numbers that replace functions' addresses, if any do
+    marks_lines = False
 
     def __init__(self, module: ir.Module, must_inline: Callable[[ir.Instruction], bool]) -> None:
         self.done: dict[ir.Function, ir.Function] = {}
@@ -213,6 +216,14 @@ def _may_communicate(instruction: ir.Instruction) -> bool:
     return is_atomic(instruction) or (isinstance(instruction, ir.Access) and instruction.volatile)
 
 
+def _is_assignment(instruction: ir.Instruction) -> bool:
+    """Whether the user's code stores to a local, other than to receive a parameter."""
+    match instruction:
+        case ir.Store(operands=[ir.Slot(name=name), value]) if name and not instruction.where.site.source.in_library:
+            return not (isinstance(value, ir.Parameter) and value.name == name)
+    return False
+
+
 class _Copier:
     """Appends to the last block of a function."""
 
@@ -240,6 +251,8 @@ class _Copier:
             for original in block.instructions:
                 instruction = duplicate(original)
                 instruction.operands = [values.get(operand, operand) for operand in original.operands]
+                if self.inliner.marks_lines and not exit and _is_assignment(original):
+                    self.add(LineMarker("void", [], original.where))
                 if relocation:
                     instruction.where = relocation.place(original.where)
                 if exit and isinstance(instruction, ir.Return):

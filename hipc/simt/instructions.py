@@ -40,6 +40,10 @@ class Private(ir.Instruction):
     stride: int
 
 
+class LineMarker(ir.Observer):
+    """Gives a debugger somewhere to stop at an assignment, which forwarding may leave with no code."""
+
+
 class Yield(ir.Terminator):
     """Ends a thread's pass through a region. Operands: the state that it goes on in."""
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -72,6 +73,24 @@ def assert_mentions_its_lines(report, mistake):
     lines = (PROGRAMS / "mistakes.cu").read_text().splitlines()
     marked = {number for number, line in enumerate(lines, 1) if mistake in line.partition("  // ")[2].split()}
     assert marked and marked <= set(map(int, re.findall(r"mistakes\.cu:(\d+):", report))), report
+
+
+@pytest.mark.parametrize("mistake", ["not_cleared", "held_not_cleared", "copied_unwritten"])
+def test_device_memory_is_undefined_until_something_writes_it(build, mistake):
+    result = run(build("mistakes.cu", "--arch", "cpu", "--checks", "all"), mistake)
+    assert "thread (6, 0, 0)" in result.stderr and "nothing has written since it was allocated" in result.stderr
+    assert_mentions_its_lines(result.stderr, mistake)
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="not installed: gdb")
+def test_gdb_stops_and_steps_in_a_kernel(build):
+    commands = ["set breakpoint pending on", "break twice", "run", "backtrace 2", "delete", "break debugged.cu:11"]
+    commands += ["continue", "delete", "next", "next", "step", "backtrace 2"]
+    program = build("debugged.cu", "--arch", "cpu", "-g")
+    output = run("gdb", "-nx", "-batch", *(word for command in commands for word in ("-ex", command)), program).stdout
+    frames = re.findall(r"^#\d .*?(\w+) \(\) at .*debugged.cu:(\d+)", output, re.M)
+    assert frames == [("twice", "2"), ("mirror", "9"), ("put", "4"), ("mirror", "13")], output
+    assert re.findall(r"^(\d+)\t", output, re.M) == ["2", "11", "12", "13", "4"], output
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from string import Template
 
@@ -24,7 +25,17 @@ from hipc.isel.cpu.kernels import KernelWriter
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.writer import TYPES, constant, quote
-from hipc.simt.instructions import DIVISIONS, Fail, PreemptionPoint, Private, Yield, duplicate, has_body, root_of
+from hipc.simt.instructions import (
+    DIVISIONS,
+    Fail,
+    LineMarker,
+    PreemptionPoint,
+    Private,
+    Yield,
+    duplicate,
+    has_body,
+    root_of,
+)
 from hipc.simt.machine import LAUNCH, THREAD, WORKER, Require, SourceLane, StopIfHalted, SupportCall
 from hipc.simt.program import Program, active_flags, local_bytes
 from hipc.targets import Configuration
@@ -33,6 +44,7 @@ SUPPORT = os.path.join(os.path.dirname(__file__), "support.ll")
 FLUSHING = frozenset({"fma", "sqrt", "minimum", "maximum", "floor", "ceil"})
 PLAIN_ATOMICS = {"atomic_add": "add", "atomic_and": "and", "atomic_or": "or", "atomic_xor": "xor"}
 MAX_INLINED_FRAME = 1024  # LLVM would add a larger one to its callers' frames, even on paths that never call it
+LINE_MARKER = "load volatile i8, ptr %worker"
 HIDDEN = {"stack": "i64", **dict.fromkeys(POSITION, "i32")}  # the hidden parameters after the worker and the thread
 
 
@@ -62,6 +74,7 @@ class CpuEmitter(Emitter):
             {
                 Fail: self.emit_fail,
                 PreemptionPoint: self.emit_preemption_point,
+                LineMarker: self.emit_line_marker,
                 Private: self.emit_private,
                 Yield: self.emit_yield,
                 SupportCall: self.emit_support_call,
@@ -121,6 +134,13 @@ class CpuEmitter(Emitter):
         self.lines.append("}")
         if self.line_tables:
             self.line_tables.leave()
+
+    @contextmanager
+    def without_lines(self) -> Iterator[None]:
+        """Around code of the compiler's own, which only borrows places in the source."""
+        line_tables, self.line_tables = self.line_tables, None
+        yield
+        self.line_tables = line_tables
 
     def attributes(self, function: ir.Function) -> list[str]:
         if function.inline == "never" or local_bytes(function) > MAX_INLINED_FRAME:
@@ -194,6 +214,9 @@ class CpuEmitter(Emitter):
         if self.independence and jump in self.kernel.plan.cuts.unrollable:
             jump = ir.Jump("void", [], jump.where, jump.targets, unroll=0)
         super().emit_jump(jump)
+
+    def emit_line_marker(self, marker: LineMarker) -> None:
+        self.write(LINE_MARKER)
 
     def emit_yield(self, instruction: Yield) -> None:
         self.kernel.leave_region(self.typed(instruction.operands[0]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from hipc import ir
@@ -9,7 +10,7 @@ from hipc.abi.cpu import MAX_VALUES, PREFIX
 from hipc.analysis.flow import instructions
 from hipc.base.source import NAME, SourceFile, Token
 from hipc.checks.passes import checked_program
-from hipc.isel.cpu.emitter import CpuEmitter
+from hipc.isel.cpu.emitter import LINE_MARKER, CpuEmitter
 from hipc.isel.generator import Code, Generator
 from hipc.simt.contraction import contract
 from hipc.simt.flatten import flatten, function_addresses
@@ -20,7 +21,7 @@ class CpuGenerator(Generator):
     highest_level = 3
 
     def emit(self, module: ir.Module) -> Code:
-        flat = flatten(module)
+        flat = flatten(module, marks_lines=self.configuration.line_tables and not self.level)
         replace_oversized_frames(flat)
         if self.configuration.contract:
             for function in flat.functions:
@@ -50,6 +51,8 @@ class CpuGenerator(Generator):
         """
         linkages = [(PREFIX + symbol, "internal") for symbol in dropped_kernels]
         linkages += [(PREFIX + symbol, "available_externally") for symbol in variables]
+        if self.level:
+            llvm_ir = re.sub(f"{LINE_MARKER}.*", "", llvm_ir)
         nowhere = Token(NAME, "", SourceFile("", ""), 0)
         return self.compile(Code(llvm_ir, self.standard_passes, tuple(linkages)), nowhere)
 

@@ -69,8 +69,9 @@ class KernelWriter:
     def emit_once(self, code: list[ir.Instruction]) -> None:
         """Straight-line code that runs for a whole block or launch, outside the loops over threads."""
         self.out.address_shared_memory(code)
-        for instruction in code:
-            self.out.emit_instruction(instruction)
+        with self.out.without_lines():
+            for instruction in code:
+                self.out.emit_instruction(instruction)
 
     def is_scheduled(self) -> bool:
         return not all(map(self.agrees, self.plan.regions))
@@ -279,7 +280,9 @@ class KernelWriter:
             for slot in region.housed:
                 out.values[slot] = out.emit_private(self.plan.homes[slot])
             out.write(f"br label %{out.labels[region.blocks[0]]}")
-            for block in region.blocks:
+            with out.without_lines():
+                out.emit_block(region.blocks[0])
+            for block in region.blocks[1:]:
                 out.emit_block(block)
             if out.line_tables:
                 out.line_tables.move_to_no_line()

@@ -15,6 +15,8 @@ __global__ void fill(int* out) { out[threadIdx.x] = 1; }  // overrun host_pointe
 __global__ void fill_held(Holder holder) { holder.values[threadIdx.x] = 1; }  // held_host_pointer held_freed
 __global__ void check(int value) { assert(value == 1); }  // assertion
 __global__ void race(int* out) { *out = threadIdx.x; }  // race
+__global__ void add(int* out) { atomicAdd(out + threadIdx.x, 1); }  // not_cleared copied_unwritten
+__global__ void add_held(Holder holder) { holder.values[threadIdx.x] += 1; }  // held_not_cleared
 
 int main(int, char** words) {
     auto is = [&](const char* name) { return !strcmp(words[1], name); };
@@ -34,6 +36,17 @@ int main(int, char** words) {
     if (is("held_freed")) fill_held<<<1, 8>>>(Holder{freed});  // held_freed
     if (is("assertion")) check<<<1, 1>>>(2);  // assertion
     if (is("race")) race<<<1, 64>>>(device);  // race
+    if (is("not_cleared") || is("held_not_cleared") || is("copied_unwritten")) {
+        int* counts;
+        cudaMalloc(&counts, 32);
+        cudaMemset(counts, 0, 8);
+        cudaMemcpy(counts + 2, host, 8, cudaMemcpyHostToDevice);
+        cudaMemcpy(counts + 4, device, 8, cudaMemcpyDeviceToDevice);
+        cudaMemcpy(device, counts, 32, cudaMemcpyDeviceToDevice);
+        if (is("not_cleared")) add<<<1, 8>>>(counts);  // not_cleared
+        if (is("held_not_cleared")) add_held<<<1, 8>>>(Holder{counts});  // held_not_cleared
+        if (is("copied_unwritten")) add<<<1, 8>>>(device);  // copied_unwritten
+    }
     if (is("host_reads")) printf("%d\n", device[1]);  // host_reads
     if (is("after_many_launches")) {
         for (int round = 0; round < 20000; round++) fill<<<1, 8>>>(device);
