@@ -22,6 +22,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t ALIGNMENT = 256, MAX_MARGIN = 1 << 20, MAX_STRING = 1 << 20;
+// A larger allocation starts as defined, so that a pool of which little is used takes no memory for its masks.
+constexpr size_t MAX_UNDEFINED_SIZE = 256 << 20;
 constexpr size_t REMEMBERED_FREES = 4096;
 constexpr uintptr_t NULL_PAGE_END = 1 << 16, ADDRESS_SPACE_END = uintptr_t(1) << 47;
 // Sealing costs more the more pages are in use. It is skipped while it has had more than this much of the time.
@@ -199,7 +201,7 @@ cudaError_t allocate(void** pointer, size_t size) {
     memory->next_slot = slot + slot_size;
     memory->used += size;
     add({Allocation::DEVICE, slot + margin, size, slot, slot + slot_size, trace_if_checking()});
-    if (void* masks = masks_of(slot + margin)) memset(masks, 0xFF, size);
+    if (void* masks = masks_of(slot + margin); masks && size <= MAX_UNDEFINED_SIZE) memset(masks, 0xFF, size);
     return_to_host(memory->spent_after_work);
     *pointer = pointer_to(slot + margin);
     return cudaSuccess;
