@@ -17,6 +17,7 @@ from hipc.cxx import (
     initializers,
     lookup,
     member_pointers,
+    noexcept,
     overloads,
     special,
     templates,
@@ -180,11 +181,13 @@ def invoke(
         object = conversions.to_base(conversions.materialize(object), function.owner)
         if function.is_defaulted:
             source = initializers.initialize(function.type.parameters[0], values[0], scope)
-            return special.assign_members(object, casts.referenced(source, _reference(function)), scope)
+            assigned = special.assign_members(object, casts.referenced(source, _reference(function)), scope)
+            return noexcept.on_behalf_of(function, assigned)
     passed = arguments(function, values, where, scope)
     if function.owner and object:
         passed.insert(0, tree.AddressOf(where, object.type.pointer(), object))
-    callee = virtuals.callee(function) if function.owner and not is_qualified else function
+    is_dynamic = function.owner and function.owner.members and function.owner.members.is_dynamic
+    callee = virtuals.callee(function, object) if is_dynamic and not is_qualified else function
     result = _result(callee, passed, functions.result_type(function, where), where)
     return expressions.after(object, result) if object and not function.owner else result
 
@@ -213,6 +216,8 @@ def construct(
         made = special.copy_members(casts.referenced(source, _reference(function)), scope)
     else:
         made = special.construct_members(function.owner, {}, where, probing=scope.probing)
+    if function.is_defaulted:
+        made = noexcept.on_behalf_of(function, made)
     return made if function.owner is cls else special.inherit(cls, made, where)
 
 

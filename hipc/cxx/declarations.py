@@ -10,7 +10,6 @@ from hipc.base.source import STRING, Token, decode
 from hipc.cxx import (
     classes,
     constants,
-    constraints,
     declarators,
     deduction,
     expressions,
@@ -41,6 +40,8 @@ from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR, Declaratio
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Span
 from hipc.preprocessor import literals
+
+_ALLOCATION_FUNCTIONS = frozenset({"operator new", "operator new[]", "operator delete", "operator delete[]"})
 
 # ---- Declarations that have waited
 
@@ -344,7 +345,7 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     words, home = declarators.words_of(typed), scope.home
     if name in (CONSTRUCTOR, DESTRUCTOR, CONVERSION) and "static" in words:
         raise SourceError(typed.where, "a constructor, destructor or conversion function cannot be static")
-    if name.startswith("operator ") and isinstance(home, ClassScope):  # `new` and `delete`
+    if name in _ALLOCATION_FUNCTIONS and isinstance(home, ClassScope):
         words.add("static")
     if "friend" in words:
         home = enclosing_namespace(scope)
@@ -419,7 +420,7 @@ def _redeclares(function: Function, earlier: Function) -> bool:
     is_apart = (earlier.text and function.text) or "__host__" in (function if earlier.on_device else earlier).words
     if earlier.on_device != function.on_device and is_apart:
         return False  # HIP lets the host and the device each have their own
-    if constraints.spelling((), function.constraint) != constraints.spelling((), earlier.constraint):
+    if (function.constraint and function.constraint[0].texts) != (earlier.constraint and earlier.constraint[0].texts):
         return False
     return same_parameters(function.type, earlier.type) and (
         function.name != CONVERSION or function.type.result is earlier.type.result

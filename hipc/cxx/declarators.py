@@ -299,7 +299,7 @@ def requested_alignment(attributes: Sequence[syntax.Attribute], scope: Scope) ->
 def typedef_alignment(typed: syntax.TypeId) -> int:
     """What a declaration takes from the typedef that it names, or 0. Its type must have been worked out just before."""
     name = typed.specifiers.type
-    if not isinstance(name, syntax.Name) or not name.alignment:
+    if type(name) is not syntax.Name or not name.alignment:
         return 0
     holds_it = all(isinstance(each, syntax.ArrayOf) for each in typed.declarator.derivations)
     return name.alignment if holds_it else 0

@@ -234,7 +234,8 @@ def _member(node: syntax.Member, scope: Scope) -> tree.Expression:
         if isinstance(symbol, Builtin) and symbol.axes:
             return symbol.axes(node.object.where, _AXES[node.name.text])
     object = accessed_object(node, scope)
-    if node.name.text not in _AXES and (picked := swizzles.indices(object.type, node.name.text)):
+    is_vector = type(cls := object.type.bare) is Class and cls.name == "ext_vector"
+    if is_vector and node.name.text not in _AXES and (picked := swizzles.indices(cls, node.name.text)):
         return swizzles.read(object, picked, node.where, scope)
     return member_of(object, member_symbol(object, node.name, scope), node.name, scope)
 
@@ -368,6 +369,8 @@ def deduced_type(typed: syntax.TypeId, initializer: syntax.Initializer | None, s
     if isinstance(type.bare, guides.Undeduced) and initializer:
         given = [_braced(initializer, scope)] if initializer.braced else check_list(initializer.items, scope)
         return guides.deduce(type, given, typed.where, scope)
+    if type.bare is types.AUTO and initializer and len(initializer.items) == 1:
+        return deduction.placeholder(type, check(initializer.items[0], scope), None, scope)
     if type.dependent:
         raise Dependent(typed.where, f"the type '{type}' is not known here")
     return type

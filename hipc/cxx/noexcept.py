@@ -7,10 +7,36 @@ from __future__ import annotations
 
 from hipc.base.diagnostics import unsupported
 from hipc.base.source import Token
-from hipc.cxx import constants, expressions, lookup
+from hipc.cxx import constants, conversions, expressions, lookup, operators
 from hipc.model import tree
-from hipc.model.symbols import Function
+from hipc.model.symbols import Function, Scope
+from hipc.parsing import syntax
 from hipc.parsing.outline import DESTRUCTOR
+
+
+def check(node: syntax.Node, scope: Scope) -> bool:
+    """`noexcept(node)`."""
+    # An operand that a constant condition passes over is not in the typed tree, but counts.
+    operands: list[syntax.Node | None] = []
+    match node:
+        case syntax.Parenthesized(operand=syntax.Binary(operator="&&" | "||") as inner) if operators.fold(inner, scope):
+            pass
+        case syntax.Parenthesized(operand=syntax.Binary(operator="&&" | "||") | syntax.Conditional()):
+            return check(node.operand, scope)
+        case syntax.Binary(operator="&&" | "||"):
+            operands = [node.left, node.right]
+        case syntax.Conditional():
+            operands = [node.condition, node.if_true, node.if_false]
+    if may_throw(conversions.discard(expressions.check(node, scope))):
+        return False
+    return all(check(operand, scope) for operand in operands if operand)
+
+
+def on_behalf_of(defaulted: Function, work: tree.Expression) -> tree.Expression:
+    """A defaulted function's work is written out in place, but what it is declared to promise still holds."""
+    if "noexcept" in defaulted.words and isinstance(work, tree.Aggregate | tree.Sequence):
+        work.defaulted = defaulted
+    return work
 
 
 def may_throw(node: object) -> bool:
@@ -22,6 +48,11 @@ def may_throw(node: object) -> bool:
             return may_throw(node.arguments) or not _promises(function, node.where)
         case tree.Call():  # hipc's function types do not record the promise
             raise unsupported(node.where, "the noexcept operator on a call through a pointer")
+        case tree.Aggregate(defaulted=Function() as function):
+            return not _promises(function, node.where)
+        case tree.Sequence(defaulted=Function() as function):
+            arguments = [each for each in node.statements if isinstance(each, tree.Declare)]
+            return may_throw(arguments) or not _promises(function, node.where)
         case tree.Declare():
             return may_throw(node.variable.initializer)
         case tree.Expression() | tree.Statement() | tree.Part():

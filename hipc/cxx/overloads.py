@@ -263,7 +263,7 @@ def user_conversion(
                 raise
             except SourceError:
                 continue
-        if isinstance(candidate, Function) and not constraints.eligible([candidate]):
+        if type(candidate) is Function and candidate.constraint and not constraints.eligible([candidate]):
             continue
         if isinstance(candidate, Function) and (ranked := _object_conversion(value, candidate)):
             result = functions.result_type(candidate, where)

@@ -141,7 +141,8 @@ def construct_members(
             made.parts.append(tree.Part(field.offset, value, field if field.width else None))
         if field.is_base:
             bases_made = len(made.parts)
-    made.parts[bases_made:bases_made] = virtuals.marks(cls, where)
+    if cls.members and cls.members.is_dynamic:
+        made.parts[bases_made:bases_made] = virtuals.marks(cls, where)
     return made
 
 
@@ -254,6 +255,8 @@ def _destructor(cls: Class) -> Function | None:
             raise candidate.error
         if isinstance(candidate, Function):
             declared.append(candidate)
+    if not declared:
+        return None
     return next((each for each in constraints.eligible(declared) if not each.is_defaulted), None)
 
 

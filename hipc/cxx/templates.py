@@ -52,7 +52,7 @@ from hipc.model.types import (
     is_dependent,
     spell,
 )
-from hipc.parsing import syntax
+from hipc.parsing import keywords, syntax
 from hipc.parsing.outline import Declaration
 from hipc.parsing.parser import CONSTRAINT, Parser
 from hipc.parsing.spans import Span
@@ -148,6 +148,8 @@ def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Argum
 def _type_constraint(parser: Parser, scope: Scope) -> Span | None:
     """Step over the concept in `template <Concept<arguments> T>`, if one is next."""
     start = end = parser.at
+    if parser.texts[start] in keywords.FUNDAMENTAL:
+        return None
     while parser.texts[end] == "::" or (parser.run.is_identifier(end) and parser.texts[end + 1] == "::"):
         end += 1
     if not parser.run.is_identifier(end):
@@ -168,7 +170,7 @@ def _concept_of(typed: syntax.TypeId) -> Span | None:
 
 
 def has_auto_parameter(signature: syntax.FunctionOf) -> bool:
-    return any("auto" in typed.specifiers.words for typed in signature.parameters)
+    return "auto" in [word for typed in signature.parameters for word in typed.specifiers.words]
 
 
 def invent_parameters(signature: syntax.FunctionOf, parameters: list[TemplateParameter], inner: Scope) -> None:

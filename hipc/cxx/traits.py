@@ -45,8 +45,7 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
             raise expressions.Dependent(where, "'sizeof...' needs the name of a pack")
         return tree.Constant(where, SIZE, len(symbol.items))
     if name == "noexcept":
-        value = conversions.discard(expressions.check(first, scope))
-        return tree.Constant(where, BOOL, int(not noexcept.may_throw(value)))
+        return tree.Constant(where, BOOL, int(noexcept.check(first, scope)))
     if name == "alignof" and not isinstance(first, syntax.TypeId):
         value = expressions.check(first, scope)
         declared = value.variable.alignment if isinstance(value, tree.Named) else 0

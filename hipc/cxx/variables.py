@@ -111,7 +111,8 @@ def settle(variable: Variable) -> None:
 
 def _initialize(variable: Variable, node: syntax.Node | None, direct: bool, scope: Scope) -> None:
     where, type = variable.where, variable.type
-    virtuals.require_concrete(type, where)
+    if not type.is_scalar:
+        virtuals.require_concrete(type, where)
     if node is None:
         if type.dependent or (isinstance(type, Reference) and "extern" not in variable.words):
             raise SourceError(where, f"'{variable.name}' needs an initializer")

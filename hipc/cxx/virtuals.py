@@ -138,9 +138,18 @@ def _dispatcher(function: Function, action: str) -> Function:
     return known[function, action]
 
 
-def callee(function: Function) -> Function:
-    """What a call of a member function goes to."""
-    return _dispatcher(function, CALL) if _is_virtual(function) else function
+def callee(function: Function, object: tree.Expression | None = None) -> Function:
+    """What a call of a member function goes to. `object` has been converted to the function's class."""
+    if not _is_virtual(function):
+        return function
+    while isinstance(object, tree.Member) and object.field.is_base:
+        object = object.object
+    # A variable or a member has just the type that it is declared with, so even one that the host made can be used.
+    if isinstance(object, tree.Named | tree.Member | tree.Temporary) and isinstance(object.type.bare, Class):
+        paths = [path for path in _paths(object.type.bare) if path[-1][0] is function.owner]
+        if all(_final_overrider(path, function)[0] is function for path in paths):
+            return function
+    return _dispatcher(function, CALL)
 
 
 def end_life(object: tree.Expression, action: str) -> tree.Expression | None:

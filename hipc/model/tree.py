@@ -235,6 +235,7 @@ class Aggregate(Expression):
     zeroed: bool = False
     this: Variable | None = None
     by_constructor: bool = False  # which makes each part a full expression
+    defaulted: Function | None = None  # whose work this is, if that has an exception specification
 
 
 @record
@@ -266,6 +267,7 @@ class Sequence(Expression):
     result: Expression
     category: int = PRVALUE
     scoped: bool = False
+    defaulted: Function | None = None  # as for an aggregate. The statements then declare its arguments
 
 
 # ---- What has no type until its use gives it one. Neither outlives sema.

@@ -243,12 +243,7 @@ class Parser(Cursor):
         if text in keywords.ATTRIBUTES or (text == "[" and self.peek(1) == "["):
             self._attributes += self.attributes()
             return None
-        if (
-            text == "["
-            and "PARAMETERS" in acceptable
-            and "auto" in self.texts[self.at - 2 : self.at]
-            and not self.run.is_identifier(self.at - 1)
-        ):
+        if text == "[" and "PARAMETERS" in acceptable and self._follows_auto():
             return Tagged("BINDINGS", self._bindings())
         if text in ("~", "template") and "PRIMARY" not in acceptable:
             return self._tag_name(acceptable, values)
@@ -272,6 +267,12 @@ class Parser(Cursor):
             return None
         return Tagged({"<<": "BINARY", "[": "BRACKET", "~": "NOT", "sizeof": "SIZEOF"}.get(text, ""), token)
 
+    def _follows_auto(self) -> bool:
+        at = self.at - 1
+        while self.texts[at] in ("&", "&&", "const", "volatile"):
+            at -= 1
+        return self.texts[at] == "auto"
+
     def _tag_parenthesis(self, acceptable: Container[str]) -> Tagged:
         if "CAST" in acceptable:
             where = self.token
@@ -292,7 +293,10 @@ class Parser(Cursor):
     def _tag_operand(self, text: str) -> Tagged | None:
         start = self.at
         token = self.token
-        if token.kind in (NUMBER, CHARACTER, STRING) or text in keywords.CONSTANTS:
+        if (token.kind == NUMBER and "_" not in text) or text in keywords.CONSTANTS:
+            self.at += 1
+            return Tagged("PRIMARY", syntax.Literal(token, [token]))
+        if token.kind in (NUMBER, CHARACTER, STRING):
             return Tagged("PRIMARY", self._literal())
         if text == "[":
             if self.texts[self.run.after(start)] == "=":
@@ -325,13 +329,14 @@ class Parser(Cursor):
         return Tagged("PRIMARY", syntax.Trait(token, text, self.arguments(")", _TYPE_OPERANDS.get(text))))
 
     def _literal(self) -> syntax.Node:
+        """A character, adjacent strings, or a number with a user's suffix."""
         first = self.take()
-        if first.kind == NUMBER and "_" in first.text:
+        if first.kind == NUMBER:
             digits, _, suffix = first.text.partition("_")
             return syntax.UserLiteral(first, [first.respelled(NUMBER, digits)], f"_{suffix}")
         tokens = [first]
         suffix = ""
-        while first.kind in (STRING, CHARACTER):
+        while True:
             if self.peek().startswith("_") and self.run.is_identifier(self.at) and not self.token.spaced:
                 suffix = self.take().text
             if first.kind != STRING or self.token.kind != STRING:
@@ -345,7 +350,7 @@ class Parser(Cursor):
         at = self.at
         if self.texts[at - 1] in (".", "->") and "TYPE" not in acceptable:
             return Tagged("NAME", self._member_name(values))
-        if self.texts[at] == "requires" and (tagged := self._tag_requires(acceptable)):
+        if self.texts[at] == "requires" and at != self.name_at and (tagged := self._tag_requires(acceptable)):
             return tagged
         if "NAME" not in acceptable and "TYPE" not in acceptable:
             return Tagged("", None)
@@ -497,7 +502,10 @@ class Parser(Cursor):
                     signature.variadic = True
                 else:
                     signature.parameters.append(self.parameter())
-                    self.scope = self.scope.with_parameter(signature.parameters[-1])
+                    last = signature.parameters[-1]
+                    if last.declarator.pack and last.specifiers.type is None and "auto" not in last.specifiers.words:
+                        last.declarator.pack, signature.variadic = False, True  # `int...` is `int, ...`
+                    self.scope = self.scope.with_parameter(last)
             return self._trailer(signature)
         finally:
             self.scope = outer

@@ -11,8 +11,18 @@ from hipc.preprocessor import literals
 MAX_NESTING = 256
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _BRACKETS = frozenset("()[]{}")
-_REWRITTEN = frozenset({">>", "#pragma", "__extension__"})
+_REWRITTEN = frozenset({">>", "#", "#pragma", "__extension__"})
 _NEVER_IN_ANGLES = frozenset({";", ")", "]", "}", ""})
+
+
+def _expanded_unroll(following: list[Token]) -> list[Token]:
+    """The words of a `#pragma unroll` that a macro expands to, which nvcc takes. The loop must come next."""
+    texts = [token.text for token in following]
+    if texts[:2] == ["pragma", "unroll"]:
+        for end in range(2, len(texts)):
+            if texts[end] in ("for", "while", "do"):
+                return following[:end]
+    return []
 
 
 class Run:
@@ -38,6 +48,10 @@ class Run:
                 self.tokens += (token, token)
             elif isinstance(token, Pragma):
                 self._take_pragma(token)
+            elif token.text == "#":
+                words = _expanded_unroll(tokens[done : done + 4])
+                self.tokens.append(Pragma(token, words[1:]) if words else token)
+                done += len(words)
         self.tokens += tokens[done:]
         self.tokens += [tokens[-1].respelled(PUNCTUATOR, "")] * self.PADDING
         spellings = {**ALIASES, ">>": ">"}

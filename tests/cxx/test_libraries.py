@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import hipc
 from tests.oracles import gxx
 
 # For each program in libraries/, the folder that Debian's package needs on the include path, and a header in it.
@@ -22,3 +23,9 @@ def test_library_agrees_with_gxx(name, cpu):
     actual = gxx.observe_on(cpu, source, path.name, folder)
     if difference := gxx.first_difference(source, path.name, actual, expected):
         pytest.fail(difference, pytrace=False)
+
+
+def test_a_macro_may_expand_to_an_unroll_pragma_as_in_cute():
+    loop = "__global__ void k(int *p, int n) {{\n{}\nfor (int i = 0; i < n; ++i) p[i * i] += i; }}"
+    expanded = "#define UNROLL #pragma unroll 2\n" + loop.format("UNROLL")
+    assert hipc.compile(expanded, arch="sm_90").data == hipc.compile(loop.format("#pragma unroll 2"), arch="sm_90").data

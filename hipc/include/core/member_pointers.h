@@ -53,20 +53,19 @@ template <class T> constexpr bool points_to_member_function = false;
 template <class T, class C> constexpr bool points_to_member_function<T C::*> = std::is_function_v<T>;
 
 // The object that std::invoke applies a member of C to: the argument itself, or what that points to.
-template <class C, class Object> constexpr decltype(auto) object_of(Object &&object) {
-    if constexpr (__is_base_of(C, std::remove_cvref_t<Object>)) return static_cast<Object &&>(object);
-    else return *object;
-}
+template <class C, class Object, std::enable_if_t<__is_base_of(C, std::remove_cvref_t<Object>), int> = 0>
+constexpr Object &&object_of(Object &&object) { return static_cast<Object &&>(object); }
+template <class C, class Object, std::enable_if_t<!__is_base_of(C, std::remove_cvref_t<Object>), int> = 0>
+constexpr auto object_of(Object &&object) -> decltype(*object) { return *object; }
 
-template <class T, class C, class Object, class... Arguments>
-constexpr decltype(auto) invoke_member(T C::*member, Object &&object, Arguments &&...arguments) {
-    auto &&target = object_of<C>(static_cast<Object &&>(object));
-    if constexpr (std::is_function_v<T>) {
-        return (static_cast<decltype(target)>(target).*member)(static_cast<Arguments &&>(arguments)...);
-    } else {
-        return static_cast<decltype(target)>(target).*member;
-    }
-}
+#define RETURNS(...) -> decltype(__VA_ARGS__) { return __VA_ARGS__; }
+template <class T, class C, class Object>
+constexpr auto invoke_member(T C::*member, Object &&object)
+    RETURNS(object_of<C>(static_cast<Object &&>(object)).*member)
+template <class T, class C, class Object, class... Arguments, std::enable_if_t<std::is_function_v<T>, int> = 0>
+constexpr auto invoke_member(T C::*member, Object &&object, Arguments &&...arguments)
+    RETURNS((object_of<C>(static_cast<Object &&>(object)).*member)(static_cast<Arguments &&>(arguments)...))
+#undef RETURNS
 
 }  // namespace __hipc
 

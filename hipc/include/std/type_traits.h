@@ -112,6 +112,11 @@ struct call_result<std::void_t<decltype(std::declval<F>()(std::declval<Arguments
     static constexpr bool valid = true;
     using type = decltype(std::declval<F>()(std::declval<Arguments>()...));
 };
+template <class F, class... Arguments>
+struct call_result<std::void_t<decltype(invoke_member(std::declval<F>(), std::declval<Arguments>()...))>, F, Arguments...> {
+    static constexpr bool valid = true;
+    using type = decltype(invoke_member(std::declval<F>(), std::declval<Arguments>()...));
+};
 
 }  // namespace __hipc
 

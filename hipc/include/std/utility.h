@@ -22,7 +22,9 @@ template <class T> constexpr T &&forward(remove_reference_t<T> &&value) noexcept
 template <class T> constexpr const T &as_const(T &value) { return value; }
 template <class T> constexpr T *addressof(T &value) { return __builtin_addressof(value); }
 
-template <class T> constexpr void swap(T &left, T &right) {
+template <class T>
+constexpr void swap(T &left, T &right)
+    noexcept(is_nothrow_move_constructible_v<T> && is_nothrow_move_assignable_v<T>) {
     T held = static_cast<T &&>(left);
     left = static_cast<T &&>(right);
     right = static_cast<T &&>(held);

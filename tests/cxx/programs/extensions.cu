@@ -18,6 +18,7 @@ template <class T> __device__ void small(T) noexcept(sizeof(T) < 4);
 template <class T> __device__ void relay(T value) noexcept(noexcept(small(value)));
 struct Moves { __device__ Moves(); __device__ Moves(Moves &&) noexcept; __device__ Moves(const Moves &); };
 struct Holds { Moves moves; };
+struct Promises { Moves moves; Promises() noexcept = default; Promises(const Promises &) noexcept = default; };
 struct Ends { __device__ ~Ends() noexcept(false); };
 
 __device__ constexpr unsigned long long operator""_k(unsigned long long n) { return n * 1024; }
@@ -45,7 +46,8 @@ __global__ void test(long long *out, int one) {
     SEE(noexcept(relay('a'))); SEE(noexcept(relay(1))); SEE(noexcept(Box())); SEE(noexcept(Holds())); SEE(noexcept(Ends()));
     SEE(noexcept(Holds(std::move(std::declval<Holds &>()))));
     SEE(std::is_nothrow_move_constructible_v<Holds>); SEE(std::is_nothrow_copy_constructible_v<Holds>);
-    SEE(std::is_nothrow_move_assignable_v<Box>);
+    SEE(std::is_nothrow_move_assignable_v<Box>); SEE(noexcept(Promises())); SEE(noexcept(false && loud(1)));
+    SEE(std::is_nothrow_copy_constructible_v<Promises>); SEE(noexcept(std::swap(count, count)));
 
     SEE(3_k); SEE(0x1e_k); SEE(1.5_k); SEE(2e1_k); SEE(1'000_k); SEE("ab" "c"_length); SEE('a'_next);
     SEE(0x12_second); SEE(1234_sum);

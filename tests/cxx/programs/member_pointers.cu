@@ -46,5 +46,5 @@ __global__ void test(long long *out, int one) {
     SEE(has_sum<Point>(nullptr)); SEE(has_sum<Tag>(nullptr)); SEE(is_class<Tag>(0)); SEE(is_class<int>(0));
     SEE(std::is_class_v<Method>); SEE(std::is_scalar_v<Method>); SEE(std::is_member_function_pointer_v<Method>);
     SEE(std::is_member_object_pointer_v<decltype(member)>); SEE(std::invoke(member, q));
-    SEE((&Point::unbound)());
+    SEE((&Point::unbound)()); SEE(std::is_invocable_v<Method, Point *, int>); SEE(std::is_invocable_v<Method, Point>);
 }

@@ -36,4 +36,6 @@ __global__ void test(long long *out, int one) {
     Point points[] = {{1, 2}, {3, 4}};
     for (auto &[px, py] : points) px += py;
     if (auto [px, py] = points[one]; px > py) SEE(px);
+    int both[2] = {one, 5};
+    auto const &[east, west] = both; SEE(east); SEE(west);
 }

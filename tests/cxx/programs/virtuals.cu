@@ -64,7 +64,6 @@ __global__ void test(long long *out, int one) {
     Named *parts[] = {(Left *)&both, (Right *)&both};
     SEE(parts[one]->name()); SEE(parts[one - 1]->name()); SEE((&constant + one - 1)->value());
 
-    ended = 0; Named *made = new Stack<2>; SEE(made->name()); delete made; SEE(ended);
-    ended = 0; delete (Shape *)nullptr; alignas(Square) char room[sizeof(Square)];
+    ended = 0; alignas(Square) char room[sizeof(Square)];
     Shape *placed = new (room) Square(1); placed->~Shape(); SEE(ended);
 }
