@@ -114,6 +114,8 @@ class ShadowBuilder(Builder):
                 return shadows[0]
             case ir.Convert(kind="trunc" | "zext" | "sext") if shadows[0]:
                 found: Shadow | None = shadows[0]._replace(mask=self.resize(shadows[0].mask, type, instruction.kind))
+            case ir.Offset():
+                found = self.union(shadows[0], self.whole(type, shadows[1]))
             case ir.Binary():
                 found = self.of_binary(instruction.operator, operands, *shadows)
             case ir.Compare(predicate="eq" | "ne") if operands[0].type != "ptr":

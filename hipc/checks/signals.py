@@ -16,7 +16,7 @@ from collections import defaultdict
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, postorder
-from hipc.analysis.loops import find_loops
+from hipc.analysis.loops import Loop, find_loops
 from hipc.analysis.spinning import find_spins
 from hipc.analysis.storage import Storage
 from hipc.simt.instructions import is_collective, is_primitive, is_pure, spelling
@@ -42,15 +42,39 @@ class Signals:
         self.dominators = Dominators(function.blocks[0], lambda block: block.successors) if self.atomics else None
         volatile = [each for each in self.blocks if isinstance(each, ir.Access) and each.volatile]
         waits = [spin.loop.header for spin in find_spins(function, storage)] if volatile else []
+        for read in (each for each in volatile if isinstance(each, ir.Load)):
+            waits += self._loops_ended_by(read)
         first_wait = min(map(self._start_of_outermost_loop, waits), default=len(self.blocks))
         self.found: set[ir.Instruction] = {each for each in volatile if self.positions[each] >= first_wait}
-        self.found.update(each for each in volatile if isinstance(each, ir.Load) and self._branches_on(each))
+        self.found.update(filter(self._tests_flag, volatile))
         if self.atomics:
             self.found.update(filter(self._precedes_atomic, instructions(function.blocks)))
 
     def _start_of_outermost_loop(self, block: ir.Block) -> int:
         headers = [block, *(loop.header for loop in self.loops if block in loop.blocks)]
         return min(self.positions[header.instructions[0]] for header in headers)
+
+    def _loops_ended_by(self, read: ir.Instruction) -> list[ir.Block]:
+        """The headers of those around it that it can lead out of. Such a loop waits, if only for a time."""
+        loops = [loop for loop in self.loops if self.blocks[read] in loop.blocks]
+        uses = postorder(self.users[read], self._onward) if loops else []
+        forks = [self.blocks[each] for each in uses if isinstance(each, ir.Branch | ir.Switch)]
+        return [loop.header for loop in loops if any(self._can_leave(fork, loop) for fork in forks)]
+
+    @staticmethod
+    def _can_leave(fork: ir.Block, loop: Loop) -> bool:
+        """Whether it is in the loop, and one of its sides goes out or begins a block that does, as `break` is."""
+        sides = [side for side in fork.successors if len(side.successors) < 2]
+        targets = [*fork.successors, *(target for side in sides for target in side.successors)]
+        returns = any(not side.successors for side in sides)
+        return fork in loop.blocks and (returns or any(target not in loop.blocks for target in targets))
+
+    def _tests_flag(self, read: ir.Instruction) -> bool:
+        """A flag has a fixed place, unlike the element that each thread picks from an array."""
+        address = read.operands[0]
+        while isinstance(address, ir.Offset) and isinstance(address.operands[1], ir.Constant):
+            address = address.operands[0]
+        return isinstance(read, ir.Load) and not isinstance(address, ir.Offset) and bool(self._branches_on(read))
 
     def _precedes_atomic(self, read: ir.Instruction) -> bool:
         if not isinstance(read, ir.Load | ir.Copy):

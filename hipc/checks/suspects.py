@@ -101,11 +101,10 @@ class Suspects:
             self._flow(instruction.address, instruction)
         elif isinstance(instruction, ir.Load) or is_atomic(instruction):
             self._read(operands[0], instruction)
-            if call:
-                self._flow(operands[0], instruction)
+            self._flow(operands[0], instruction)
         elif isinstance(instruction, ir.Store):
             self._flow(operands[1], self._written(operands[0]))
-            if call and operands[1].type != "ptr":
+            if call:
                 self._flow(call, self._written(operands[0]))
         elif isinstance(instruction, ir.Copy) or is_primitive(instruction, "copy_bytes", "move_bytes"):
             self._read(operands[1], self._written(operands[0]))
@@ -120,7 +119,7 @@ class Suspects:
         elif isinstance(instruction, ir.Return):
             for result in operands:
                 self._flow(result, function)
-                if result.type != "ptr":
+                if call:
                     self._flow(call, function)
         elif isinstance(instruction, ir.Terminator):
             if call and operands:

@@ -22,15 +22,16 @@ from hipc.analysis.flow import instructions
 from hipc.analysis.storage import Storage
 from hipc.checks.builder import constant
 from hipc.checks.instrument import Check, Tag, Untag
-from hipc.checks.origins import LOST
 from hipc.checks.shadow_memory import Causes, Misuse, Offer, Planes, Receive, ShadowMemory
 from hipc.checks.shadows import Shadow, ShadowBuilder, mask_type, ones
 from hipc.checks.suspects import Suspects, is_library_table, library_call
 from hipc.ir import verifier
 from hipc.irbuild.unset import kept_bits
-from hipc.simt.instructions import has_body, is_atomic, is_collective, is_primitive, is_shuffle
+from hipc.simt.instructions import DIVISIONS, has_body, is_atomic, is_collective, is_primitive, is_shuffle
 
 STORED = "stored to global memory"
+# The mask of a good pointer that the library chose in doubt, as `std::max` does. What it leads to is undefined.
+DOUBTFUL_POINTER = 1 << 63
 RESULT_MASK_SIZE = 16  # a call's result has its mask and then its cause in a slot of the caller's
 
 
@@ -105,8 +106,9 @@ class _Tracker:
             self.doubts[call] = self.memory.add_slot(4)
             code.store(self.doubts[call], constant("i32", 0))
         if isinstance(instruction, Check):
-            if not (call and is_library_table(instruction.origin)):
-                self.require_defined(instruction.address, "used as an address")
+            if (address := self.shadow(instruction.address)) and not (call and is_library_table(instruction.origin)):
+                is_wild = code.compare("ne", code.binary("and", address.mask, ~DOUBTFUL_POINTER), 0)
+                code.add(Misuse("void", [is_wild, address.cause], code.where, "used as an address"))
             self.require_defined(instruction.size, "used as a size")
             self.shadows[instruction] = self.shadow(instruction.address)
             self.checks.append(instruction)
@@ -123,9 +125,19 @@ class _Tracker:
                 self.require_defined(operand, "printed")
             code.add(instruction)
         else:
+            if isinstance(instruction, ir.Binary) and instruction.operator in DIVISIONS:
+                self.spare_divisor(instruction)
             code.add(instruction)
             if instruction.type != "void" and instruction in self.suspects:
                 self.shadows[instruction] = self.of_result(instruction)
+
+    def spare_divisor(self, division: ir.Binary) -> None:
+        """An undefined divisor makes the quotient undefined. That it happens to be zero here is no fault."""
+        dividend, divisor = division.operands
+        if shadow := self.shadow(divisor):
+            spared = self.code.select(self.code.is_undefined(shadow), constant(divisor.type, 1), divisor)
+            self.shadows[spared] = shadow
+            division.operands = [dividend, spared]
 
     def of_result(self, instruction: ir.Instruction) -> Shadow | None:
         shadows = [self.shadow(operand) for operand in instruction.operands]
@@ -140,12 +152,14 @@ class _Tracker:
             self.code.add(Misuse("void", [self.code.is_undefined(shadow), shadow.cause], self.code.where, use))
 
     def with_doubt(self, value: ir.Value, call: object) -> Shadow | None:
-        """Pointers are left alone, since `std::max` chooses between two by a branch."""
         code, shadow = self.code, self.shadow(value)
-        if call not in self.doubts or value.type == "ptr":
+        if call not in self.doubts:
             return shadow
         doubt = code.load("i32", self.doubts[call])
-        return code.union(shadow, code.whole(value.type, Shadow(doubt, doubt)))
+        if value.type != "ptr":
+            return code.union(shadow, code.whole(value.type, Shadow(doubt, doubt)))
+        mask = code.select(code.compare("ne", doubt, 0), constant("i64", DOUBTFUL_POINTER), 0)
+        return code.union(shadow, Shadow(mask, doubt))
 
     # Control
 
@@ -228,9 +242,8 @@ class _Tracker:
         if isinstance(access, ir.Load):
             code.add(access)
             if access in self.suspects:
-                index = self.shadow(operands[0]) if call and self.suspects.origin(operands[0]) is not LOST else None
                 loaded = memory.load(target, access.type)
-                self.shadows[access] = code.union(loaded, code.whole(access.type, index))
+                self.shadows[access] = code.union(loaded, code.whole(access.type, self.shadow(operands[0])))
             return
         if isinstance(access, ir.Store):
             self.store(target, stored, operands[1].type)

@@ -97,9 +97,9 @@ def _events(
 
 
 def _unset_read(events: Mapping[ir.Block, list[Event]], part: range) -> ir.Instruction | None:
-    """Follow each path from the declaration to its first read of these bytes, noting whether it has written them.
+    """Follow each path from the declaration, noting at each read of these bytes whether it has written them.
 
-    Going no further than that is what finds `sum += x` in a loop, where only the first read is of nothing.
+    A path ends at a read of nothing. That is what finds `sum += x` in a loop, where only the first read is one.
     """
     reads: dict[ir.Instruction, set[bool]] = defaultdict(set)
     start = next((block for block, own in events.items() if any(kind == "declare" for kind, _, _ in own)), None)
@@ -114,7 +114,8 @@ def _unset_read(events: Mapping[ir.Block, list[Event]], part: range) -> ir.Instr
                 is_written = True
             elif kind == "read" and touched == part:
                 reads[instruction].add(is_written)
-                break
+                if not is_written:
+                    break
         else:
             fresh = [state for target in block.successors if (state := (target, is_written)) not in seen]
             seen.update(fresh)

@@ -61,7 +61,7 @@ KERNEL(discarded) {
     __shared__ int tile[64];
     if (T < 32) tile[T] = 0;
     __syncthreads();
-    int value = tile[T], keep = T < 32 ? -1 : 0, extra = value + 1;
+    int value = tile[T], keep = T < 32 ? -1 : 0, extra = 7 / (value + keep);
     out[I] = in[I] + (T < 32 ? value : 0) + (value & keep) + ((value | ~keep) & keep) + value * (T < 32) + (extra & 0);
 }
 
@@ -141,6 +141,19 @@ KERNEL(flag_and_data) {
     } else {
         out[I] = in[I];
     }
+}
+
+KERNEL(wait_with_a_limit) {
+    __shared__ volatile int ready[2];
+    if (T < 2) ready[T] = 0;
+    __syncthreads();
+    if (T == 0) ready[1] = 7;
+    int seen = 7;
+    for (int tries = 0; T == 32 && tries < 100000; tries++) {
+        seen = ready[T / 32];
+        if (seen) break;
+    }
+    out[I] = in[I] + seen - 7;
 }
 
 __device__ volatile int found;

@@ -49,6 +49,7 @@ def test_a_read_that_is_certainly_unset_is_warned_of(body):
     [
         "int x; if (n) x = 1; *out = __shfl(x, 0);",
         "int x; for (int i = 0; i < n; i++) { if (i) out[i] = x; x = i; }",
+        "int x; while (n--) { x = out[n]; if (x) break; } *out = x;",
         "int x; set(x); *out = x;",
         "int x; int* p = &x; *p = 1; *out = x;",
         "int x; auto f = [&] { x = 1; }; f(); *out = x;",

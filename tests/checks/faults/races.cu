@@ -161,6 +161,13 @@ KERNEL(volatile_between_warps) {
     out[I] = cells[threadIdx.x % 32];  // race: another thread's volatile write
 }
 
+KERNEL(branch_on_volatile_data) {
+    __shared__ volatile int cells[64];
+    cells[threadIdx.x] = in[I];
+    if (MENDED) __syncthreads();
+    if (cells[threadIdx.x % 32] > 3) out[I] = 1;  // race: another thread's volatile write
+}
+
 KERNEL(volatile_between_blocks) {
     ((volatile int*)out)[MENDED ? I : threadIdx.x] = I;  // race: block (0, 0, 0)
 }

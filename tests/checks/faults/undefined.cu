@@ -143,3 +143,10 @@ KERNEL(reduction_in_step) {
         for (int distance = 16; distance; distance /= 2) cells[t] += cells[t + distance];
     if (t == 0) out[I] = cells[0];  // uninitialized: 'cells'
 }
+
+KERNEL(chosen_by_reference) {
+    float most;
+    if (MENDED || in[I] < 5) most = 0;
+    most = std::max(most, in[I] + 1.0f);
+    out[I] = most;  // uninitialized: 'most'
+}
