@@ -21,7 +21,7 @@ _AMD_INSTRUCTION = re.compile(r"\s*(v|s|ds|buffer|global|flat|scratch)_\w+\b(?!\
 def is_amd(statement: tree.Assembly) -> bool:
     constraints = [constraint for constraint, _ in statement.outputs + statement.inputs]
     has_amd_registers = any(constraint in _AMD_REGISTERS for constraint in constraints)
-    return has_amd_registers or any(map(_AMD_INSTRUCTION.match, statement.text.splitlines()))
+    return has_amd_registers or bool(_AMD_INSTRUCTION.match(statement.text))
 
 
 def check(parser: Parser, where: Token, scope: Scope) -> list[tree.Statement]:
