@@ -129,9 +129,10 @@ def qualifier(name: syntax.Name, scope: Scope) -> Namespace | Type:
 
 def member(owner: Namespace | Type, name: str, where: Token, scope: Scope, types_only: bool = False) -> Symbol | None:
     if isinstance(owner, Namespace):
-        if owner.refusal:
+        entries = _in_namespace(owner, name, scope.horizon, set())
+        if owner.refusal and not entries:
             raise unsupported(where, owner.refusal)
-        return _merge(_in_namespace(owner, name, scope.horizon, set()), name, where, types_only)
+        return _merge(entries, name, where, types_only)
     if owner.dependent:
         return SymbolicMember(owner, name)
     if isinstance(owner, Enum):

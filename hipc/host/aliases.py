@@ -30,6 +30,10 @@ _ALIASES = {
     "cuda_runtime.h": f"{_CUDA_RUNTIME} {_DEVICE_ONLY}",
     "cuda_fp16.h": "cuda_fp16.hpp",
     "cuda_bf16.h": "cuda_bf16.hpp",
+    "hipc_random.h": "curand.h curand_kernel.h curand_normal.h curand_philox4x32_x.h curand_uniform.h",
+    "hipc_cuda_complex.h": "cuda/std/complex",
+    "hipc_cuda_span.h": "cuda/std/span",
+    f"{MACRO_FOLDER}/nv_target.h": "nv/target",
     "hipc_cub.h": " ".join(f"cub/{name}" for name in _CUB.split()),
     f"{MACRO_FOLDER}/math_constants.h": "math_constants.h",
     f"{MACRO_FOLDER}/hip_math_constants.h": "hip/hip_math_constants.h",
@@ -44,7 +48,8 @@ _HIP_ALIASES = {
 }
 # Under `cuda/std/`. A real libcu++ on the include path is preferred, because Thrust needs it.
 _STANDARD = """
-array cassert cfloat climits cmath cstddef cstdint cstdlib functional initializer_list limits type_traits utility"""
+array cassert cfloat climits cmath cstddef cstdint cstdlib functional initializer_list limits optional type_traits
+utility"""
 
 
 def write(folder: str) -> None:
@@ -55,10 +60,12 @@ def write(folder: str) -> None:
         for name in names.split():
             texts[f"hip/{name}"] = f"#include <hip/hip_runtime_api.h>\n#include <{header}>\n"
     texts["hipcub/hipcub.hpp"] = "#include <hip/hip_runtime.h>\n#include <hipc_cub.h>\nnamespace hipcub = cub;\n"
+    for name in ("hiprand.h", "hiprand_kernel.h"):
+        texts[name] = texts[f"hiprand/{name}"] = "#include <hip/hip_runtime_api.h>\n#include <hipc_random.h>\n"
     for name in _STANDARD.split():
         texts[f"cuda/std/{name}"] = f"#include <{name}>\n#include <hipc_cuda_std.h>\n"
     for name, text in texts.items():
-        if name.startswith("cuda/"):
+        if name.startswith(("cuda/", "nv/")):
             text = f"#if __has_include_next(<{name}>)\n#include_next <{name}>\n#else\n{text}#endif\n"
         os.makedirs(os.path.join(folder, os.path.dirname(name)), exist_ok=True)
         with open(os.path.join(folder, name), "w") as file:

@@ -10,7 +10,7 @@ _LACKING = {
     "cuBLAS": "cublas",
     "cuDNN": "cudnn",
     "cuFFT": "cufft",
-    "cuRAND": "curand",
+    "this part of cuRAND": "curand_(?!kernel|normal|philox|uniform)",
     "cuSOLVER": "cusolver",
     "cuSPARSE": "cusparse",
     "cuTENSOR": "cutensor",
@@ -24,7 +24,7 @@ _LACKING = {
     "interoperation with graphics": r"cuda_\w+_interop|cuda(GL|EGL|D3D)|hip/hip_gl_interop",
     "hipBLAS": "hipblas|rocblas",
     "hipFFT": "hipfft|rocfft",
-    "hipRAND": "hiprand|rocrand",
+    "this part of hipRAND": "(hiprand/)?hiprand_mtgp|rocrand",
     "hipSOLVER": "hipsolver|rocsolver",
     "hipSPARSE": "hipsparse|rocsparse",
     "hipRTC": "(hip/)?hiprtc",
@@ -34,7 +34,9 @@ _LACKING = {
     "HSA": "hsa[/-]",
 }
 # hipc's own runtime and headers take the place of these.
-REPLACED = frozenset({"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt", "amdhip64"})
+REPLACED = frozenset(
+    {"cuda", "cudart", "cudart_static", "cudadevrt", "culibos", "nvToolsExt", "amdhip64", "curand", "hiprand"}
+)
 
 
 def refusal(name: str) -> str | None:

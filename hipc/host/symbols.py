@@ -9,7 +9,9 @@ from functools import cache
 from hipc.base.source import decode, encode
 
 # What the source does not spell, such as the inline namespaces of Thrust and libcu++.
-_UNSPOKEN = re.compile(r"\(anonymous namespace\)::|\[abi:\w+\]| restrict\b|THRUST_\w+_NS::|(?<=std::)__4::")
+_UNSPOKEN = re.compile(
+    r"\(anonymous namespace\)::|\[abi:\w+\]| restrict\b|THRUST_\w+_NS::|(?<=std::)__4::|__hipc_(?=std::)"
+)
 
 
 @cache

@@ -145,6 +145,7 @@ PRIMITIVES = {
         *_rows("load_read_only load_streaming", "T", "T* address", "with_operands", "read"),
         *_rows("store_streaming", "void", "T* address, T value", "by_thread", "write"),
         *_arithmetic("shared_pointer", "ptr", "u32 address"),  # from an address in AMD's shared memory
+        *_arithmetic("is_shared is_private", "bool", "u64 address"),  # on the CPU
         *_rows("copy_bytes move_bytes", "void", "ptr destination, ptr source, u64 size", "by_thread", "write"),
         *_rows("fill_bytes", "void", "ptr destination, i32 byte, u64 size", "by_thread", "write"),
         *_rows("note_copy", "void", "i32 event!, u64 value, u64 size", "by_thread", "note"),  # see checks/copies.cu

@@ -409,6 +409,8 @@ def spell(argument: Argument, declarator: str = "", by_position: bool = False) -
             name = f"${argument.level}.{argument.position}" if by_position and argument is not AUTO else argument.name
         case Specialization():
             name = inner(argument.template) + listed(argument.arguments)
+            if by_position and not isinstance(argument.template, Type):
+                name = argument.template.scope.home.prefix + name  # two namespaces may each have a template so named
         case SymbolicMember():
             name = f"{inner(argument.owner)}::{argument.name}{listed(argument.arguments)}"
         case SymbolicExpression():

@@ -73,6 +73,7 @@ _MACRO_FILES = {
         "cuda_fp16.h": "cuda_fp16.h cublas_v2.h",
         "cuda_bf16.h": "cuda_bf16.h mma.h",
         "cccl.h": "cuda/ cooperative_groups.h cooperative_groups/",
+        "nv_target.h": "nv/",
         "thrust.h": "thrust/",
         "cub.h": "cub/",
         "cuda_fp8.h": "cuda_fp8.h cuda_fp6.h cuda_fp4.h",

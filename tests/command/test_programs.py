@@ -75,7 +75,8 @@ def need(*tools):
 
 
 @pytest.mark.parametrize(
-    "name", ["launches.cu", "templates.cu", "lambdas.cu", "variables.cu", "cub_algorithms.cu", "dialect.hip"]
+    "name",
+    ["launches.cu", "templates.cu", "lambdas.cu", "variables.cu", "library.cu", "cub_algorithms.cu", "dialect.hip"],
 )
 def test_a_program_passes_its_own_checks(hipc, name):
     assert hipc(f"run {PROGRAMS / name} -Wall -Wextra -Werror -O2") == "passed\n"

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.oracles import gxx
+from tests.oracles import gxx, ptxas
 
+CCCL = ptxas.WHEELS / "include/cccl"
 PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*.cu"))
 TESTED = {
     name + suffix
@@ -21,7 +22,12 @@ pytestmark = pytest.mark.skipif(not gxx.available(), reason="g++ is not installe
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
 def test_program_agrees_with_libstdcxx(path, cpu):
     source = path.read_text()
-    expected = gxx.observe(source, ("-std=c++23",))  # for <bit>
+    options = ("-std=c++23",)  # for <bit>
+    if "<thrust/" in source:
+        if not CCCL.is_dir():
+            pytest.skip("Thrust is not installed")
+        options = (f"-I{CCCL}", f"-I{CCCL.parent}", "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP")
+    expected = gxx.observe(source, options)
     assert expected
     if difference := gxx.first_difference(source, path.name, gxx.observe_on(cpu, source, path.name), expected):
         pytest.fail(difference, pytrace=False)

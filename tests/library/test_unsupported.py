@@ -7,8 +7,7 @@ import pytest
 import hipc
 
 SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
-GENERATORS = ("", "XORWOW", "MRG32k3a", "Mtgp32", "Philox4_32_10", "Sobol32", "Sobol64")
-GENERATORS += ("ScrambledSobol32", "ScrambledSobol64")
+GENERATORS = ("MRG32k3a", "Mtgp32", "Sobol32", "Sobol64", "ScrambledSobol32", "ScrambledSobol64")
 CALLS = ("Malloc", "Free", "MemcpyAsync", "MemsetAsync", "DeviceSynchronize", "GetDevice", "GetLastError")
 CALLS += ("PeekAtLastError", "GetErrorString", "StreamCreateWithFlags", "StreamDestroy", "StreamWaitEvent")
 CALLS += ("EventCreateWithFlags", "EventRecord", "EventDestroy", "GraphLaunch")
@@ -16,6 +15,7 @@ CUDA_CALLS = ("LaunchDevice", "GetParameterBuffer", "GetCurrentGraphExec", "Grap
 FLAGS = ("StreamDefault", "StreamNonBlocking", "StreamPerThread", "EventDisableTiming")
 FLAGS += ("MemcpyDeviceToDevice", "MemcpyDefault")
 STREAMS = ("TailLaunch", "FireAndForget", "GraphTailLaunch", "GraphFireAndForget")
+WIDE_FLOATS = ("double", "float", "halfraw", "bfloat16raw")
 VENDORS = ("cuda", "hip")
 GROUP_CALLS = ("invoke_one_broadcast", "reduce_store_async", "reduce_update_async")
 GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
@@ -24,7 +24,7 @@ GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
 def random_numbers(prefix):
     states = [f"{prefix}State{name}{suffix} state" for name in GENERATORS for suffix in ("", "_t")]
     directions = [f"{prefix}DirectionVectors{bits}_t v" for bits in (32, 64)]
-    return [f"{prefix}(p)", f"{prefix}4(p)", f"{prefix}_uniform(p)", *states, *directions]
+    return [f"{prefix}_poisson(p, 1)", *states, *directions]
 
 
 REFUSED = {
@@ -44,11 +44,11 @@ REFUSED = {
     ],
     "this form of MFMA": ["__builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(p)"],
     "this form of WMMA": ["__builtin_amdgcn_wmma_f32_16x16x32_f16(p)"],
-    "Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
+    "this part of Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
     "CUTLASS": ["cutlass::half_t h", "cute::copy(p, p)"],
     "rocPRIM": ["rocprim::lane_id()"],
-    "cuRAND": random_numbers("curand"),
-    "hipRAND": random_numbers("hiprand"),
+    "this part of cuRAND": random_numbers("curand"),
+    "this part of hipRAND": random_numbers("hiprand"),
     "rocRAND": ["rocrand(p)", "rocrand_uniform(p)"],
     "the device heap": ["p = (int *)malloc(4)", "free(p)", "__nv_aligned_device_malloc(4, 4)"],
     "4-bit and 6-bit floats": [
@@ -60,6 +60,7 @@ REFUSED = {
             "fp{}x2_e2m1 x",
             "fp{}x4_e2m1 x",
             "cvt_fp{}_to_halfraw(0)",
+            *(f"cvt_{wide}{pair}(0)" for wide in WIDE_FLOATS for pair in ("_to_fp{}", "2_to_fp{}x2")),
             "cvt_fp{}x2_to_halfraw2(0)",
         )
     ],
@@ -68,6 +69,13 @@ REFUSED = {
     "a cuda::barrier with a completion": ["((cuda::barrier<cuda::thread_scope_block, int>*)p)->arrive_and_wait()"],
     "thread block clusters": [
         *(f"__cluster{name}()" for name in ("Dim", "Idx", "RelativeBlockIdx", "RelativeBlockRank", "SizeInBlocks")),
+        *(
+            "__isCtaShared(p)",
+            "__isClusterShared(p)",
+            "__threadfence_cluster(p)",
+            "__clusterDimIsSpecified(p)",
+            "__clusterGridDimInClusters(p)",
+        ),
         *("__cluster_barrier_wait()", "cooperative_groups::cluster_group g", "cooperative_groups::this_cluster()"),
     ],
     "groups that span several devices": [
@@ -75,9 +83,20 @@ REFUSED = {
     ],
     **{f"cooperative_groups::{name}": [f"cooperative_groups::{name}(p)"] for name in GROUP_CALLS},
     "cub::BlockRadixRank": ["__shared__ hipcub::BlockRadixRank<32, 4, false>::TempStorage x"],
+    "performance counters": ["__prof_trigger(p)", "__pm0(p)", "__pm1(p)", "__pm2(p)", "__pm3(p)"],
+    "breakpoints": ["__brkpt(p)"],
+    "128-bit floats": ["__nv_fp128_x(p)"],
+    "packed float arithmetic": ["__ffma2_x(p)", "__fadd2_x(p)", "__fmul2_x(p)"],
+    "access properties": ["__nv_associate_access_property(p)"],
+    "the address space of a kernel's arguments": [
+        "__isGridConstant(p)",
+        "__cvta_generic_to_grid_constant(p)",
+        "__cvta_grid_constant_to_generic(p)",
+    ],
+    "barriers that are numbered by a call": ["__barrier_sync(p)", "__barrier_sync_count(p)", "__named_sync(p)"],
+    "HCC's packed arithmetic": ["__hip_hc_x(p)"],
     "tensor maps": ["CUtensorMap map"],
-    "cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
-    "std::complex": ["std::complex<float> z"],
+    "this part of cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
     **{f"cuda::{name}": [f"cuda::{name}<0> x"] for name in ("latch", "counting_semaphore", "binary_semaphore")},
     "cuda::annotated_ptr": ["cuda::annotated_ptr<int, int> x"],
     "device-side launches": [
@@ -101,7 +120,7 @@ def test_a_use_names_the_feature(feature):
 def test_a_use_that_no_kernel_reaches_is_harmless():
     source = """
     using namespace nvcuda;
-    __device__ float unused(curandState *state) { return curand_uniform(state); }
+    __device__ float unused(curandStateSobol32 *state) { return curand_uniform(state); }
     __global__ void k(int *p) { int texture = 1, free = 2; *p = texture + free; }
     int main() { int *p = (int *)malloc(4); cudaMalloc(&p, 4); thrust::device_vector<int> v(4); k<<<1, 1>>>(p); }
     """

@@ -3,6 +3,26 @@
 
 clock_t clock() { return __hipc_clock(); }
 long long clock64() { return __hipc_clock(); }
+long long __clock() { return __hipc_clock(); }
+long long __clock64() { return __hipc_clock(); }
+
+namespace __hipc {
+unsigned long long steady_counter() asm("llvm.readsteadycounter");
+}
+
+// A clock whose rate does not change, as the CPU's own does not.
+long long wall_clock64() {
+    if constexpr (__hipc_nvidia) return cuda::ptx::get_sreg_globaltimer();
+    else if constexpr (__hipc_amd) return __hipc::steady_counter();
+    else if constexpr (__hipc_spirv) __hipc_unsupported("wall_clock64 on SPIR-V");
+    else return __hipc_clock();
+}
+
+unsigned __smid() {
+    if constexpr (__hipc_nvidia) return cuda::ptx::get_sreg_smid();
+    else __hipc_unsupported("__smid on this target");
+}
+
 void __nanosleep(unsigned nanoseconds) { __hipc_sleep(nanoseconds); }
 
 void __trap() { __hipc_trap(); }

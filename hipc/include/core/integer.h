@@ -261,3 +261,19 @@ PACKED_FAMILY(4, int8_t, uint8_t, 0x80808080u)
 
 PACKED_DYNAMIC(min, __hipc_minimum)
 PACKED_DYNAMIC(max, __hipc_maximum)
+
+// These also say whether the first operand was picked, which it is in a tie.
+#define PACKED_PICK(which, op, sign, T, Half)                                              \
+    T __vib##which##_##sign##32(T a, T b, bool* picked) {                                  \
+        *picked = a op b;                                                                  \
+        return a op b ? a : b;                                                             \
+    }                                                                                      \
+    unsigned __vib##which##_##sign##16x2(unsigned a, unsigned b, bool* high, bool* low) {  \
+        *high = Half(a >> 16) op Half(b >> 16);                                            \
+        *low = Half(a) op Half(b);                                                         \
+        return __v##which##sign##2(a, b);                                                  \
+    }
+PACKED_PICK(min, <=, s, int, int16_t)
+PACKED_PICK(min, <=, u, unsigned, uint16_t)
+PACKED_PICK(max, >=, s, int, int16_t)
+PACKED_PICK(max, >=, u, unsigned, uint16_t)

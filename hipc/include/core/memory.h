@@ -47,6 +47,8 @@ bool nvvm_is_global(const void* address) asm("llvm.nvvm.isspacep.global");
 bool nvvm_is_shared(const void* address) asm("llvm.nvvm.isspacep.shared");
 bool nvvm_is_const(const void* address) asm("llvm.nvvm.isspacep.const");
 bool nvvm_is_local(const void* address) asm("llvm.nvvm.isspacep.local");
+bool amdgcn_is_shared(const void* address) asm("llvm.amdgcn.is.shared");
+bool amdgcn_is_private(const void* address) asm("llvm.amdgcn.is.private");
 
 }  // namespace __hipc
 
@@ -166,11 +168,27 @@ void* shared_pointer(unsigned address) {
 }  // namespace __hipc
 
 #define NO_ADDRESS_SPACE __hipc_unsupported("NVIDIA's address spaces on this target")
-#define ADDRESS_SPACE(name, Name, ptx, portable_to, portable_from)                                      \
-    unsigned __is##Name(const void* address) {                                                          \
-        if constexpr (__hipc_nvidia) return __hipc::nvvm_is_##ptx(address);                             \
-        else NO_ADDRESS_SPACE;                                                                          \
-    }                                                                                                   \
+#define ADDRESS_TEST(Name, ptx, space)                                            \
+    unsigned __is##Name(const void* address) {                                    \
+        if constexpr (__hipc_nvidia) return __hipc::nvvm_is_##ptx(address);       \
+        else if constexpr (__hipc_amd) return __hipc::amdgcn_is_##space(address); \
+        else if constexpr (__hipc_spirv) NO_ADDRESS_SPACE;                        \
+        else return __hipc_is_##space(size_t(address));                           \
+    }
+ADDRESS_TEST(Shared, shared, shared)
+ADDRESS_TEST(Local, local, private)
+
+// Only NVIDIA keeps constant memory apart from global memory.
+unsigned __isGlobal(const void* address) {
+    if constexpr (__hipc_nvidia) return __hipc::nvvm_is_global(address);
+    else return !__isShared(address) && !__isLocal(address);
+}
+unsigned __isConstant(const void* address) {
+    if constexpr (__hipc_nvidia) return __hipc::nvvm_is_const(address);
+    else NO_ADDRESS_SPACE;
+}
+
+#define ADDRESS_SPACE(name, ptx, portable_to, portable_from)                                            \
     size_t __cvta_generic_to_##name(const void* address) {                                              \
         size_t result;                                                                                  \
         if constexpr (__hipc_nvidia) asm("cvta.to." #ptx ".u64 %0, %1;" : "=l"(result) : "l"(address)); \
@@ -184,7 +202,7 @@ void* shared_pointer(unsigned address) {
         return result;                                                                                  \
     }
 
-ADDRESS_SPACE(global, Global, global, result = size_t(address), result = (void*)address)
-ADDRESS_SPACE(shared, Shared, shared, result = unsigned(size_t(address)), result = __hipc::shared_pointer(address))
-ADDRESS_SPACE(constant, Constant, const, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)
-ADDRESS_SPACE(local, Local, local, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)
+ADDRESS_SPACE(global, global, result = size_t(address), result = (void*)address)
+ADDRESS_SPACE(shared, shared, result = unsigned(size_t(address)), result = __hipc::shared_pointer(address))
+ADDRESS_SPACE(constant, const, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)
+ADDRESS_SPACE(local, local, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)

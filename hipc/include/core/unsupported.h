@@ -1,6 +1,7 @@
 // What hipc refuses by name, and the host runtime's handles, which are harmless where a kernel only carries them.
 //
-// A refused name that ends in an underscore stands for every undeclared name that begins with it.
+// A refused name that ends in an underscore stands for every undeclared name that begins with it. A refused namespace
+// refuses the names that it does not declare.
 #pragma once
 
 #define REFUSE(feature, name) [[hipc::unsupported(feature)]] void name();
@@ -24,11 +25,11 @@ REFUSE_TYPE("textures", texture)
 REFUSE_TYPE("surfaces", surface)
 
 // An argument is looked up before the function that it is passed to, so these need refusals of their own.
-#define REFUSE_MODES(vendor)                              \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeZero)    \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeClamp)   \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeTrap)    \
-    REFUSE_VALUE("textures", vendor##ReadModeElementType) \
+#define REFUSE_MODES(vendor)                                  \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeZero)        \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeClamp)       \
+    REFUSE_VALUE("surfaces", vendor##BoundaryModeTrap)        \
+    REFUSE_VALUE("textures", vendor##ReadModeElementType)     \
     REFUSE_VALUE("textures", vendor##ReadModeNormalizedFloat)
 REFUSE_MODES(cuda)
 REFUSE_MODES(hip)
@@ -39,39 +40,41 @@ REFUSE("matrix instructions (sparse)", __builtin_amdgcn_swmmac_)
 REFUSE("this form of MFMA", __builtin_amdgcn_mfma_)
 REFUSE("matrix instructions (sparse)", __builtin_amdgcn_smfmac_)
 
-REFUSE_NAMESPACE("Thrust", thrust)
+REFUSE_NAMESPACE("this part of Thrust", thrust)
 REFUSE_NAMESPACE("CUTLASS", cutlass)
 REFUSE_NAMESPACE("CUTLASS", cute)
 REFUSE_NAMESPACE("rocPRIM", rocprim)
 
 #define REFUSE_GENERATOR(feature, name) REFUSE_TYPE(feature, name) REFUSE_TYPE(feature, name##_t)
 #define REFUSE_RANDOM(feature, prefix)                       \
-    REFUSE(feature, prefix)                                  \
-    REFUSE(feature, prefix##4)                               \
     REFUSE(feature, prefix##_)                               \
-    REFUSE_GENERATOR(feature, prefix##State)                 \
-    REFUSE_GENERATOR(feature, prefix##StateXORWOW)           \
     REFUSE_GENERATOR(feature, prefix##StateMRG32k3a)         \
     REFUSE_GENERATOR(feature, prefix##StateMtgp32)           \
-    REFUSE_GENERATOR(feature, prefix##StatePhilox4_32_10)    \
     REFUSE_GENERATOR(feature, prefix##StateSobol32)          \
     REFUSE_GENERATOR(feature, prefix##StateSobol64)          \
     REFUSE_GENERATOR(feature, prefix##StateScrambledSobol32) \
     REFUSE_GENERATOR(feature, prefix##StateScrambledSobol64) \
     REFUSE_TYPE(feature, prefix##DirectionVectors32_t)       \
     REFUSE_TYPE(feature, prefix##DirectionVectors64_t)
-REFUSE_RANDOM("cuRAND", curand)
-REFUSE_RANDOM("hipRAND", hiprand)
+REFUSE_RANDOM("this part of cuRAND", curand)
+REFUSE_RANDOM("this part of hipRAND", hiprand)
 REFUSE("rocRAND", rocrand)
 REFUSE("rocRAND", rocrand_)
 
 REFUSE("aligned allocation on the device heap", __nv_aligned_device_malloc)
 
-#define REFUSE_SMALL_FLOATS(vendor, bits)                         \
-    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##_)   \
-    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x2_) \
-    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x4_) \
-    REFUSE("4-bit and 6-bit floats", vendor##_cvt_fp##bits##_)    \
+#define REFUSE_TO_SMALL_FLOATS(vendor, bits, one, two)                     \
+    REFUSE("4-bit and 6-bit floats", vendor##_cvt_##one##_to_fp##bits)     \
+    REFUSE("4-bit and 6-bit floats", vendor##_cvt_##two##_to_fp##bits##x2)
+#define REFUSE_SMALL_FLOATS(vendor, bits)                           \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##_)     \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x2_)   \
+    REFUSE_TYPE("4-bit and 6-bit floats", vendor##_fp##bits##x4_)   \
+    REFUSE("4-bit and 6-bit floats", vendor##_cvt_fp##bits##_)      \
+    REFUSE_TO_SMALL_FLOATS(vendor, bits, double, double2)           \
+    REFUSE_TO_SMALL_FLOATS(vendor, bits, float, float2)             \
+    REFUSE_TO_SMALL_FLOATS(vendor, bits, halfraw, halfraw2)         \
+    REFUSE_TO_SMALL_FLOATS(vendor, bits, bfloat16raw, bfloat16raw2) \
     REFUSE("4-bit and 6-bit floats", vendor##_cvt_fp##bits##x2_)
 REFUSE_SMALL_FLOATS(__nv, 4)
 REFUSE_SMALL_FLOATS(__nv, 6)
@@ -89,17 +92,36 @@ REFUSE_CLUSTER(RelativeBlockIdx)
 REFUSE_CLUSTER(RelativeBlockRank)
 REFUSE_CLUSTER(SizeInBlocks)
 
+REFUSE("performance counters", __prof_trigger)
+REFUSE("performance counters", __pm0)
+REFUSE("performance counters", __pm1)
+REFUSE("performance counters", __pm2)
+REFUSE("performance counters", __pm3)
+REFUSE("breakpoints", __brkpt)
+REFUSE("128-bit floats", __nv_fp128_)
+REFUSE("packed float arithmetic", __ffma2_)
+REFUSE("packed float arithmetic", __fadd2_)
+REFUSE("packed float arithmetic", __fmul2_)
+REFUSE("access properties", __nv_associate_access_property)
+REFUSE("the address space of a kernel's arguments", __isGridConstant)
+REFUSE("the address space of a kernel's arguments", __cvta_generic_to_grid_constant)
+REFUSE("the address space of a kernel's arguments", __cvta_grid_constant_to_generic)
+REFUSE("barriers that are numbered by a call", __barrier_sync)
+REFUSE("barriers that are numbered by a call", __barrier_sync_count)
+REFUSE("barriers that are numbered by a call", __named_sync)
+REFUSE("HCC's packed arithmetic", __hip_hc_)
+REFUSE("thread block clusters", __isCtaShared)
+REFUSE("thread block clusters", __isClusterShared)
+REFUSE("thread block clusters", __threadfence_cluster)
+REFUSE("thread block clusters", __clusterDimIsSpecified)
+REFUSE("thread block clusters", __clusterGridDimInClusters)
+
 namespace cuda {
 REFUSE_TYPE("cuda::latch", latch)
 REFUSE_TYPE("cuda::counting_semaphore", counting_semaphore)
 REFUSE_TYPE("cuda::binary_semaphore", binary_semaphore)
 REFUSE_TYPE("cuda::annotated_ptr", annotated_ptr)
-REFUSE_NAMESPACE("cuda::ptx", ptx)
 }  // namespace cuda
-
-namespace std {
-REFUSE_TYPE("std::complex", complex)
-}
 
 // Both vendors' runtimes, under the same names but for the prefix.
 #define RUNTIME_CALL(name) REFUSE("device-side launches and runtime calls", name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda_fp8.h"
+#include "nv_target.h"
 
 #define CCCL_VERSION 3000001
 #define CCCL_MAJOR_VERSION 3

@@ -4,11 +4,7 @@
 
 namespace __hipc::host {
 
-template <class T> struct device_ptr {
-    T* get() const;
-};
-template <class T> T* raw_pointer_cast(device_ptr<T>);
-template <class T> T* raw_pointer_cast(T*);
+using thrust::device_ptr, thrust::raw_pointer_cast;
 
 template <class T, class Pointer> struct sequence {
     typedef T value_type;

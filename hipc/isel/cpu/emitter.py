@@ -17,7 +17,7 @@ from string import Template
 
 from hipc import ir
 from hipc.abi import cpu as cpu_abi
-from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, TABLES
+from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, STACK_SIZE, TABLES, TAG_SHIFT
 from hipc.analysis.flow import instructions
 from hipc.analysis.storage import addresses
 from hipc.base.diagnostics import unsupported
@@ -406,6 +406,22 @@ class CpuEmitter(Emitter):
         return self.context[f"{primitive.row.name}.{axis}"]
 
     primitive_block_index = primitive_block_size = primitive_grid_size = primitive_thread_index
+
+    def lies_within(self, primitive: ir.Primitive, start: str, size: int) -> str:
+        address = self.assign(f"and {self.typed(primitive.operands[0])}, {(1 << TAG_SHIFT) - 1}")
+        return self.assign(f"icmp ult i64 {self.assign(f'sub i64 {address}, {start}')}, {size}")
+
+    def primitive_is_shared(self, primitive: ir.Primitive) -> str:
+        worker = self.assign("ptrtoint ptr %worker to i64")
+        return self.lies_within(primitive, worker, self.program.tables["shared_end"])
+
+    def primitive_is_private(self, primitive: ir.Primitive) -> str:
+        """A thread's variable is on the worker's stack, or in its memory if it has to outlast a barrier."""
+        shared_end, worker_size = self.program.tables["shared_end"], self.program.tables["worker_size"]
+        arrays = self.assign(f"ptrtoint ptr {self.at('%worker', shared_end)} to i64")
+        stack = self.assign(f"sub i64 {self.get('i64', 'stack_floor')}, {STACK_SIZE // 2}")
+        in_arrays = self.lies_within(primitive, arrays, worker_size - shared_end)
+        return self.assign(f"or i1 {in_arrays}, {self.lies_within(primitive, stack, STACK_SIZE)}")
 
     def lane(self) -> str:
         lane = self.assign(f"and i64 {self.value(THREAD)}, {self.configuration.warp_size - 1}")
