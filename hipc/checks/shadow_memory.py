@@ -75,7 +75,8 @@ class Causes:
 
     def _number(self, numbers: range, function: ir.Function, where: Token, text: str) -> int:
         known, key = self._known[numbers], (where.site.source, where.site.offset, text)
-        cause = known.setdefault(key, Cause(numbers[len(known) % len(numbers)], where.site, text))
+        place = where.site.respelled(where.site.kind, where.site.text)  # without its calls: all of them share the cause
+        cause = known.setdefault(key, Cause(numbers[len(known) % len(numbers)], place, text))
         self.by_function[function][cause] = None
         return cause.number
 

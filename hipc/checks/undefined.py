@@ -48,7 +48,7 @@ def track(module: ir.Module, tracks_arrays: bool) -> Causes:
 
 
 def _is_access(instruction: ir.Instruction) -> bool:
-    is_bulk = is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes")
+    is_bulk = is_primitive(instruction, "copy_bytes", "move_bytes", "fill_bytes", "publish")
     return is_bulk or isinstance(instruction, ir.Access) or is_atomic(instruction)
 
 
@@ -112,7 +112,7 @@ class _Tracker:
             self.require_defined(instruction.size, "used as a size")
             self.shadows[instruction] = self.shadow(instruction.address)
             self.checks.append(instruction)
-        elif _is_access(instruction) or self.checks:
+        elif _is_access(instruction):
             self.visit_access(instruction, call)
         elif isinstance(instruction, ir.Call) and has_body(instruction):
             self.visit_call(instruction)
@@ -283,4 +283,5 @@ class _Tracker:
             swapped = code.choose(code.compare("eq", atomic, values[0]), shadows[1], None)
             self.store(target, code.union(code.computed(code.whole(type, old, shadows[0])), swapped), type)
         elif name != "load":
-            self.store(target, code.computed(code.of_binary(name, [atomic, values[0]], old, shadows[0])), type)
+            operator = f"f{name}" if type[0] == "f" else name
+            self.store(target, code.computed(code.of_binary(operator, [atomic, values[0]], old, shadows[0])), type)

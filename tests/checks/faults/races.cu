@@ -179,7 +179,7 @@ KERNEL(barrier_skipped) {
 
 KERNEL(barrier_skipped_by_leaving_a_loop) {
     for (int i = MENDED ? 0 : threadIdx.x; i < 100; i += 64) __syncthreads();  // barrier: thread (36, 0, 0) skips
-    out[I] = 1;
+    memcpy(out + I, in + I, 4);
 }
 
 __device__ void wait_if(bool waits) {

@@ -22,6 +22,15 @@ KERNEL(counter_not_cleared) {
     out[I] = atomicAdd(&counter, 1);  // uninitialized: __shared__ variable 'counter'
 }
 
+KERNEL(total_not_cleared) {
+    __shared__ float total;
+    if (threadIdx.x == 0 && MENDED) total = 0;
+    __syncthreads();
+    atomicAdd(&total, 0.5f);
+    __syncthreads();
+    out[I] = total;  // uninitialized: __shared__ variable 'total'
+}
+
 KERNEL(set_on_one_path) {
     int unused, sign;
     if (in[I] < 100 || MENDED) sign = 1;
