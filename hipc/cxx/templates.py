@@ -27,9 +27,11 @@ from hipc.cxx import (
 )
 from hipc.model import tree
 from hipc.model.symbols import (
+    EVERYTHING,
     LIBRARY,
     ClassScope,
     Function,
+    Namespace,
     Overloads,
     Scope,
     Symbol,
@@ -303,7 +305,9 @@ def _key(template: Template) -> object:
 
 
 def _declare_specialization(partial: Template, name: syntax.Name, scope: Scope) -> None:
-    found = lookup.own(scope.home, name.text) if isinstance(scope.home, Table) else []
+    # Later specializations stay unread, since they may name the very declaration that has led here.
+    horizon = scope.horizon if isinstance(scope.home, Namespace) else EVERYTHING
+    found = lookup.own(scope.home, name.text, horizon) if isinstance(scope.home, Table) else []
     primary = next((symbol for _, symbol in reversed(found) if isinstance(symbol, Template)), None)
     if primary is None:
         raise lookup.undeclared(name, scope)

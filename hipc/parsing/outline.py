@@ -323,6 +323,10 @@ class _Scanner:
                     found.words.add("template")
                 if self.candidate.start == found.span.start and self._is_bare_macro(self.candidate.text):
                     return True
+            elif (
+                text == ":" and self.candidate and SPECIFIERS.issuperset(texts[found.span.start : self.candidate.start])
+            ):
+                self.candidate = None  # the type of an unnamed bit-field
             self._take_candidate()
         if text == ",":
             self.named = False

@@ -11,6 +11,9 @@ struct Built { Mode mode : 2; unsigned count : 6; __device__ Built() : mode(fast
 __device__ int kind(int) { return 1; }
 __device__ int kind(long) { return 2; }
 
+typedef unsigned char Byte;
+struct Gaps { Byte : 1, middle : 3, : 4; Byte : 2; Byte last : 6; };
+
 __global__ void test(long long *out, int one) {
     SEE(sizeof(Flags)); SEE(sizeof(Straddling)); SEE(sizeof(Separated)); SEE(alignof(Separated)); SEE(sizeof(Mixed));
     SEE(sizeof(Tight)); SEE(__builtin_offsetof(Mixed, after)); SEE(sizeof(Built));
@@ -39,4 +42,6 @@ __global__ void test(long long *out, int one) {
     Tight t = {}; t.b = -123456789 * one; t.c = 7; SEE(t.a); SEE(t.b); SEE(t.c);
     Built built; SEE(built.mode == fast); SEE(built.count);
     constexpr Flags fixed = {1, 2, -3, false, 4}; static_assert(fixed.c == -3, ""); SEE(fixed.b);
+    Gaps holes = {5, 9};
+    SEE(sizeof holes); SEE(*(Byte *)&holes & 0x0e); SEE(holes.last);
 }

@@ -50,6 +50,11 @@ template <> constexpr int stars<void> = 50;
 namespace library { template <class T> struct Trait VALUE(0); }
 template <> struct library::Trait<Plain> VALUE(1);
 
+template <class T> struct BitsOf { static constexpr int value = 8 * sizeof(T); };
+template <> struct BitsOf<bool> { static constexpr int value = 1; };
+template <class T, bool = BitsOf<T>::value >= 32> struct Packet {};
+template <class T, bool Wide> struct BitsOf<Packet<T, Wide>> { static constexpr int value = Wide; };
+
 __global__ void test(long long *out, int one) {
     SEE(Kind<char>::value); SEE(Kind<int>::value); SEE(Kind<int **>::value); SEE(Kind<const int *>::value);
     SEE(Kind<int *const>::value); SEE(Kind<const int &>::value); SEE(Kind<int[3]>::value); SEE(Kind<int(char)>::value);
@@ -62,4 +67,5 @@ __global__ void test(long long *out, int one) {
     SEE(Holder<short>::Inner<int>::value); SEE(Holder<short>::Inner<int *>::value);
     SEE(Plain().size<long>()); SEE(Plain().size<void>()); SEE(stars<int **>); SEE(stars<void *>);
     SEE(library::Trait<Plain>::value); SEE(library::Trait<int>::value);
+    Packet<int> packet; SEE(BitsOf<decltype(packet)>::value);
 }
