@@ -28,8 +28,11 @@ MAX_CLAUSES = 4096
 # ---- Writing them down
 
 
-def applied(concept: Span, name: str, is_pack: bool = False) -> Span:
-    """The constraint that `Concept<arguments> name` stands for: `Concept<name, arguments>`."""
+def applied(concept: Span, name: str, is_pack: bool = False, is_value: bool = False) -> Span:
+    """The constraint that `Concept<arguments> name` stands for: `Concept<name, arguments>`.
+
+    It is a value's type that is constrained.
+    """
     where = concept.where
     originals = concept.run.tokens[concept.start : concept.end]
     tokens = [token.respelled(token.kind, text) for token, text in zip(originals, concept.texts, strict=True)]
@@ -41,7 +44,10 @@ def applied(concept: Span, name: str, is_pack: bool = False) -> Span:
     arguments = tokens[opening + 1 : -1]
     if arguments:
         arguments = marks(",") + arguments
-    tokens = [*tokens[:opening], *marks("<"), where.respelled(NAME, name), *arguments, *marks(">")]
+    subject = [where.respelled(NAME, name)]
+    if is_value:
+        subject = [where.respelled(NAME, "decltype"), *marks("("), *subject, *marks(")")]
+    tokens = [*tokens[:opening], *marks("<"), *subject, *arguments, *marks(">")]
     if is_pack:
         tokens = marks("(") + tokens + marks("&& ... )")
     return Run(tokens).whole

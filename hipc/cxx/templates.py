@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
-from hipc.base.diagnostics import FatalError, SourceError, unsupported
+from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.source import Token
 from hipc.cxx import (
     constants,
@@ -133,11 +133,10 @@ def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Argum
             kind, typed = "value", parser.typed()
             name, pack = typed.name, typed.declarator.pack
         parameter = TemplateParameter(name, kind, len(parameters), pack, level, typed)
+        concept = _concept_of(typed) if typed else concept
         if concept:
             parameter.name = name = name or f"(parameter {len(parameters) + 1})"
-            parameter.constraints = (constraints.applied(concept, name, pack),)
-        elif typed and _concept_of(typed):
-            raise unsupported(typed.where, "a concept on the type of a template's value parameter")
+            parameter.constraints = (constraints.applied(concept, name, pack, is_value=kind == "value"),)
         if parser.accept("="):
             parameter.default = parser.argument(), None
         parameters.append(parameter)

@@ -50,7 +50,7 @@ REFUSED = {
     "this part of cuRAND": random_numbers("curand"),
     "this part of hipRAND": random_numbers("hiprand"),
     "rocRAND": ["rocrand(p)", "rocrand_uniform(p)"],
-    "the device heap": ["p = (int *)malloc(4)", "free(p)", "__nv_aligned_device_malloc(4, 4)"],
+    "aligned allocation on the device heap": ["__nv_aligned_device_malloc(4, 4)"],
     "4-bit and 6-bit floats": [
         f"__{vendor}_{form.format(bits)}"
         for vendor in ("nv", "hip")

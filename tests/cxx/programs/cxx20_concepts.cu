@@ -35,6 +35,9 @@ template <class T> __device__ int late(T) { return 0; }
 template <Wider<2> T> __device__ int declared(T);
 template <Wider<2> U> __device__ int declared(U) { return 8; }
 
+template <Small auto N> __device__ int constant(int) { return N; }
+template <int N> __device__ int constant(...) { return 0; }
+
 template <class T> struct Traits { static __device__ int id(); };
 template <Addable T> struct Traits<T> { static __device__ int id(); };
 template <class T> requires Addable<T> && Small<T> struct Traits<T> { static __device__ int id() { return 2; } };
@@ -63,6 +66,7 @@ __global__ void test(long long *out, int one) {
     SEE(number(1u)); SEE(number(one)); SEE(number(1.0f)); SEE(first(4, 'a', 2.0));
     SEE(either('a')); SEE(all(1, 'a')); SEE(all(1, 2.0)); SEE(late(Line())); SEE(late(one)); SEE(declared(one));
     SEE(Traits<Line>::id()); SEE(Traits<int>::id()); SEE(Traits<char>::id()); SEE(fits<char>); SEE(fits<int>);
+    SEE(constant<'a'>(0)); SEE(constant<7>(0));
     int ended = 0;
     SEE(Vector<1>{&ended}.shape()); SEE(ended); SEE(Vector<3>{&ended}.shape()); SEE(Vector<4>{&ended}.shape()); SEE(ended);
     SEE(size_or(Loud(), 9)); SEE(size_or(one, 9));
