@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from hipc.runtime import load
     from hipc.runtime.addresses import address
     from hipc.runtime.errors import KernelFault, LaunchError
+    from hipc.runtime.textures import Surface, Texture
 
 __all__ = [
-    "Binary", "CompileError", "Diagnostic", "KernelFault", "LaunchError", "__version__", "address", "compile", "load",
+    "Binary", "CompileError", "Diagnostic", "KernelFault", "LaunchError", "Surface", "Texture", "__version__",
+    "address", "compile", "load",
 ]  # fmt: skip
 
 _MODULES = {
@@ -30,6 +32,8 @@ _MODULES = {
     "Diagnostic": "hipc.base.diagnostics",
     "KernelFault": "hipc.runtime.errors",
     "LaunchError": "hipc.runtime.errors",
+    "Surface": "hipc.runtime.textures",
+    "Texture": "hipc.runtime.textures",
     "testing": "hipc.testing",
 }
 

@@ -28,6 +28,11 @@ class EmulatedAmd(HostDevice):
         self.emulator, self.variable = emulator, emulator.variable
         self.faults = FaultRecord(binary, self)
 
+    def create_object(self, image, cleanup):
+        descriptor = super().create_object(image, cleanup)
+        self.emulator.memory.map(image.array)
+        return self.emulator.memory.map(descriptor)
+
     def launch(self, symbol, *rest):
         with self.faults.watching(symbol):
             self.emulator.launch(symbol, *rest)

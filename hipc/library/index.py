@@ -21,7 +21,7 @@ from hipc.parsing.spans import Run, Span
 from hipc.targets import Dialect
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__))
-FOLDERS = ("core", "math", "std", "cuda", "amd", "matrix", "random", "third_party")  # of `include/`
+FOLDERS = ("core", "math", "std", "cuda", "amd", "matrix", "random", "texture", "third_party")  # of `include/`
 _OFFSET_SIZE = 4
 _INDEXERS = ("library/index.py", "parsing/outline.py", "parsing/keywords.py")
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from ctypes import c_int
 from functools import partial
 
 from hipc.binary import Binary
+from hipc.runtime import cuda_textures
 from hipc.runtime.device_arrays import CUDA
 from hipc.runtime.drivers import CudaDriver
 from hipc.runtime.gpu import GpuDevice
+from hipc.runtime.textures import Image
 
 MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
@@ -35,6 +37,10 @@ class CudaDevice(GpuDevice):
     def allow_shared(self, function: int, shared_mem: int) -> None:
         """A kernel gets more than 48 KiB only if it asks."""
         self.driver.call("set_kernel_attribute", function, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_mem)
+
+    def create_object(self, image: Image, cleanup: ExitStack) -> int:
+        cleanup.enter_context(self.active())
+        return cuda_textures.create(self.driver, image, cleanup)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from hipc.abi.cpu import MAX_SHARED
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.errors import Index, LaunchError
+from hipc.runtime.textures import Image
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Argument = bytes | Array | DeviceArray  # a value's bytes, or the contiguous memory that a pointer points to
@@ -34,6 +36,10 @@ class Device(Protocol):
         """Put a launch on a stream, and return at once."""
         raise LaunchError("only a launch on an AMD or NVIDIA GPU takes a stream")
 
+    def create_object(self, image: Image, cleanup: ExitStack) -> int | Array:
+        """A texture or surface object that lasts until `cleanup` ends: a handle, or a descriptor in this process."""
+        raise LaunchError("this device has no textures or surfaces")
+
     def read(self, symbol: str, size: int) -> bytes:
         """A variable's bytes."""
 
@@ -50,6 +56,9 @@ class HostDevice(Device):
     def variable(self, symbol: str) -> Array:
         """A writable view of a variable's bytes."""
         raise NotImplementedError
+
+    def create_object(self, image: Image, cleanup: ExitStack) -> int | Array:
+        return np.frombuffer(bytearray(image.descriptor(image.array.ctypes.data)), np.uint64)
 
     def read(self, symbol: str, size: int) -> bytes:
         return self.variable(symbol)[:size].tobytes()

@@ -40,6 +40,13 @@ ENTRY_POINTS: dict[str, tuple[str | None, str | None, list[Any]]] = {
     "primary_context": ("cuDevicePrimaryCtxRetain", None, [c_void_p, c_int]),
     "push_context": ("cuCtxPushCurrent_v2", None, [c_void_p]),
     "pop_context": ("cuCtxPopCurrent_v2", None, [c_void_p]),
+    "create_array": ("cuArray3DCreate_v2", None, [c_void_p, c_void_p]),
+    "destroy_array": ("cuArrayDestroy", None, [c_void_p]),
+    "copy_volume": ("cuMemcpy3D_v2", None, [c_void_p]),
+    "create_texture": ("cuTexObjectCreate", None, [c_void_p, c_void_p, c_void_p, c_void_p]),
+    "destroy_texture": ("cuTexObjectDestroy", None, [c_void_p]),
+    "create_surface": ("cuSurfObjectCreate", None, [c_void_p, c_void_p]),
+    "destroy_surface": ("cuSurfObjectDestroy", None, [c_void_p]),
 }
 
 # The statuses that blame the kernel rather than the call. Both vendors use these numbers.

@@ -13,13 +13,14 @@ from ctypes import byref, c_size_t, c_void_p
 from hipc.abi.signatures import Kernel
 from hipc.binary import Binary
 from hipc.runtime.addresses import known_arrays
-from hipc.runtime.copies import Copies
+from hipc.runtime.copies import ALIGNMENT, Copies
 from hipc.runtime.device import Argument
 from hipc.runtime.device_arrays import DeviceArray
 from hipc.runtime.drivers import Driver
 from hipc.runtime.errors import Index, LaunchError
 from hipc.runtime.layouts import holds_pointer
 from hipc.runtime.separate_memory import SeparateMemory
+from hipc.runtime.textures import Image
 
 # The keys of a launch's `extra` list.
 BUFFER_POINTER = 1
@@ -146,6 +147,25 @@ class GpuDevice(SeparateMemory):
             return allocation
 
         return allocate
+
+    def create_object(self, image: Image, cleanup: ExitStack) -> int:
+        """For the software sampler, in one allocation: the descriptor, and then the texels."""
+        cleanup.enter_context(self.active())
+        array = image.array
+        handle = self.driver.get("allocate", ALIGNMENT + array.nbytes)
+        cleanup.callback(self.driver.functions["free"], handle)
+        texels = handle + ALIGNMENT
+        descriptor = image.descriptor(texels)
+        self.driver.call("copy_in", handle, descriptor, len(descriptor))
+        self.copy_in(texels, array.ctypes.data, array.nbytes)
+
+        def copy_back(error: object, *_: object) -> None:
+            if error is None:
+                self.copy_out(array.ctypes.data, texels, array.nbytes)
+
+        if image.is_written:
+            cleanup.push(copy_back)
+        return handle
 
     def copy_in(self, destination: int, source: int, size: int) -> None:
         self.driver.call("copy_in", destination, source, size)

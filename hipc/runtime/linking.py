@@ -36,7 +36,7 @@ def link_inputs(compiler: Sequence[str], folder: str) -> list[str]:
     program = os.path.realpath(shutil.which(compiler[0]) or compiler[0])
     identity = json.dumps([str(PACKAGE), program, *compiler[1:]]).encode()
     files = [*sorted(SOURCES.iterdir()), *sorted(HEADERS.glob("hipc_*.h")), Path(__file__)]
-    files += [PACKAGE / name for name in CONSTANT_SOURCES]
+    files += [PACKAGE / name for name in (*CONSTANT_SOURCES, "include/texture/types.h")]
     stamp = f"{__version__} {os.stat(program).st_mtime_ns}".encode() + b"".join(file.read_bytes() for file in files)
     path = Path(folder, "hipc_runtime.o")
     path.write_bytes(cached(f"runtime-{zlib.crc32(identity):08x}", stamp, lambda: _compile_runtime(compiler)))

@@ -5,18 +5,21 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
-from hipc.abi.signatures import Field, Kernel, Named, named
+from hipc.abi.signatures import Field, Kernel, Layout, Named, named
 from hipc.base.diagnostics import counted
 from hipc.binary import Binary
+from hipc.runtime.addresses import Known, Packed, address
 from hipc.runtime.arguments import converter, pack
 from hipc.runtime.device import Argument, Device
 from hipc.runtime.errors import Index, LaunchError, Mismatch, UnknownName
 from hipc.runtime.layouts import Dtype, dtype_of, float_format, is_const, is_number
 from hipc.runtime.streams import stream_handle
+from hipc.runtime.textures import Image
 from hipc.targets import MAX_BLOCK_THREADS
 
 Shape = int | Sequence[int]
@@ -106,32 +109,52 @@ class Launcher:
                 f"shared_mem={shared_mem} and {kernel.static_shared} static bytes are more than the "
                 f"{self.device.shared_limit} bytes of shared memory that a block can have"
             )
-        arguments = self.convert(args)
         if stream is None:
-            self.device.launch(kernel.symbol, grid, block, arguments, int(shared_mem))
+            with ExitStack() as objects:
+                self.device.launch(kernel.symbol, grid, block, self.convert(args, objects), int(shared_mem))
             return
+        arguments = self.convert(args)
         try:
             handle = stream_handle(stream)
         except Mismatch as mismatch:
             raise self._error(f"stream {mismatch}") from None
         self.device.enqueue(kernel.symbol, grid, block, arguments, int(shared_mem), handle)
 
-    def convert(self, args: Sequence[Any]) -> list[Argument]:
+    def convert(self, args: Sequence[Any], objects: ExitStack | None = None) -> list[Argument]:
+        """Texture and surface objects last until `objects` ends."""
         kernel = self.kernel
         if not isinstance(args, (tuple, list)):
             raise self._error(f"args must be a tuple, not {type(args).__name__}")
         if len(args) != len(self._converters):
             count = counted(len(self._converters), "argument")
             raise LaunchError(f"{_signature(kernel)} takes {count}, not {len(args)}")
-        arguments = []
+        arguments: list[Argument] = []
         for convert, value in zip(self._converters, args, strict=True):
             try:
-                arguments.append(convert(value))
+                if isinstance(value, Image):
+                    arguments.append(self._object(value, kernel.parameters[len(arguments)].layout, objects))
+                else:
+                    arguments.append(convert(value))
             except Mismatch as mismatch:
                 name, _, layout = kernel.parameters[len(arguments)]
                 label = f"'{name}'" if name else len(arguments) + 1
                 raise self._error(f"parameter {label} ({layout.spelling}) {mismatch}") from None
         return arguments
+
+    def _object(self, image: Image, layout: Layout, objects: ExitStack | None) -> Argument:
+        noun = type(image).__name__
+        if not image.fits(layout):
+            raise Mismatch(f"cannot take a {noun}")
+        if objects is None:
+            raise Mismatch(f"takes a {noun} only in a plain launch, without a stream")
+        made = self.device.create_object(image, objects)
+        if isinstance(made, int):
+            return made.to_bytes(8, "little")
+        if layout.kind == "pointer":
+            address(image.array)
+            return made
+        held = {"descriptor": Known.of(made, None), "texels": Known.of(image.array, None)}
+        return Packed(made.ctypes.data.to_bytes(8, "little"), held, [])
 
     def _extents(self, what: str, shape: Shape, limits: Index) -> Index:
         plain = shape[0] if type(shape) is tuple and len(shape) == 1 else shape

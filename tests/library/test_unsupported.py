@@ -6,7 +6,7 @@ import pytest
 
 import hipc
 
-SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered", "Cubemap", "CubemapLayered")
+SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered")
 GENERATORS = ("MRG32k3a", "Mtgp32", "Sobol32", "Sobol64", "ScrambledSobol32", "ScrambledSobol64")
 CALLS = ("Malloc", "Free", "MemcpyAsync", "MemsetAsync", "DeviceSynchronize", "GetDevice", "GetLastError")
 CALLS += ("PeekAtLastError", "GetErrorString", "StreamCreateWithFlags", "StreamDestroy", "StreamWaitEvent")
@@ -28,16 +28,14 @@ def random_numbers(prefix):
 
 
 REFUSED = {
-    "textures": [
-        *(f"tex{shape}{form}<float>(0, 1)" for shape in SHAPES for form in ("", "Lod", "Grad")),
-        *("tex1Dfetch<int>(0, 1)", "tex2Dgather<float4>(0, 1, 1)", "texture<float, 2> t"),
-        *(f"*p = {vendor}ReadMode{mode}" for vendor in VENDORS for mode in ("ElementType", "NormalizedFloat")),
+    "mipmapped textures": [f"tex{shape}{form}<float>(0, 1)" for shape in SHAPES for form in ("Lod", "Grad")],
+    "cubemaps": [
+        *(f"texCubemap{shape}{form}<float>(0, 1)" for shape in ("", "Layered") for form in ("", "Lod", "Grad")),
+        *(f"surfCubemap{shape}{form}(p, 0)" for shape in ("", "Layered") for form in ("read", "write")),
     ],
-    "surfaces": [
-        *(f"surf{shape}{form}(p, 0)" for shape in SHAPES for form in ("read", "write")),
-        *(f"surf1Dwrite(1, 0, 0, {name}BoundaryMode{mode})" for name in VENDORS for mode in ("Zero", "Clamp", "Trap")),
-        "surface<void, 2> s",
-    ],
+    "texture gather": ["tex2Dgather<float4>(0, 1, 1)"],
+    "texture references": ["texture<float, 2> t"],
+    "surface references": ["surface<void, 2> s"],
     "matrix instructions": [
         "rocwmma::mma_sync(p)",
         *("__builtin_amdgcn_swmmac_f32_16x16x32_f16_w32(p)", "__builtin_amdgcn_smfmac_f32_16x16x32_f16(p)"),

@@ -145,4 +145,10 @@ Status cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice d
 Status cuFuncSetAttribute(Function function, CUfunction_attribute attribute, int value) {
     return attribute == 8 ? shared_allowed = value, 0 : INVALID_VALUE;
 }
+
+#ifndef VENDOR_HEADER /* The mock has no texture unit. */
+#define LACKING(name) Status name() { return INVALID_VALUE; }
+LACKING(cuArray3DCreate_v2) LACKING(cuArrayDestroy) LACKING(cuMemcpy3D_v2)
+LACKING(cuTexObjectCreate) LACKING(cuTexObjectDestroy) LACKING(cuSurfObjectCreate) LACKING(cuSurfObjectDestroy)
+#endif
 #endif

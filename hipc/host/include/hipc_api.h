@@ -158,6 +158,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 cudaError_t hipcBestBlockSize(int* blocks, int* threads, const void* kernel, size_t (*shared)(void*, int),
                               void* context, int max_threads);
 
+#include "hipc_textures.h"
+
 #undef HIPC_DEFAULT
 
 static inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) {

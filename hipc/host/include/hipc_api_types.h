@@ -13,7 +13,10 @@ enum cudaError {
     cudaErrorInvalidPitchValue = 12,
     cudaErrorInvalidSymbol = 13,
     cudaErrorInvalidDevicePointer = 17,
+    cudaErrorInvalidChannelDescriptor = 20,
     cudaErrorInvalidMemcpyDirection = 21,
+    cudaErrorInvalidFilterSetting = 26,
+    cudaErrorInvalidNormSetting = 27,
     cudaErrorInsufficientDriver = 35,
     cudaErrorDevicesUnavailable = 46,
     cudaErrorMissingConfiguration = 52,
@@ -251,7 +254,7 @@ typedef struct cudaPitchedPtr {
     size_t pitch, xsize, ysize;
 } cudaPitchedPtr;
 
-typedef struct cudaArray* cudaArray_t;  // no call makes one
+typedef struct cudaArray* cudaArray_t;
 
 typedef struct cudaMemcpy3DParms {
     cudaArray_t srcArray;

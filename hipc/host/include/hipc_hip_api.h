@@ -339,6 +339,60 @@
 #define make_hipExtent make_cudaExtent
 #define make_hipPos make_cudaPos
 #define make_hipPitchedPtr make_cudaPitchedPtr
+
+// Arrays, textures and surfaces
+
+#define hipArray_const_t cudaArray_const_t
+#define hipArrayDefault cudaArrayDefault
+#define hipArrayLayered cudaArrayLayered
+#define hipArraySurfaceLoadStore cudaArraySurfaceLoadStore
+#define hipChannelFormatDesc cudaChannelFormatDesc
+#define hipChannelFormatKind cudaChannelFormatKind
+#define hipChannelFormatKindSigned cudaChannelFormatKindSigned
+#define hipChannelFormatKindUnsigned cudaChannelFormatKindUnsigned
+#define hipChannelFormatKindFloat cudaChannelFormatKindFloat
+#define hipChannelFormatKindNone cudaChannelFormatKindNone
+#define hipTextureAddressMode cudaTextureAddressMode
+#define hipAddressModeWrap cudaAddressModeWrap
+#define hipAddressModeClamp cudaAddressModeClamp
+#define hipAddressModeMirror cudaAddressModeMirror
+#define hipAddressModeBorder cudaAddressModeBorder
+#define hipTextureFilterMode cudaTextureFilterMode
+#define hipFilterModePoint cudaFilterModePoint
+#define hipFilterModeLinear cudaFilterModeLinear
+#define hipTextureReadMode cudaTextureReadMode
+#define hipReadModeElementType cudaReadModeElementType
+#define hipReadModeNormalizedFloat cudaReadModeNormalizedFloat
+#define hipResourceType cudaResourceType
+#define hipResourceTypeArray cudaResourceTypeArray
+#define hipResourceTypeLinear cudaResourceTypeLinear
+#define hipResourceTypePitch2D cudaResourceTypePitch2D
+#define hipResourceDesc cudaResourceDesc
+#define hipResourceViewDesc cudaResourceViewDesc
+#define hipTextureDesc cudaTextureDesc
+#define hipCreateChannelDesc cudaCreateChannelDesc
+#define hipCreateChannelDescHalf cudaCreateChannelDescHalf
+#define hipCreateChannelDescHalf1 cudaCreateChannelDescHalf1
+#define hipCreateChannelDescHalf2 cudaCreateChannelDescHalf2
+#define hipCreateChannelDescHalf4 cudaCreateChannelDescHalf4
+#define hipMallocArray cudaMallocArray
+#define hipMalloc3DArray cudaMalloc3DArray
+#define hipFreeArray cudaFreeArray
+#define hipArrayGetInfo cudaArrayGetInfo
+#define hipGetChannelDesc cudaGetChannelDesc
+#define hipMemcpy2DToArray cudaMemcpy2DToArray
+#define hipMemcpy2DToArrayAsync cudaMemcpy2DToArrayAsync
+#define hipMemcpy2DFromArray cudaMemcpy2DFromArray
+#define hipMemcpy2DFromArrayAsync cudaMemcpy2DFromArrayAsync
+#define hipMemcpy2DArrayToArray cudaMemcpy2DArrayToArray
+#define hipMemcpyToArray cudaMemcpyToArray
+#define hipMemcpyFromArray cudaMemcpyFromArray
+#define hipErrorInvalidChannelDescriptor cudaErrorInvalidChannelDescriptor
+#define hipCreateTextureObject hipcCreateHipTexture
+#define hipCreateSurfaceObject hipcCreateHipSurface
+#define hipDestroyTextureObject hipcDestroyHipTexture
+#define hipDestroySurfaceObject hipcDestroyHipSurface
+
 #define hipOccupancyMaxPotentialBlockSizeVariableSMem cudaOccupancyMaxPotentialBlockSizeVariableSMem
 #define hipOccupancyMaxPotentialBlockSize cudaOccupancyMaxPotentialBlockSize
 

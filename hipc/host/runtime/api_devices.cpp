@@ -151,7 +151,8 @@ cudaError_t read_properties(cudaDeviceProp& properties, int ordinal) {
     if (!properties.clockInstructionRate) properties.clockInstructionRate = properties.clockRate;
     // hipc has all but two of these features on every device.
     memset(&properties.arch, 0xFF, sizeof properties.arch);
-    properties.arch.hasSurfaceFuncs = properties.arch.hasDynamicParallelism = 0;
+    properties.arch.hasSurfaceFuncs = 1;
+    properties.arch.hasDynamicParallelism = 0;
     return cudaSuccess;
 }
 

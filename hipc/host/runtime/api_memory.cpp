@@ -48,7 +48,8 @@ bool slices_overlap(const cudaPitchedPtr& volume, cudaPos corner, cudaExtent ext
 cudaError_t copy_volume(const cudaMemcpy3DParms* parameters, Order order) {
     if (!parameters) return cudaErrorInvalidValue;
     const auto& [from_array, from_corner, from, to_array, to_corner, to, extent, kind] = *parameters;
-    if (from_array || to_array || !from.ptr || !to.ptr) return cudaErrorInvalidValue;
+    if (from_array || to_array) return copy_with_array(*parameters, order);
+    if (!from.ptr || !to.ptr) return cudaErrorInvalidValue;
     if (slices_overlap(from, from_corner, extent) || slices_overlap(to, to_corner, extent))
         return cudaErrorInvalidValue;
     for (size_t slice = 0; slice < extent.depth; slice++) {

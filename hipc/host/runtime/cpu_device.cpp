@@ -40,6 +40,17 @@ std::optional<int> attribute_value(cudaDeviceAttr attribute) {
         case cudaDevAttrTextureAlignment:
         case cudaDevAttrSurfaceAlignment: return 256;
         case cudaDevAttrTexturePitchAlignment: return 32;
+        case cudaDevAttrMaxTexture1DWidth:
+        case cudaDevAttrMaxTexture2DWidth: return 128 * KIB;
+        case cudaDevAttrMaxTexture2DHeight: return 64 * KIB;
+        case cudaDevAttrMaxTexture3DWidth:
+        case cudaDevAttrMaxTexture3DHeight:
+        case cudaDevAttrMaxTexture3DDepth: return 16 * KIB;
+        case cudaDevAttrMaxTexture1DLayeredWidth:
+        case cudaDevAttrMaxTexture2DLayeredWidth:
+        case cudaDevAttrMaxTexture2DLayeredHeight: return 32 * KIB;
+        case cudaDevAttrMaxTexture1DLayeredLayers:
+        case cudaDevAttrMaxTexture2DLayeredLayers: return 2 * KIB;
         // These five are nominal. Programs divide by them.
         case cudaDevAttrClockRate:
         case cudaDevAttrMemoryClockRate: return 1'000'000;

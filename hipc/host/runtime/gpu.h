@@ -41,5 +41,6 @@ extern SharedCalls driver;
 // Binds all that the vendors share, and initialises the driver. Fails if that finds no GPU.
 cudaError_t open_shared_calls(void* library, Family family);
 cudaError_t identify_gpu(cudaDeviceProp* properties, int ordinal);
+void bind_cuda_textures(void* library);
 
 }  // namespace hipc

@@ -128,6 +128,7 @@ cudaError_t hipc::open_cuda(std::string& problem) {
     bind(device.peer_attribute, library, "cuDeviceGetP2PAttribute");
     bind(device.reset, library, "cuDevicePrimaryCtxReset_v2");
     bind(device.set_kernel_attribute, library, "cuFuncSetAttribute");
+    bind_cuda_textures(library);
     device.identify = identify_gpu;
     device.select = cuda::select;
     device.set_peer_access = cuda::set_peer_access;

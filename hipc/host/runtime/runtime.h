@@ -180,6 +180,9 @@ cudaError_t open_cuda(std::string& problem);
 cudaError_t open_hip(std::string& problem);
 cudaError_t open_cpu();
 
+// api_arrays.cpp
+cudaError_t copy_with_array(cudaMemcpy3DParms copy, Order order);
+
 // api_devices.cpp
 cudaError_t open_device();
 cudaError_t enter();  // opens the device, selects it for this thread, and returns its sticky error

@@ -9,30 +9,23 @@
 #define REFUSE_TYPE(feature, name) struct [[hipc::unsupported(feature)]] name {};
 #define REFUSE_NAMESPACE(feature, name) namespace [[hipc::unsupported(feature)]] name {}
 
-#define REFUSE_TEXTURE(name) REFUSE("textures", name) REFUSE("textures", name##Lod) REFUSE("textures", name##Grad)
-#define REFUSE_SURFACE(name) REFUSE("surfaces", name##read) REFUSE("surfaces", name##write)
-#define REFUSE_SHAPE(shape) REFUSE_TEXTURE(tex##shape) REFUSE_SURFACE(surf##shape)
-REFUSE_SHAPE(1D)
-REFUSE_SHAPE(2D)
-REFUSE_SHAPE(3D)
-REFUSE_SHAPE(1DLayered)
-REFUSE_SHAPE(2DLayered)
-REFUSE_SHAPE(Cubemap)
-REFUSE_SHAPE(CubemapLayered)
-REFUSE("textures", tex1Dfetch)
-REFUSE("textures", tex2Dgather)
-REFUSE_TYPE("textures", texture)
-REFUSE_TYPE("surfaces", surface)
-
-// An argument is looked up before the function that it is passed to, so these need refusals of their own.
-#define REFUSE_MODES(vendor)                                  \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeZero)        \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeClamp)       \
-    REFUSE_VALUE("surfaces", vendor##BoundaryModeTrap)        \
-    REFUSE_VALUE("textures", vendor##ReadModeElementType)     \
-    REFUSE_VALUE("textures", vendor##ReadModeNormalizedFloat)
-REFUSE_MODES(cuda)
-REFUSE_MODES(hip)
+#define REFUSE_MIPMAPS(name) REFUSE("mipmapped textures", name##Lod) REFUSE("mipmapped textures", name##Grad)
+REFUSE_MIPMAPS(tex1D)
+REFUSE_MIPMAPS(tex2D)
+REFUSE_MIPMAPS(tex3D)
+REFUSE_MIPMAPS(tex1DLayered)
+REFUSE_MIPMAPS(tex2DLayered)
+#define REFUSE_CUBEMAP(shape)             \
+    REFUSE("cubemaps", tex##shape)        \
+    REFUSE("cubemaps", tex##shape##Lod)   \
+    REFUSE("cubemaps", tex##shape##Grad)  \
+    REFUSE("cubemaps", surf##shape##read) \
+    REFUSE("cubemaps", surf##shape##write)
+REFUSE_CUBEMAP(Cubemap)
+REFUSE_CUBEMAP(CubemapLayered)
+REFUSE("texture gather", tex2Dgather)
+REFUSE_TYPE("texture references", texture)
+REFUSE_TYPE("surface references", surface)
 
 REFUSE_NAMESPACE("matrix instructions (rocWMMA)", rocwmma)
 REFUSE("this form of WMMA", __builtin_amdgcn_wmma_)
@@ -171,12 +164,8 @@ RUNTIME_VALUE(cudaStreamGraphFireAndForget)
 enum cudaError : unsigned { cudaSuccess };
 enum hipError_t : unsigned { hipSuccess };
 typedef cudaError cudaError_t;
-typedef unsigned long long cudaTextureObject_t;
-typedef unsigned long long cudaSurfaceObject_t;
 typedef unsigned long long cudaGraphConditionalHandle;
 typedef unsigned long long CUtexObject;
 typedef unsigned long long CUsurfObject;
 typedef unsigned long long CUdeviceptr;
-typedef struct __hip_texture *hipTextureObject_t;
-typedef struct __hip_surface *hipSurfaceObject_t;
 typedef void *hipDeviceptr_t;

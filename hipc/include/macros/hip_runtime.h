@@ -49,8 +49,5 @@
 #define __HIP_ARCH_HAS_3DGRID__ (1)
 #define __HIP_ARCH_HAS_WARP_FUNNEL_SHIFT__ (0)
 #define __HIP_ARCH_HAS_SYNC_THREAD_EXT__ (0)
-#define __HIP_ARCH_HAS_SURFACE_FUNCS__ (0)
+#define __HIP_ARCH_HAS_SURFACE_FUNCS__ (1)
 #define __HIP_ARCH_HAS_DYNAMIC_PARALLEL__ (0)
-
-// hipc has no textures or surfaces, and portable code asks this before using them.
-#define __HIP_NO_IMAGE_SUPPORT 1
