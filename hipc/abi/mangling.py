@@ -49,6 +49,28 @@ def _parent(entity: Entity) -> Namespace | types.Class | None:
     return None
 
 
+def _written_type(function: Function) -> types.FunctionType:
+    """Its type with `__restrict__` on the inner pointers, which a symbol shows but hipc's types leave out."""
+    type = function.type
+    if not any(each.restricted for each in function.parameters):
+        return type
+    written = zip(type.parameters, function.parameters, strict=True)
+    parameters = tuple(_restricted(taken, variable.restricted, 0) for taken, variable in written)
+    return types.FunctionType.of(type.result, parameters, type.variadic, type.this_qualifiers, type.this_reference)
+
+
+def _restricted(type: Type, depths: tuple[int, ...], depth: int) -> Type:
+    match type.bare:
+        case types.Pointer(target=target):
+            pointer = _restricted(target, depths, depth + 1).pointer().qualified(type.qualifiers)
+            return pointer.qualified(types.RESTRICT) if depth in depths else pointer
+        case types.Reference(target=target, rvalue=rvalue):
+            return _restricted(target, depths, depth + 1).reference(rvalue)
+        case types.Array(element=element, length=length):
+            return _restricted(element, depths, depth + 1).array(length)
+    return type
+
+
 class _Mangler:
     def __init__(self, entity: Function | Variable) -> None:
         assert entity.home
@@ -65,7 +87,7 @@ class _Mangler:
             pattern = entity.template.pattern if entity.template else None
             if pattern:
                 text += self._type(pattern.type.result)
-            text += self._parameters((pattern or entity).type)
+            text += self._parameters(_written_type(pattern or entity))
         return text
 
     def _is_marked_internal(self, entity: object) -> bool:
@@ -171,9 +193,10 @@ class _Mangler:
     def _compound(self, type: Type) -> str:
         match type:
             case types.Qualified():
+                restrict = "r" if type.qualifiers & types.RESTRICT else ""
                 volatile = "V" if type.qualifiers & types.VOLATILE else ""
                 const = "K" if type.qualifiers & types.CONST else ""
-                return volatile + const + self._type(type.bare)
+                return restrict + volatile + const + self._type(type.bare)
             case types.Pointer():
                 return "P" + self._type(type.target)
             case types.Reference():

@@ -214,7 +214,12 @@ def _parameter(typed: syntax.TypeId, type: Type) -> Variable:
     words = frozenset(() if isinstance(outermost, syntax.ArrayOf) else outermost.words)
     if isinstance(type, Array | FunctionType):
         type = type.decayed()
-    return Variable(typed.name, type, typed.where, words=words)
+    restricted = tuple(
+        depth
+        for depth, each in enumerate(reversed(derivations))
+        if depth and isinstance(each, syntax.PointerTo) and "__restrict__" in each.words
+    )
+    return Variable(typed.name, type, typed.where, words=words, restricted=restricted)
 
 
 def type_operator(name: syntax.Name, operand: Span, scope: Scope) -> Type:

@@ -254,6 +254,7 @@ class Variable:
     arguments: tuple[Argument, ...] = ()
     object: Any = None  # its storage during constant evaluation
     is_result: bool = False  # whether it is built where its function's result goes
+    restricted: tuple[int, ...] = ()  # of a parameter: how many levels below its own type each `__restrict__` is
 
 
 @record

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_NAME_LENGTH = 250_000  # a template that recurses can double it at each level
 
 CONST, VOLATILE = 1, 2
+RESTRICT = 4  # only on the types that `hipc.abi.mangling` makes for itself
 
 
 class Type:
@@ -361,7 +362,8 @@ def is_signed(type: Type) -> bool:
 
 
 def _qualifier_words(qualifiers: int) -> list[str]:
-    return [word for bit, word in ((CONST, "const"), (VOLATILE, "volatile")) if qualifiers & bit]
+    words = {CONST: "const", VOLATILE: "volatile", RESTRICT: "__restrict__"}
+    return [word for bit, word in words.items() if qualifiers & bit]
 
 
 def spell(argument: Argument, declarator: str = "", by_position: bool = False) -> str:

@@ -53,3 +53,8 @@ template <float Record::*> __global__ void by_fixed_member(Record *) {}
 template __global__ void by_fixed_member<&Record::weight>(Record *);
 template <int (Record::*)(int) const> __global__ void by_fixed_method(Record *) {}
 template __global__ void by_fixed_method<&Record::hash>(Record *);
+
+__global__ void inner_restrict(float *__restrict__ *a, float **b, const float *const __restrict__ *__restrict__ c,
+                               float *__restrict__ d[], int *__restrict__ (*e)[2]) {}
+template <class T> __global__ void rows(T **a, T *__restrict__ *b, T *__restrict__ *c) {}
+template __global__ void rows(int **, int *__restrict__ *, int *__restrict__ *);
