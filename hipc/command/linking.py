@@ -10,7 +10,7 @@ from hipc.command import rendering
 from hipc.command.workspace import Workspace
 from hipc.host import assembly, libraries
 from hipc.host.toolchain import Job
-from hipc.options import UsageError
+from hipc.options import UsageError, configure
 from hipc.runtime.linking import link_inputs
 
 
@@ -18,11 +18,10 @@ def link(workspace: Workspace, objects: Mapping[str, str], output: str) -> None:
     """`objects` has the object file of each source file on the command line."""
     request, inputs = workspace.request, []
     for item in request.link_order:
-        if item.startswith("-l") and (reason := libraries.refusal(item[2:])):
-            raise UsageError(f"cannot link '{item}': {reason}")
         if not (item.startswith("-l") and item[2:] in libraries.REPLACED):
             inputs.append(objects.get(item) or objects.get(item.removeprefix("./"), item))
     contents = {path: _read(path) for path in _files(inputs)}
+    inputs += _for_vendors_libraries(workspace, contents)
     relocatable = {path: data for path, data in contents.items() if assembly.RELOCATABLE_SECTION.encode() in data}
     if relocatable:
         inputs.append(_image_object(workspace, _linked_device_code(workspace, relocatable)))
@@ -33,11 +32,31 @@ def link(workspace: Workspace, objects: Mapping[str, str], output: str) -> None:
     Job([*workspace.compiler, *request.host_flags, *kind, *inputs, *runtime, "-o", output]).finish()
 
 
+def _for_vendors_libraries(workspace: Workspace, contents: Mapping[str, bytes]) -> list[str]:
+    """The flags that find them in the toolkit, as nvcc does unasked. Refuses those that the program cannot use."""
+    names = [item[2:] for item in workspace.request.link_order if item.startswith("-l")]
+    is_wanted = any(map(libraries.nvidia_library, names))
+    on_nvidia = is_wanted and _is_for_nvidia(workspace, contents)
+    for name in names:
+        if reason := libraries.refusal(name, on_nvidia):
+            raise UsageError(f"cannot link '-l{name}': {reason}")
+    folder = libraries.toolkit_folder("lib64") if is_wanted else None
+    return [f"-L{folder}"] if folder else []
+
+
+def _is_for_nvidia(workspace: Workspace, contents: Mapping[str, bytes]) -> bool:
+    if _mentions(contents, assembly.FILE_TABLE):
+        return _mentions(contents, assembly.NVIDIA_MARK)
+    return configure(workspace.request.options(workspace.architectures[0]), "cuda").target.family == "nvptx"
+
+
 def _files(inputs: list[str]) -> Iterator[str]:
     """The objects and libraries that hipc may have built: those that are named, or lie in a folder that is."""
     folders = [item[2:] for item in inputs if item.startswith("-L")]
     for item in inputs:
         if item.startswith("-l"):
+            if libraries.nvidia_library(item[2:]):  # hundreds of megabytes, and none of them hipc's
+                continue
             names = [item[3:]] if item.startswith("-l:") else [f"lib{item[2:]}.so", f"lib{item[2:]}.a"]
             paths = (os.path.join(folder, name) for folder in folders for name in names)
             if found := next(filter(os.path.isfile, paths), None):

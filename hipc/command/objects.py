@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -66,6 +67,7 @@ class ObjectFile:
         self.job: Job | None = None
         self.preprocessed, self.compiled = workspace.path("i"), workspace.path("s")
         self.system_dirs = list(self.request.system_dirs)
+        self.library_folder: str | None = None  # see `_move_library_headers`
         self.headers: list[str] = []
         self.has_device_code = self.uses_thrust = False
 
@@ -141,6 +143,8 @@ class ObjectFile:
             yield from ("-include", path)
         # A toolkit's folder goes last, so that hipc's headers stand in for its own.
         yield from ("-isystem", INCLUDE_FOLDER, "-isystem", self.workspace.alias_folder)
+        if self.library_folder:
+            yield from ("-isystem", self.library_folder)
         for flag, folders in (("-I", request.include_dirs), ("-isystem", self.system_dirs)):
             for folder in folders:
                 yield from ("-idirafter" if headers.is_sdk(folder) else flag, folder)
@@ -151,21 +155,42 @@ class ObjectFile:
         succeeded, messages = self._outcome()
         if not succeeded and (missing := _MISSING_HEADER.search(messages)):
             file, line, column, header = missing.groups()
-            toolkit = libraries.toolkit_headers() if header.startswith("thrust/") else None
-            if toolkit and toolkit not in self.system_dirs:  # a Makefile for nvcc does not say where Thrust is
+            toolkit = libraries.toolkit_folder("include") if libraries.users_library(header) else None
+            if toolkit and toolkit not in self.system_dirs:  # a Makefile for nvcc does not say where its libraries are
                 self.system_dirs.append(toolkit)
                 self.preprocess()
                 return self._preprocessed_text()
-            if reason := libraries.refusal(header) or libraries.advice(header):
+            if reason := libraries.refusal(header, self._is_for_nvidia()) or libraries.advice(header):
                 raise CompileError([Diagnostic("error", f"<{header}>: {reason}", file, int(line), int(column))])
         toolchain.report(succeeded, messages)
         with open(self.preprocessed, "rb") as preprocessed:
             text = HostText(decode(preprocessed.read()))
         for folder in filter(headers.is_sdk, [*self.request.include_dirs, *self.system_dirs]):
             for header in (os.path.relpath(file, folder) for file in text.files):
-                if reason := libraries.refusal(header):
+                if reason := libraries.refusal(header, self._is_for_nvidia()):
                     raise self._error(f"<{header}>: {reason}")
+        if self._move_library_headers(text):
+            self.preprocess()
+            return self._preprocessed_text()
         return text
+
+    def _move_library_headers(self, text: HostText) -> bool:
+        """Whether there were any in a toolkit. There, `#include "driver_types.h"` finds NVIDIA's and not hipc's."""
+        found = [
+            file
+            for file in text.files
+            if libraries.nvidia_library(os.path.basename(file)) and headers.is_sdk(os.path.dirname(file))
+        ]
+        if not found or self.library_folder:
+            return False
+        self.library_folder = self.workspace.path("include")
+        os.mkdir(self.library_folder)
+        for file in found:
+            shutil.copyfile(file, os.path.join(self.library_folder, os.path.basename(file)))
+        return True
+
+    def _is_for_nvidia(self) -> bool:
+        return self._configuration().target.family == "nvptx"
 
     @cached_property
     def _assembly(self) -> Assembly:
@@ -194,10 +219,12 @@ class ObjectFile:
     def finish(self) -> None:
         if self.dialect is None:
             toolchain.report(*self._outcome())
-        elif self.request.relocatable and self.has_device_code:
-            self.workspace.assemble(self._with_relocatable_code(), self.output)
-        else:
-            self.workspace.assemble(self._with_image(), self.output)
+            return
+        is_relocatable = self.request.relocatable and self.has_device_code
+        text = self._with_relocatable_code() if is_relocatable else self._with_image()
+        if self._is_for_nvidia():
+            text += f".set {assembly.NVIDIA_MARK}, 1\n"
+        self.workspace.assemble(text, self.output)
 
     def _with_image(self) -> str:
         """The host's assembly, with the device code for each architecture."""

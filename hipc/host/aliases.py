@@ -15,7 +15,7 @@ sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h"""
 _CUDA_RUNTIME = """
 builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_profiler_api.h
 cuda_runtime_api.h cuda_surface_types.h cuda_texture_types.h device_functions.h device_launch_parameters.h
-device_types.h driver_functions.h driver_types.h host_config.h host_defines.h library_types.h math_functions.h
+device_types.h driver_functions.h driver_types.h host_config.h host_defines.h math_functions.h
 surface_types.h texture_types.h vector_functions.h"""
 _CUB = """
 cub.cuh util_type.cuh util_ptx.cuh version.cuh thread/thread_operators.cuh block/block_load.cuh block/block_reduce.cuh

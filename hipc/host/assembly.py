@@ -17,6 +17,7 @@ THIS_KERNEL = "__hipc_this_kernel"
 SHADOW_SUFFIX = "__hipc_shadow"  # on the host's stand-in for a `__managed__` variable
 FILE_TABLE = "__hipc_file"
 OWN_IMAGE, LINKED_IMAGE = "__hipc_own_image", "__hipc_linked_image"
+NVIDIA_MARK = "__hipc_for_nvidia"  # tells a link, which seldom names the architecture, that it is NVIDIA's
 RELOCATABLE_SECTION = ".hipc.relocatable"
 
 _OBJECT = re.compile(r"^\s*\.(?:type\s+([^\s,]+),\s*[@%](?:gnu_unique_)?object|comm\s+([^\s,]+),)", re.MULTILINE)

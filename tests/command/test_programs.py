@@ -221,6 +221,8 @@ def test_calling_device_code_from_the_host_stops_the_program(hipc):
     ("source", "flags", "status", "message"),
     [
         ("\n#include <cublas_v2.h>", "", 1, "a.cu:2:10: error: <cublas_v2.h>: hipc does not support cuBLAS"),
+        ("#include <cublas_v2.h>", "--arch sm_90", 1, "hipc does not come with cuBLAS"),
+        ("int main() {}", "--arch sm_90 -lcublas_static", 2, "link the shared library"),
         ("#include <thrust/sort.h>", "", 1, "name the folder that holds it with -I"),
         ("int main() {}", "-lcufft", 2, "hipc does not support cuFFT"),
         ("#include <cub/cub.cuh>\ncub::DeviceScan scan;", "--arch sm_90", 1, "run only on the CPU"),
@@ -236,6 +238,22 @@ def test_refusals(hipc, monkeypatch, source, flags, status, message):
     monkeypatch.delenv("HIPC_ARCH")
     write(a_cu=source)
     assert message in hipc(f"a.cu -o app {flags}", status=status)
+
+
+def test_a_toolkit_s_library_is_found_for_nvidia_and_sees_hipc_s_headers(hipc, monkeypatch):
+    monkeypatch.delenv("HIPC_ARCH")
+    for folder in ("include/crt", "lib64"):
+        Path(folder).mkdir(parents=True)
+    Path("include/crt/host_defines.h").touch()
+    Path("include/driver_types.h").write_text("enum cudaError { cudaSuccess };\n")
+    Path("include/cufft.h").write_text('#include "driver_types.h"\nextern "C" int cufftAnswer(cudaStream_t);\n')
+    write(fft_c="int cufftAnswer(void *stream) { return 0; }")
+    write(a_cu="#include <cufft.h>\nint main() { return cufftAnswer(0); }")
+    output_of("cc", "-shared", "-fPIC", "fft.c", "-o", "lib64/libcufft.so")
+    hipc("-c a.cu --arch sm_90")
+    hipc("a.o -lcufft -o app")
+    output_of("./app", LD_LIBRARY_PATH="lib64")
+    assert "cuFFT except on an NVIDIA GPU" in hipc("-c a.cu --arch cpu", status=1)
 
 
 def test_make_with_hipc_as_every_compiler():

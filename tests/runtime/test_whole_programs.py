@@ -12,6 +12,7 @@ import pytest
 
 from hipc.runtime import linking
 from tests import devices
+from tests.oracles import ptxas
 from tests.runtime import emulated_drivers
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -204,6 +205,15 @@ def test_on_an_nvidia_gpu(build, device):
     parts = [*PARTS, "refusals", "sticky"]
     assert_passes(run(program, *parts), parts)
     assert run(program, "printing").stdout == PRINTED
+
+
+@pytest.mark.parametrize("device", [pytest.param(devices.DEVICES["cuda"], marks=devices.DEVICES["cuda"].marks)])
+def test_cublas_shares_memory_and_streams_with_the_runtime(build, device):
+    roots = ptxas.WHEELS, Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    if not (library := next((path for root in roots for path in root.glob("lib*/libcublas.so.*")), None)):
+        pytest.skip("cuBLAS is not installed")
+    flags = f"-I{library.parents[1] / 'include'}", str(library), f"-Wl,-rpath,{library.parent}"
+    assert run(build("blas.cu", "--arch", device.arch, *flags)).stdout == f"{3 * sum(range(8)) + 8}\n"
 
 
 # The tables
