@@ -270,6 +270,10 @@ class Driver:
     def instantiate(self, result, graph):
         self.create(result, self.objects[graph])
 
+    @called("cuGraphGetNodes", "hipGraphGetNodes")
+    def count_nodes(self, graph, nodes, result):
+        put(result, len(self.objects[graph]))
+
     @called("cuGraphLaunch", "hipGraphLaunch")
     def launch_graph(self, instance, stream):
         for work in self.objects[instance]:

@@ -17,7 +17,7 @@ from tests.runtime import emulated_drivers
 
 PROGRAMS = Path(__file__).parent / "programs"
 ROOT = linking.PACKAGE.parent
-PARTS = ["devices", "memory", "pointers", "pitched", "symbols", "streams", "graphs", "kernels", "threads"]
+PARTS = ["devices", "memory", "pointers", "pitched", "symbols", "streams", "graphs", "nodes", "kernels", "threads"]
 PRINTED = "before\ndevice 3  0.75 text 10000000000%\nafter\nprinting: 0 failures\n"
 VENDORS = {"cuda": ("libcuda.so.1", "sm_80", "sm_120"), "hip": ("libamdhip64.so", "gfx942", "gfx1100")}
 
@@ -227,7 +227,11 @@ def declared_calls():
 
 def test_every_declared_call_is_defined(tmp_path):
     symbols = run("nm", "--defined-only", linking.link_inputs(["g++"], str(tmp_path))[0]).stdout.split()
-    templates = {"cudaOccupancyMaxPotentialBlockSize", "cudaOccupancyMaxPotentialBlockSizeVariableSMem"}
+    templates = {
+        "cudaLaunchKernelEx",
+        "cudaOccupancyMaxPotentialBlockSize",
+        "cudaOccupancyMaxPotentialBlockSizeVariableSMem",
+    }
     assert declared_calls() - set(symbols) == templates
 
 

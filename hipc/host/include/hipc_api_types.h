@@ -66,6 +66,7 @@ enum cudaError {
     cudaErrorStreamCaptureImplicit = 906,
     cudaErrorCapturedEvent = 907,
     cudaErrorStreamCaptureWrongThread = 908,
+    cudaErrorGraphExecUpdateFailure = 910,
     cudaErrorUnknown = 999
 };
 typedef enum cudaError cudaError_t;
@@ -301,7 +302,7 @@ typedef enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 } cudaMemPool
 #define cudaMemAttachHost 2
 #define cudaMemAttachSingle 4
 
-// Streams, events and graphs. On a GPU a handle is the driver's own, so that a vendor's library can be given it.
+// Streams, events and graphs. On a GPU the first two are the driver's own, so that a vendor's library can take them.
 
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;

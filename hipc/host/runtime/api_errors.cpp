@@ -81,6 +81,7 @@ constexpr ErrorRow ERRORS[] = {
     ROW(StreamCaptureImplicit, "the default stream would have to wait for a capturing stream"),
     ROW(CapturedEvent, "the event was last recorded in a capturing stream"),
     ROW(StreamCaptureWrongThread, "the capture began in another thread"),
+    ROW(GraphExecUpdateFailure, "the graph has another shape than the instance that it should update"),
     ROW(Unknown, "unknown error"),
 };
 

@@ -20,24 +20,6 @@ bool is_within(const unsigned (&shape)[3], dim3 limit) {
     return shape[0] && shape[1] && shape[2] && shape[0] <= limit.x && shape[1] <= limit.y && shape[2] <= limit.z;
 }
 
-cudaError_t check_shape(const Kernel& kernel, const hipcConfiguration& configuration) {
-    const auto &grid = configuration.grid, &block = configuration.block;
-    bool is_hip = kernel.code->is_hip;
-    unsigned most = MAX_BLOCK_THREADS, rows = is_hip ? 65536 : 65535;
-    size_t threads = size_t(block[0]) * block[1] * block[2];
-    if (!is_within(grid, {INT_MAX, rows, rows}))
-        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
-                             "no grid can be " + shape_text(grid));
-    if (!is_within(block, {most, most, is_hip ? most : 64}) || threads > most)
-        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
-                             "no block can be " + shape_text(block));
-    if (threads > kernel.signature->max_threads)
-        return refuse_launch(cudaErrorInvalidValue, kernel, configuration,
-                             "its __launch_bounds__ do not allow a block of " + shape_text(block));
-    if (configuration.shared > INT_MAX) return cudaErrorInvalidValue;  // the drivers take 32 bits
-    return cudaSuccess;
-}
-
 void check_argument_sizes(const Signature& kernel, const size_t* sizes, size_t count) {
     if (count != kernel.parameters.size())
         stop("host code and device code disagree on how many parameters " + kernel.name + " has");
@@ -70,6 +52,25 @@ cudaError_t launch_by_pointer(const void* stub, dim3 grid, dim3 block, void** ar
 }
 
 }  // namespace
+
+cudaError_t check_shape(const Kernel& kernel, const hipcConfiguration& configuration) {
+    const auto &grid = configuration.grid, &block = configuration.block;
+    bool is_hip = kernel.code->is_hip;
+    unsigned most = MAX_BLOCK_THREADS, rows = is_hip ? 65536 : 65535;
+    size_t threads = size_t(block[0]) * block[1] * block[2];
+    if (!is_within(grid, {INT_MAX, rows, rows}))
+        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
+                             "no grid can be " + shape_text(grid));
+    if (!is_within(block, {most, most, is_hip ? most : 64}) || threads > most)
+        return refuse_launch(cudaErrorInvalidConfiguration, kernel, configuration,
+                             "no block can be " + shape_text(block));
+    if (threads > kernel.signature->max_threads)
+        return refuse_launch(cudaErrorInvalidValue, kernel, configuration,
+                             "its __launch_bounds__ do not allow a block of " + shape_text(block));
+    if (configuration.shared > INT_MAX) return cudaErrorInvalidValue;  // the drivers take 32 bits
+    return cudaSuccess;
+}
+
 }  // namespace hipc
 
 using namespace hipc;
@@ -103,6 +104,29 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
 cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared,
                                         cudaStream_t stream) {
     return launch_by_pointer(stub, grid, block, arguments, shared, stream, true);
+}
+
+// Only one attribute can change a result. The others allow an overlap, or are hints.
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* stub, void** arguments) {
+    if (!launch || (launch->numAttrs && !launch->attrs)) return remember(cudaErrorInvalidValue);
+    bool is_cooperative = false;
+    for (unsigned index = 0; index < launch->numAttrs; index++) {
+        const cudaLaunchAttribute& attribute = launch->attrs[index];
+        switch (attribute.id) {
+            case cudaLaunchAttributeCooperative:
+                is_cooperative = attribute.val.cooperative;
+                break;
+            case cudaLaunchAttributeIgnore:
+            case cudaLaunchAttributeAccessPolicyWindow:
+            case cudaLaunchAttributeProgrammaticStreamSerialization:
+            case cudaLaunchAttributePriority:
+                break;
+            default:
+                return remember(cudaErrorNotSupported);
+        }
+    }
+    return launch_by_pointer(stub, launch->gridDim, launch->blockDim, arguments, launch->dynamicSmemBytes,
+                             launch->stream, is_cooperative);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {

@@ -1,4 +1,4 @@
-// Streams, events, host callbacks and graphs.
+// Streams, events and host callbacks.
 
 #include "runtime.h"
 
@@ -116,39 +116,12 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
         [&] { return start && end ? device.elapsed_time(milliseconds, start, end) : cudaErrorInvalidResourceHandle; });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    return api([&] { return device.begin_capture(stream, mode); });
+// These two are hints about the L2 cache, which no result depends on. They go no further.
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID attribute, const cudaStreamAttrValue* value) {
+    bool is_valid = value && attribute == cudaStreamAttributeAccessPolicyWindow;
+    return api([&] { return is_valid ? cudaSuccess : cudaErrorInvalidValue; });
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-    return api([&] { return graph ? device.end_capture(stream, graph) : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-    return api([&] { return status ? device.capture_status(stream, status) : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long flags) {
-    return api([&] { return instance && graph ? device.instantiate(instance, graph, flags) : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long flags) {
-    return cudaGraphInstantiateWithFlags(instance, graph, flags);
-}
-
-// A hint. The first launch uploads the graph instead.
-cudaError_t cudaGraphUpload(cudaGraphExec_t instance, cudaStream_t) {
-    return api([&] { return instance ? cudaSuccess : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t instance, cudaStream_t stream) {
-    return api([&] { return instance ? device.launch_graph(instance, stream) : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-    return api([&] { return graph ? device.destroy_graph(graph) : cudaErrorInvalidValue; });
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t instance) {
-    return api([&] { return instance ? device.destroy_instance(instance) : cudaErrorInvalidValue; });
+cudaError_t cudaCtxResetPersistingL2Cache() {
+    return api([] { return cudaSuccess; });
 }

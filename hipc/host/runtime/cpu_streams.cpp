@@ -282,6 +282,10 @@ void open_streams() {
     device.capture_status = capture_status;
     device.instantiate = instantiate;
     device.launch_graph = launch_graph;
+    device.graph_nodes = [](cudaGraph_t graph, cudaGraphNode_t*, size_t* count) {
+        *count = graph->work.size();
+        return cudaSuccess;
+    };
     device.destroy_graph = [](cudaGraph_t graph) { return queues->graphs.destroy(graph); };
     device.destroy_instance = [](cudaGraphExec_t instance) { return queues->instances.destroy(instance); };
 }

@@ -103,6 +103,7 @@ cudaError_t open_shared_calls(void* library, Family family) {
     row(device.capture_status, "cuStreamIsCapturing", "hipStreamIsCapturing");
     row(device.instantiate, "cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags");
     row(device.launch_graph, "cuGraphLaunch", "hipGraphLaunch");
+    row(device.graph_nodes, "cuGraphGetNodes", "hipGraphGetNodes");
     row(device.destroy_graph, "cuGraphDestroy", "hipGraphDestroy");
     row(device.destroy_instance, "cuGraphExecDestroy", "hipGraphExecDestroy");
     row(device.find_kernel, "cuModuleGetFunction", "hipModuleGetFunction");

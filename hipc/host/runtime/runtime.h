@@ -157,6 +157,7 @@ struct Device {
     cudaError_t (*capture_status)(cudaStream_t stream, cudaStreamCaptureStatus* status);
     cudaError_t (*instantiate)(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long flags);
     cudaError_t (*launch_graph)(cudaGraphExec_t instance, cudaStream_t stream);
+    cudaError_t (*graph_nodes)(cudaGraph_t graph, cudaGraphNode_t* null, size_t* count);
     cudaError_t (*destroy_graph)(cudaGraph_t graph);
     cudaError_t (*destroy_instance)(cudaGraphExec_t instance);
 
@@ -198,6 +199,9 @@ std::string shape_text(const unsigned (&shape)[3]);
 void complain(const std::string& message);
 [[noreturn]] void stop(const std::string& message);
 [[noreturn]] void stop();
+
+// api_kernels.cpp
+cudaError_t check_shape(const Kernel& kernel, const hipcConfiguration& configuration);
 
 // cpu_memory.cpp
 void share_variable_with_host(void* address);

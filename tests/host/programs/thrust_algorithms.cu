@@ -12,6 +12,8 @@ struct Square {
 
 __global__ void count_down(int *values) { values[threadIdx.x] = 4 - threadIdx.x; }
 
+__global__ void negate(thrust::device_ptr<int> values) { values[threadIdx.x] = -values[threadIdx.x]; }
+
 int main() {
     thrust::device_vector<int> values(4);
     count_down<<<1, 4>>>(thrust::raw_pointer_cast(values.data()));
@@ -22,5 +24,7 @@ int main() {
     thrust::transform(values.begin(), values.end(), squares, Square());
     thrust::transform(squares, squares + 4, squares, [] __device__(int x) { return x + 1; });
     CHECK(thrust::reduce(squares, squares + 4) == 34 && fetch(squares.get() + 3) == 17);
+    negate<<<1, 4>>>(squares);
+    CHECK(squares[3] == -17);
     puts("passed");
 }

@@ -298,6 +298,9 @@ static void graphs() {
     OK(cudaStreamWaitEvent(first, join));
     OK(cudaStreamEndCapture(first, &graph));
     EQUAL(fetch(value), 1);
+    size_t count;
+    OK(cudaGraphGetNodes(graph, nullptr, &count));
+    EQUAL(count, 3);
     OK(cudaGraphInstantiate(&instance, graph));
     OK(cudaGraphDestroy(graph));
     OK(cudaGraphUpload(instance, first));
@@ -305,6 +308,54 @@ static void graphs() {
     OK(cudaGraphLaunch(instance, first));
     EQUAL(fetch(value), 430);
     OK(cudaGraphExecDestroy(instance));
+}
+
+static void nodes() {
+    cudaGraph_t graph, clone;
+    cudaGraphExec_t instance;
+    cudaGraphNode_t fill, sum, product, copy, call, spare;
+    int *values = device_ints(3, 9), *result, operand = 3;
+    OK(cudaMallocHost(&result, 12));
+    void* arguments[] = {&values, &operand};
+    cudaKernelNodeParams multiplying = {(void*)times, 1, 1, 0, arguments}, adding = {(void*)add, 1, 2, 0, arguments};
+    cudaMemsetParams filling = {values, 0, 0x102, 4, 2, 1};
+    cudaHostNodeParams negating = {[](void* value) { *(int*)value *= -1; }, result};
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddKernelNode(&product, graph, nullptr, 0, &multiplying));  // added first, but run third
+    operand = 10;
+    OK(cudaGraphAddMemsetNode(&fill, graph, nullptr, 0, &filling));
+    OK(cudaGraphAddKernelNode(&sum, graph, &fill, 1, &adding));
+    OK(cudaGraphAddDependencies(graph, &sum, &product, nullptr, 1));
+    OK(cudaGraphAddMemcpyNode1D(&copy, graph, &product, 1, result, values, 12, cudaMemcpyDeviceToHost));
+    OK(cudaGraphAddHostNode(&call, graph, &copy, 1, &negating));
+    OK(cudaGraphInstantiate(&instance, graph));
+    auto outcome = [&] {
+        OK(cudaGraphLaunch(instance, 0));
+        OK(cudaDeviceSynchronize());
+        return result[0];
+    };
+    EQUAL(outcome(), -(0x102 + 10) * 3);
+    EQUAL(result[1], 0x102 + 10);
+    EQUAL(result[2], 11);
+    OK(cudaGraphExecKernelNodeSetParams(instance, product, &multiplying));
+    EQUAL(outcome(), -(0x102 + 10) * 10);
+
+    cudaGraphExecUpdateResultInfo update;
+    operand = 1;
+    OK(cudaGraphKernelNodeSetParams(sum, &adding));
+    OK(cudaGraphClone(&clone, graph));
+    OK(cudaGraphExecUpdate(instance, clone, &update));
+    EQUAL(outcome(), -(0x102 + 1) * 3);
+    OK(cudaGraphAddEmptyNode(&spare, clone, nullptr, 0));
+    FAILS(cudaGraphExecUpdate(instance, clone, &update), cudaErrorGraphExecUpdateFailure);
+    EQUAL(update.result, cudaGraphExecUpdateErrorTopologyChanged);
+    OK(cudaGraphExecDestroy(instance));
+    OK(cudaGraphDestroy(clone));
+    OK(cudaGraphDestroy(graph));
+
+    cudaLaunchConfig_t launch = {1, 1};
+    OK(cudaLaunchKernelEx(&launch, times, values + 2, 2.0));  // the double becomes an int
+    EQUAL(fetch(values + 2), 22);
 }
 
 static void kernels() {
@@ -436,7 +487,7 @@ int main(int count, char** words) {
         void (*run)();
     } parts[] = {PART(devices),  PART(pointers), PART(turnover), PART(memory),  PART(pitched),
                  PART(symbols),  PART(streams),  PART(graphs),   PART(kernels), PART(threads),
-                 PART(printing), PART(refusals), PART(sticky)};
+                 PART(printing), PART(refusals), PART(sticky),   PART(nodes)};
     for (int index = 1; index < count; index++)
         for (auto part : parts)
             if (!strcmp(part.name, words[index])) {
