@@ -137,6 +137,7 @@ class Worker(Structure):
         ("running_from", c_uint64),
         ("running_to", c_uint64),
         ("dynamic_shared", c_uint64),
+        ("cooperative_launch", c_uint64),  # its number, which is higher than any before, or 0 for a plain launch
         ("known", c_void_p),  # an `Extent` for each array that the kernel may have the address of
         ("known_count", c_uint64),  # 0 until the host has been asked
         ("hints", c_void_p * HINTS),  # the extents that accesses through untagged pointers last reached

@@ -102,6 +102,8 @@ PRIMITIVES = {
         *_rows("thread_index", "u32", "i32 axis!", "by_thread", "none", cheap=True),
         *_rows("block_index block_size grid_size", "u32", "i32 axis!", "never", "none", cheap=True),
         *_rows("lane_id", "u32", "", "by_thread", "none", cheap=True),
+        # Zero unless the launch is cooperative. The CPU numbers such launches, from 1. NVIDIA has its own way to ask.
+        *_rows("cooperative_launch", "u64", "", "never", "none"),
         # Both barriers also order memory among the threads that take part.
         *_rows("block_barrier", "void", "", "never", "barrier", convergent=True),
         # For the CPU: a block barrier that threads may reach from different places.

@@ -30,14 +30,14 @@ from hipc.binary import Binary, Deferred
 from hipc.runtime.addresses import Known, Packed, known_arrays, spans
 from hipc.runtime.detector import Shadow, survey
 from hipc.runtime.device import Argument, Array, HostDevice
-from hipc.runtime.errors import Index
+from hipc.runtime.errors import Index, LaunchError
 from hipc.runtime.faults import explain
 from hipc.runtime.formatting import format_text, print_text
 from hipc.runtime.process_memory import ProcessMemory
 from hipc.runtime.program import Program
 
 if TYPE_CHECKING:
-    from hipc.runtime.errors import KernelFault
+    from hipc.runtime.errors import KernelFault, LaunchError
 
 # A unit of fuel lasts a fraction of a nanosecond.
 FIRST_FUEL = 1 << 17
@@ -75,6 +75,8 @@ class CpuDevice(HostDevice):
         self.allowances = {} if binary.configuration.checks == "none" else dict.fromkeys(self.pointers, ALLOWANCE)
         self.detects_races = binary.configuration.checks == "all"
         self.cores = core_count()
+        self.cooperation = threading.Lock()  # cooperative launches take turns, since they share the grid's barrier
+        self.cooperative_launches = itertools.count(1)
         self.written: dict[str, Packed | None] = {}  # by variable, to keep alive the arrays that it points to
 
     def look_up(self, symbol: str) -> None:
@@ -101,7 +103,23 @@ class CpuDevice(HostDevice):
         self.allowances.pop(symbol, None)
         return address
 
-    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+    def launch_cooperatively(
+        self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int
+    ) -> None:
+        if (blocks := math.prod(grid)) > MAX_RESIDENT_BLOCKS:
+            raise LaunchError(f"a cooperative launch on the CPU can have {MAX_RESIDENT_BLOCKS} blocks, not {blocks}")
+        with self.cooperation:
+            self.launch(symbol, grid, block, arguments, shared_mem, next(self.cooperative_launches))
+
+    def launch(
+        self,
+        symbol: str,
+        grid: Index,
+        block: Index,
+        arguments: Sequence[Argument],
+        shared_mem: int,
+        cooperative_launch: int = 0,
+    ) -> None:
         blocks = math.prod(grid)
         polls = self.programs[symbol].tables["kernels"][symbol]["polls"]
         if symbol in self.allowances and self.allowances.get(symbol, 0) <= blocks * math.prod(block):
@@ -120,20 +138,27 @@ class CpuDevice(HostDevice):
             elif isinstance(argument, bytes):
                 data += argument
         run_class = RaceCheckedRun if self.detects_races else Run
-        run_class(self, symbol, abi.Launch.from_buffer(data), polls, arguments).perform()
+        run_class(self, symbol, abi.Launch.from_buffer(data), polls, arguments, cooperative_launch).perform()
 
 
 class Run:
     """One launch. Its methods are called from all the threads that take part."""
 
     def __init__(
-        self, device: CpuDevice, symbol: str, launch: abi.Launch, polls: bool, arguments: Sequence[Argument]
+        self,
+        device: CpuDevice,
+        symbol: str,
+        launch: abi.Launch,
+        polls: bool,
+        arguments: Sequence[Argument],
+        cooperative_launch: int = 0,
     ) -> None:
         self.device = device
         self.program = device.programs[symbol]
         self.symbol = symbol
         self.launch = launch
         self.polls = polls
+        self.cooperative_launch = cooperative_launch
         self.cores = device.cores
         self.arguments = arguments  # kept alive for as long as any thread runs
         self.allowance = device.allowances.get(symbol)  # None once the kernel is optimised
@@ -181,6 +206,7 @@ class Run:
         header = worker.header
         worker.run = self
         header.fuel = fuel
+        header.cooperative_launch = self.cooperative_launch
         self.call(header)
         if self.allowance is not None:
             self.device.allowances[self.symbol] = header.fuel

@@ -36,6 +36,12 @@ class Device(Protocol):
         """Put a launch on a stream, and return at once."""
         raise LaunchError("only a launch on an AMD or NVIDIA GPU takes a stream")
 
+    def launch_cooperatively(
+        self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int
+    ) -> None:
+        """As `launch`, with every block resident at once."""
+        raise LaunchError("a cooperative launch needs the CPU, or an AMD or NVIDIA GPU")
+
     def create_object(self, image: Image, cleanup: ExitStack) -> int | Array:
         """A texture or surface object that lasts until `cleanup` ends: a handle, or a descriptor in this process."""
         raise LaunchError("this device has no textures or surfaces")

@@ -29,6 +29,11 @@ ENTRY_POINTS: dict[str, tuple[str | None, str | None, list[Any]]] = {
     "copy_in": ("cuMemcpyHtoD_v2", "hipMemcpyHtoD", [c_void_p, c_void_p, c_size_t]),
     "copy_out": ("cuMemcpyDtoH_v2", "hipMemcpyDtoH", [c_void_p, c_void_p, c_size_t]),
     "launch": ("cuLaunchKernel", "hipModuleLaunchKernel", [c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p]),
+    "launch_cooperatively": (
+        "cuLaunchCooperativeKernel",
+        "hipModuleLaunchCooperativeKernel",
+        [c_void_p, *[c_uint] * 7, c_void_p, c_void_p],
+    ),
     "synchronize": ("cuCtxSynchronize", "hipDeviceSynchronize", []),
     "current_device": (None, "hipGetDevice", [c_void_p]),
     "select_device": (None, "hipSetDevice", [c_int]),

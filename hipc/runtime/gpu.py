@@ -46,6 +46,8 @@ class Entry:
         self.buffer, self.size = ctypes.create_string_buffer(end), c_size_t(end)
         keyed = BUFFER_POINTER, ctypes.addressof(self.buffer), BUFFER_SIZE, ctypes.addressof(self.size), end_of_extra
         self.extra = (c_void_p * len(keyed))(*keyed) if layouts else None
+        starts = [ctypes.addressof(self.buffer) + parameter.offset for parameter in kernel.parameters]
+        self.each = (c_void_p * len(starts))(*starts)  # a cooperative launch takes the address of each argument
 
 
 class GpuDevice(SeparateMemory):
@@ -72,18 +74,31 @@ class GpuDevice(SeparateMemory):
     def allow_shared(self, function: int, shared_mem: int) -> None:
         """Let a kernel have more dynamic shared memory than it has had so far."""
 
-    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+    def launch_cooperatively(
+        self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int
+    ) -> None:
+        self.launch(symbol, grid, block, arguments, shared_mem, cooperative=True)
+
+    def launch(
+        self,
+        symbol: str,
+        grid: Index,
+        block: Index,
+        arguments: Sequence[Argument],
+        shared_mem: int,
+        cooperative: bool = False,
+    ) -> None:
         with self.active():
             entry = self.entry(symbol)
             values = None if self.pointer_variables else self.without_copies(symbol, entry, arguments)
             if values is not None:
                 self.synchronize()  # another library's stream may still be writing an array
-                self.start(entry, grid, block, values, shared_mem, 0)
+                self.start(entry, grid, block, values, shared_mem, 0, cooperative)
                 self.synchronize()
                 return
             self.wait_for_streams()
             with self.copied(symbol, arguments) as values:
-                self.start(entry, grid, block, values, shared_mem, 0)
+                self.start(entry, grid, block, values, shared_mem, 0, cooperative)
                 self.synchronize()
 
     def enqueue(
@@ -127,13 +142,25 @@ class GpuDevice(SeparateMemory):
                 return None
         return values
 
-    def start(self, entry: Entry, grid: Index, block: Index, values: list[bytes], shared_mem: int, stream: int) -> None:
+    def start(
+        self,
+        entry: Entry,
+        grid: Index,
+        block: Index,
+        values: list[bytes],
+        shared_mem: int,
+        stream: int,
+        cooperative: bool = False,
+    ) -> None:
         with entry.lock:
             if shared_mem > entry.shared_allowed:
                 self.allow_shared(entry.function, shared_mem)
                 entry.shared_allowed = shared_mem
             entry.format.pack_into(entry.buffer, 0, *values)
-            self.driver.call("launch", entry.function, *grid, *block, shared_mem, stream, None, entry.extra)
+            if cooperative:
+                self.driver.call("launch_cooperatively", entry.function, *grid, *block, shared_mem, stream, entry.each)
+            else:
+                self.driver.call("launch", entry.function, *grid, *block, shared_mem, stream, None, entry.extra)
 
     def wait_for_streams(self) -> None:
         """A copy or a launch on the default stream does not wait for a stream that was made non-blocking."""

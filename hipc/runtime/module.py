@@ -92,7 +92,14 @@ class Launcher:
         return dtype_of(layouts[parameter].element or layouts[parameter])
 
     def __call__(
-        self, grid: Shape, block: Shape, args: Sequence[Any] = (), shared_mem: int = 0, stream: Any = None
+        self,
+        grid: Shape,
+        block: Shape,
+        args: Sequence[Any] = (),
+        shared_mem: int = 0,
+        stream: Any = None,
+        *,
+        cooperative: bool = False,
     ) -> None:
         kernel = self.kernel
         grid = self._extents("grid", grid, MAX_GRID)
@@ -110,9 +117,12 @@ class Launcher:
                 f"{self.device.shared_limit} bytes of shared memory that a block can have"
             )
         if stream is None:
+            launch = self.device.launch_cooperatively if cooperative else self.device.launch
             with ExitStack() as objects:
-                self.device.launch(kernel.symbol, grid, block, self.convert(args, objects), int(shared_mem))
+                launch(kernel.symbol, grid, block, self.convert(args, objects), int(shared_mem))
             return
+        if cooperative:
+            raise self._error("a cooperative launch cannot take a stream")
         arguments = self.convert(args)
         try:
             handle = stream_handle(stream)

@@ -45,9 +45,17 @@ class RocmDevice(GpuDevice):
             self.faults.stop_watching()
             super().enqueue(symbol, grid, block, arguments, shared_mem, stream)
 
-    def launch(self, symbol: str, grid: Index, block: Index, arguments: Sequence[Argument], shared_mem: int) -> None:
+    def launch(
+        self,
+        symbol: str,
+        grid: Index,
+        block: Index,
+        arguments: Sequence[Argument],
+        shared_mem: int,
+        cooperative: bool = False,
+    ) -> None:
         with self.faults.watching(symbol):
-            super().launch(symbol, grid, block, arguments, shared_mem)
+            super().launch(symbol, grid, block, arguments, shared_mem, cooperative)
 
 
 class FaultRecord:

@@ -158,8 +158,6 @@ def test_nvidias_groups_agree_with_the_models():
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("cg::this_grid().sync();", "does not support grid-wide synchronisation"),
-        ("cg::sync(cg::this_grid());", "does not support grid-wide synchronisation"),
         ("cg::tiled_partition<24>(cg::this_thread_block());", "power of two"),
         ("cg::tiled_partition<4>(cg::coalesced_threads());", "cut from a thread_block"),
     ],

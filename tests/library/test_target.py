@@ -60,6 +60,7 @@ CALLS = {
     "get_sreg_lanemask_eq() + get_sreg_lanemask_lt()": lambda t: (2 << t) - 1,
     "get_sreg_lanemask_le() ^ get_sreg_lanemask_ge() ^ get_sreg_lanemask_gt()": lambda t: (1 << t) - 1,
     "(get_sreg_clock(), t > 31 ? trap() : void(), time <= get_sreg_clock64())": lambda t: 1,
+    "syncthreads_count(t < 5) + 10 * syncthreads_and(t < 5) + 100 * syncthreads_or(t < 5)": lambda t: 105,
     "__vibmax_u32(t, 9, &p) + 100 * int(p)": lambda t: max(t, 9) + 100 * (t >= 9),
     "__vibmin_u32(-t, 0, &p) + 100 * int(p)": lambda t: 100 * (t == 0),
     "__vibmax_s32(-t, -9, &p) + 100 * int(p)": lambda t: max(-t, -9) + 100 * (t <= 9),

@@ -16,6 +16,8 @@ FLAGS = ("StreamDefault", "StreamNonBlocking", "StreamPerThread", "EventDisableT
 FLAGS += ("MemcpyDeviceToDevice", "MemcpyDefault")
 STREAMS = ("TailLaunch", "FireAndForget", "GraphTailLaunch", "GraphFireAndForget")
 WIDE_FLOATS = ("double", "float", "halfraw", "bfloat16raw")
+OLD_CALLS = ("dadd", "dsub", "dmul", "double2int", "double2uint", "double2ll", "double2ull")
+OLD_CALLS += ("ll2double", "ull2double", "int2double", "uint2double", "float2double")
 VENDORS = ("cuda", "hip")
 GROUP_CALLS = ("invoke_one_broadcast", "reduce_store_async", "reduce_update_async")
 GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
@@ -93,6 +95,7 @@ REFUSED = {
     ],
     "barriers that are numbered by a call": ["__barrier_sync(p)", "__barrier_sync_count(p)", "__named_sync(p)"],
     "HCC's packed arithmetic": ["__hip_hc_x(p)"],
+    "the old functions that take a cudaRoundMode": [f"{name}(*p)" for name in OLD_CALLS],
     "tensor maps": ["CUtensorMap map"],
     "this part of cuda::ptx": ["cuda::ptx::fence_proxy_async()"],
     **{f"cuda::{name}": [f"cuda::{name}<0> x"] for name in ("latch", "counting_semaphore", "binary_semaphore")},

@@ -105,6 +105,15 @@ Status NAME(cuLaunchKernel, hipModuleLaunchKernel)(Function function, unsigned g
     return 0;
 }
 
+Status NAME(cuLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel)(Function function, unsigned gx, unsigned gy,
+        unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, Stream stream, void** parameters) {
+    int *in = *(int**)parameters[1], *out = *(int**)parameters[2];
+    if (HOST(function) != shape || !contexts || !ON_DEVICE(in) || !ON_DEVICE(out)) return INVALID_VALUE;
+    for (unsigned i = 0; i < bx; i++)
+        ((int*)HOST(out))[i] = ((int*)HOST(in))[i] * *(char*)parameters[0] * *(double*)parameters[3];
+    return 0;
+}
+
 #ifdef HIP
 Status hipGetDevice(int* device) { return *device = 0, 0; }
 Status hipSetDevice(int device) { return device ? INVALID_VALUE : 0; }

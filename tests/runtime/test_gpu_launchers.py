@@ -346,6 +346,7 @@ def test_the_calls_and_the_mock_agree_with_the_vendors_header(arch, tmp_path):
     subprocess.run(["gcc", "-fsyntax-only", "-DVENDOR_HEADER", *flags, DIRECTORY / "mock_driver.c"], check=True)
 
     calls = {row[driver.column]: row[-1] for row in drivers.ENTRY_POINTS.values() if row[driver.column]}
+    calls.pop("hipModuleLaunchCooperativeKernel", None)  # newer than Debian's headers, which are ROCm 5.2's
     program = f"""#include <{header}>
         #include <cstdio>
         template <typename R, typename... P> void show(R (*)(P...)) {{ (printf("%zu ", sizeof(P)), ...), puts(""); }}
@@ -359,3 +360,10 @@ def test_the_calls_and_the_mock_agree_with_the_vendors_header(arch, tmp_path):
     assert sizes == [list(map(ctypes.sizeof, parameters)) for parameters in calls.values()]
     assert numbers[: len(NUMBERS[arch])] == list(NUMBERS[arch].values())
     assert [drivers.FAULTS[status] for status in numbers[len(NUMBERS[arch]) :]] == list(FAULTS[arch].values())
+
+
+def test_a_cooperative_launch_passes_the_address_of_each_argument(gpu):
+    """The mock multiplies in a cooperative launch, where it would add."""
+    out = np.zeros(3, np.int32)
+    gpu.load()["step"](1, 3, (5, np.arange(3, dtype=np.int32), out, 2.0), cooperative=True)
+    assert out.tolist() == [0, 10, 20]

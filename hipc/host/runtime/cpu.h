@@ -127,7 +127,8 @@ size_t shared_limit_without_asking(bool is_hip);
 constexpr int MAX_RESIDENT_BLOCKS = 256;  // that can wait for each other
 
 // `arguments` has the bytes of each, end to end.
-cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments);
+cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments,
+                       bool is_cooperative);
 bool is_running_kernel();  // on this thread
 
 // cpu_printf.cpp

@@ -128,8 +128,9 @@ cudaError_t launch(const Kernel& kernel, const hipcConfiguration& configuration,
     for (const Parameter& parameter : kernel.signature->parameters)
         values.append(static_cast<const char*>(*arguments++), parameter.size);
     auto* own = static_cast<CpuKernel*>(kernel.handle);
-    return submit(configuration.stream,
-                  [own, configuration, values = std::move(values)] { return run_kernel(*own, configuration, values); });
+    return submit(configuration.stream, [own, configuration, values = std::move(values), is_cooperative] {
+        return run_kernel(*own, configuration, values, is_cooperative);
+    });
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ struct Shadow {
 class Run {
 public:
     Run(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments);
-    cudaError_t perform();
+    cudaError_t perform(bool is_cooperative);
     static bool is_on_this_thread() { return part != nullptr; }
 
 private:
@@ -104,6 +104,7 @@ private:
     std::string data;  // the `Launch` and its arguments
     cpu_abi::Launch* launch;
     int cores = core_count();
+    uint64_t cooperative_launch = 0;
 
     // The race detector takes no locks. So one thread runs at a time, unless each can have a shadow of its own.
     bool takes_turns = false, is_dense = false;
@@ -145,7 +146,9 @@ Run::Run(CpuKernel& kernel, const hipcConfiguration& configuration, const std::s
     launch = reinterpret_cast<cpu_abi::Launch*>(data.data());
 }
 
-cudaError_t Run::perform() {
+cudaError_t Run::perform(bool is_cooperative) {
+    static uint64_t cooperative_launches = 0;  // guarded by the device's lock
+    if (is_cooperative) cooperative_launch = ++cooperative_launches;
     uint64_t block_threads = launch->shape[0] * launch->shape[1] * launch->shape[2];
     if (kernel.allowance && launch->limit >= kernel.allowance / block_threads) optimize(kernel);
     if (code.checks == Checks::all)
@@ -193,6 +196,7 @@ void Run::work() {
         workspace = std::make_unique<Workspace>(code.worker_size);
     Worker& worker = workspace->worker;
     worker.host = reinterpret_cast<void*>(serve);
+    worker.cooperative_launch = cooperative_launch;
     worker.fuel = kernel.allowance ? kernel.allowance : FIRST_FUEL;
     lock.unlock();
 
@@ -342,7 +346,8 @@ cudaError_t Run::report_fault() {
 
 bool is_running_kernel() { return Run::is_on_this_thread(); }
 
-cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments) {
+cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration, const std::string& arguments,
+                       bool is_cooperative) {
     LOCK_DEVICE;
     // A kernel gets the address of device memory only from an argument or a variable.
     std::optional<DeviceAccess> access;
@@ -351,7 +356,7 @@ cudaError_t run_kernel(CpuKernel& kernel, const hipcConfiguration& configuration
     std::fenv_t host_environment;
     std::fegetenv(&host_environment);
     std::fesetenv(FE_DFL_ENV);
-    cudaError_t status = Run(kernel, configuration, arguments).perform();
+    cudaError_t status = Run(kernel, configuration, arguments).perform(is_cooperative);
     std::fesetenv(&host_environment);
     return status;
 }

@@ -46,3 +46,8 @@ void cudaGridDependencySynchronize() {
 void cudaTriggerProgrammaticLaunchCompletion() {
     if constexpr (__hipc_nvidia && __hipc_generation >= 90) asm volatile("griddepcontrol.launch_dependents;");
 }
+
+// The old spellings of the block's votes.
+int syncthreads_count(bool predicate) { return __syncthreads_count(predicate); }
+bool syncthreads_and(bool predicate) { return __syncthreads_and(predicate); }
+bool syncthreads_or(bool predicate) { return __syncthreads_or(predicate); }

@@ -62,6 +62,43 @@ template <unsigned size> struct WideTile {
     }
 };
 
+// Zero unless the launch keeps every block resident. On NVIDIA, it is the address of the driver's memory for the grid.
+uint64_t cooperative_launch() {
+    if constexpr (__hipc_nvidia) {
+        unsigned high, low;
+        asm("mov.u32 %0, %%envreg1;" : "=r"(high));
+        asm("mov.u32 %0, %%envreg2;" : "=r"(low));
+        return uint64_t(high) << 32 | low;
+    } else if constexpr (__hipc_spirv) {
+        return 0;
+    } else {
+        return __hipc_cooperative_launch();
+    }
+}
+
+// For one thread of each block. Only NVIDIA runs two cooperative launches at once, so a variable serves elsewhere.
+void wait_for_blocks(unsigned blocks, bool is_first) {
+    uint64_t launch = cooperative_launch();
+    if (!launch) __hipc_assert_fail("a grid's sync needs a cooperative launch", "cooperative_groups.h", 0, "sync");
+    if constexpr (__hipc_nvidia || __hipc_amd) {
+        // The arrivals add up to 2^31, so the last one flips the top bit and leaves the others ready for the next time.
+        static unsigned own_word;
+        unsigned* word = __hipc_nvidia ? reinterpret_cast<unsigned*>(launch) + 1 : &own_word;
+        unsigned before = __hipc_atomic_add(word, is_first ? 0x80000000u - (blocks - 1) : 1u, device_scope, acq_rel);
+        while (int(__hipc_atomic_load(word, device_scope, acquire) ^ before) >= 0) __hipc_sleep(20);
+    } else {
+        // A module outlives a fault on the CPU, so each launch starts to count above all earlier ones.
+        // Waiting on `count` would order a block after those at the next barrier, and hide races from the checker.
+        static uint64_t count, passed;
+        uint64_t start = launch << 36;
+        __hipc_atomic_max(&count, start, device_scope, relaxed);
+        uint64_t arrivals = __hipc_atomic_add(&count, uint64_t(1), device_scope, acq_rel) - start;
+        uint64_t goal = start + (arrivals / blocks + 1) * blocks;
+        if (start + arrivals + 1 == goal) __hipc_atomic_store(&passed, goal, device_scope, release);
+        while (__hipc_atomic_load(&passed, device_scope, acquire) < goal) __hipc_sleep(20);
+    }
+}
+
 }  // namespace __hipc
 
 namespace cooperative_groups {
@@ -268,12 +305,16 @@ template <class Group> coalesced_group binary_partition(const Group& parent, boo
     return coalesced_group(predicate ? chosen : present ^ chosen, predicate, 2);
 }
 
-// Grids have ranks and sizes, but a barrier across one needs a launch that keeps every block resident.
 struct grid_group {
     using Count = unsigned long long;
 
-    static bool is_valid() { return false; }
-    [[hipc::unsupported("grid-wide synchronisation")]] static void sync();
+    static bool is_valid() { return __hipc::cooperative_launch() != 0; }
+    static void sync() {
+        if constexpr (__hipc_spirv) __hipc_unsupported("grid-wide synchronisation on SPIR-V");
+        __hipc_block_barrier();
+        if (__hipc::rank_in_block() == 0) __hipc::wait_for_blocks(num_blocks(), block_rank() == 0);
+        __hipc_block_barrier();
+    }
 
     static Count num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
     static Count block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }

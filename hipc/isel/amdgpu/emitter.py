@@ -176,6 +176,12 @@ class AmdgpuEmitter(Wave, Reconverging):
 
     # Everything else
 
+    def primitive_cooperative_launch(self, primitive: ir.Primitive) -> str:
+        """The hidden argument `multigrid_sync_arg`, which the runtime sets only for a cooperative launch."""
+        hidden = self.call("align 8 dereferenceable(256) ptr addrspace(4)", "llvm.amdgcn.implicitarg.ptr")
+        address = self.assign(f"getelementptr inbounds i8, ptr addrspace(4) {hidden}, i64 88")
+        return self.assign(f"load i64, ptr addrspace(4) {address}, align 8")
+
     def primitive_shared_pointer(self, primitive: ir.Primitive) -> str:
         shared = pointer(self.spaces["shared"])
         address = self.assign(f"inttoptr {self.typed(primitive.operands[0])} to {shared}")

@@ -407,6 +407,9 @@ class CpuEmitter(Emitter):
 
     primitive_block_index = primitive_block_size = primitive_grid_size = primitive_thread_index
 
+    def primitive_cooperative_launch(self, primitive: ir.Primitive) -> str:
+        return self.get("i64", "cooperative_launch")
+
     def lies_within(self, primitive: ir.Primitive, start: str, size: int) -> str:
         address = self.assign(f"and {self.typed(primitive.operands[0])}, {(1 << TAG_SHIFT) - 1}")
         return self.assign(f"icmp ult i64 {self.assign(f'sub i64 {address}, {start}')}, {size}")

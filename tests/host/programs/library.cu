@@ -23,11 +23,22 @@ __global__ void fill(cuda::std::span<unsigned> out, curandState *state, Job job)
     out[1] = (job.aligned * job.aligned).real() + job.plain.imag() + out.size() + side();
 }
 
+__global__ void count_blocks(unsigned *count) {
+    if (threadIdx.x == 0) atomicAdd(count, 1);
+    cooperative_groups::this_grid().sync();
+    if (*count != gridDim.x) __trap();
+}
+
 int main() {
     unsigned *values;
     curandState *state, own;
     cudaMallocManaged(&values, 2 * sizeof *values);
     cudaMalloc(&state, sizeof(curandState));
+    for (int blocks : {6, 3}) {
+        void *arguments[] = {&values};
+        cudaMemset(values, 0, sizeof *values);
+        if (cudaLaunchCooperativeKernel(count_blocks, blocks, 32, arguments) || cudaDeviceSynchronize()) return 1;
+    }
     fill<<<1, 1>>>({values, 2}, state, {'a', {5, 2}, 'b', {0, 100}});
     cudaDeviceSynchronize();
     curand_init(7, 5, 3, &own);
