@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from hipc.binary import Binary
 from hipc.command import rendering
 from hipc.command.workspace import Workspace
 from hipc.host import assembly, libraries
 from hipc.host.toolchain import Job
 from hipc.options import UsageError, configure
 from hipc.runtime.linking import link_inputs
+
+if TYPE_CHECKING:
+    from hipc.binary import Binary
 
 
 def link(workspace: Workspace, objects: Mapping[str, str], output: str) -> None:

@@ -91,12 +91,16 @@ class ObjectFile:
         self._start(*self._preprocessor_flags(), "-E", "-x", language, source, "-o", self.preprocessed)
 
     def start_host_code(self) -> None:
+        if self.dialect:
+            from hipc.library import index
+
+            index.load(self.dialect)  # the rewriting will need it, and this wait is otherwise idle
         text = self._preprocessed_text()
         if self._may_be_hip() and _HIP_RUNTIME in text.files:  # through one of the user's headers
             self.language = "hip"
             self.preprocess()
             text = self._preprocessed_text()
-        self.headers = [file for file in text.user_files[1:] if not file.startswith(INCLUDE_FOLDER)]
+        self.headers = text.user_files[1:]
         outputs.protect(self.headers, [self.output])
         self.uses_thrust = self.dialect is not None and rewriting.calls_host_algorithms(text)
         on_cpu = self._configuration().target.family == "cpu"

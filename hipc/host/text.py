@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hipc.base.diagnostics import CompileError, Diagnostic, SourceError
 from hipc.base.source import SourceFile, Token, decode, encode
+from hipc.host.toolchain import INCLUDE_FOLDER
 from hipc.parsing.spans import Run
 from hipc.preprocessor.lexer import Scanner
 
@@ -49,7 +50,8 @@ class HostText:
 
     @property
     def user_files(self) -> list[str]:
-        return [file for file in self.files if not self._is_system[file]]
+        """The main file first. hipc's own headers are left out, though `-include` makes them seem the user's."""
+        return [file for file in self.files if not self._is_system[file] and not file.startswith(INCLUDE_FOLDER)]
 
     @cached_property
     def _rewritten_files(self) -> set[str]:
