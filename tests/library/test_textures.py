@@ -159,6 +159,9 @@ SURFACES = [
     ("2DLayered", "x, y, z", (2, 3, 8), "int2", "i4", 2),
 ]
 
+# The names that `mover` puts together, and the descriptor that every fetch in software reads.
+TESTED = ["__hipc_image", *(f"surf{name}{access}" for name, *_ in SURFACES for access in ("read", "write"))]
+
 
 def mover(name, place, type):
     return {"T": type, "PLACE": place, "READ": f"surf{name}read", "WRITE": f"surf{name}write"}
@@ -193,6 +196,31 @@ def test_hip_has_handles_of_its_own_and_drops_writes_outside(checks):
     assert surface.array.tolist() == [1, 4, 6]
     with pytest.raises(hipc.LaunchError, match=r"parameter 'in' .* cannot take a Surface"):
         kernel(1, 8, (surface, texture))
+
+
+def test_the_enums_have_the_vendors_numbers():
+    source = """
+    constexpr int digits() { return 0; }
+    template <class... Rest> constexpr int digits(int first, Rest... rest) { return first + 10 * digits(rest...); }
+    #define ORDER(Type, number, first, ...) static_assert(digits(Type{first}, __VA_ARGS__) == number)
+    __global__ void k(cudaChannelFormatDesc cuda, hipChannelFormatDesc hip, int* out) {
+        ORDER(cudaTextureAddressMode, 3210,
+              cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder);
+        ORDER(hipTextureAddressMode, 3210,
+              hipAddressModeWrap, hipAddressModeClamp, hipAddressModeMirror, hipAddressModeBorder);
+        ORDER(cudaTextureFilterMode, 10, cudaFilterModePoint, cudaFilterModeLinear);
+        ORDER(hipTextureFilterMode, 10, hipFilterModePoint, hipFilterModeLinear);
+        ORDER(cudaTextureReadMode, 10, cudaReadModeElementType, cudaReadModeNormalizedFloat);
+        ORDER(hipTextureReadMode, 10, hipReadModeElementType, hipReadModeNormalizedFloat);
+        ORDER(cudaSurfaceBoundaryMode, 210, cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap);
+        ORDER(hipSurfaceBoundaryMode, 210, hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp);
+        ORDER(cudaChannelFormatKind, 3210, cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned,
+              cudaChannelFormatKindFloat, cudaChannelFormatKindNone);
+        *out = cuda.y + hipChannelFormatKind(hip.f);
+    }"""
+    out = np.zeros(1, np.int32)
+    CPU.load(source, "k.hip")["k"](1, 1, ((0, 16, 0, 0, 0), (0, 0, 0, 0, 2), out))
+    assert out[0] == 18
 
 
 def test_misuse_is_a_fault():

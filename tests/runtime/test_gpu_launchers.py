@@ -5,6 +5,7 @@ import gc
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -69,6 +70,17 @@ class Exported:
 def with_interface(array):
     interface = {**array.__array_interface__, "data": (array.ctypes.data + DEVICE_SHIFT, not array.flags.writeable)}
     return SimpleNamespace(__cuda_array_interface__=interface)
+
+
+@pytest.mark.parametrize("gpu", ["gfx942"], indirect=True)
+def test_a_surface_on_amd_is_a_descriptor_and_a_copy(gpu):
+    device, array = gpu.load().device, np.int32([1, 2, 3])
+    with ExitStack() as cleanup:
+        handle = device.create_object(hipc.Surface(array), cleanup)
+        address = ctypes.c_uint64.from_address(handle - DEVICE_SHIFT).value
+        texels = (ctypes.c_int * 3).from_address(address - DEVICE_SHIFT)
+        texels[1] += 5
+    assert (array.tolist(), gpu.state("allocations").value) == ([1, 7, 3], 0)
 
 
 def test_arrays_are_copied_in_and_out(gpu):

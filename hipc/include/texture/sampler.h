@@ -75,8 +75,9 @@ template <int channels> Words fetch(unsigned long long object, int x) {
     return texel<channels>(image, x, 0, 0);
 }
 
+// Kernels often have dozens of fetches, and a copy of this for each makes AMD's code four times as large.
 template <int dimensions, bool is_layered, int channels, bool is_float>
-Words sample(unsigned long long object, Point<float> point, int layer) {
+__noinline__ Words sample(unsigned long long object, Point<float> point, int layer) {
     const __hipc_image& image = descriptor(object);
     IMAGE_REQUIRE(!image.is_linear_memory, "a texture of linear memory is read only by tex1Dfetch");
     IMAGE_REQUIRE(bool(image.is_layered) == is_layered, "the texture and the fetch are both layered, or neither is");
