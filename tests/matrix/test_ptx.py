@@ -183,7 +183,8 @@ def test_the_checker_finds_misuse_of_ldmatrix(cpu):
         rows[threadIdx.x] = {};
         unsigned address = __cvta_generic_to_shared(rows + threadIdx.x) + offset;
         if (threadIdx.x < lanes)
-            asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(out[threadIdx.x]) : "r"(address));
+            asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
+                         : "=r"(out[threadIdx.x]) : "r"(address));
     }"""
     kernel, out = cpu.load(source, checks="all")["k"], np.ones(32, np.uint32)
     kernel(1, 32, (out, 384, 32), shared_mem=512)  # only eight lanes' addresses are used

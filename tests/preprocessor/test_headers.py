@@ -129,7 +129,7 @@ def test_the_library_sees_only_its_dialect():
 @pytest.mark.parametrize(
     ("arch", "dialect", "warp_size", "expected"),
     [
-        ("gfx942", "cuda", 32, "700 - - - -"),
+        ("gfx942", "cuda", 32, "800 - - - -"),
         ("sm_86", "cuda", 32, "860 - - - -"),
         ("gfx942", "hip", 64, "- 1 - 64 1"),
         ("cpu", "hip", 32, "- 1 - 32 -"),
