@@ -44,6 +44,7 @@ SPECIAL_REGISTERS = {
     **_coordinates("ctaid", lambda block, lanes: block.index),
     **_coordinates("nctaid", lambda block, lanes: block.launch.grid),
     **dict.fromkeys(("%clock", "%clock64", "%globaltimer"), lambda block, lanes: block.steps),
+    **dict.fromkeys(("%envreg1", "%envreg2"), lambda block, lanes: 0),  # only a cooperative launch sets these
     "%laneid": lambda block, lanes: lanes % WARP,
     "%warpid": lambda block, lanes: lanes // WARP,
     "%smid": lambda block, lanes: 0,
