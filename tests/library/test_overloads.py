@@ -35,6 +35,7 @@ DELIBERATE = [
     Deliberate("hip", TYPE, r"__shfl\w*_sync\([^,]+, (bool|.*char|.*short|Enumeration),|__shfl\w*\(hip_bfloat16"),
     Deliberate("cuda hip", TYPE, r"std::bit_width\("),
     Deliberate("cuda hip", MORE, r"(unsafeA|a)tomic\w+\((long|long long|unsigned (long|long long|short))\*"),
+    Deliberate("cuda", MORE, r"surf\w+write\("),
     Deliberate("cuda", MORE, r"atomicExch\w*\(double\*"),
     Deliberate("hip", MORE, r"(unsafeA|a)tomicAdd\((__half2?|float2|float4)\*"),
     Deliberate("cuda hip", MORE, r"__(hip_)?atomic_|__ld|__st|__builtin_(nontemporal_|assume_aligned)"),
