@@ -179,6 +179,11 @@ class Compilation:
 
     def _prepare(self) -> ir.Module:
         module = self._module()
+        on_gpu = self.configuration.target.family != "cpu"
+        if self._is_for_program and on_gpu and any(each.is_managed for each in module.globals):
+            from hipc.host.managed import reach_through_pointers
+
+            reach_through_pointers(module)
         generator = isel.generator_for(self.configuration)
         warnings = [*shared_memory_warnings(module, self.configuration), *generator.prepare(module)]
         self.warnings += [diagnose("warning", where, message) for where, message in warnings]

@@ -194,6 +194,12 @@ def _standard(request: Request, flag: str, value: str) -> None:
     request.cxx_flags.append(f"-std={value.replace('11', '14')}")
 
 
+def _default_stream(request: Request, flag: str, value: str) -> None:
+    if _one_of(flag, value, "legacy", "null", "per-thread") == "per-thread":
+        vendor = "HIP" if "fgpu" in flag else "CUDA"
+        request.defines.append((f"{vendor}_API_PER_THREAD_DEFAULT_STREAM", "1"))
+
+
 def _libraries(request: Request, flag: str, value: str) -> None:
     request.link_order += [f"-l{name}" for name in value.split(",")]
 
@@ -318,6 +324,7 @@ _TABLE: dict[str, Flag] = {
     "-Werror": _switch(warnings_are_errors=True),
     "-Wno-error": _switch(warnings_are_errors=False),
     # Host code
+    "-default-stream -fgpu-default-stream": Flag(_default_stream),
     "-ccbin -compiler-bindir": _store("host_compiler"),
     "-l -library": Flag(_libraries),
     "-L -library-path": _for_linker("-L"),
@@ -335,9 +342,8 @@ _TABLE: dict[str, Flag] = {
     -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
     -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress
     -Wno-deprecated-gpu-targets""": _switch(),
-    """-Xcudafe -Xfatbin -cudart -default-stream -code -gpu-code -t -threads -split-compile -diag-suppress
-    -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs
-    -fgpu-default-stream""": _IGNORED,
+    """-Xcudafe -Xfatbin -cudart -code -gpu-code -t -threads -split-compile -diag-suppress
+    -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs""": _IGNORED,
     # Flags that would change device code
     "-cubin -fatbin -ltoir -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
     "-odir -output-directory": _refuse("name the whole path with -o", lambda _: False),

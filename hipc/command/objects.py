@@ -103,15 +103,14 @@ class ObjectFile:
         self.headers = text.user_files[1:]
         outputs.protect(self.headers, [self.output])
         self.uses_thrust = self.dialect is not None and rewriting.calls_host_algorithms(text)
-        on_cpu = self._configuration().target.family == "cpu"
-        if self.uses_thrust and not on_cpu:
+        if self.uses_thrust and self._configuration().target.family != "cpu":
             raise self._error("Thrust's and CUB's host algorithms run only on the CPU; build with --arch cpu")
         if self.dialect is None:
             language = "cpp-output" if self.language == "c" else "c++-cpp-output"
             self._start("-c", "-x", language, self.preprocessed, "-o", self.output)
             return
         self.has_device_code = rewriting.has_device_code(text)
-        settings = rewriting.Settings(self.dialect, self.uses_thrust, on_cpu, self.request.relocatable)
+        settings = rewriting.Settings(self.dialect, self.uses_thrust, self.request.relocatable)
         rewritten = self.workspace.write("ii", encode(rewriting.rewrite(text, settings, self._device_lambdas)))
         self._start(*_QUIET, "-Wno-unknown-pragmas", "-fno-lto", "-S", rewritten, "-o", self.compiled)
 

@@ -40,7 +40,6 @@ _TYPE_WORDS = frozenset({"typedef", "using", "namespace"})
 class Settings(NamedTuple):
     dialect: Dialect
     keeps_device_bodies: bool = False  # Thrust's C++ back end calls `__device__` functions on the host
-    has_managed_memory: bool = False  # whether host code can reach a `__managed__` variable
     is_relocatable: bool = False  # other files may name this one's device variables
 
 
@@ -328,9 +327,6 @@ class _Rewriter:
             at = self.texts.index(name, at)
             if declaration.owner_end >= 0 or "template" in declaration.words:
                 raise self.host.error(run.tokens[at], "host code can use only a plain __managed__ variable")
-            if not self.settings.has_managed_memory:
-                message = f"host code can use the __managed__ variable '{name}' only on the CPU; use cudaMallocManaged"
-                raise self.host.error(run.tokens[at], message)
             self.host.append(at, SHADOW_SUFFIX)
             if name not in self.managed:
                 self.managed.add(name)

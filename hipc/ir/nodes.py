@@ -73,6 +73,7 @@ class Global(Value):
     read_only: bool = False  # not even the host writes it
     dynamic: bool = False  # `extern __shared__`: sized by the launch, and all such arrays start at one address
     exported: Variable | None = None  # set if the host can find it by its symbol
+    is_managed: bool = False  # `__managed__`
     padding: bytes = b""  # of a shared variable, as `hipc.irbuild.unset.padding` gives it
 
 

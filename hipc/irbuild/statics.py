@@ -70,6 +70,7 @@ class Statics:
         alignment = max(type.alignment, variable.alignment)
         made = self._add(variable, name, space, 0 if dynamic else type.size, alignment, variable.where)
         made.dynamic = dynamic
+        made.is_managed = "__managed__" in variable.words
         if space == "shared" and not dynamic:
             made.padding = padding(type)
         is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library

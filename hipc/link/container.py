@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hipc.targets import Configuration
 
 MAGIC = b"\0hipc relocatable device code\0"
-FORMAT = 1  # raise it with any change to the classes that are stored
+FORMAT = 2  # raise it with any change to the classes that are stored
 
 _HEADER = struct.Struct("<64sQ")  # the version, and the size of what follows
 _STORED_MODULES = ("hipc.ir.nodes", "hipc.abi.signatures", "hipc.base.source", "hipc.targets", __name__)

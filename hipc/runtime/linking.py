@@ -25,6 +25,7 @@ FLAGS = ["-std=c++17", "-O1", "-fPIC", "-fvisibility=hidden", "-pthread"]
 CONSTANT_SOURCES = [
     "abi/cpu.py",
     "base/formats.py",
+    "host/managed.py",
     "isel/amdgpu/faults.py",
     "preprocessor/predefined.py",
     "targets.py",
@@ -64,6 +65,7 @@ def _constants() -> str:
     """A header with what the C++ and the Python must agree on."""
     from hipc.abi import cpu
     from hipc.base.formats import MAX_FIELD
+    from hipc.host.managed import POINTER_SUFFIX
     from hipc.isel.amdgpu import faults
     from hipc.preprocessor.predefined import PORTABLE_CUDA_ARCH
     from hipc.targets import MAX_BLOCK_THREADS
@@ -73,6 +75,7 @@ def _constants() -> str:
         "MAX_BLOCK_THREADS": MAX_BLOCK_THREADS,
         "MAX_FIELD": MAX_FIELD,
         "PORTABLE_CUDA_ARCH": PORTABLE_CUDA_ARCH,
+        "MANAGED_POINTER_SUFFIX": POINTER_SUFFIX,
         "FAULT_SYMBOL": faults.SYMBOL,
         "FAULT_TRAP": faults.TRAP,
         "FAULT_STACK_OVERFLOW": faults.STACK_OVERFLOW,

@@ -223,7 +223,12 @@ def test_calling_device_code_from_the_host_stops_the_program(hipc):
         ("\n#include <cublas_v2.h>", "", 1, "a.cu:2:10: error: <cublas_v2.h>: hipc does not support cuBLAS"),
         ("#include <cublas_v2.h>", "--arch sm_90", 1, "hipc does not come with cuBLAS"),
         ("int main() {}", "--arch sm_90 -lcublas_static", 2, "link the shared library"),
-        ("__managed__ int n;\nint main() { return n; }", "--arch sm_90", 1, "__managed__ variable 'n' only on the CPU"),
+        (
+            "__managed__ int n;\n__device__ int *p = &n;",
+            "--arch sm_90",
+            1,
+            "__managed__ variable 'n' is not a constant",
+        ),
         ("#include <thrust/sort.h>", "", 1, "name the folder that holds it with -I"),
         ("int main() {}", "-lcufft", 2, "hipc does not support cuFFT"),
         ("#include <cub/cub.cuh>\ncub::DeviceScan scan;", "--arch sm_90", 1, "run only on the CPU"),

@@ -22,7 +22,9 @@ from tests.emulators import EmulatorError, Trap, amd, ptx
 from tests.emulators.memory import junk
 
 INVALID_VALUE, OUT_OF_MEMORY, INVALID_CONTEXT, NO_BINARY, ILLEGAL_ADDRESS, ASSERT = 1, 2, 201, 209, 700, 710
+CAPTURE_UNSUPPORTED = 900
 HOST, DEVICE, MANAGED = 1, 2, 3
+BUILT_IN_STREAMS = None, 0, 2  # ROCm 6.2 has no 1, which is CUDA's other name for the legacy stream
 MAX_ARGUMENTS = 11
 LIBC = ctypes.CDLL(None)
 
@@ -75,7 +77,7 @@ class Driver:
         self.objects[handle] = value
 
     def submit(self, stream, work):
-        require(not stream or stream in self.objects)
+        require(stream in BUILT_IN_STREAMS or stream in self.objects)
         self.captures.get(stream, self.queue).append(work)
 
     def type_at(self, address):
@@ -236,7 +238,7 @@ class Driver:
         "hipStreamSynchronize hipStreamQuery hipEventSynchronize hipEventQuery",
     )
     def wait(self, handle):
-        require(not handle or handle in self.objects)
+        require(handle in BUILT_IN_STREAMS or handle in self.objects)
         self.synchronize()
 
     @called("cuEventRecord cuStreamWaitEvent", "hipEventRecord hipStreamWaitEvent")
@@ -255,7 +257,12 @@ class Driver:
 
     @called("cuStreamBeginCapture_v2", "hipStreamBeginCapture")
     def begin_capture(self, stream):
+        require(stream, CAPTURE_UNSUPPORTED)
         self.captures[stream] = []
+
+    @called("cuThreadExchangeStreamCaptureMode", "hipThreadExchangeStreamCaptureMode")
+    def exchange_capture_mode(self, mode):
+        require(c_int.from_address(mode).value <= 2)
 
     @called("cuStreamIsCapturing", "hipStreamIsCapturing")
     def is_capturing(self, stream, result):
@@ -348,6 +355,7 @@ class Cuda(Driver):
 
     @called("cuModuleLoadDataEx")
     def load(self, result, text):
+        require(not self.captures, CAPTURE_UNSUPPORTED)
         self.create(result, ptx.Module(ctypes.string_at(text)))
 
     @called("cuFuncSetAttribute", narrow=["attribute"])
@@ -377,6 +385,10 @@ class Cuda(Driver):
     @called("cuMemcpyDtoD_v2")
     def copy_within(self, to, source, size):
         self.copy(to, 0, source, 0, size, 1, 3, None)
+
+    @called("cuMemcpyHtoDAsync_v2")
+    def copy_in_async(self, to, source, size, stream):
+        self.copy(to, 0, source, 0, size, 1, 1, stream)
 
     @called("cuMemcpyDtoHAsync_v2")
     def copy_out_async(self, to, source, size, stream):
@@ -411,10 +423,6 @@ class Hip(Driver):
     @called(hip="hipSetDevice", narrow=["device"])
     def select(self, device):
         require(device == 0)
-
-    @called(hip="hipThreadExchangeStreamCaptureMode")
-    def exchange_capture_mode(self, mode):
-        require(c_int.from_address(mode).value <= 2)
 
     @called(hip="hipGetDevicePropertiesR0600")
     def properties(self, result):

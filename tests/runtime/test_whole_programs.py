@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ PROGRAMS = Path(__file__).parent / "programs"
 ROOT = linking.PACKAGE.parent
 PARTS = ["devices", "memory", "pointers", "pitched", "symbols", "streams", "graphs", "nodes", "kernels", "threads"]
 PRINTED = "before\ndevice 3  0.75 text 10000000000%\nafter\nprinting: 0 failures\n"
+TOTAL = 5 + (10 + 30 + 100) + (0 + 30 + 101)
+PER_THREAD = f"5 {TOTAL} {TOTAL} cudaSuccess cudaErrorStreamCaptureUnsupported\n"
 VENDORS = {"cuda": ("libcuda.so.1", "sm_80", "sm_120"), "hip": ("libamdhip64.so", "gfx942", "gfx1100")}
 
 
@@ -40,6 +43,11 @@ def build(tmp_path_factory):
         return built[name, options]
 
     return build
+
+
+def build_per_thread(build, *options):
+    legacy = build("per_thread.cu", "-c", *options)
+    return build("per_thread.cu", "--default-stream", "per-thread", legacy.rename(f"{legacy}.o"), *options)
 
 
 def assert_passes(result, parts):
@@ -68,6 +76,10 @@ def test_busy_kernels_keep_their_variables_and_can_wait_for_each_other(build, ch
     result = run(build("busy.hip", "--arch", "cpu", "--checks", checks, "--warp-size", lanes))
     total = sum(range(4)) + 64 * 256 * sum(range(4096))  # an exclusive or only reorders the terms
     assert result.stdout == f"{total}\n5\n{lanes} {lanes}\n0x1.555556p-2 1\nhipErrorOutOfMemory\n", result.stderr
+
+
+def test_each_file_has_its_own_default_stream(build):
+    assert run(build_per_thread(build, "--arch", "cpu")).stdout == PER_THREAD
 
 
 def assert_mentions_its_lines(report, mistake):
@@ -167,17 +179,28 @@ def test_without_hipc_a_program_runs_and_still_fails_its_checks(build, tmp_path)
 
 
 @pytest.fixture(scope="module", params=VENDORS)
-def emulated(request, build, tmp_path_factory):
-    """Runs `api.cu`. It has code for two architectures, and the GPU can run only the older."""
+def driver(request, tmp_path_factory):
+    """The flags for a program, and what runs it. It has code for two architectures, and the GPU can run the older."""
     vendor, root = request.param, tmp_path_factory.mktemp("driver")
     name, fitting, newer = VENDORS[vendor]
     library = root / "lib" / name
     library.parent.mkdir()
     command = ["gcc", "-shared", "-fPIC", f"-Wl,-soname,{name}", "-x", "c", "-", "-o", library]
     subprocess.run(command, input=emulated_drivers.shim(vendor), text=True, check=True)
-    program = build("api.cu", "--arch", fitting, "--arch", newer, "-shared", "-Xcompiler", "-fPIC")
-    runner = [sys.executable, "-m", emulated_drivers.__name__, vendor, library, program]
-    return lambda *parts, **environment: run(*runner, *parts, ROCM_PATH=str(root), **environment)
+    runner = partial(run, sys.executable, "-m", emulated_drivers.__name__, vendor, library, ROCM_PATH=str(root))
+    return ("--arch", fitting, "--arch", newer, "-shared", "-Xcompiler", "-fPIC"), runner
+
+
+@pytest.fixture(scope="module")
+def emulated(driver, build):
+    flags, runner = driver
+    return partial(runner, build("api.cu", *flags))
+
+
+def test_managed_variables_and_a_thread_s_own_stream_on_a_gpu(driver, build):
+    flags, runner = driver
+    result = runner(build_per_thread(build, *flags))
+    assert result.stdout == PER_THREAD, result.stderr
 
 
 def test_the_calls_reach_each_vendor_s_driver(emulated):
@@ -205,6 +228,7 @@ def test_on_an_nvidia_gpu(build, device):
     parts = [*PARTS, "refusals", "sticky"]
     assert_passes(run(program, *parts), parts)
     assert run(program, "printing").stdout == PRINTED
+    assert run(build_per_thread(build, "--arch", device.arch)).stdout == PER_THREAD
 
 
 @pytest.mark.parametrize("device", [pytest.param(devices.DEVICES["cuda"], marks=devices.DEVICES["cuda"].marks)])
@@ -237,6 +261,18 @@ def test_every_declared_call_is_defined(tmp_path):
 
 def test_every_declared_call_is_in_the_manual():
     assert declared_calls() <= set(re.findall(r"\w+", (ROOT / "docs" / "runtime-api.md").read_text()))
+
+
+def test_every_call_that_uses_a_stream_has_its_form_for_a_thread_s_own():
+    text = "".join((linking.HEADERS / name).read_text() for name in ("hipc_api.h", "hipc_textures.h"))
+    calls = re.findall(r"^cudaError_t (cuda\w+)\(([^;{]*)", text, re.M)
+    wanted = {
+        name for name, rest in calls if re.search("cudaStream_t stream|^cudaMem(cpy|set)|^cudaLaunch", name + rest)
+    }
+    given = re.findall(
+        r"#define (cuda\w+)\(...\) HIPC_PER_THREAD\(\1\(", (linking.HEADERS / "hipc_per_thread.h").read_text()
+    )
+    assert wanted - set(given) == {"cudaStreamDestroy", "cudaMemcpyPeer"}  # which have nothing to do with stream 0
 
 
 def test_every_error_has_a_name():

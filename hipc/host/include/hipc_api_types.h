@@ -145,7 +145,8 @@ typedef enum cudaDeviceAttr {
     cudaDevAttrMaxPersistingL2CacheSize = 108,
     cudaDevAttrMaxAccessPolicyWindowSize = 109,
     cudaDevAttrReservedSharedMemoryPerBlock = 111,
-    cudaDevAttrMemoryPoolsSupported = 115
+    cudaDevAttrMemoryPoolsSupported = 115,
+    hipcDevAttrImageSupport = 10014  // only HIP has it
 } cudaDeviceAttr;
 
 typedef enum cudaDeviceP2PAttr {
@@ -288,6 +289,17 @@ typedef struct cudaMemLocation {
     int id;
 } cudaMemLocation;
 
+typedef enum cudaMemAccessFlags {
+    cudaMemAccessFlagsProtNone = 0,
+    cudaMemAccessFlagsProtRead = 1,
+    cudaMemAccessFlagsProtReadWrite = 3
+} cudaMemAccessFlags;
+
+typedef struct cudaMemAccessDesc {
+    cudaMemLocation location;
+    cudaMemAccessFlags flags;
+} cudaMemAccessDesc;
+
 typedef struct CUmemPoolHandle_st* cudaMemPool_t;
 typedef enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 } cudaMemPoolAttr;
 
@@ -332,6 +344,8 @@ typedef enum cudaStreamCaptureStatus {
 #define cudaEventDefault 0
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
+#define cudaEventRecordDefault 0
+#define cudaEventWaitDefault 0
 
 // Kernels
 

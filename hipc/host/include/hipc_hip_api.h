@@ -182,6 +182,11 @@
 #define hipMemLocationTypeDevice cudaMemLocationTypeDevice
 #define hipMemLocationTypeHost cudaMemLocationTypeHost
 #define hipMemLocation cudaMemLocation
+#define hipMemAccessFlags cudaMemAccessFlags
+#define hipMemAccessFlagsProtNone cudaMemAccessFlagsProtNone
+#define hipMemAccessFlagsProtRead cudaMemAccessFlagsProtRead
+#define hipMemAccessFlagsProtReadWrite cudaMemAccessFlagsProtReadWrite
+#define hipMemAccessDesc cudaMemAccessDesc
 #define hipMemPool_t cudaMemPool_t
 #define hipMemPoolAttr cudaMemPoolAttr
 #define hipMemPoolAttrReleaseThreshold cudaMemPoolAttrReleaseThreshold
@@ -262,6 +267,7 @@
 #define hipGetDeviceFlags cudaGetDeviceFlags
 #define hipSetDeviceFlags cudaSetDeviceFlags
 #define hipDeviceSetCacheConfig cudaDeviceSetCacheConfig
+#define hipDeviceGetCacheConfig cudaDeviceGetCacheConfig
 #define hipDeviceSetSharedMemConfig cudaDeviceSetSharedMemConfig
 #define hipDeviceCanAccessPeer cudaDeviceCanAccessPeer
 #define hipDeviceGetP2PAttribute cudaDeviceGetP2PAttribute
@@ -293,6 +299,9 @@
 #define hipStreamAttachMemAsync cudaStreamAttachMemAsync
 #define hipDeviceGetDefaultMemPool cudaDeviceGetDefaultMemPool
 #define hipMemPoolSetAttribute cudaMemPoolSetAttribute
+#define hipMemPoolSetAccess cudaMemPoolSetAccess
+#define hipMemPoolTrimTo cudaMemPoolTrimTo
+#define hipDeviceGetMemPool cudaDeviceGetMemPool
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
 #define hipMemcpy2D cudaMemcpy2D
@@ -329,6 +338,7 @@
 #define hipEventCreateWithFlags cudaEventCreateWithFlags
 #define hipEventDestroy cudaEventDestroy
 #define hipEventRecord cudaEventRecord
+#define hipEventRecordWithFlags cudaEventRecordWithFlags
 #define hipEventSynchronize cudaEventSynchronize
 #define hipEventQuery cudaEventQuery
 #define hipEventElapsedTime cudaEventElapsedTime
@@ -363,6 +373,7 @@
 #define hipFuncSetCacheConfig cudaFuncSetCacheConfig
 #define hipFuncSetSharedMemConfig cudaFuncSetSharedMemConfig
 #define hipOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor
+#define hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
 #define make_hipExtent make_cudaExtent
 #define make_hipPos make_cudaPos
 #define make_hipPitchedPtr make_cudaPitchedPtr
@@ -427,6 +438,7 @@
 
 typedef void* hipDeviceptr_t;
 
+#define hipDeviceAttributeImageSupport hipcDevAttrImageSupport
 #define hipGetErrorName hipcHipErrorName
 #define hipHostMallocCoherent 0  // pinned memory is coherent by default
 #define hipHostMallocNonCoherent 0

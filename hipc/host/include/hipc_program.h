@@ -11,8 +11,8 @@ extern "C" {
 // A file's constructor registers its device code, and then each kernel and variable by its address on the host.
 //
 // `image` is the result of `hipc.runtime.images.pack`, at any alignment. It holds the code for each architecture (PTX,
-// an AMD code object, or a shared library for the CPU) and the signatures. Nothing is loaded until it is used. `symbol`
-// is the name in the device code. Both must stay valid until the module is unregistered.
+// an AMD code object, or a shared library for the CPU) and the signatures. `symbol` is the name in the device
+// code. Both must stay valid until the module is unregistered.
 hipcModule* hipcRegisterModule(const void* image, size_t size);
 void hipcRegisterKernel(hipcModule* module, const void* stub, const char* symbol);
 void hipcRegisterVariable(hipcModule* module, const void* variable, const char* symbol);
@@ -33,7 +33,7 @@ void hipcPushConfiguration(const hipcConfiguration* configuration);
 // each argument as the host compiler sees it, and the program stops if the device code disagrees.
 void hipcLaunch(const void* stub, void** arguments, const size_t* sizes, size_t count);
 
-// Where host code finds a registered `__managed__` variable. Off the CPU, this stops the program.
+// Where host code finds a registered `__managed__` variable.
 void* hipcManagedAddress(const void* variable);
 
 // On the CPU, lets host code use device memory and kernels use host memory, as Thrust's C++ back end does.

@@ -15,6 +15,12 @@
 #define __managed__ __managed__
 #define __noinline__ __noinline__
 
+struct CUstream_st;
+
+namespace __hipc {
+static CUstream_st *default_stream;  // of this file's launches
+}
+
 #ifdef __HIP__
 #include "hipc_keywords.h"
 #include "vector_types.h"
@@ -45,8 +51,9 @@ extern "C" __attribute__((visibility("default"))) void __hipc_this_kernel();
 
 namespace __hipc {
 
-inline void configure(dim3 grid, dim3 block, size_t shared = 0, CUstream_st *stream = nullptr,
-                      const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+static inline void configure(dim3 grid, dim3 block, size_t shared = 0, CUstream_st *stream = nullptr,
+                             const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+    if (!stream) stream = default_stream;
     hipcConfiguration configuration{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, file, line};
     hipcPushConfiguration(&configuration);
 }

@@ -9,8 +9,6 @@
 namespace hipc {
 namespace arrays {
 
-constexpr Order WAIT = {false, nullptr};
-
 struct Registry {
     std::mutex mutex;
     std::set<const cudaArray*> live;
@@ -65,7 +63,7 @@ cudaError_t copy_box(cudaMemcpy3DParms copy, Order order) {
     TRY(prepare_side(copy.srcPtr, copy.srcArray, copy.srcPos, copy.extent));
     TRY(prepare_side(copy.dstPtr, copy.dstArray, copy.dstPos, copy.extent));
     if (has_texture_unit()) {
-        cudaError_t status = cuda::copy_with_array(copy, order);
+        cudaError_t status = in_order(order, [&](Order given) { return cuda::copy_with_array(copy, given); });
         return order.is_async ? status : after_waiting(status);
     }
     copy.srcArray = copy.dstArray = nullptr;
@@ -200,7 +198,7 @@ cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t 
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
                                 size_t height, cudaMemcpyKind kind) {
-    return api([&] { return arrays::copy_in(to, x, y, from, pitch, width, height, kind, arrays::WAIT); });
+    return api([&] { return arrays::copy_in(to, x, y, from, pitch, width, height, kind, WAIT); });
 }
 
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
@@ -210,7 +208,7 @@ cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const v
 
 cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
                                   size_t height, cudaMemcpyKind kind) {
-    return api([&] { return arrays::copy_out(to, pitch, from, x, y, width, height, kind, arrays::WAIT); });
+    return api([&] { return arrays::copy_out(to, pitch, from, x, y, width, height, kind, WAIT); });
 }
 
 cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
@@ -222,7 +220,7 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, c
                                      size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
     cudaMemcpy3DParms copy = {
         const_cast<cudaArray_t>(from), {from_x, from_y, 0}, {}, to, {to_x, to_y, 0}, {}, {width, height, 1}, kind};
-    return api([&] { return arrays::copy_box(copy, arrays::WAIT); });
+    return api([&] { return arrays::copy_box(copy, WAIT); });
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {

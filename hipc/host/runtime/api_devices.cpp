@@ -16,6 +16,7 @@ constexpr int RUNTIME_VERSION = 13000;
 
 int device_count;
 std::atomic<unsigned> device_flags[MAX_DEVICES];
+std::atomic<cudaFuncCache> cache_preferences[MAX_DEVICES];
 std::atomic<int> reset_count;
 
 thread_local int chosen_device;
@@ -63,6 +64,8 @@ cudaError_t select_chosen_device() {
     TRY(device.select(chosen_device));
     selected_device = chosen_device;
     selected_after_resets = resets;
+    // Later, the time that a driver takes to compile PTX would be part of the program's timing of its first launch.
+    if (program_facts().family != Family::cpu) load_all_code();
     return cudaSuccess;
 }
 
@@ -202,7 +205,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
-    return query(value, ordinal, [&] { return device.attribute(value, attribute, ordinal); });
+    return query(value, ordinal, [&] {
+        if (attribute != hipcDevAttrImageSupport) return device.attribute(value, attribute, ordinal);
+        *value = 1;  // where there is no texture unit, hipc samples in software
+        return cudaSuccess;
+    });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int ordinal) {
@@ -225,7 +232,7 @@ cudaError_t cudaDeviceReset() {
     after_waiting(device.synchronize());  // for what kernels have to print, whether or not they failed
     forget_loaded_code(chosen_device);
     set_sticky_error(cudaSuccess);
-    cudaError_t status = device.reset(chosen_device);
+    cudaError_t status = can_reset_device() ? device.reset(chosen_device) : cudaSuccess;
     reset_count++;
     return remember(status);
 }
@@ -256,7 +263,18 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
     return remember(open_device());
 }
 
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return remember(enter()); }
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+    return query(preference, chosen_device, [&] {
+        *preference = cache_preferences[chosen_device];
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+    cache_preferences[chosen_device] = preference;
+    return remember(enter());
+}
+
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return remember(enter()); }
 cudaError_t cudaProfilerStart() { return remember(enter()); }
 cudaError_t cudaProfilerStop() { return remember(enter()); }
@@ -293,6 +311,10 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {
     return query(pool, ordinal, [&] { return device.default_pool(pool, ordinal); });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int ordinal) {
+    return cudaDeviceGetDefaultMemPool(pool, ordinal);
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {

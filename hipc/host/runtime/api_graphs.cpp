@@ -203,7 +203,7 @@ cudaError_t prepare_launch(Instance& instance, cudaStream_t stream) {
     }
     instance.streams.insert(stream);
     if (instance.is_replaced) {
-        if (instance.streams.size() > 1) TRY(device.synchronize());
+        if (instance.streams.size() > 1 || stream == cudaStreamPerThread) TRY(device.synchronize());
         instance.streams = {stream};
         instance.is_replaced = false;
     }
@@ -228,7 +228,7 @@ cudaError_t replace_kernel(std::vector<Node>& nodes, cudaGraphNode_t handle, con
 using namespace hipc;
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    return api([&] { return device.begin_capture(stream, mode); });
+    return api([&] { return device.begin_capture(device_stream(stream), mode); });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
@@ -236,14 +236,14 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
         if (!graph) return cudaErrorInvalidValue;
         *graph = nullptr;
         graphs::DeviceGraph captured;
-        TRY(graphs::end_capture(&captured, stream));
+        TRY(graphs::end_capture(&captured, device_stream(stream)));
         std::lock_guard lock(graphs::table().mutex);
         return graphs::add_graph(graph, {captured});
     });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-    return api([&] { return status ? device.capture_status(stream, status) : cudaErrorInvalidValue; });
+    return api([&] { return status ? device.capture_status(device_stream(stream), status) : cudaErrorInvalidValue; });
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
@@ -410,7 +410,7 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t instance, cudaStream_t) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream) {
     graphs::DeviceInstance captured, built;
     TRY(graphs::on_instance(handle, [&](graphs::Instance& instance) {
-        TRY(graphs::prepare_launch(instance, stream));
+        TRY(graphs::prepare_launch(instance, device_stream(stream)));
         captured = instance.captured;
         built = instance.built;
         return cudaSuccess;
@@ -418,7 +418,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream) {
     // Without the lock, since on the CPU the work is done at once.
     return api([&] {
         for (void* part : {captured.get(), built.get()})
-            if (part) TRY(device.launch_graph(static_cast<cudaGraphExec_t>(part), stream));
+            if (part) TRY(device.launch_graph(static_cast<cudaGraphExec_t>(part), device_stream(stream)));
         return cudaSuccess;
     });
 }

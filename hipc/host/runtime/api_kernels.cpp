@@ -43,7 +43,7 @@ cudaError_t on_kernel(const void* stub, Body body) {
 cudaError_t launch_by_pointer(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared,
                               cudaStream_t stream, bool is_cooperative) {
     hipcConfiguration configuration = {
-        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, stream, nullptr, 0};
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared, device_stream(stream), nullptr, 0};
     return on_kernel(stub, [&](const Kernel& kernel) {
         TRY(check_shape(kernel, configuration));
         if (!arguments && !kernel.signature->parameters.empty()) return cudaErrorInvalidValue;
@@ -87,6 +87,7 @@ void hipcLaunch(const void* stub, void** arguments, const size_t* sizes, size_t 
     PushedConfiguration top = *pushed;
     delete pushed;
     pushed = top.below;
+    top.configuration.stream = device_stream(top.configuration.stream);
     // A program that launches with no device has ignored the error, and would go on to print wrong results.
     if (open_device() != cudaSuccess) stop();
     on_kernel(stub, [&](const Kernel& kernel) {
@@ -152,6 +153,12 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
     if (!blocks || threads <= 0) return remember(cudaErrorInvalidValue);
     return on_kernel(stub,
                      [&](const Kernel& kernel) { return device.occupancy(blocks, kernel.handle, threads, shared); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
+                                                                   size_t shared, unsigned flags) {
+    if (flags != cudaOccupancyDefault) return remember(cudaErrorNotSupported);
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, stub, threads, shared);
 }
 
 // The largest block among those that keep the most threads resident, and enough of them to fill the device.

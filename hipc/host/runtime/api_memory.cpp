@@ -6,7 +6,6 @@ namespace hipc {
 namespace {
 
 constexpr size_t PITCH_ALIGNMENT = 512;
-constexpr Order WAIT = {false, nullptr};
 
 // The body of a call that allocates. Asking for no bytes gives a null pointer.
 template <class Body>
@@ -29,7 +28,7 @@ cudaError_t copy_rows(const Copy& copy, Order order) {
     if (!copy.width || !copy.height) return cudaSuccess;
     if (copy.width > copy.to_pitch || copy.width > copy.from_pitch) return cudaErrorInvalidPitchValue;
     if (!copy.to || !copy.from) return cudaErrorInvalidValue;
-    cudaError_t status = device.copy(copy, order);
+    cudaError_t status = in_order(order, [&](Order given) { return device.copy(copy, given); });
     return order.is_async ? status : after_waiting(status);
 }
 
@@ -62,7 +61,8 @@ cudaError_t copy_volume(const cudaMemcpy3DParms* parameters, Order order) {
 cudaError_t fill_rows(void* to, size_t pitch, int byte, size_t width, size_t height, Order order) {
     if (!width || !height) return cudaSuccess;
     if (!to || (height > 1 && width > pitch)) return cudaErrorInvalidValue;
-    return device.fill({to, pitch, static_cast<unsigned char>(byte), width, height}, order);
+    Fill fill = {to, pitch, static_cast<unsigned char>(byte), width, height};
+    return in_order(order, [&](Order given) { return device.fill(fill, given); });
 }
 
 cudaError_t fill_volume(cudaPitchedPtr to, int byte, cudaExtent extent, Order order) {
@@ -136,7 +136,7 @@ cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
-    return allocation(pointer, size, [&] { return device.allocate_async(pointer, size, stream); });
+    return allocation(pointer, size, [&] { return device.allocate_async(pointer, size, device_stream(stream)); });
 }
 
 cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
@@ -152,7 +152,7 @@ cudaError_t cudaFree(void* pointer) {
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-    return api([&] { return pointer ? device.free_async(pointer, stream) : cudaSuccess; });
+    return api([&] { return pointer ? device.free_async(pointer, device_stream(stream)) : cudaSuccess; });
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
@@ -186,7 +186,7 @@ cudaError_t cudaMemGetInfo(size_t* available, size_t* total) {
 }
 
 cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int ordinal, cudaStream_t stream) {
-    return api([&] { return device.prefetch(pointer, size, ordinal, stream); });
+    return api([&] { return device.prefetch(pointer, size, ordinal, device_stream(stream)); });
 }
 
 cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice, int ordinal) {
@@ -194,12 +194,21 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise adv
 }
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t size, unsigned flags) {
-    return api([&] { return device.attach(stream, pointer, size, flags); });
+    return api([&] { return device.attach(device_stream(stream), pointer, size, flags); });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
     return api(
         [&] { return pool && value ? device.set_pool_attribute(pool, attribute, value) : cudaErrorInvalidValue; });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* accesses, size_t count) {
+    if (!pool || !accesses) return remember(cudaErrorInvalidValue);
+    return api([&] { return device.set_pool_access(pool, accesses, count); });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t kept) {
+    return api([&] { return pool ? device.trim_pool(pool, kept) : cudaErrorInvalidValue; });
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {

@@ -25,10 +25,26 @@ cudaError_t on_event(cudaEvent_t event, Body body) {
     return api([&] { return event ? body() : cudaErrorInvalidResourceHandle; });
 }
 
+thread_local int calls_per_thread;  // in progress, from files whose default stream is the thread's own
+
 }  // namespace
+
+// ROCm 6.2 takes `cudaStreamLegacy` for a stream's address, so the device knows the legacy stream only as null.
+cudaStream_t device_stream(cudaStream_t stream) {
+    if (!stream && calls_per_thread) return cudaStreamPerThread;
+    return stream == cudaStreamLegacy ? nullptr : stream;
+}
+
 }  // namespace hipc
 
 using namespace hipc;
+
+void hipcEnterPerThread() { calls_per_thread++; }
+
+cudaError_t hipcLeavePerThread(cudaError_t status) {
+    calls_per_thread--;
+    return status;
+}
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
     if (!stream || flags > cudaStreamNonBlocking) return remember(cudaErrorInvalidValue);
@@ -46,23 +62,28 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return api([&] { return after_waiting(device.synchronize_stream(stream)); });
+    return api([&] { return after_waiting(device.synchronize_stream(device_stream(stream))); });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return api([&] { return after_waiting(device.query_stream(stream)); });
+    return api([&] { return after_waiting(device.query_stream(device_stream(stream))); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-    return on_event(event, [&] { return device.wait_for_event(stream, event, flags); });
+    return on_event(event, [&] { return device.wait_for_event(device_stream(stream), event, flags); });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-    return api([&] { return flags ? device.stream_flags(stream, flags) : cudaErrorInvalidValue; });
+    return api([&] {
+        if (!flags) return cudaErrorInvalidValue;
+        *flags = cudaStreamDefault;
+        return is_built_in(stream) ? cudaSuccess : device.stream_flags(stream, flags);  // ROCm refuses a null stream
+    });
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
-    return api([&] { return priority ? device.stream_priority(stream, priority) : cudaErrorInvalidValue; });
+    if (!priority) return remember(cudaErrorInvalidValue);
+    return api([&] { return device.stream_priority(device_stream(stream), priority); });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -71,17 +92,18 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-    return api([&] { return function ? device.call_host(stream, function, data) : cudaErrorInvalidValue; });
+    if (!function) return remember(cudaErrorInvalidValue);
+    return api([&] { return device.call_host(device_stream(stream), function, data); });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* data, unsigned flags) {
     return api([&] {
         if (!function || flags) return cudaErrorInvalidValue;
         cudaStreamCaptureStatus capture;
-        TRY(device.capture_status(stream, &capture));
+        TRY(device.capture_status(device_stream(stream), &capture));
         if (capture != cudaStreamCaptureStatusNone) return cudaErrorStreamCaptureUnsupported;
         auto* callback = new StreamCallback{stream, function, data};
-        cudaError_t status = device.call_host(stream, call_stream_callback, callback);
+        cudaError_t status = device.call_host(device_stream(stream), call_stream_callback, callback);
         if (status) delete callback;
         return status;
     });
@@ -99,7 +121,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    return on_event(event, [&] { return device.record_event(event, stream); });
+    return on_event(event, [&] { return device.record_event(event, device_stream(stream)); });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+    return flags == cudaEventRecordDefault ? cudaEventRecord(event, stream) : remember(cudaErrorNotSupported);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

@@ -557,12 +557,14 @@ void open_memory() {
         return check_hint(pointer, size, ordinal);
     };
     device.attach = [](cudaStream_t, void* pointer, size_t size, unsigned) { return check_hint(pointer, size, 0); };
-    // Nothing is pooled, so there is no threshold to set.
+    // Nothing is pooled, so there is nothing to set or to trim.
     device.default_pool = [](cudaMemPool_t* pool, int) {
         *pool = reinterpret_cast<cudaMemPool_t>(memory);
         return cudaSuccess;
     };
     device.set_pool_attribute = [](cudaMemPool_t, cudaMemPoolAttr, void*) { return cudaSuccess; };
+    device.set_pool_access = [](cudaMemPool_t, const cudaMemAccessDesc*, size_t) { return cudaSuccess; };
+    device.trim_pool = [](cudaMemPool_t, size_t) { return cudaSuccess; };
     device.copy = [](const Copy& copy, Order order) { return submit(order.stream, [=] { return copy_now(copy); }); };
     device.fill = [](const Fill& fill, Order order) { return submit(order.stream, [=] { return fill_now(fill); }); };
 }

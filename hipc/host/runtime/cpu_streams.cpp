@@ -83,7 +83,7 @@ thread_local cudaStream_t own_stream;
 
 // Replaces a built-in handle by the stream that it stands for.
 cudaError_t resolve(cudaStream_t& stream) {
-    if (!stream || stream == cudaStreamLegacy) {
+    if (!stream) {
         stream = &queues->legacy;
         return cudaSuccess;
     }

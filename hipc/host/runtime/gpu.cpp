@@ -54,6 +54,7 @@ cudaError_t open_shared_calls(void* library, Family family) {
     row(driver.uuid, "cuDeviceGetUuid_v2", "hipDeviceGetUuid");
     row(driver.total_memory, "cuDeviceTotalMem_v2", "hipDeviceTotalMem");
     row(driver.kernel_attribute, "cuFuncGetAttribute", "hipFuncGetAttribute");
+    row(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode", "hipThreadExchangeStreamCaptureMode");
     row(driver.fill, "cuMemsetD8_v2", "hipMemsetD8");
     row(driver.fill_async, "cuMemsetD8Async", "hipMemsetD8Async");
     row(driver.fill_rows, "cuMemsetD2D8_v2", "hipMemset2D");
@@ -83,6 +84,8 @@ cudaError_t open_shared_calls(void* library, Family family) {
     row(device.advise, "cuMemAdvise", "hipMemAdvise");
     row(device.attach, "cuStreamAttachMemAsync", "hipStreamAttachMemAsync");
     row(device.set_pool_attribute, "cuMemPoolSetAttribute", "hipMemPoolSetAttribute");
+    row(device.set_pool_access, "cuMemPoolSetAccess", "hipMemPoolSetAccess");
+    row(device.trim_pool, "cuMemPoolTrimTo", "hipMemPoolTrimTo");
     row(device.priority_range, "cuCtxGetStreamPriorityRange", "hipDeviceGetStreamPriorityRange");
     row(device.create_stream, "cuStreamCreateWithPriority", "hipStreamCreateWithPriority");
     row(device.destroy_stream, "cuStreamDestroy_v2", "hipStreamDestroy");

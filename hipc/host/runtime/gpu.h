@@ -26,6 +26,7 @@ struct SharedCalls {
     cudaError_t (*uuid)(cudaUUID_t* uuid, int device);
     cudaError_t (*total_memory)(size_t* size, int device);
     cudaError_t (*kernel_attribute)(int* value, int attribute, void* kernel);
+    cudaError_t (*exchange_capture_mode)(cudaStreamCaptureMode* mode);
     cudaError_t (*fill)(void* to, unsigned char byte, size_t size);
     cudaError_t (*fill_async)(void* to, unsigned char byte, size_t size, cudaStream_t stream);
     cudaError_t (*fill_rows)(void* to, size_t pitch, int byte, size_t width, size_t height);
@@ -37,6 +38,14 @@ struct SharedCalls {
 };
 
 extern SharedCalls driver;
+
+// While any stream is being captured, a driver refuses to load code or to wait, unless the thread has one of these.
+struct RelaxedCapture {
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+
+    RelaxedCapture() { driver.exchange_capture_mode(&mode); }
+    ~RelaxedCapture() { driver.exchange_capture_mode(&mode); }
+};
 
 // Binds all that the vendors share, and initialises the driver. Fails if that finds no GPU.
 cudaError_t open_shared_calls(void* library, Family family);

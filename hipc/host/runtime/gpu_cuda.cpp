@@ -85,6 +85,7 @@ cudaError_t load(void** module, const Code& code) {
     char log[4096] = "";
     const int options[] = {ERROR_LOG, ERROR_LOG_SIZE};
     void* values[] = {log, reinterpret_cast<void*>(sizeof log)};
+    RelaxedCapture relaxed;
     cudaError_t status = calls.load(module, code.data.data(), std::size(options), options, values);
     if (status && log[0]) complain("the driver refused the code for " + code.architecture + ":\n" + log);
     return status;

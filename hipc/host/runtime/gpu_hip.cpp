@@ -42,7 +42,7 @@ struct {
     cudaError_t (*copy_rows)(void* to, size_t, const void* from, size_t, size_t, size_t, cudaMemcpyKind kind);
     cudaError_t (*copy_rows_async)(void* to, size_t, const void* from, size_t, size_t, size_t, cudaMemcpyKind kind,
                                    cudaStream_t stream);
-    cudaError_t (*exchange_capture_mode)(cudaStreamCaptureMode* mode);
+    cudaError_t (*set_limit)(cudaLimit limit, size_t value);
 } calls;
 
 // HIP's number for each attribute that it answers.
@@ -179,17 +179,14 @@ struct Watch {
 Watch* watches;  // by device
 
 cudaError_t copy_record(Watch& watch, void* to, const void* from, cudaMemcpyKind kind) {
-    // While any stream is being captured, HIP would otherwise refuse to wait.
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    TRY(calls.exchange_capture_mode(&mode));
-    cudaError_t status = watch.stream ? cudaSuccess : device.create_stream(&watch.stream, cudaStreamNonBlocking, 0);
-    if (!status) status = calls.copy_async(to, from, sizeof(FaultRecord), kind, watch.stream);
-    if (!status) status = device.synchronize_stream(watch.stream);
-    calls.exchange_capture_mode(&mode);
-    return status;
+    RelaxedCapture relaxed;
+    if (!watch.stream) TRY(device.create_stream(&watch.stream, cudaStreamNonBlocking, 0));
+    TRY(calls.copy_async(to, from, sizeof(FaultRecord), kind, watch.stream));
+    return device.synchronize_stream(watch.stream);
 }
 
 cudaError_t load(void** module, const Code& code) {
+    RelaxedCapture relaxed;
     auto* image = new std::string(code.data);  // aligned, and kept, since HIP reads it again at a kernel's first use
     if (calls.load(module, image->data()) != cudaSuccess) {
         delete image;
@@ -295,12 +292,16 @@ cudaError_t hipc::open_hip(std::string& problem) {
     bind(calls.copy_async, library, "hipMemcpyAsync");
     bind(calls.copy_rows, library, "hipMemcpy2D");
     bind(calls.copy_rows_async, library, "hipMemcpy2DAsync");
-    bind(calls.exchange_capture_mode, library, "hipThreadExchangeStreamCaptureMode");
+    calls.set_limit = device.set_limit;
     bind(device.select, library, "hipSetDevice");
     device.attribute = hip::attribute;
     device.identify = hip::identify;
     device.peer_attribute = [](int* value, cudaDeviceP2PAttr attribute, int ordinal, int peer) {
         return hip::calls.peer_attribute(value, attribute - 1, ordinal, peer);  // HIP counts them from 0
+    };
+    device.set_limit = [](cudaLimit limit, size_t value) {
+        // ROCm refuses this limit, since its printing has no buffer to fill.
+        return limit == cudaLimitPrintfFifoSize ? cudaSuccess : hip::calls.set_limit(limit, value);
     };
     device.reset = hip::reset;
     device.set_peer_access = [](int peer, bool enabled) {

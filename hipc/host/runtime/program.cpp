@@ -1,9 +1,11 @@
-// The program's device code: reading images, and loading them when a kernel or a variable is first used on a device.
+// The program's device code: reading images, and loading them on each device.
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <set>
 
 #include "constants.h"
 #include "runtime.h"
@@ -14,9 +16,16 @@ struct hipcModule {
         void* handle;
     };
 
-    std::list<hipc::Code> codes;        // the newest architecture first
-    std::map<int, Loaded> loaded;       // by device
-    bool has_managed_variable = false;  // then host code holds an address in it, so it outlives a reset
+    struct Managed {
+        void* address;
+        size_t size;
+    };
+
+    std::list<hipc::Code> codes;   // the newest architecture first
+    std::map<int, Loaded> loaded;  // by device
+    std::set<int> tried_early;     // the devices that `load_all_code` has dealt with
+    // By symbol, the variables that host code shares. It holds their addresses, so their module outlives a reset.
+    std::map<std::string, Managed> managed;
 };
 
 namespace hipc {
@@ -111,7 +120,7 @@ Registry& registry() {
     return instance;
 }
 
-std::atomic<bool> memory_is_shared;
+std::atomic<bool> memory_is_shared, has_managed_variables_on_gpu;
 
 void add_to_facts(const Code& code) {
     std::lock_guard lock(registry().facts_mutex);
@@ -128,29 +137,64 @@ void add_to_facts(const Code& code) {
     facts.checks = std::max(facts.checks, code.checks);
 }
 
+// On a GPU, kernels reach a managed variable through a pointer. See `hipc.host.managed`.
+cudaError_t point_at_managed(const hipcModule::Loaded& loaded, const std::string& symbol, void* address) {
+    void* pointer;
+    size_t size;
+    TRY(device.find_variable(&pointer, &size, loaded.handle, (symbol + MANAGED_POINTER_SUFFIX).c_str()));
+    TRY(device.copy({pointer, size, &address, size, size, 1, cudaMemcpyHostToDevice}, WAIT));
+    return device.synchronize_stream(nullptr);
+}
+
 // Only the driver knows which architectures a GPU can run, so each is tried in turn.
-cudaError_t load(hipcModule::Loaded* result, hipcModule& module) {
-    auto found = module.loaded.find(current_device());
-    if (found != module.loaded.end()) {
-        *result = found->second;
-        return cudaSuccess;
-    }
+cudaError_t try_to_load(hipcModule& module) {
+    if (module.loaded.count(current_device())) return cudaSuccess;
     cudaError_t status = cudaErrorNoKernelImageForDevice;
-    std::string tried;
     for (const Code& code : module.codes) {
-        *result = {&code, nullptr};
-        status = device.load(&result->handle, code);
-        if (status == cudaSuccess) {
-            module.loaded[current_device()] = *result;
-            return cudaSuccess;
-        }
-        tried += (tried.empty() ? "" : ", ") + code.architecture;
+        hipcModule::Loaded loaded = {&code, nullptr};
+        status = device.load(&loaded.handle, code);
+        if (status != cudaSuccess) continue;
+        for (const auto& [symbol, managed] : module.managed) TRY(point_at_managed(loaded, symbol, managed.address));
+        module.loaded[current_device()] = loaded;
+        break;
     }
+    return status;
+}
+
+cudaError_t load(hipcModule::Loaded* result, hipcModule& module) {
+    cudaError_t status = try_to_load(module);
     static std::atomic<bool> has_complained;
-    if (!has_complained.exchange(true))
+    if (status == cudaSuccess) {
+        *result = module.loaded[current_device()];
+    } else if (!has_complained.exchange(true)) {
+        std::string tried;
+        for (const Code& code : module.codes) tried += (tried.empty() ? "" : ", ") + code.architecture;
         complain("this device cannot load code for " + tried + " (" + cudaGetErrorName(status) +
                  "); rebuild the program here with --arch native");
+    }
     return status;
+}
+
+// The CPU's variable stays where it is. A GPU's moves to managed memory, which all devices share.
+cudaError_t share_variable(void** address, const void* variable) {
+    size_t size;
+    TRY(enter());
+    TRY(find_variable(address, &size, variable));
+    std::lock_guard lock(registry().mutex);
+    const Entity& entity = registry().variables.at(variable);
+    if (entity.module->managed.count(entity.symbol)) return cudaSuccess;
+    if (program_facts().family == Family::cpu) {
+        share_variable_with_host(*address);
+    } else {
+        void* initial = *address;
+        TRY(device.allocate_managed(address, size, cudaMemAttachGlobal));
+        TRY(device.copy({*address, size, initial, size, size, 1, cudaMemcpyDefault}, WAIT));
+        TRY(point_at_managed(entity.module->loaded[current_device()], entity.symbol, *address));
+        has_managed_variables_on_gpu = true;
+    }
+    entity.module->managed[entity.symbol] = {*address, size};
+    registry().variables.emplace(*address, entity);  // host code now names the variable by this address
+    return cudaSuccess;
 }
 
 }  // namespace
@@ -161,6 +205,16 @@ ProgramFacts program_facts() {
 }
 
 bool shares_memory() { return memory_is_shared; }
+
+bool can_reset_device() { return !has_managed_variables_on_gpu; }
+
+// A file that cannot be loaded is an error only if it is used.
+void load_all_code() {
+    std::lock_guard lock(registry().mutex);
+    for (hipcModule* module : registry().modules)
+        if (!module->codes.front().kernels.empty() && module->tried_early.insert(current_device()).second)
+            try_to_load(*module);
+}
 
 cudaError_t find_kernel(Kernel* kernel, const void* stub) {
     std::lock_guard lock(registry().mutex);
@@ -188,6 +242,11 @@ cudaError_t find_variable(void** address, size_t* size, const void* variable) {
     auto registered = registry().variables.find(variable);
     if (registered == registry().variables.end()) return cudaErrorInvalidSymbol;
     Entity& entity = registered->second;
+    if (auto found = entity.module->managed.find(entity.symbol); found != entity.module->managed.end()) {
+        *address = found->second.address;
+        *size = found->second.size;
+        return cudaSuccess;
+    }
     hipcModule::Loaded module;
     TRY(load(&module, *entity.module));
     if (!module.code->variables.count(entity.symbol)) return cudaErrorInvalidSymbol;
@@ -196,8 +255,10 @@ cudaError_t find_variable(void** address, size_t* size, const void* variable) {
 
 void forget_loaded_code(int device) {
     std::lock_guard lock(registry().mutex);
-    for (hipcModule* module : registry().modules)
-        if (!module->has_managed_variable) module->loaded.erase(device);
+    for (hipcModule* module : registry().modules) {
+        if (module->managed.empty()) module->loaded.erase(device);
+        module->tried_early.erase(device);
+    }
     for (auto& [stub, kernel] : registry().kernels) kernel.loaded.erase(device);
 }
 
@@ -233,21 +294,17 @@ void hipcRegisterVariable(hipcModule* module, const void* variable, const char* 
 // The code stays loaded: its kernels may still be running, and at exit the driver may have gone already.
 void hipcUnregisterModule(hipcModule* module) {
     std::lock_guard lock(registry().mutex);
+    auto& modules = registry().modules;
+    modules.erase(std::find(modules.begin(), modules.end(), module));
     for (auto* entities : {&registry().kernels, &registry().variables})
         for (auto each = entities->begin(); each != entities->end();)
             each = each->second.module == module ? entities->erase(each) : std::next(each);
 }
 
 void* hipcManagedAddress(const void* variable) {
-    if (program_facts().family != Family::cpu) stop("hipc supports __managed__ variables only on the CPU");
     void* address;
-    if (cudaError_t status = cudaGetSymbolAddress(&address, variable))
+    if (cudaError_t status = share_variable(&address, variable))
         stop(std::string("a __managed__ variable cannot be reached: ") + cudaGetErrorName(status));
-    share_variable_with_host(address);
-    std::lock_guard lock(registry().mutex);
-    Entity& entity = registry().variables.at(variable);
-    entity.module->has_managed_variable = true;
-    registry().variables.emplace(address, entity);  // host code now names the variable by this address
     return address;
 }
 

@@ -98,6 +98,8 @@ struct Order {
     cudaStream_t stream;
 };
 
+constexpr Order WAIT = {false, nullptr};
+
 // What the API needs of a device. Most members have the signature that CUDA's driver and HIP share, so that on a GPU
 // they are the vendor's own functions. All but the first group act on the device that the calling thread has selected.
 struct Device {
@@ -132,6 +134,8 @@ struct Device {
     cudaError_t (*advise)(const void* pointer, size_t size, cudaMemoryAdvise advice, int device);
     cudaError_t (*attach)(cudaStream_t stream, void* pointer, size_t size, unsigned flags);
     cudaError_t (*set_pool_attribute)(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
+    cudaError_t (*set_pool_access)(cudaMemPool_t pool, const cudaMemAccessDesc* accesses, size_t count);
+    cudaError_t (*trim_pool)(cudaMemPool_t pool, size_t kept);
     cudaError_t (*copy)(const Copy& copy, Order order);
     cudaError_t (*fill)(const Fill& fill, Order order);
 
@@ -203,6 +207,18 @@ void complain(const std::string& message);
 // api_kernels.cpp
 cudaError_t check_shape(const Kernel& kernel, const hipcConfiguration& configuration);
 
+// api_streams.cpp. The handle that the device is given for one that the program has passed.
+cudaStream_t device_stream(cudaStream_t stream);
+
+// Gives a copy or a fill to the device. A device waits only in the legacy stream, so any other is waited for here.
+template <class Submit>
+cudaError_t in_order(Order order, Submit submit) {
+    order.stream = device_stream(order.stream);
+    if (order.is_async || !order.stream) return submit(order);
+    TRY(submit(Order{true, order.stream}));
+    return device.synchronize_stream(order.stream);
+}
+
 // cpu_memory.cpp
 void share_variable_with_host(void* address);
 
@@ -228,6 +244,8 @@ struct ProgramFacts {
 
 ProgramFacts program_facts();
 bool shares_memory();
+bool can_reset_device();  // which would free the managed variables that host code holds
+void load_all_code();
 cudaError_t find_kernel(Kernel* kernel, const void* stub);
 cudaError_t find_variable(void** address, size_t* size, const void* variable);
 void forget_loaded_code(int device);
