@@ -61,9 +61,6 @@ from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
 
 _MAKERS = ("make_shared", "make_unique")  # which pass their arguments to the constructor of the class that they name
-_EMPLACERS = frozenset(  # which pass theirs to a constructor that only the container knows
-    {"emplace", "emplace_back", "emplace_front", "emplace_hint", "try_emplace", "construct_at", "allocate_shared"}
-)
 _FORWARDERS = frozenset({"forward", "move", "as_const", "addressof"})  # which give back their argument uncalled
 _CALLED_UNSEEN = ("begin", "end")  # by a range `for`
 _LAUNCHERS = {"hipLaunchKernelGGL": 4, "hipExtLaunchKernelGGL": 7}  # with how many arguments precede the kernel's
@@ -91,25 +88,24 @@ class _Walker:
     def walk(self, pendings: list[Pending], text: DependentText) -> None:
         for function in self.routes.nameless:
             assert function.body
-            if function.names[0] in (CALL, CONSTRUCTOR, routes.SWAP):
+            if function.names[0] in (CALL, routes.SWAP):
                 self.missed.expect(function.body, "no call of the function template around it could be followed")
+            elif function.names[0] == CONSTRUCTOR:
+                reason = "hipc follows a constructor template only where its class is named"
+                self.missed.report_uses(routes.after_parameters(function), reason)
             else:
                 self.missed.report_uses(function.body, "hipc does not follow the uses of an operator template")
         for pending in pendings:
-            if self.routes.has_roaming_objects or self._may_launch(pending.declaration.span):
+            if self.routes.has_roaming_objects or self.routes.leads(pending.declaration.span):
                 self._expect_launches(pending.declaration)
                 with suppress(SourceError):
                     self._root(pending)
         self.missed.report_unvisited()
         for where, macro in self.routes.hidden_launches(text):
-            self.missed.report(where, f"it is skipped because {macro} is defined")
+            self.missed.report(where, f"{macro} hides it from device code")
 
     def _matters(self, span: Span) -> bool:
-        return self.routes.follows_objects or self._may_launch(span)
-
-    def _may_launch(self, span: Span) -> bool:
-        may_construct = self.routes.has_constructors and not _EMPLACERS.isdisjoint(span.texts)
-        return may_construct or self.routes.leads(span)
+        return self.routes.follows_objects or self.routes.leads(span)
 
     def _expect_launches(self, declaration: Declaration) -> None:
         """An ordinary function's launches exist whether or not hipc can make sense of the class that it is in."""
@@ -323,8 +319,6 @@ class _Walker:
                 following = run.after(at)
             elif text in self.routes.leading and run.texts[at - 1] != "~":
                 self._mention(at, run, scope)
-            elif text in _EMPLACERS and self.routes.has_constructors:
-                self.missed.report(run.tokens[at], "it may call a constructor template that launches one")
             elif text == "(" and self.routes.follows_objects and (start := unchecked.operand_start(run, at)) < at:
                 self._any_call(Span(run, start, at), run.inside(at), scope)
             at = following

@@ -21,6 +21,7 @@ from hipc.parsing.cursor import Cursor
 from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.outline import CONSTRUCTOR, Declaration
 from hipc.parsing.spans import Run, Span
+from hipc.preprocessor.host_only import HostOnlyText
 
 CALL = "operator()"
 SWAP = "swap"  # which the standard library's algorithms call
@@ -34,7 +35,9 @@ class Routes:
         self._spread([(_names(each), set(each.span.texts)) for each in generic], everything)
         generic = [each for each in generic if self.leads(each.span)]
         # The function templates that run though no call names them: constructors, conversions, operators and `swap`.
-        self.nameless = [each for each in generic if _is_nameless_template(each) and any(self.uses(_code(each)))]
+        self.nameless = [
+            each for each in generic if _is_nameless_template(each) and any(self.uses(after_parameters(each)))
+        ]
         self.has_constructors = any(CONSTRUCTOR in each.names for each in self.nameless)
         self.initializers: dict[str, list[Span]] = defaultdict(list)  # of the variables that templates make
         self.defaults: dict[Token, Span] = {}  # the default arguments that may lead, by each of their tokens
@@ -82,17 +85,13 @@ class Routes:
 
     def hidden_launches(self, text: DependentText) -> Iterator[tuple[Token, str]]:
         """The uses that were skipped because a macro such as `__CUDA_ARCH__` is defined, each with that macro."""
-        for dependence in text.tracker.dependences:
-            cause = next((each for each in dependence.causes if each.differs_on_host), None)
-            if cause is None:
-                continue
-            tokens = [*dependence.skipped_tokens(), *(t for each in dependence.skipped_macros for t in each.tokens())]
+        for tokens, macro in HostOnlyText(text.tracker, self.leading).pieces():
             texts = ["", *(token.text for token in tokens), ""]
             for before, token, after in zip(texts, tokens, texts[2:], strict=False):
                 words = text.tracker.expansions(token.text)
                 is_use = token.text in self.kernels or after in ("<", "(") or len(words) > 1
                 if is_use and before != "void" and not self.leading.isdisjoint(words):
-                    yield token, cause.where.text
+                    yield token, macro
 
 
 def opens_lambda(run: Run, at: int) -> bool:
@@ -122,8 +121,7 @@ def parameters(function: Declaration) -> Span:
     return run.inside(at) if run.texts[at] == "(" else Span(run, at, at)
 
 
-def _code(function: Declaration) -> Span:
-    """All that follows a function's parameters."""
+def after_parameters(function: Declaration) -> Span:
     return Span(function.span.run, parameters(function).end, function.span.end)
 
 

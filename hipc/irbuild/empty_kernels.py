@@ -45,7 +45,7 @@ def make_fault(program: Program, functions: Mapping[Function, ir.Function]) -> N
 
 
 def _is_amds(cause: Cause) -> bool:
-    return not cause.where.text.startswith(("__CUDA", "__NV"))
+    return not cause.where.text.startswith(("__CUDA", "__NV", "NV_"))
 
 
 def _first_touching(guards: list[Stretch], functions: list[Function], program: Program) -> Stretch | None:

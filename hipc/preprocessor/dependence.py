@@ -19,15 +19,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import field
+from functools import cached_property
 from typing import NamedTuple
 
 from hipc.base.records import record
-from hipc.base.source import NAME, NUMBER, Token
+from hipc.base.source import NAME, NUMBER, SourceFile, Token
 from hipc.preprocessor.definitions import Macro
+from hipc.preprocessor.files import SearchPath
 from hipc.preprocessor.lexer import Scanner
 from hipc.preprocessor.ownership import Owner, Unread
 
 _DEVICE_PASS = re.compile(r"__CUDA_ARCH|__HIP_DEVICE_COMPILE__|__HIP_ARCH_|__(gfx|GFX)\d|__AMD(GCN|GPU)?__|__amdgcn_")
+_TARGET_SWITCHES = ("NV_IF_TARGET", "NV_IF_ELSE_TARGET", "NV_DISPATCH_TARGET")  # of <nv/target>
 _PLATFORM = re.compile(r"__HIP_PLATFORM_|__AMDGCN_WAVEFRONT_SIZE|__HIP(CC)?__|__CUDACC__|__NVCC__|__NVPTX__")
 _SAME_ON_EVERY_DEVICE = ("__HIP_DEVICE_COMPILE__", "__HIP__", "__HIPCC__", "__CUDACC__", "__NVCC__")
 
@@ -56,6 +59,8 @@ class Dependence:
     has_unknown_effect: bool = False  # it skips an `#include` of the user's, or a `#pragma pack`
     skipped: list[tuple[Scanner, int, int]] = field(default_factory=list)  # the text of the groups not taken
     skipped_macros: list[Macro] = field(default_factory=list)  # and what they would have defined
+    skipped_includes: list[tuple[Scanner, int, int]] = field(default_factory=list)  # the operand of each
+    arguments: list[list[Token]] = field(default_factory=list)  # of an expansion, which may drop them
 
     def skipped_tokens(self) -> Iterator[Token]:
         for scanner, start, end in self.skipped:
@@ -73,13 +78,14 @@ class Answer(Token):
 
 
 class Tracker:
-    def __init__(self, macros: Mapping[str, object]) -> None:
+    def __init__(self, macros: Mapping[str, object], search_path: SearchPath) -> None:
         self.macros = macros
+        self.search_path = search_path
         self.unread = Unread()
         self.output: list[Token] = []
         self.dependences: list[Dependence] = []
         # The macros whose definition, or lack of one, has causes. The architecture's level is its own cause.
-        self.names: dict[str, Causes] = {"__CUDA_ARCH__": (), "__CUDA_ARCH_LIST__": ()}
+        self.names: dict[str, Causes] = dict.fromkeys(("__CUDA_ARCH__", "__CUDA_ARCH_LIST__", *_TARGET_SWITCHES), ())
         self._settled: set[str] = set()  # what the user has defined or undefined, whatever a header did
         self._open: list[Dependence] = []
 
@@ -123,9 +129,23 @@ class Tracker:
         if is_obeyed:
             self._settled.add(name)
 
-    def note_expansion(self, name: Token) -> None:
+    def note_expansion(self, name: Token, arguments: list[list[Token]]) -> None:
         at = len(self.output)
-        self.dependences.append(Dependence(name, self.of_name(name, asks_value=True), at, at + 1))
+        self.dependences.append(Dependence(name, self.of_name(name, asks_value=True), at, at + 1, arguments=arguments))
+
+    def reaches_output(self, token: Token) -> bool:
+        """Whether the finished output has a copy of a token, or something that it expanded to."""
+        return (token.source, token.offset) in self._output_places
+
+    @cached_property
+    def _output_places(self) -> set[tuple[SourceFile, int]]:
+        places = set()
+        for each in self.output:
+            token: Token | None = each
+            while token:
+                places.add((token.source, token.offset))
+                token = token.expansion
+        return places
 
     def expansions(self, name: str) -> set[str]:
         """The name, and all the words that it could expand to by the definitions at the end of the file."""
@@ -141,7 +161,7 @@ class Tracker:
 
 def _of_target(name: Token, is_defined: bool, asks_value: bool) -> Causes:
     """The name as a cause, if it describes the target."""
-    is_device_only = bool(_DEVICE_PASS.match(name.text))
+    is_device_only = bool(_DEVICE_PASS.match(name.text)) or (name.text in _TARGET_SWITCHES and asks_value)
     if not is_device_only and not _PLATFORM.match(name.text):
         return ()
     is_constant = name.text in _SAME_ON_EVERY_DEVICE or (name.text == "__CUDA_ARCH__" and not asks_value)

@@ -112,7 +112,7 @@ class Preprocessor:
         self._expander = Expander()
         self._macros = self._expander.table
         self._macros.update(self._builtins())
-        self.tracker = Tracker(self._macros)
+        self.tracker = Tracker(self._macros, self._search_path)
         self._expander.watched = self.tracker.names
         self._expander.notify = self._note_expansion
         self._handlers: dict[str, Callable[[_Line], list[Token] | None]] = {
@@ -166,6 +166,8 @@ class Preprocessor:
                     skipping.skipped_macros.append(Macro(scanner, opening.start("word"), file.position))
                 elif skipping and _may_change_anything(opening, file.position):
                     skipping.has_unknown_effect = True
+                    if name == "include":
+                        skipping.skipped_includes.append((scanner, opening.end("name"), file.position))
                 # Most directives define a new macro, so that case skips `_obey`.
                 if live and name == "define" and word.isidentifier() and word not in self._macros:
                     self._macros[word] = Macro(scanner, opening.start("word"), file.position)
@@ -228,9 +230,9 @@ class Preprocessor:
         self._in_condition = False
         return conditions.evaluate(line.where, tokens, self.tracker.of_operand)
 
-    def _note_expansion(self, name: Token) -> None:
+    def _note_expansion(self, name: Token, arguments: list[list[Token]]) -> None:
         if not self._in_condition:
-            self.tracker.note_expansion(name)
+            self.tracker.note_expansion(name, arguments)
 
     def _is_defined(self, name: str) -> bool:
         return name in self._macros and name not in _RESERVED

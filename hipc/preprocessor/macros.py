@@ -104,13 +104,12 @@ class Expander:
         self.active: set[Macro] = set()  # those being rescanned, which may not expand again
         self.depth = 0  # of arguments being expanded
         self.watched: Container[str] = ()  # the macros whose expansions are told to `notify`
-        self.notify: Callable[[Token], None] = lambda name: None
+        self.notify: Callable[[Token, list[list[Token]]], None] = lambda name, arguments: None
         self._budget = MAX_EXPANDED_TOKENS
 
     def expand(self, tokens: Iterable[Token], output: list[Token] | None = None) -> list[Token]:
         """A caller that gives the list for the output can watch it grow."""
         table = self.table
-        watched = self.watched
         rest = Input(tokens, self)
         output = [] if output is None else output
         while True:
@@ -123,8 +122,6 @@ class Expander:
                     continue
                 return output
             macro = table[token.text]
-            if token.text in watched:
-                self.notify(token)
             if type(token) is _Painted:
                 output.append(token)
             elif not isinstance(macro, Macro):
@@ -133,7 +130,7 @@ class Expander:
                 output.append(_paint(token))
             elif (definition := macro.definition()).parameters is not None and not rest.opens():
                 output.append(token)
-            elif replacement := self._substitute(token, definition, definition.steps, _bind(token, macro, rest), {}):
+            elif replacement := self._replacement(token, definition, _bind(token, macro, rest)):
                 replacement[0].spaced = token.spaced
                 rest.push(replacement, macro)
             elif token.spaced and (following := rest.next()):
@@ -142,6 +139,11 @@ class Expander:
                     following = _copies([following])[0]
                     following.spaced = True
                 rest.push([following])
+
+    def _replacement(self, name: Token, definition: Definition, arguments: list[list[Token]]) -> list[Token]:
+        if name.text in self.watched:
+            self.notify(name, arguments)
+        return self._substitute(name, definition, definition.steps, arguments, {})
 
     def expand_nested(self, name: Token, tokens: list[Token]) -> list[Token]:
         """Expand an argument of `name`, by itself."""

@@ -36,13 +36,6 @@ FOLLOWED = [
     OWNER + "struct S { void f(std::vector<Owner<float>> &all) { all.emplace_back(floats); } }; auto p = &S::f;",
     OWNER + "template <class T> Owner<T> make(T *data) { return data; } void f() { make(floats); }",
     OWNER + "Owner<float> global(floats);",
-    JOB + "void f() { Job job(floats); }",
-    JOB + "void f() { Job job{floats}; }",
-    JOB + "void f() { Job job = floats; }",
-    JOB + "void f() { new Job(floats); }",
-    JOB + "void f() { std::shared_ptr<Job> job = std::make_shared<Job>(floats); }",
-    "struct Job { template <class T> Job(T *); }; template <class T> Job::Job(T *data) { launch(data); }"
-    "void f() { std::make_unique<Job>(floats); }",
     FUNCTOR + "void f() { F()(floats); }",
     FUNCTOR + "template <class G> void call(G &&g) { std::forward<G>(g)(floats); } void f() { call(F()); }",
     FUNCTOR + "F global; void f() { global(floats); }",
@@ -60,7 +53,18 @@ FOLLOWED = [
     "return out; } }; void f() { std::cout << S<float>(); }",
     "template <class T> struct S { T *begin() { launch<T>(nullptr); return 0; } T *end() { return 0; } };"
     "void f(S<float> s) { for (float x : s) {} }",
+    "#ifdef __CUDA_ARCH__\n#define CHECK(x) x\n#endif\n#define GO launch(floats)\nvoid f() { CHECK(GO); }",
     "#ifdef __CUDA_ARCH__\n#else\nvoid unrelated() { rand(); }\n#endif\nvoid f() { launch(floats); }",
+]
+# These make it too, but a conversion could reach the constructor unseen.
+CONSTRUCTED = [
+    JOB + "void f() { Job job(floats); }",
+    JOB + "void f() { Job job{floats}; }",
+    JOB + "void f() { Job job = floats; }",
+    JOB + "void f() { new Job(floats); }",
+    JOB + "void f() { std::shared_ptr<Job> job = std::make_shared<Job>(floats); }",
+    "struct Job { template <class T> Job(T *); }; template <class T> Job::Job(T *data) { launch(data); }"
+    "void f() { std::make_unique<Job>(floats); }",
 ]
 REPORTED = [
     FUNCTOR + "template <class G> void call(G &&g) { static_cast<G &&>(g)(floats); } void f() { call(F()); }",
@@ -75,6 +79,10 @@ REPORTED = [
     JOB + "void f(std::vector<Job> &all) { all.emplace_back(floats); }",
     JOB + "std::vector<Job> all; void g() { Job job(ints); } void f() { all.emplace_back(floats); }",
     JOB + "void take(Job); void f() { take(floats); }",
+    JOB + "void take(Job); void f() { Job job(ints); take(floats); }",
+    JOB + "void f() { Job job(ints); job = floats; }",
+    JOB + "struct Holder { Job job; Holder() : job(floats) {} }; void f() { Job job(ints); Holder holder; }",
+    "struct Job { int n; template <class T> Job(T *data) : n(launch(data)) {} }; Job f() { return floats; }",
     OWNER + "void f() { Owner owner(floats); }",
     OWNER + "void f() { Owner owner{floats}; }",
     "template <class T> struct S { static int n; }; template <class T> int S<T>::n = launch<T>(nullptr);"
@@ -98,6 +106,8 @@ HOST_BRANCHES = [
     "#ifndef __CUDA_ARCH__\n#define GO launch(floats)\n#else\n#define GO\n#endif\nvoid f() { GO; }",
     "#ifdef __CUDA_ARCH__\n#define DEVICE\n#endif\n#ifndef DEVICE\nvoid f() { launch(floats); }\n#endif",
     "#include <hip/hip_runtime.h>\n#if !__HIP_DEVICE_COMPILE__\nvoid f() { launch(floats); }\n#endif",
+    "#ifdef __CUDA_ARCH__\n#define HOST(x)\n#else\n#define HOST(x) x\n#endif\nvoid f() { HOST(launch(floats)); }",
+    "#include <nv/target>\nvoid f() { NV_IF_TARGET(NV_IS_HOST, (launch(floats);)) }",
 ]
 
 
@@ -111,7 +121,7 @@ def test_a_route_is_followed(text):
     assert compiled(text) == (["other", "k<float>"], [])
 
 
-@pytest.mark.parametrize("text", REPORTED + HOST_BRANCHES)
+@pytest.mark.parametrize("text", CONSTRUCTED + REPORTED + HOST_BRANCHES)
 def test_a_route_that_is_not_followed_is_reported(text):
     _, warnings = compiled(text)
     assert warnings
@@ -133,10 +143,24 @@ def test_a_launch_that_makes_no_instance_is_passed_in_silence(text):
     assert compiled(text) == (["other"], [])
 
 
+@pytest.mark.parametrize("text", CONSTRUCTED)
+def test_a_constructor_template_is_followed_where_its_class_is_named(text):
+    assert compiled(text)[0] == ["other", "k<float>"]
+
+
+@pytest.mark.parametrize(("inner", "count"), [("void f() { launch(floats); }", 1), ("void f() { rand(); }", 0)])
+def test_a_header_of_the_host_branch_is_searched_for_launches(tmp_path, inner, count):
+    (tmp_path / "outer.h").write_text('#include <vector>\n#include "outer.h"\n#include "inner.h"\n')
+    (tmp_path / "inner.h").write_text(inner)
+    source = PRELUDE + "#ifndef __CUDA_ARCH__\n#include <outer.h>\n#endif\n"
+    warnings = hipc.compile(source, include_dirs=[tmp_path]).warnings
+    assert [each.file for each in warnings] == count * [str(tmp_path / "inner.h")]
+
+
 def test_nvcc_makes_the_instance_by_each_route(tmp_path):
     if not (nvcc := ptxas.find("nvcc")):
         pytest.skip("nvcc is not installed")
-    texts = [text for text in FOLLOWED + REPORTED if "#" not in text]
+    texts = [text for text in FOLLOWED + CONSTRUCTED + REPORTED if "#" not in text]
     lines = [f"#include <{name}>" for name in HEADERS.split()]
     lines += [f"namespace case{index} {{ {PRELUDE} {text} }}" for index, text in enumerate(texts)]
     (tmp_path / "k.cu").write_text("\n".join(lines))

@@ -116,6 +116,7 @@ EMPTY = [
     "constexpr bool FAST = __CUDA_ARCH__ >= 900; __global__ void k(int *out) { if constexpr (FAST) *out = 1; }",
     "#include <hip/hip_runtime.h>\n__global__ void k(int *out) {\n#ifdef __CUDA_ARCH__\n*out = 1;\n#endif\n}",
     "#include <hip/hip_runtime.h>\n__global__ void k(int *out) {\n#ifdef __gfx942__\n*out = 1;\n#endif\n}",
+    "#include <nv/target>\n__global__ void k(int *out) { NV_IF_TARGET(NV_PROVIDES_SM_90, (*out = 1;)) }",
 ]
 
 
