@@ -6,24 +6,27 @@ import os
 
 from hipc.preprocessor.headers import MACRO_FOLDER
 
+_GROUPS = "cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h"
 _DEVICE_ONLY = """
-cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h
 cuda_awbarrier.h cuda_awbarrier_primitives.h cuda_pipeline.h cuda_pipeline_primitives.h cuda/barrier cuda/pipeline
-cuda/ptx cuda/atomic cuda/std/atomic device_atomic_functions.h device_double_functions.h sm_20_atomic_functions.h
+cuda/ptx device_atomic_functions.h device_double_functions.h sm_20_atomic_functions.h
 sm_20_intrinsics.h sm_30_intrinsics.h sm_32_atomic_functions.h sm_32_intrinsics.h sm_35_atomic_functions.h
 sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h"""
 _CUDA_RUNTIME = """
 builtin_types.h channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_profiler_api.h
 cuda_runtime_api.h cuda_surface_types.h cuda_texture_types.h device_functions.h device_launch_parameters.h
 device_types.h driver_functions.h driver_types.h host_config.h host_defines.h math_functions.h
-surface_types.h texture_types.h vector_functions.h"""
+surface_types.h texture_types.h vector_functions.h crt/host_defines.h surface_functions.h texture_fetch_functions.h"""
 _CUB = """
 cub.cuh util_type.cuh util_ptx.cuh version.cuh thread/thread_operators.cuh block/block_load.cuh block/block_reduce.cuh
 block/block_scan.cuh block/block_store.cuh warp/warp_reduce.cuh warp/warp_scan.cuh device/device_reduce.cuh
 block/block_adjacent_difference.cuh block/block_discontinuity.cuh block/block_exchange.cuh block/block_histogram.cuh
 block/block_merge_sort.cuh block/block_radix_sort.cuh block/block_run_length_decode.cuh block/block_shuffle.cuh
 warp/warp_exchange.cuh warp/warp_load.cuh warp/warp_merge_sort.cuh warp/warp_store.cuh
-device/device_scan.cuh device/device_radix_sort.cuh device/device_select.cuh device/device_merge_sort.cuh"""
+device/device_scan.cuh device/device_radix_sort.cuh device/device_select.cuh device/device_merge_sort.cuh
+device/device_histogram.cuh device/device_partition.cuh device/device_run_length_encode.cuh
+device/device_segmented_reduce.cuh device/device_segmented_sort.cuh device/device_segmented_radix_sort.cuh
+config.cuh util_allocator.cuh util_arch.cuh util_debug.cuh util_device.cuh util_macro.cuh util_math.cuh"""
 
 # Each of hipc's headers, with the names that stand for it.
 _ALIASES = {
@@ -32,6 +35,10 @@ _ALIASES = {
     "cuda_bf16.h": "cuda_bf16.hpp",
     "hipc_random.h": "curand.h curand_kernel.h curand_normal.h curand_philox4x32_x.h curand_uniform.h",
     "hipc_cuda_complex.h": "cuda/std/complex",
+    "hipc_cuda_atomic.h": "cuda/atomic cuda/std/atomic",
+    "hipc_cuda_functional.h": "cuda/functional cuda/cmath",
+    "hipc_groups.h": _GROUPS,
+    "nvtx3/nvToolsExt.h": "nvToolsExt.h",
     "hipc_cuda_span.h": "cuda/std/span",
     f"{MACRO_FOLDER}/nv_target.h": "nv/target",
     "hipc_cub.h": " ".join(f"cub/{name}" for name in _CUB.split()),
@@ -48,8 +55,8 @@ _HIP_ALIASES = {
 }
 # Under `cuda/std/`. A real libcu++ on the include path is preferred, because Thrust needs it.
 _STANDARD = """
-array cassert cfloat climits cmath cstddef cstdint cstdlib functional initializer_list limits optional type_traits
-utility"""
+algorithm array bit cassert cfloat chrono climits cmath concepts cstddef cstdint cstdlib cstring functional
+initializer_list iterator limits numeric optional ratio tuple type_traits utility"""
 
 
 def write(folder: str) -> None:

@@ -8,6 +8,7 @@ import re
 # Each pattern matches the start of a header's name, and a library's.
 # These hold a private copy of NVIDIA's runtime, and meet hipc's only in the driver: its context, streams and addresses.
 _ON_NVIDIA = {"cuBLAS": "cublas", "cuDNN": "cudnn", "cuFFT": "cufft", "cuSOLVER": "cusolver", "cuSPARSE": "cusparse"}
+_HEADERS_ONLY = {"thrust": "Thrust", "nvtx3": "NVTX"}  # by their folders
 _LACKING = {
     "this part of cuRAND": "curand_(?!kernel|normal|philox|uniform)",
     "cuTENSOR": "cutensor",
@@ -63,7 +64,7 @@ def toolkit_folder(name: str) -> str | None:
 
 def users_library(header: str) -> str | None:
     """The title of a header's library, if it is one that users bring themselves."""
-    return "Thrust" if header.startswith("thrust/") else nvidia_library(header)
+    return _HEADERS_ONLY.get(header.partition("/")[0]) or nvidia_library(header)
 
 
 def advice(header: str) -> str | None:

@@ -28,7 +28,11 @@ _MARKS = _STORAGE | {"__global__", "__host__", "__noinline__"}
 _DEVICE_VALUES = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize", "__shared__"})
 _DEVICE_PREFIXES = ("__builtin_amdgcn_", "__nvvm_", "__nv_atomic_", "__hip_atomic_")
 _BARE_WARP_CALLS = frozenset(f"__{name}" for name in "shfl shfl_up shfl_down shfl_xor ballot any all".split())  # noqa: SIM905
-_CUB_ALGORITHMS = frozenset({"DeviceReduce", "DeviceScan", "DeviceSelect", "DeviceRadixSort", "DeviceMergeSort"})
+_CUB_ALGORITHMS = frozenset(
+    f"Device{name}"
+    for name in """Reduce Scan Select Partition RunLengthEncode Histogram RadixSort MergeSort SegmentedReduce
+    SegmentedSort SegmentedRadixSort""".split()  # noqa: SIM905
+)
 _THRUST_VALUES = frozenset(
     {"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "swap", "min", "max", "host_vector"}
 )
@@ -120,6 +124,8 @@ class _Rewriter:
         self.optional: dict[str, list[_Item]] = defaultdict(list)  # by the names that would make each stay
         self.erased: set[Declaration] = set()
         self.staying: list[_Item] = []  # those that have yet to be rewritten
+        self.variables: list[Declaration] = []  # the device's, if they stay
+        self.named_for_device: set[str] = set()  # by the bodies that stay, of functions that the device could run
         self.managed: set[str] = set()
         self.is_missing = cache(self._is_missing)
 
@@ -127,6 +133,8 @@ class _Rewriter:
         self._sort(self.declarations, in_class=False)
         while self.staying:
             self._keep(self.staying.pop())
+        for variable in sorted(filter(self._is_shared_with_host, self.variables), key=lambda each: each.span.start):
+            self._managed_variable(variable)
         for declaration in self.erased:
             self._erase(declaration)
         for at, text in enumerate(self.texts):
@@ -259,8 +267,8 @@ class _Rewriter:
             self._device_function(item)
         else:
             self._host_code(span)
-        if "__managed__" in declaration.words and not declaration.body:
-            self._managed_variable(declaration)
+        if declaration.words & _STORAGE and not declaration.is_function:
+            self.variables.append(declaration)
 
     def _device_function(self, item: _Item) -> None:
         function, head = item.declaration, _head(item.declaration)
@@ -274,6 +282,7 @@ class _Rewriter:
         may_run = not is_device_only or shapes_host_code or self.settings.keeps_device_bodies
         has_ptx = is_device_only and "asm" in code.texts
         if may_run and not has_ptx and not self._needs_device(code):
+            self.named_for_device.update(code.texts)
             self._host_code(code)
         elif not is_constructor:
             self.host.replace(code.start, code.end, _stop(function.names[0]))
@@ -318,7 +327,19 @@ class _Rewriter:
         if may_reach_device and (has_ptx or self._needs_device(found.body)):
             self.host.replace(found.body.start - 1, found.body.end + 1, _stop("(lambda)"))
             return False
+        if may_reach_device:
+            self.named_for_device.update(found.body.texts)
         return True
+
+    def _is_shared_with_host(self, variable: Declaration) -> bool:
+        """Under Thrust, device functions run as host code, and must see the values that the device's variables have."""
+        words, texts = variable.words, variable.span.texts
+        if "__managed__" in words:
+            return True
+        if not self.settings.keeps_device_bodies or self.named_for_device.isdisjoint(variable.names):
+            return False
+        is_constant = "constexpr" in words or ("const" in words and "=" in texts and "*" not in texts)
+        return not is_constant and "__shared__" not in words
 
     def _managed_variable(self, declaration: Declaration) -> None:
         """Host code reaches the device's variable through a reference, which takes the name."""
@@ -326,7 +347,8 @@ class _Rewriter:
         for name in declaration.names:
             at = self.texts.index(name, at)
             if declaration.owner_end >= 0 or "template" in declaration.words:
-                raise self.host.error(run.tokens[at], "host code can use only a plain __managed__ variable")
+                message = f"host code cannot share '{name}' with the device, since it is a template or is qualified"
+                raise self.host.error(run.tokens[at], message)
             self.host.append(at, SHADOW_SUFFIX)
             if name not in self.managed:
                 self.managed.add(name)

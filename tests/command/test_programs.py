@@ -117,6 +117,24 @@ def test_objects_archives_and_c_files_link_in_the_order_given(hipc):
     assert output_of("./app") == "9\n"
 
 
+def test_plain_c_and_cxx_have_the_types_that_kernels_do(hipc):
+    names = [f"{kind}{count}" for kind in ("uchar", "short", "float", "double") for count in (1, 2, 3, 4)]
+    layouts = ", ".join(f"sizeof({name}), __alignof__({name})" for name in names)
+    write(
+        a_c=f"#include <cuda_runtime.h>\nint in_c[] = {{{layouts}}};\nfloat3 made(void) {{ return make_float3(1, 4, 9); }}"
+    )
+    write(
+        b_cpp=f"""#include <cuda_fp16.h>
+        #include <string.h>
+        extern "C" int in_c[];
+        extern "C" float3 made();
+        float rsqrtf(float x);
+        int own[] = {{{layouts}}};
+        int main() {{ return memcmp(own, in_c, sizeof own) ? 1 : 14 * float(hrsqrt(half(made().y))); }}"""
+    )
+    hipc("run a.c b.cpp", status=7)
+
+
 def test_a_shared_library(hipc):
     write(k_cu=SEVEN)
     hipc("k.cu -shared -o libk.so")

@@ -8,5 +8,10 @@
 
 #include "hipc_primitives.h"
 #include "../../include/cuda/half.h"
+// A plain C++ file has no `rsqrtf`, and may define its own.
+#pragma push_macro("rsqrtf")
+#undef rsqrtf
+#define rsqrtf __hipc_native_rsqrt
 #include "../../include/cuda/half_functions.h"
+#pragma pop_macro("rsqrtf")
 #include "hipc_primitives_end.h"

@@ -7,7 +7,11 @@
 #include "../../include/macros/cub.h"
 #include "cuda_runtime.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <numeric>
@@ -16,7 +20,16 @@
 #include <vector>
 
 // CUB's own headers bring these, and programs have come to rely on that.
+#include <array>
 #include <chrono>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <set>
+#include <tuple>
+#include <cuda/functional>
+#include <cuda/std/functional>
+#include <cuda/std/limits>
 #if __has_include(<thrust/iterator/counting_iterator.h>)
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -24,6 +37,7 @@
 
 #include "../../include/third_party/cub_types.h"
 #include "cuda_bf16.h"
+#include "hipc_intrinsics.h"
 
 namespace cub {
 
@@ -44,6 +58,23 @@ template <class T> struct DoubleBuffer {
     T *Current() { return d_buffers[selector]; }
     T *Alternate() { return d_buffers[selector ^ 1]; }
 };
+
+// It caches nothing, so its settings do not matter.
+struct CachingDeviceAllocator {
+    template <class... Settings> CachingDeviceAllocator(Settings...) {}
+    cudaError_t DeviceAllocate(void **pointer, size_t size, cudaStream_t = nullptr) { return cudaMalloc(pointer, size); }
+    cudaError_t DeviceFree(void *pointer) { return cudaFree(pointer); }
+    cudaError_t FreeAllCached() { return cudaSuccess; }
+};
+
+inline cudaError_t Debug(cudaError_t error, const char *file, int line) {
+    if (error) fprintf(stderr, "%s:%d: %s\n", file, line, cudaGetErrorString(error));
+    return error;
+}
+
+#define CubDebug(error) ::cub::Debug(cudaError_t(error), __FILE__, __LINE__)
+#define CubDebugExit(error) \
+    if (CubDebug(error)) { exit(1); }
 
 }  // namespace cub
 
@@ -68,33 +99,48 @@ template <class T, class In, class Op> T reduce_range(In in, size_t start, size_
     return op(reduce_range<T>(in, start, middle, op), reduce_range<T>(in, middle, end, op));
 }
 
-// A key's bits, changed so that they order as the keys do. -0.0 counts as 0.0.
-template <class Key> uint64_t radix_digits(Key key, int begin, int end) {
-    using Bits = unsigned_of_size<sizeof(Key)>;
-    Bits bits = __builtin_bit_cast(Bits, key);
-    bool is_negative_zero = !std::is_integral<Key>::value && bits == cub::Traits<Key>::HIGH_BIT;
-    bits = cub::Traits<Key>::TwiddleIn(is_negative_zero ? 0 : bits);
-    return end > begin ? uint64_t(bits) << (64 - end) >> (64 - end + begin) : 0;
+// Calls `visit(number, start, end)` for each run of equal items, and returns how many there are.
+template <class In, class Visit> size_t for_each_run(In in, size_t count, Visit visit) {
+    size_t runs = 0;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (++end < count && in[end] == in[end - 1]) {
+        }
+        visit(runs++, start, end);
+    }
+    return runs;
 }
 
-// The indexes from 0 to `count`, in a stable order.
-template <class Precedes> std::vector<size_t> sorted_indexes(size_t count, Precedes precedes) {
-    std::vector<size_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), precedes);
-    return order;
+// The first item that none precedes, with its index. With no items, CUB gives the index 1.
+template <class In, class Precedes>
+cub::KeyValuePair<int, element<In>> first_extreme(In in, size_t count, Precedes precedes, element<In> if_empty) {
+    if (!count) return {1, if_empty};
+    int index = std::min_element(in, in + count, precedes) - in;
+    return {index, in[index]};
+}
+template <class In> auto first_least(In in, size_t count) {
+    return first_extreme(in, count, std::less<element<In>>(), std::numeric_limits<element<In>>::max());
+}
+template <class In> auto first_greatest(In in, size_t count) {
+    return first_extreme(in, count, std::greater<element<In>>(), std::numeric_limits<element<In>>::lowest());
 }
 
-template <class In, class Out> void gather(In in, Out out, const std::vector<size_t> &order) {
-    std::vector<element<In>> copy(in, in + order.size());
-    for (size_t i = 0; i < order.size(); ++i) out[i] = copy[order[i]];
+template <class In, class Op, class T> auto reduced(In in, size_t count, Op op, T initial) {
+    using Total = std::decay_t<decltype(op(initial, *in))>;
+    return count ? Total(op(initial, reduce_range<Total>(in, 0, count, op))) : Total(initial);
 }
 
-template <bool descending, class Key> std::vector<size_t> radix_order(const Key *keys, size_t count, int begin, int end) {
-    return sorted_indexes(count, [&](size_t a, size_t b) {
-        if (descending) std::swap(a, b);
-        return radix_digits(keys[a], begin, end) < radix_digits(keys[b], begin, end);
-    });
+// The items that are kept go to the front, and the others to the back in reverse.
+template <class In, class Out, class Keeps> size_t partition(In in, Out out, size_t count, Keeps keeps) {
+    size_t front = 0, back = count;
+    for (size_t i = 0; i < count; ++i) out[keeps(i) ? front++ : --back] = in[i];
+    return front;
+}
+
+template <class T> size_t even_bin(T sample, T lower, T upper, int bins, std::true_type /* is an integer */) {
+    return (__int128(sample) - lower) * bins / (__int128(upper) - lower);
+}
+template <class T> size_t even_bin(T sample, T lower, T upper, int bins, std::false_type) {
+    return std::min(int((sample - lower) * (T(bins) / (upper - lower))), bins - 1);
 }
 
 }  // namespace __hipc
@@ -105,21 +151,72 @@ template <bool descending, class Key> std::vector<size_t> radix_order(const Key 
 
 namespace cub {
 
+#define HIPC_EXTREMES_OF_ALL(Name, find)                                                                       \
+    template <class In, class Out>                                                                             \
+    static cudaError_t Name(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {                         \
+        HIPC_RUN(*out = __hipc::find(in, count).value);                                                        \
+    }                                                                                                          \
+    template <class In, class Out>                                                                             \
+    static cudaError_t Arg##Name(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {                    \
+        HIPC_RUN(auto found = __hipc::find(in, count); *out = __hipc::element<Out>(found.key, found.value));   \
+    }                                                                                                          \
+    template <class In, class Out, class Index, class = __hipc::element<Index>>                                \
+    static cudaError_t Arg##Name(HIPC_SCRATCH, In in, Out out, Index index, size_t count, HIPC_STREAM) {       \
+        HIPC_RUN(auto found = __hipc::find(in, count); *out = found.value; *index = found.key);                \
+    }
+
 struct DeviceReduce {
     template <class In, class Out, class Op, class T>
     static cudaError_t Reduce(HIPC_SCRATCH, In in, Out out, size_t count, Op op, T initial, HIPC_STREAM) {
-        using Total = std::decay_t<decltype(op(initial, *in))>;
-        HIPC_RUN(*out = count ? op(initial, __hipc::reduce_range<Total>(in, 0, count, op)) : Total(initial));
+        HIPC_RUN(*out = __hipc::reduced(in, count, op, initial));
     }
     template <class In, class Out> static cudaError_t Sum(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {
         return Reduce(scratch, bytes, in, out, count, cub::Sum(), __hipc::element<Out>(), stream);
     }
-    template <class In, class Out> static cudaError_t Min(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {
-        HIPC_RUN(*out = count ? *std::min_element(in, in + count) : std::numeric_limits<__hipc::element<In>>::max());
+    template <class In, class Out, class Op, class Transform, class T>
+    static cudaError_t TransformReduce(HIPC_SCRATCH, In in, Out out, size_t count, Op op, Transform transform,
+                                       T initial, HIPC_STREAM) {
+        std::vector<std::decay_t<decltype(transform(*in))>> items;
+        HIPC_RUN(std::transform(in, in + count, std::back_inserter(items), transform);
+                 *out = __hipc::reduced(items.begin(), count, op, initial));
     }
-    template <class In, class Out> static cudaError_t Max(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {
-        HIPC_RUN(*out = count ? *std::max_element(in, in + count) : std::numeric_limits<__hipc::element<In>>::lowest());
+    template <class Keys, class Unique, class In, class Out, class Runs, class Op>
+    static cudaError_t ReduceByKey(HIPC_SCRATCH, Keys keys, Unique unique, In in, Out out, Runs runs, Op op,
+                                   size_t count, HIPC_STREAM) {
+        auto write = [&](size_t run, size_t start, size_t end) {
+            unique[run] = keys[start];
+            out[run] = __hipc::reduce_range<std::decay_t<decltype(op(*in, *in))>>(in, start, end, op);
+        };
+        HIPC_RUN(*runs = __hipc::for_each_run(keys, count, write));
     }
+    HIPC_EXTREMES_OF_ALL(Min, first_least)
+    HIPC_EXTREMES_OF_ALL(Max, first_greatest)
+};
+
+// The statement is run for each segment, which has `count` items from `start`.
+#define HIPC_SEGMENTS size_t segments, Starts starts, Ends ends
+#define HIPC_RUN_SEGMENTS(...)                                                      \
+    HIPC_RUN(for (size_t segment = 0; segment < segments; ++segment) {              \
+        size_t start = starts[segment], stop = ends[segment];                       \
+        size_t count = stop > start ? stop - start : 0;                             \
+        __VA_ARGS__;                                                                \
+    })
+#define HIPC_SEGMENTED_REDUCTION(Name, ...)                                         \
+    template <class In, class Out, class Starts, class Ends>                        \
+    static cudaError_t Name(HIPC_SCRATCH, In in, Out out, HIPC_SEGMENTS, HIPC_STREAM) { \
+        HIPC_RUN_SEGMENTS(out[segment] = __VA_ARGS__);                              \
+    }
+
+struct DeviceSegmentedReduce {
+    template <class In, class Out, class Starts, class Ends, class Op, class T>
+    static cudaError_t Reduce(HIPC_SCRATCH, In in, Out out, HIPC_SEGMENTS, Op op, T initial, HIPC_STREAM) {
+        HIPC_RUN_SEGMENTS(out[segment] = __hipc::reduced(in + start, count, op, initial));
+    }
+    HIPC_SEGMENTED_REDUCTION(Sum, __hipc::reduced(in + start, count, cub::Sum(), __hipc::element<Out>()))
+    HIPC_SEGMENTED_REDUCTION(Min, __hipc::first_least(in + start, count).value)
+    HIPC_SEGMENTED_REDUCTION(Max, __hipc::first_greatest(in + start, count).value)
+    HIPC_SEGMENTED_REDUCTION(ArgMin, __hipc::first_least(in + start, count))
+    HIPC_SEGMENTED_REDUCTION(ArgMax, __hipc::first_greatest(in + start, count))
 };
 
 struct DeviceScan {
@@ -141,6 +238,12 @@ struct DeviceScan {
     static cudaError_t InclusiveSum(HIPC_SCRATCH, In in, Out out, size_t count, HIPC_STREAM) {
         return InclusiveScan(scratch, bytes, in, out, Sum(), count, stream);
     }
+    template <class Items> static cudaError_t ExclusiveSum(HIPC_SCRATCH, Items items, size_t count) {
+        return ExclusiveSum(scratch, bytes, items, items, count);
+    }
+    template <class Items> static cudaError_t InclusiveSum(HIPC_SCRATCH, Items items, size_t count) {
+        return InclusiveSum(scratch, bytes, items, items, count);
+    }
 };
 
 struct DeviceSelect {
@@ -159,44 +262,51 @@ struct DeviceSelect {
     }
 };
 
-#define HIPC_BITS int begin = 0, int end = 8 * sizeof(Key), HIPC_STREAM
-#define HIPC_RADIX_SORTS(Direction, descending)                                                                       \
-    template <class Key>                                                                                              \
-    static cudaError_t SortKeys##Direction(HIPC_SCRATCH, const Key *keys, Key *sorted, size_t count, HIPC_BITS) {     \
-        HIPC_RUN(__hipc::gather(keys, sorted, __hipc::radix_order<descending>(keys, count, begin, end)));             \
-    }                                                                                                                 \
-    template <class Key, class Value>                                                                                 \
-    static cudaError_t SortPairs##Direction(HIPC_SCRATCH, const Key *keys, Key *sorted_keys, const Value *values,     \
-                                            Value *sorted_values, size_t count, HIPC_BITS) {                          \
-        HIPC_RUN(auto order = __hipc::radix_order<descending>(keys, count, begin, end);                               \
-                 __hipc::gather(keys, sorted_keys, order); __hipc::gather(values, sorted_values, order));             \
-    }                                                                                                                 \
-    template <class Key>                                                                                              \
-    static cudaError_t SortKeys##Direction(HIPC_SCRATCH, DoubleBuffer<Key> &keys, size_t count, HIPC_BITS) {          \
-        return SortKeys##Direction(scratch, bytes, keys.Current(), keys.Current(), count, begin, end, stream);        \
-    }                                                                                                                 \
-    template <class Key, class Value>                                                                                 \
-    static cudaError_t SortPairs##Direction(HIPC_SCRATCH, DoubleBuffer<Key> &keys, DoubleBuffer<Value> &values,       \
-                                            size_t count, HIPC_BITS) {                                                \
-        return SortPairs##Direction(scratch, bytes, keys.Current(), keys.Current(), values.Current(),                 \
-                                    values.Current(), count, begin, end, stream);                                     \
+struct DevicePartition {
+    template <class In, class Flags, class Out, class Kept>
+    static cudaError_t Flagged(HIPC_SCRATCH, In in, Flags flags, Out out, Kept kept, size_t count, HIPC_STREAM) {
+        HIPC_RUN(*kept = __hipc::partition(in, out, count, [&](size_t i) { return bool(flags[i]); }));
     }
-
-struct DeviceRadixSort {
-    HIPC_RADIX_SORTS(, false)
-    HIPC_RADIX_SORTS(Descending, true)
+    template <class In, class Out, class Kept, class Test>
+    static cudaError_t If(HIPC_SCRATCH, In in, Out out, Kept kept, size_t count, Test test, HIPC_STREAM) {
+        HIPC_RUN(*kept = __hipc::partition(in, out, count, [&](size_t i) { return test(in[i]); }));
+    }
 };
 
-struct DeviceMergeSort {
-    template <class Keys, class Less>
-    static cudaError_t SortKeys(HIPC_SCRATCH, Keys keys, size_t count, Less less, HIPC_STREAM) {
-        HIPC_RUN(std::stable_sort(keys, keys + count, less));
+struct DeviceRunLengthEncode {
+    template <class In, class Out, class Lengths, class Runs>
+    static cudaError_t Encode(HIPC_SCRATCH, In in, Out out, Lengths lengths, Runs runs, size_t count, HIPC_STREAM) {
+        auto write = [&](size_t run, size_t start, size_t end) {
+            out[run] = in[start];
+            lengths[run] = end - start;
+        };
+        HIPC_RUN(*runs = __hipc::for_each_run(in, count, write));
     }
-    template <class Keys, class Values, class Less>
-    static cudaError_t SortPairs(HIPC_SCRATCH, Keys keys, Values values, size_t count, Less less, HIPC_STREAM) {
-        HIPC_RUN(auto order = __hipc::sorted_indexes(count, [&](size_t a, size_t b) { return less(keys[a], keys[b]); });
-                 __hipc::gather(keys, keys, order); __hipc::gather(values, values, order));
+};
+
+// The bins lie between the levels, so there is one fewer of them.
+struct DeviceHistogram {
+    template <class In, class Counter, class Level>
+    static cudaError_t HistogramEven(HIPC_SCRATCH, In in, Counter *bins, int levels, Level lower, Level upper,
+                                     size_t count, HIPC_STREAM) {
+        using T = std::common_type_t<Level, __hipc::element<In>>;
+        auto tally = [&](T sample) {
+            if (sample >= T(lower) && sample < T(upper))
+                ++bins[__hipc::even_bin<T>(sample, lower, upper, levels - 1, std::is_integral<T>())];
+        };
+        HIPC_RUN(std::fill_n(bins, levels - 1, 0); std::for_each(in, in + count, tally));
+    }
+    template <class In, class Counter, class Level>
+    static cudaError_t HistogramRange(HIPC_SCRATCH, In in, Counter *bins, int levels, const Level *bounds, size_t count,
+                                      HIPC_STREAM) {
+        auto tally = [&](Level sample) {
+            int above = std::upper_bound(bounds, bounds + levels, sample) - bounds;
+            if (above > 0 && above < levels) ++bins[above - 1];
+        };
+        HIPC_RUN(std::fill_n(bins, levels - 1, 0); std::for_each(in, in + count, tally));
     }
 };
 
 }  // namespace cub
+
+#include "hipc_cub_sorts.h"

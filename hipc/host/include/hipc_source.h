@@ -30,6 +30,7 @@ static CUstream_st *default_stream;  // of this file's launches
 
 // nvcc's and hipcc's own headers include these, and programs have come to rely on that.
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>

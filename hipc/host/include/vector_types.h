@@ -23,5 +23,5 @@
 #undef VECTOR_OPERAND
 #undef VECTOR_COMPARISONS
 #else
-typedef struct dim3 { unsigned x, y, z; } dim3;
+#include "hipc_c_vectors.h"
 #endif

@@ -1,4 +1,5 @@
 // libcu++'s <cuda/atomic>: `atomic` and `atomic_ref` of 32- and 64-bit values, over ordered_atomics.h.
+// Host code shares this text.
 #pragma once
 
 namespace cuda {
@@ -32,7 +33,7 @@ constexpr Scope scope_of_cuda(cuda::thread_scope scope) {
 #define CUDA_ATOMIC_ORDER cuda::memory_order order = cuda::memory_order_seq_cst
 #define CUDA_ATOMIC_FETCH(operation)                                                         \
     T fetch_##operation(T operand, CUDA_ATOMIC_ORDER) const {                                \
-        static_assert(std::is_arithmetic_v<T>, "hipc supports this atomic only on numbers"); \
+        static_assert(std::is_arithmetic<T>::value, "this atomic is only for numbers");      \
         return ordered_##operation(address(), operand, order, scope);                        \
     }
 #define CUDA_ATOMIC_UPDATE(operation, op) \
@@ -90,7 +91,7 @@ struct atomic_ref : __hipc::Atomic<T, T&, __hipc::scope_of_cuda(scope)> {
     T operator=(T value) const { return this->store(value), value; }
 };
 
-void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_system) {
+inline void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_system) {
     __hipc::ordered_fence(order, __hipc::scope_of_cuda(scope));
 }
 

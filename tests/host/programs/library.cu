@@ -4,6 +4,8 @@
 
 #include <complex>
 #include <cstdio>
+#include <cuda/atomic>
+#include <cuda/functional>
 #include <cuda/std/complex>
 #include <cuda/std/span>
 #include <nv/target>
@@ -29,7 +31,30 @@ __global__ void count_blocks(unsigned *count) {
     if (*count != gridDim.x) __trap();
 }
 
+struct Tally {
+    char tag;
+    cuda::atomic<int, cuda::thread_scope_device> most;
+    cuda::std::atomic<float> sum;
+};
+
+template <class Op> __global__ void tally(Tally *all, Op op) {
+    all->most.fetch_max(op(threadIdx.x, 9u), cuda::memory_order_relaxed);
+    all->sum += 0.5f;
+}
+
+bool atomics_are_shared() {
+    Tally *all;
+    cudaMallocManaged(&all, sizeof *all);
+    all->most = 1;
+    all->sum.store(2, cuda::std::memory_order_release);
+    tally<<<cuda::ceil_div(3, 2), 32>>>(all, cuda::minimum<>());
+    cudaDeviceSynchronize();
+    int expected = 0;
+    return !all->most.compare_exchange_strong(expected, 0) && expected == 9 && ++all->most == 10 && all->sum == 34;
+}
+
 int main() {
+    if (!atomics_are_shared()) return 1;
     unsigned *values;
     curandState *state, own;
     cudaMallocManaged(&values, 2 * sizeof *values);

@@ -4,6 +4,8 @@
 #undef THRUST_DEVICE_SYSTEM
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
 
+#include "../../hipc_intrinsics.h"
+
 #include "../../hipc_not_nvcc.h"
 #include_next <thrust/detail/config.h>
 #include "../../hipc_not_nvcc_end.h"
