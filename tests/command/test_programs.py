@@ -120,9 +120,8 @@ def test_objects_archives_and_c_files_link_in_the_order_given(hipc):
 def test_plain_c_and_cxx_have_the_types_that_kernels_do(hipc):
     names = [f"{kind}{count}" for kind in ("uchar", "short", "float", "double") for count in (1, 2, 3, 4)]
     layouts = ", ".join(f"sizeof({name}), __alignof__({name})" for name in names)
-    write(
-        a_c=f"#include <cuda_runtime.h>\nint in_c[] = {{{layouts}}};\nfloat3 made(void) {{ return make_float3(1, 4, 9); }}"
-    )
+    made = "float3 made(void) { return make_float3(1, 4, 9); }"
+    write(a_c=f"#include <cuda_runtime.h>\nint in_c[] = {{{layouts}}};\n{made}")
     write(
         b_cpp=f"""#include <cuda_fp16.h>
         #include <string.h>
