@@ -204,6 +204,13 @@ def _copies_as_bytes(type: Type, where: Token) -> bool:
     )
 
 
+def _is_one_access(whole: Type, steps: list[tree.Expression], kind: type[tree.Expression]) -> bool:
+    """Whether each part turned out to be copied as bytes, as a `__half` is, so that all can go at once."""
+    if isinstance(whole, Class) and classes.is_dynamic(whole):
+        return False
+    return all(isinstance(step, kind) for step in steps)
+
+
 def _on_behalf_of(type: Type, scope: Scope) -> Scope:
     """A class copies its parts with its own access, whoever asks for the copy."""
     return access.inside(type, probing=True) if scope.probing and isinstance(type, Class) else scope
@@ -214,9 +221,11 @@ def copy_members(source: tree.Expression, scope: Scope) -> tree.Expression:
     type, where = source.type.without(), source.where
     if _copies_as_bytes(type, where):
         return tree.Load(where, type, source)
-    declare, source = variables.pin(source)
+    declare, pinned = variables.pin(source)
     scope = _on_behalf_of(type, scope)
-    parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(source)]
+    parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(pinned)]
+    if _is_one_access(type, [part.value for part in parts], tree.Load):
+        return tree.Load(where, type, source)
     if isinstance(type, Class):
         base_count = len(classes.members_of(type).bases)
         parts[base_count:base_count] = virtuals.marks(type, where)
@@ -234,18 +243,19 @@ def assign_members(target: tree.Expression, source: tree.Expression, scope: Scop
     where, source = target.where, conversions.materialize(source)
     if _copies_as_bytes(target.type, where):
         return tree.Assign(where, target.type, target, source)
-    (declare_source, source), (declare_target, target) = variables.pin(source), variables.pin(target)
-    target.category = tree.LVALUE
+    (declare_source, pinned_source), (declare_target, pinned_target) = variables.pin(source), variables.pin(target)
+    pinned_target.category = tree.LVALUE
     scope = _on_behalf_of(target.type.bare, scope)
-    steps: list[tree.Statement] = [declare_source, declare_target]
-    for (_, to), (_, part) in zip(_parts(target), _parts(source), strict=True):
-        step = (
-            assign_members(to, part, scope)
-            if isinstance(to.type, Array)
-            else operators.binary("=", to, part, where, scope)
-        )
-        steps.append(tree.Evaluate(where, conversions.discard(step)))
-    return tree.Sequence(where, target.type, steps, target, tree.LVALUE)
+    steps = []
+    for (_, to), (_, part) in zip(_parts(pinned_target), _parts(pinned_source), strict=True):
+        if isinstance(to.type, Array):
+            steps.append(assign_members(to, part, scope))
+        else:
+            steps.append(operators.binary("=", to, part, where, scope))
+    if _is_one_access(target.type.bare, steps, tree.Assign):
+        return tree.Assign(where, target.type, target, source)
+    evaluations = [tree.Evaluate(where, conversions.discard(step)) for step in steps]
+    return tree.Sequence(where, target.type, [declare_source, declare_target, *evaluations], pinned_target, tree.LVALUE)
 
 
 def _destructor(cls: Class) -> Function | None:
