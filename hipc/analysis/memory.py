@@ -38,3 +38,19 @@ def copies_objects(module: ir.Module) -> bool:
                 if access.size >= LARGE_ACCESS or (is_users_copy and access.size > access.alignment):
                     return True
     return False
+
+
+def packs_halves(module: ir.Module) -> bool:
+    """Whether inline assembly takes a word, as matrix instructions do, and there are 16-bit accesses as well."""
+    takes_word = is_narrow = False
+    for function in module.functions:
+        for instruction in flow.instructions(function.blocks):
+            if type(instruction) is ir.Assembly:
+                takes_word |= any(each.type == "i32" for each in instruction.operands)
+            elif type(instruction) is ir.Load:
+                is_narrow |= instruction.type in ("i16", "f16")
+            elif type(instruction) is ir.Store:
+                is_narrow |= instruction.operands[1].type in ("i16", "f16")
+            elif type(instruction) is ir.Copy:
+                is_narrow |= instruction.size == 2
+    return takes_word and is_narrow

@@ -146,7 +146,9 @@ PRIMITIVES = {
         # Memory. The two hinted accesses take a scalar.
         *_rows("load_read_only load_streaming", "T", "T* address", "with_operands", "read"),
         *_rows("store_streaming", "void", "T* address, T value", "by_thread", "write"),
-        *_arithmetic("shared_pointer", "ptr", "u32 address"),  # from an address in AMD's shared memory
+        # On AMD and NVIDIA: between a pointer into shared memory and its address there.
+        *_arithmetic("shared_address", "u32", "ptr pointer"),
+        *_arithmetic("shared_pointer", "ptr", "u32 address"),
         *_arithmetic("is_shared is_private", "bool", "u64 address"),  # on the CPU
         *_rows("copy_bytes move_bytes", "void", "ptr destination, ptr source, u64 size", "by_thread", "write"),
         *_rows("fill_bytes", "void", "ptr destination, i32 byte, u64 size", "by_thread", "write"),

@@ -357,6 +357,16 @@ class Emitter(Portable):
         note = f", !{UNASKED} !{{}}" if zero.is_unasked and self.notes_unasked else ""
         self.write(f"call void @llvm.memset({destination}, i8 0, i64 {zero.size}, i1 {int(zero.volatile)}){note}")
 
+    def primitive_shared_address(self, primitive: ir.Primitive) -> str:
+        shared = pointer(self.spaces["shared"])
+        address = self.assign(f"addrspacecast {self.typed(primitive.operands[0])} to {shared}")
+        return self.assign(f"ptrtoint {shared} {address} to i32")
+
+    def primitive_shared_pointer(self, primitive: ir.Primitive) -> str:
+        shared = pointer(self.spaces["shared"])
+        address = self.assign(f"inttoptr {self.typed(primitive.operands[0])} to {shared}")
+        return self.assign(f"addrspacecast {shared} {address} to {self.ptr}")
+
     # Calls
 
     def emit_call(self, call: ir.Call) -> str | None:

@@ -40,6 +40,7 @@ class Code(NamedTuple):
     passes: list[str]  # named as `hipc.backend.worker` takes them
     linkages: pool.Linkages = ()
     settles_memory: bool = False  # whether local arrays and large copies are looked at before those passes
+    rejoins_words: bool = False  # whether `hipc.isel.nvptx.split_words` has work to do after them
 
 
 def can_inline_everything(module: ir.Module) -> bool:
@@ -74,9 +75,9 @@ class Generator:
         """LLVM's options that are set against their defaults."""
         return {}
 
-    def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
-        """Rewrite what can be chosen only after optimising. Returns the new text, and the passes still to be run."""
-        return llvm_ir, passes
+    def finish(self, code: Code) -> Code:
+        """Rewrite what can be chosen only after optimising. The result has the passes that are still to be run."""
+        return code
 
     def can_defer(self, module: ir.Module) -> bool:
         """Whether each kernel's code may be generated apart, when it is first needed."""
@@ -126,9 +127,9 @@ class Generator:
             raise SourceError(where, f"LLVM cannot compile this file for {self.target.name}: {reason}") from None
 
     def _compile_part(self, code: Code, form: Form) -> bytes:
-        llvm_ir = self._settle_memory(code.llvm_ir) if code.settles_memory else code.llvm_ir
-        llvm_ir, passes = self.finish(llvm_ir, code.passes)
-        return self._ask(Code(llvm_ir, passes, code.linkages), form)
+        if code.settles_memory:
+            code = code._replace(llvm_ir=self._settle_memory(code.llvm_ir))
+        return self._ask(self.finish(code), form)
 
     def _settle_memory(self, llvm_ir: str) -> str:
         from hipc.backend.reader import Module

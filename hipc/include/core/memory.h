@@ -148,11 +148,11 @@ void* __builtin_assume_aligned(const void* address, size_t alignment, size_t off
 
 namespace __hipc {
 
-// Off NVIDIA, an address in shared memory is the low word of the pointer. Any other place in shared memory gives back
-// the rest. The sum is of integers, or the optimiser would take the result to point into that place.
+// On the CPU and SPIR-V, an address in shared memory is the low word of the pointer. Any other place in shared memory
+// gives back the rest. The sum is of integers, or the optimiser would take the result to point into that place.
 void* shared_pointer(unsigned address) {
     size_t known;
-    if constexpr (__hipc_amd) {
+    if constexpr (__hipc_amd || __hipc_nvidia) {
         return const_cast<void*>(__hipc_shared_pointer(address));  // which LLVM knows to be in shared memory
     } else if constexpr (__hipc_spirv) {
         __shared__ char place;
@@ -188,6 +188,13 @@ unsigned __isConstant(const void* address) {
     else NO_ADDRESS_SPACE;
 }
 
+// The optimiser must see through these two, or a tile's addresses would be computed in 64 bits.
+size_t __cvta_generic_to_shared(const void* address) {
+    if constexpr (__hipc_amd || __hipc_nvidia) return __hipc_shared_address(address);
+    else return unsigned(size_t(address));
+}
+void* __cvta_shared_to_generic(size_t address) { return __hipc::shared_pointer(address); }
+
 #define ADDRESS_SPACE(name, ptx, portable_to, portable_from)                                            \
     size_t __cvta_generic_to_##name(const void* address) {                                              \
         size_t result;                                                                                  \
@@ -203,6 +210,5 @@ unsigned __isConstant(const void* address) {
     }
 
 ADDRESS_SPACE(global, global, result = size_t(address), result = (void*)address)
-ADDRESS_SPACE(shared, shared, result = unsigned(size_t(address)), result = __hipc::shared_pointer(address))
 ADDRESS_SPACE(constant, const, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)
 ADDRESS_SPACE(local, local, NO_ADDRESS_SPACE, NO_ADDRESS_SPACE)

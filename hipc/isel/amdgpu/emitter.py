@@ -14,7 +14,7 @@ from hipc.isel.amdgpu.late import SHUFFLE_CARRIERS, Wave
 from hipc.isel.amdgpu.printf import BufferedPrintf, hidden_argument
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.reconvergence import Reconverging
-from hipc.isel.writer import TYPES, constant, pointer
+from hipc.isel.writer import TYPES, constant
 from hipc.targets import MAX_BLOCK_THREADS, Configuration
 
 GRID_SIZE, BLOCK_SIZE = 0, 12  # offsets among the hidden arguments
@@ -181,11 +181,6 @@ class AmdgpuEmitter(Wave, Reconverging):
         hidden = self.call("align 8 dereferenceable(256) ptr addrspace(4)", "llvm.amdgcn.implicitarg.ptr")
         address = self.assign(f"getelementptr inbounds i8, ptr addrspace(4) {hidden}, i64 88")
         return self.assign(f"load i64, ptr addrspace(4) {address}, align 8")
-
-    def primitive_shared_pointer(self, primitive: ir.Primitive) -> str:
-        shared = pointer(self.spaces["shared"])
-        address = self.assign(f"inttoptr {self.typed(primitive.operands[0])} to {shared}")
-        return self.assign(f"addrspacecast {shared} {address} to {self.ptr}")
 
     def atomic_metadata(self, primitive: ir.Primitive) -> str:
         """Without this LLVM is always right, and falls back on a loop where the instruction could be lost."""

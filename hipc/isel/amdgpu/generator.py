@@ -38,13 +38,13 @@ class AmdgpuGenerator(Generator):
     def options(self) -> dict[str, bool]:
         return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)
 
-    def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
-        module = Module(self.optimize(llvm_ir, passes))
+    def finish(self, code: Code) -> Code:
+        module = Module(self.optimize(code.llvm_ir, code.passes))
         faults.reveal(module)
         late.finish(module, self.configuration)
         stack.guard(module, self.configuration)
         workarounds.rewrite(module, self.configuration)
-        return str(module), []
+        return Code(str(module), [])
 
     def can_join(self, form: Form) -> bool:
         return form == "object"

@@ -9,7 +9,7 @@ from hipc.abi.signatures import ResourceReport
 from hipc.analysis import memory
 from hipc.base.source import Token
 from hipc.isel.generator import Code, Form, Generator, can_inline_everything
-from hipc.isel.nvptx import bit_counts, pipeline, ptx_version, ptxas_faults, resources, strides
+from hipc.isel.nvptx import bit_counts, half_subnormals, pipeline, ptx_version, ptxas_faults, resources, strides
 from hipc.isel.nvptx.emitter import NvptxEmitter
 
 # What a later part has in common with the first: the heading, and the variables that it only refers to.
@@ -36,10 +36,20 @@ class NvptxGenerator(Generator):
             emitter.inline_everything()
         emitter.declare_heap()
         passes = pipeline.SHORT if is_short else self.standard_passes
-        return Code(emitter.emit(), passes, settles_memory=settles_memory)
+        return Code(emitter.emit(), passes, settles_memory=settles_memory, rejoins_words=memory.packs_halves(module))
 
     def machine(self) -> tuple[str, str, list[str], int]:
         return NvptxEmitter.triple, self.target.name, [f"+ptx{self.target.ptx_version}"], max(self.level, 1)
+
+    def finish(self, code: Code) -> Code:
+        if not code.rejoins_words:
+            return code
+        from hipc.backend.reader import Module
+        from hipc.isel.nvptx import split_words
+
+        module = Module(self.optimize(code.llvm_ir, code.passes))
+        split_words.rejoin(module)
+        return Code(str(module), ["aggressive_dce"])
 
     def can_join(self, form: Form) -> bool:
         return form == "asm"
@@ -48,6 +58,8 @@ class NvptxGenerator(Generator):
         if form != "asm":
             return super().join(parts, form)
         ptx = parts[0] + b"".join(_REPEATS.sub(b"", each) for each in parts[1:])
+        if self.configuration.fast_math:
+            ptx = half_subnormals.keep(ptx)
         return ptx_version.declare(ptxas_faults.avoid(ptx))
 
     def resource_report(self, binary: bytes) -> ResourceReport:

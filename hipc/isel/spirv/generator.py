@@ -24,6 +24,6 @@ class SpirvGenerator(Generator):
     def machine(self) -> tuple[str, str, list[str], int]:
         return "spirv64v1.3-unknown-unknown", "", [], 0
 
-    def finish(self, llvm_ir: str, passes: list[str]) -> tuple[str, list[str]]:
+    def finish(self, code: Code) -> Code:
         """`late` runs the same few passes at every level of optimisation."""
-        return late.finish(llvm_ir, self.configuration, self.optimize), []
+        return Code(late.finish(code.llvm_ir, self.configuration, self.optimize), [])
