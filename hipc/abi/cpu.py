@@ -257,6 +257,7 @@ class Footprint(NamedTuple):
 class KernelFacts(TypedDict, total=False):
     polls: bool  # whether a block may wait for another
     barriers: dict[str, int]  # the site of each state that waits at one
+    idle: dict[str, int]  # and of each that spins until another thread of the block acts
     # With the race detector.
     footprints: dict[str, Footprint]  # by the parameter's number
     causes: list[tuple[int, int]]  # of undefined values: each number, and a site whose text describes it

@@ -13,9 +13,14 @@ Edges = Mapping[ir.Block, Sequence[ir.Block]]
 
 
 class Reaching:
-    """The functions of a module that can reach an instruction of some kind, and the calls that can."""
+    """The functions of a module that can reach an instruction of some kind, and the calls that can.
 
-    def __init__(self, module: ir.Module, is_sought: Callable[[ir.Instruction], bool]) -> None:
+    A call of an intrinsic whose name starts with one of `intrinsics` counts as such an instruction.
+    """
+
+    def __init__(
+        self, module: ir.Module, is_sought: Callable[[ir.Instruction], bool], intrinsics: Iterable[str] = ()
+    ) -> None:
         self.is_sought = is_sought
         callers: dict[ir.Value | None, list[ir.Function]] = {}  # those under None call through pointers
         pending = []
@@ -25,6 +30,8 @@ class Reaching:
                     callers.setdefault(direct_callee(instruction), []).append(function)
                 elif is_sought(instruction):
                     pending.append(function)
+        prefixes = tuple(intrinsics)
+        pending += [each for each in callers if isinstance(each, ir.Function) and each.symbol.startswith(prefixes)]
         if pending:
             pending += callers.get(None, [])
         self.functions: set[ir.Function] = set()

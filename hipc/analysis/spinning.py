@@ -17,7 +17,8 @@ from hipc import ir
 from hipc.analysis import flow
 from hipc.analysis.graphs import postorder
 from hipc.analysis.loops import Loop, find_loops
-from hipc.analysis.storage import Storage, Touch
+from hipc.analysis.storage import Storage, Touch, addresses, root_of
+from hipc.ir.primitives import SCOPES
 
 _STEPS = frozenset({"add", "sub", "mul", "shl", "lshr", "ashr", "sdiv", "udiv", "fadd", "fsub"})
 
@@ -30,6 +31,34 @@ class Spin(NamedTuple):
 
 def polls(loop: Loop, storage: Storage) -> bool:
     return bool(_Dependences(loop.blocks, storage).polled_reads())
+
+
+def waits_idly(loop: Loop, storage: Storage) -> bool:
+    """Whether the loop only watches its block's memory, so that it never ends unless another of the threads acts."""
+    body = list(flow.instructions(loop.blocks))
+    if not all(_only_watches(instruction, storage) for instruction in body):
+        return False
+    dependences = _Dependences(loop.blocks, storage)
+    tested = dependences.origins(block.instructions[-1] for block in loop.blocks)
+    return not any(each in dependences.origins([each]) for each in tested)  # such as a count of the tries
+
+
+def _only_watches(instruction: ir.Instruction, storage: Storage) -> bool:
+    if isinstance(instruction, ir.Access):
+        return all(
+            storage.owner(instruction.operands[index]) or (not writes and _is_in_shared(instruction.operands[index]))
+            for index, writes in addresses(instruction)
+        )
+    if type(instruction) is not ir.Primitive:
+        return isinstance(instruction, (ir.ARITHMETIC, ir.Terminator, ir.Observer))
+    if instruction.row.name == "atomic_load":
+        return SCOPES[instruction.immediate("scope")] in ("warp", "block") or _is_in_shared(instruction.operands[0])
+    return instruction.row.pure or instruction.row.effect in ("fence", "sleep", "note", "promise")
+
+
+def _is_in_shared(address: ir.Value) -> bool:
+    root = root_of(address)
+    return isinstance(root, ir.Global) and root.space == "shared"
 
 
 def find_spins(function: ir.Function, storage: Storage) -> list[Spin]:

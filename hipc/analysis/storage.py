@@ -34,6 +34,13 @@ def addresses(access: ir.Access) -> list[tuple[int, bool]]:
     return [(0, not isinstance(access, ir.Load))]
 
 
+def root_of(address: ir.Value) -> ir.Value:
+    """The pointer that an address is a chain of offsets from."""
+    while isinstance(address, ir.Offset):
+        address = address.operands[0]
+    return address
+
+
 def size_of(value: ir.Value) -> int | None:
     """Of a slot, or a kernel's by-value parameter, which is much like one."""
     if isinstance(value, ir.Slot):

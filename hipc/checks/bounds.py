@@ -7,11 +7,11 @@ from functools import partial
 
 from hipc import ir
 from hipc.abi.cpu import Use
+from hipc.analysis.storage import root_of
 from hipc.checks import heap
 from hipc.checks.builder import Builder, Operand, rewrite
 from hipc.checks.instrument import Check, known_size
 from hipc.checks.objects import Bounds, Objects, is_array
-from hipc.simt.instructions import root_of
 from hipc.simt.machine import THREAD
 from hipc.simt.program import Program
 

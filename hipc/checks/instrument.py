@@ -14,13 +14,13 @@ from hipc import ir
 from hipc.abi.cpu import Use
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import postorder
-from hipc.analysis.storage import Storage, addresses, size_of
+from hipc.analysis.storage import Storage, addresses, root_of, size_of
 from hipc.base.records import record
 from hipc.checks.origins import LOST, Origins
 from hipc.checks.signals import Signals
 from hipc.ir import Observer, verifier
 from hipc.ir.primitives import SCOPES
-from hipc.simt.instructions import has_body, is_atomic, is_primitive, root_of
+from hipc.simt.instructions import has_body, is_atomic, is_primitive
 
 Place = tuple[ir.Value, int | None]  # a slot, and an offset in it if that is known
 POINTER_SIZE = ir.SIZES["ptr"]

@@ -17,13 +17,14 @@ from typing import NamedTuple
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import Dominators, reverse
+from hipc.analysis.storage import root_of
 from hipc.checks.bounds import steps_are_aligned
 from hipc.checks.builder import Builder, Operand, constant
 from hipc.checks.instrument import Check
 from hipc.checks.objects import Objects, is_array
 from hipc.ir import signed
 from hipc.ir.primitives import PRIMITIVES
-from hipc.simt.instructions import duplicate, root_of, spelling
+from hipc.simt.instructions import duplicate, spelling
 from hipc.simt.program import FastPath, Program
 from hipc.simt.regions import Plan, Region
 

@@ -7,12 +7,12 @@ from collections import defaultdict
 from hipc import ir
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import postorder
-from hipc.analysis.storage import Storage, Touch
+from hipc.analysis.storage import Storage, Touch, root_of
 from hipc.checks.instrument import Check, is_constant
 from hipc.checks.objects import is_array
 from hipc.checks.origins import LOST
 from hipc.simt.inlined import Inlined
-from hipc.simt.instructions import has_body, is_atomic, is_primitive, is_shuffle, root_of
+from hipc.simt.instructions import has_body, is_atomic, is_primitive, is_shuffle
 
 MAX_FOLLOWED_SIZE = 256  # of a slot that may be shown to be written before it is read
 

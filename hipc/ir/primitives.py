@@ -106,7 +106,7 @@ PRIMITIVES = {
         *_rows("cooperative_launch", "u64", "", "never", "none"),
         # Both barriers also order memory among the threads that take part.
         *_rows("block_barrier", "void", "", "never", "barrier", convergent=True),
-        # For the CPU: a block barrier that threads may reach from different places.
+        # For the CPU and AMD: a block barrier that threads may reach from different places.
         *_rows("unaligned_barrier", "void", "", "never", "barrier", convergent=True),
         *_rows("warp_barrier", "void", "u64 mask", "by_warp", "barrier", convergent=True),
         # The mask of a bare warp call: every lane that reaches it. Lowering gives it the operand 0xFFFFFFFF.

@@ -18,7 +18,7 @@ from hipc.model.types import Array
 from hipc.targets import DIALECT_SHARED_LIMITS, Configuration, Target
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
-_NAMED_BARRIERS = "__hipc_named_barriers"  # in include/cuda/barriers.h
+_NAMED_BARRIERS = ("__hipc_named_barriers", "__hipc_barrier_zero")  # in include/cuda/barriers.h
 
 
 class Statics:
@@ -118,7 +118,7 @@ def prepare_shared(kernel: ir.Function, reached: Iterable[ir.Value], target: Tar
     shared = [each for each in reached if isinstance(each, ir.Global) and each.space == "shared"]
     _count_shared(kernel, shared, target)
     for each in shared:
-        if each.name == _NAMED_BARRIERS:
+        if each.name in _NAMED_BARRIERS:
             _clear_at_start(kernel, each)
 
 

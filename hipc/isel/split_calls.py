@@ -23,13 +23,14 @@ from hipc.analysis.graphs import Dominators, postorder
 from hipc.analysis.loops import find_loops
 from hipc.analysis.masks import Narrowing
 from hipc.analysis.storage import Storage
-from hipc.base.source import Token, encode
+from hipc.base.source import Token
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
+from hipc.isel.assertions import fail_if
+from hipc.simt.instructions import EVERY_LANE
 
 MESSAGE = "a mask names lanes that make this call in another branch, and only NVIDIA's lanes can meet there"
 _OWN_LANES = ("implicit_mask", "active_mask")  # masks that name no lane of another arm
-_EVERY_LANE = ir.Constant("i64", 2**64 - 1)
 
 
 class Use(NamedTuple):
@@ -47,7 +48,7 @@ class Arm(NamedTuple):
 
 
 def guard(module: ir.Module) -> list[tuple[Token, str]]:
-    """Add the checks to a module, and return the warnings."""
+    """Add the checks to a module, and return the warnings. No call through a pointer may reach a masked operation."""
     masks = _Masks(module)
     splits = [split for function in module.functions for split in masks.splits(function)]
     if not splits:
@@ -209,7 +210,7 @@ class _Guards:
                 for inside in dict.fromkeys(arm.blocks):
                     self.elsewhere.setdefault(inside, []).extend(each for each in lanes if each is not own)
         called = postorder(self._callees(list(self.elsewhere)), lambda function: self._callees(function.blocks))
-        self.gathering = set(called) - flow.address_taken(module)  # these get a last parameter for their masks
+        self.gathering = set(called)  # these get a last parameter for their masks
 
     def _is_concerned(self, instruction: ir.Instruction) -> bool:
         return type(instruction) is ir.Primitive and instruction.row.name in (*self.operations, "implicit_mask")
@@ -233,7 +234,7 @@ class _Guards:
             if (case is target) != is_default:
                 matches = _add(code, ir.Compare("i1", [subject, key], where, "eq"))
                 goes = _add(code, ir.Binary("i1", [goes, matches], where, "xor"))
-        lanes = _add(code, ir.Primitive("i64", [_EVERY_LANE, goes], where, PRIMITIVES["ballot"]))
+        lanes = _add(code, ir.Primitive("i64", [EVERY_LANE, goes], where, PRIMITIVES["ballot"]))
         self.ballots.add(lanes)
         code.append(branch)
         return lanes
@@ -280,30 +281,9 @@ class _Guards:
             both = _add(code, ir.Binary("i64", [earlier, named], where, "or"))
             code.append(ir.Store("void", [gathered, both], where, 8, 8))
         for lanes in elsewhere:
-            code.append(ir.Call("void", [self._assertion(where), named, lanes], where))
-
-    def _assertion(self, where: Token) -> ir.Function:
-        """A function that fails at this place if two sets of lanes overlap."""
-        named, lanes = ir.Parameter("i64", "named"), ir.Parameter("i64", "lanes")
-        test, fail, done = ir.Block(), ir.Block(), ir.Block([ir.Return("void", [], where, [])])
-        common = _add(test.instructions, ir.Binary("i64", [named, lanes], where, "and"))
-        overlap = _add(test.instructions, ir.Compare("i1", [common, ir.Constant("i64", 0)], where, "ne"))
-        test.instructions.append(ir.Branch("void", [overlap], where, [fail, done]))
-        source = where.site.source
-        line = ir.Constant("i32", source.position(where.site.offset)[0])
-        operands = [self._text(MESSAGE, where), self._text(source.name, where), line, self._text("", where)]
-        fail.instructions.append(ir.Primitive("void", operands, where, PRIMITIVES["assert_fail"]))
-        fail.instructions.append(ir.Jump("void", [], where, [done]))
-        symbol = f"split.{len(self.module.functions)}"
-        function = ir.Function(symbol, symbol, "void", [named, lanes], where, [], [test, fail, done], "always")
-        self.module.functions.append(function)
-        return function
-
-    def _text(self, text: str, where: Token) -> ir.Value:
-        data = encode(text) + b"\0"
-        made = ir.Global(f"split.g{len(self.module.globals)}", "", "global", len(data), 1, where, data, read_only=True)
-        self.module.globals.append(made)
-        return made
+            common = _add(code, ir.Binary("i64", [named, lanes], where, "and"))
+            overlap = _add(code, ir.Compare("i1", [common, ir.Constant("i64", 0)], where, "ne"))
+            code.append(fail_if(self.module, overlap, MESSAGE, where))
 
 
 def _add(code: list[ir.Instruction], instruction: ir.Instruction) -> ir.Value:

@@ -10,8 +10,9 @@ An operand's type is one of PTX's, or `T` or `U` for the instruction's first or 
 first type of `-` means that there is no destination. Rows with the same syntax differ in their operands.
 
 The expression names the sources `a`, `b`, `c` and `d`. A name from `CHOICES` stands for the choice made, or else the
-first. For a packed type such as `f16x2` it is evaluated for each element, whose number is `HALF`. The translator
-itself applies `.ftz`, `.sat`, `.relu` and `.satfinite` to floats.
+first. For a packed type such as `f16x2` it is evaluated for each element, whose number is `HALF`.
+`MAY_BE_ZERO` is false for a barrier whose number is another constant. The translator itself applies
+`.ftz`, `.sat`, `.relu` and `.satfinite` to floats.
 """
 
 from __future__ import annotations
@@ -318,16 +319,15 @@ def _threads() -> _Rows:
     yield "bar warp sync", "- b32", "__syncwarp(a)"
     # Without a count of threads, a barrier is for the whole block whatever its number.
     yield "barrier cta? sync", "- u32", "unaligned_barrier()"
-    yield "barrier cta? sync aligned", "- u32", "__syncthreads()"
-    yield "bar cta? sync aligned?", "- u32", "__syncthreads()"
+    yield "bar|barrier cta? sync aligned?", "- u32", "aligned_barrier<MAY_BE_ZERO>()"
     for name, kind, function in (("popc", "u32", "count"), ("and", "pred", "and"), ("or", "pred", "or")):
         yield f"bar|barrier cta? red {name} aligned? {kind}", "T u32 pred", f"__syncthreads_{function}(b)"
-    yield "bar|barrier cta? sync aligned?", "- u32 u32", "sync_at_named(a, b)"
-    yield "bar|barrier cta? arrive aligned?", "- u32 u32", "arrive_at_named(a, b)"
+    yield "bar|barrier cta? sync aligned?", "- u32 u32", "sync_at_named<MAY_BE_ZERO>(a, b)"
+    yield "bar|barrier cta? arrive aligned?", "- u32 u32", "arrive_at_named<MAY_BE_ZERO>(a, b)"
     for form, kind, votes in (
-        ("popc aligned? u32", "u32", "sync_at_named(a, b, c)"),
-        ("and aligned? pred", "pred", "sync_at_named(a, b, !c) == 0"),
-        ("or aligned? pred", "pred", "sync_at_named(a, b, c) != 0"),
+        ("popc aligned? u32", "u32", "sync_at_named<MAY_BE_ZERO>(a, b, c)"),
+        ("and aligned? pred", "pred", "sync_at_named<MAY_BE_ZERO>(a, b, !c) == 0"),
+        ("or aligned? pred", "pred", "sync_at_named<MAY_BE_ZERO>(a, b, c) != 0"),
     ):
         yield f"bar|barrier cta? red {form}", f"{kind} u32 u32 pred", votes
     yield "nanosleep u32", "- T", "__nanosleep(a)"

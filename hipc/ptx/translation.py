@@ -312,13 +312,16 @@ class Translator:
         return register is not None and register.type is types.BOOL
 
     def note_barrier(self, row: Row, operands: list[str]) -> None:
-        """A barrier without a count is the target's own, which an arrival at a counter would never meet."""
-        number = operands[1 if "red" in row.syntax else 0]
-        if not number.isdecimal() or ("_at_named" in row.meaning and "arrive" not in row.syntax):
+        """A barrier without a count is the target's own, which a counter would never meet.
+
+        Where it is `__syncthreads`, `hipc.isel.barrier_zero` finds out whether it has to.
+        """
+        number, has_count = _barrier_number(row, operands), "_at_named" in row.meaning
+        is_unaligned = row.meaning.startswith("unaligned")
+        if number is None or (number == 0 and not has_count and not is_unaligned):
             return
-        has_count = "arrive" in row.syntax
-        if self.scope.unit.file.barrier_counts.setdefault(int(number), has_count) != has_count:
-            raise self.refusal(f"'bar.arrive' at barrier {number}, which is also used without a count of threads,")
+        if self.scope.unit.file.barrier_counts.setdefault(number, has_count) != has_count:
+            raise self.refusal(f"the use of barrier {number} both with and without a count of threads")
 
     def expression(self, row: Row, made: dict[str, str], operands: list[str]) -> str:
         """The C++ for an instruction. `made` has what its mnemonic chose for each placeholder of the row."""
@@ -330,6 +333,8 @@ class Translator:
         words = {name: made.get(name) or choices(name)[0] for name in CHOICES} | {"T": first.removesuffix("x2")}
         if "CARRY" in row.meaning:
             words |= {"CARRY": self.carry(), "SINK": self.destination("_", "pred")}
+        if "MAY_BE_ZERO" in row.meaning:
+            words["MAY_BE_ZERO"] = "false" if _barrier_number(row, operands) else "true"
 
         def value(half: int) -> str:
             words["HALF"] = str(half)
@@ -397,6 +402,12 @@ class Translator:
 
     def evaluate(self, text: str) -> tree.Statement:
         return tree.Evaluate(self.where, conversions.discard(self.check(text)))
+
+
+def _barrier_number(row: Row, operands: list[str]) -> int | None:
+    """None unless it is written as a plain number."""
+    written = operands[1 if "red" in row.syntax else 0]
+    return int(written) % 16 if written.isdecimal() else None
 
 
 def _whole(kind: str, count: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from hipc.abi import cpu as abi
 from hipc.base.diagnostics import Diagnostic, counted
@@ -109,15 +109,24 @@ def _assertion(scene: Scene) -> Finding:
 
 
 def _barrier(scene: Scene) -> Finding:
-    barriers = scene.program.tables["kernels"][scene.symbol]["barriers"]
+    return _deadlock(scene, "the threads of a block wait at different barriers", "barriers")
+
+
+def _stuck(scene: Scene) -> Finding:
+    return _deadlock(scene, "no thread of the block is left to end this wait", "idle", "barriers")
+
+
+def _deadlock(scene: Scene, problem: str, *tables: Literal["idle", "barriers"]) -> Finding:
+    """Groups the threads by where they wait, according to each of these tables of the kernel's in turn."""
     groups: dict[int, list[int]] = {}
-    for thread, state in enumerate(scene.worker.state):
-        if state != abi.DONE:
-            groups.setdefault(state, []).append(thread)
-    (site, threads), *others = ((scene.program.site(barriers[str(state)]), group) for state, group in groups.items())
+    for table in tables:
+        sites = scene.program.tables["kernels"][scene.symbol][table]
+        for thread, state in enumerate(scene.worker.state):
+            if str(state) in sites:
+                groups.setdefault(sites[str(state)], []).append(thread)
+    (site, threads), *others = ((scene.program.site(number), group) for number, group in groups.items())
     notes = tuple((place, f"{_waiting(scene, group)} here") for place, group in others)
-    message = f"the threads of a block wait at different barriers: {_waiting(scene, threads)} here"
-    return Finding("barrier", message, site, threads[0], notes)
+    return Finding("barrier", f"{problem}: {_waiting(scene, threads)} here", site, threads[0], notes)
 
 
 def _skipped_barrier(scene: Scene) -> Finding:
@@ -282,6 +291,6 @@ def _undefined(scene: Scene) -> Finding:
 EXPLANATIONS: dict[str, Callable[[Scene], Finding]] = {
     "trap": _trap, "assert": _assertion, "barrier": _barrier, "outside": _outside_mask, "overlap": _overlapping_masks,
     "rendezvous": _rendezvous, "unmet": _unmet, "access": _access, "race": _race, "undefined": _undefined,
-    "member": _member, "skipped": _skipped_barrier,
+    "member": _member, "skipped": _skipped_barrier, "stuck": _stuck,
     "matrix": _matrix, "matrix row": _matrix_row,
 }  # fmt: skip

@@ -21,7 +21,7 @@ have to wait, and give each thread a state, the number of the region that it run
                                         } while (any thread of the block is not DONE);
 
 The CPU cuts every kernel, at each barrier, warp operation and polling loop. A target whose lanes run in step cuts only
-what would go wrong: a loop that spins on a lock, and for SPIR-V a divergent barrier or a loop with two entrances.
+what would go wrong: a loop that waits for another lane, a divergent barrier, and for SPIR-V a loop with two entrances.
 
 For both:
 
@@ -41,7 +41,8 @@ For the CPU:
 
 For lanes in step:
 
+    direct_calls replaces calls through pointers, where threads may wait behind them
     in_step      decides which functions are rebuilt, and cuts at barriers and side entrances
-    locks        finds the stretch from a spinning loop to its release
+    waits        finds the stretch from a spinning loop to the writes that end it
     sweeps       builds the scheduler
 """

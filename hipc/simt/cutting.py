@@ -20,8 +20,9 @@ from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING, UNALIGNED
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import reverse
 from hipc.analysis.loops import Loop, find_loops
-from hipc.analysis.spinning import polls
+from hipc.analysis.spinning import polls, waits_idly
 from hipc.analysis.storage import Storage
+from hipc.base.source import Token
 from hipc.ir import Observer
 from hipc.simt.instructions import (
     UNALIGNED_BARRIER,
@@ -70,11 +71,15 @@ class Cuts:
             self.uniform = set()
             self.varying.update(kernel.slots)
 
+        self.idle: dict[ir.Block, Loop] = {}  # the blocks of each loop that only waits for the block's other threads
         self._added: dict[ir.Block, list[ir.Block]] = {}
         self.unrollable: set[ir.Terminator] = set()  # the backward jumps of loops that are short in all
         self._work: dict[ir.Block, int] = {}
         for loop in loops:
+            is_idle = loop in polling and waits_idly(loop, storage)
             self._cut_loop(loop, loop in polling)
+            if is_idle:
+                self._set_apart(loop)
         kernel.blocks = [piece for block in kernel.blocks for piece in (block, *self._added.get(block, ()))]
         self.owners = find_owners(kernel.blocks, self.kinds, self._may_extend)
         self.states: dict[ir.Block, int] = {}
@@ -84,6 +89,12 @@ class Cuts:
                 self.states[head] = KINDS * number + UNALIGNED
             if head in self.uniform or self.is_barrier(head):
                 self.states[head] += GATE
+
+    def idle_states(self) -> dict[int, Token]:
+        """The states in which a thread only waits for another of its block, each with the place of its loop."""
+        return {
+            state: terminator(self.idle[head].latch).where for head, state in self.states.items() if head in self.idle
+        }
 
     def is_barrier(self, block: ir.Block) -> bool:
         return block in self.collectives and is_primitive(self.collectives[block], "block_barrier", "block_vote")
@@ -150,6 +161,14 @@ class Cuts:
             self._work[header] = work
             if work <= MAX_UNROLLED_LENGTH:
                 self.unrollable.add(terminator(latch))
+
+    def _set_apart(self, loop: Loop) -> None:
+        """Give an idle loop regions of its own, so that the scheduler sees a thread leave it."""
+        self.idle.update(dict.fromkeys([*loop.blocks, *self._added[loop.latch]], loop))
+        for block in loop.blocks:
+            for target in block.successors:
+                if target not in self.idle:
+                    self.kinds.setdefault(target, PLAIN)
 
     def _detach_jump(self, loop: Loop, kind: int) -> ir.Block:
         header, latch = loop.header, loop.latch

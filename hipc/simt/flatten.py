@@ -20,6 +20,7 @@ from hipc.analysis.graphs import postorder
 from hipc.analysis.storage import Storage
 from hipc.base.source import Token
 from hipc.ir import verifier
+from hipc.simt.direct_calls import possible_callees
 from hipc.simt.forwarding import forward
 from hipc.simt.inlined import InlinedCall, Relocation
 from hipc.simt.instructions import (
@@ -153,11 +154,7 @@ class _CpuInliner(Inliner):
     def callees(self, call: ir.Instruction) -> list[ir.Function]:
         if not isinstance(call, ir.Call) or isinstance(call.operands[0], ir.Function):
             return super().callees(call)
-        types = [call.type, *(argument.type for argument in call.operands[1:])]
-        functions = [
-            function for function in self.addresses if isinstance(function, ir.Function) and not function.kernel
-        ]
-        return [f for f in functions if [f.result, *(parameter.type for parameter in f.parameters)] == types]
+        return possible_callees(call, (each for each in self.addresses if isinstance(each, ir.Function)))
 
     def flat(self, function: ir.Function) -> ir.Function:
         if function not in self.done and self.is_recursive(function) and self.reaches(function, self.collective):

@@ -12,47 +12,50 @@ from hipc.analysis import flow
 from hipc.analysis.divergence import Calls, Divergence
 from hipc.analysis.loops import find_loops
 from hipc.analysis.spinning import may_poll
-from hipc.simt import locks
+from hipc.simt import waits
 from hipc.simt.flatten import Inliner
 from hipc.simt.instructions import is_collective, is_primitive, is_stop, return_zero, terminator
 from hipc.simt.states import split
-from hipc.simt.sweeps import MARKER, sweep
+from hipc.simt.sweeps import sweep
+
+# Of the intrinsics that the library calls on AMD: the bare barrier, and the starts of those that involve other lanes.
+_AMD_BARRIER = "llvm.amdgcn.s.barrier"
+_AMD_MEETINGS = tuple(
+    f"llvm.amdgcn.{name}"
+    for name in ("ballot", "ds.", "mfma.", "mov.dpp", "permlane", "readlane", "update.dpp", "wmma.")
+)
 
 
-def rebuild_for_amd(module: ir.Module, has_two_warps: bool, barrier_intrinsic: str) -> None:
-    """AMD's barrier waits only for the waves that have not ended, as CUDA's does. That leaves the locks."""
-    polling = may_poll(module)
-    if not polling:
+def rebuild_for_amd(module: ir.Module) -> None:
+    """AMD's barrier waits only for the waves that have not ended, as CUDA's does.
+
+    That leaves the loops that spin, and PTX's barriers that lanes of one wave may reach at different places.
+    """
+    unaligned = {
+        function for function in module.functions if any(map(_is_unaligned, flow.instructions(function.blocks)))
+    }
+    sought = may_poll(module) | unaligned
+    if not sought:
         return
-
-    def is_barrier(instruction: ir.Instruction) -> bool:
-        callee = flow.direct_callee(instruction) if type(instruction) is ir.Call else None
-        return is_primitive(instruction, "block_barrier") or (callee is not None and callee.symbol == barrier_intrinsic)
-
-    lane_meetings = flow.Reaching(module, is_collective)
-
-    def lanes_meet(instruction: ir.Instruction) -> bool:
-        return instruction in lane_meetings or is_barrier(instruction)
-
-    def warps_meet(instruction: ir.Instruction) -> bool:
-        is_sweep = type(instruction) is ir.Primitive and instruction.row is MARKER
-        return is_sweep or is_barrier(instruction) or (type(instruction) is ir.Call and instruction in lane_meetings)
-
-    for function, flat in _flat_copies(module, polling, lambda each: is_stop(each) or is_barrier(each)).items():
-        has_changed = locks.take_turns(flat, "lanes", lanes_meet)
-        if has_two_warps:
-            has_changed |= locks.take_turns(flat, "warps", warps_meet)
-        if has_changed:
+    barriers = flow.Reaching(module, _is_barrier, [_AMD_BARRIER])
+    meetings = flow.Reaching(module, is_collective, _AMD_MEETINGS)
+    for function, flat in _flat_copies(module, sought, lambda each: is_stop(each) or each in barriers).items():
+        is_divergent = bool(function.kernel) and _has_split_barrier(flat)
+        has_changed = waits.take_turns(flat, barriers, meetings)
+        if is_divergent:
+            _gather_barriers(flat)
+        if has_changed or is_divergent:
             _adopt(function, flat)
 
 
 def rebuild_for_opencl(module: ir.Module) -> None:
-    """Besides the locks, OpenCL takes neither a barrier that some threads miss, nor a loop with two entrances."""
+    """Besides the waits, OpenCL takes neither a barrier that some threads miss, nor a loop with two entrances."""
     if suspects := may_poll(module) | may_miss_barriers(module):
+        barriers, meetings = flow.Reaching(module, _is_barrier), flow.Reaching(module, is_collective)
         # Every call is inlined in the end, and one that stayed here would make each struct that it is lent vary.
         for kernel, flat in _flat_copies(module, suspects, must_inline=lambda _: True).items():
             is_divergent = has_divergent_barrier(flat)
-            has_changed = locks.take_turns(flat, "lanes", is_collective)
+            has_changed = waits.take_turns(flat, barriers, meetings)
             if is_divergent:
                 _gather_barriers(flat)
             if has_changed or is_divergent:
@@ -96,7 +99,19 @@ def _return_after_stops(function: ir.Function) -> None:
 
 
 def _is_barrier(instruction: ir.Instruction) -> bool:
-    return is_primitive(instruction, "block_barrier")
+    return is_primitive(instruction, "block_barrier", "unaligned_barrier")
+
+
+def _is_unaligned(instruction: ir.Instruction) -> bool:
+    return is_primitive(instruction, "unaligned_barrier")
+
+
+def _has_split_barrier(kernel: ir.Function) -> bool:
+    """Whether some threads may wait at an unaligned barrier while others go to a barrier elsewhere."""
+    if not any(map(_is_unaligned, flow.instructions(kernel.blocks))):
+        return False
+    divergent = [each for each in flow.instructions(Divergence(kernel, "block").divergent) if _is_barrier(each)]
+    return len(divergent) > 1 and any(map(_is_unaligned, divergent))
 
 
 def may_miss_barriers(module: ir.Module) -> set[ir.Function]:
@@ -127,20 +142,20 @@ def _gather_barriers(kernel: ir.Function) -> None:
 
     So the whole kernel becomes a sweep, and the barrier at the end of each round stands for all of its own.
     """
-    blocks, waits = [], []
+    blocks, edges = [], []
     for block in kernel.blocks:
         blocks += split(block, lambda previous, _: previous is not None and _is_barrier(previous))
     exit = ir.Block([ir.Return("void", [], kernel.where, [])])
     for block in blocks:
         if len(block.instructions) > 1 and _is_barrier(block.instructions[-2]):
             del block.instructions[-2]
-            waits.append((block, block.successors[0]))
+            edges.append((block, block.successors[0]))
         elif isinstance(end := terminator(block), ir.Return):
             block.instructions[-1] = ir.Jump("void", [], end.where, [exit])
     kernel.blocks = list(blocks)
     if any(exit in block.successors for block in blocks):
         kernel.blocks.append(exit)
-    sweep(kernel, blocks, "block", waits)
+    sweep(kernel, blocks, "block", edges)
 
 
 def close_side_entrances(function: ir.Function) -> None:

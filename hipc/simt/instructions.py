@@ -13,6 +13,7 @@ from hipc.ir.primitives import PRIMITIVES
 
 Node = TypeVar("Node", bound=ir.Value)
 
+EVERY_LANE = ir.Constant("i64", 2**64 - 1)  # as a mask
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
 # A row of its own, which every pass takes for a block barrier. Only the scheduler tells the two apart.
 UNALIGNED_BARRIER = PRIMITIVES["unaligned_barrier"]._replace(name="block_barrier")
@@ -108,13 +109,6 @@ def duplicate(node: Node) -> Node:
     twin = object.__new__(type(node))
     twin.__dict__.update(node.__dict__)
     return twin
-
-
-def root_of(address: ir.Value) -> ir.Value:
-    """The pointer that an address is a chain of offsets from."""
-    while isinstance(address, ir.Offset):
-        address = address.operands[0]
-    return address
 
 
 def spelling(value: ir.Value, is_steady: Callable[[ir.Value], bool], depth: int = 6) -> object:

@@ -115,11 +115,12 @@ class Program:
             for region in plan.regions
             if region.collective and region.follows_barrier
         }
+        idle = {str(state): self.site("", "", where) for state, where in plan.cuts.idle_states().items()}
         stages = [
             Stage(region, fuel=1 + length(region.blocks) // 32, vectorize=region.together and region.is_straight())
             for region in plan.regions
         ]
-        return Kernel(function, plan, stages, KernelFacts(polls=plan.cuts.polls, barriers=barriers))
+        return Kernel(function, plan, stages, KernelFacts(polls=plan.cuts.polls, barriers=barriers, idle=idle))
 
     def bodies(self) -> Iterator[tuple[ir.Function, list[ir.Block]]]:
         """All the code that threads run: the blocks of each device function, and of each region of each kernel."""

@@ -10,7 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from hipc import ir
 from hipc.analysis.graphs import reverse
-from hipc.simt.instructions import duplicate, load, root_of, store, temporary
+from hipc.analysis.storage import root_of
+from hipc.simt.instructions import duplicate, load, store, temporary
 
 Owners = dict[ir.Block, ir.Block]  # the head of each block's region
 

@@ -14,6 +14,9 @@
 A thread that waits matches no region for the rest of the round. The loops of a sweep have one entrance and one exit,
 and all lanes meet again after every region. Each test reads the state through `OPAQUE`, or an optimiser would lead
 each jump straight to its target again.
+
+A region may begin at a *gate*. Its test then also asks that no lane of the warp be in an earlier state. That vote must
+see every lane, so a sweep with gates has no inner loops: each jump backward waits for the next round.
 """
 
 from __future__ import annotations
@@ -26,12 +29,11 @@ from hipc.analysis import flow
 from hipc.analysis.graphs import Dominators
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES, Operand, Primitive
-from hipc.simt.instructions import load, return_zero, store, temporary, terminator
+from hipc.simt.instructions import EVERY_LANE, load, return_zero, store, temporary, terminator
 from hipc.simt.states import Carrier, Owners, find_owners, is_local_address, number_states
 
 Edge = tuple[ir.Block, ir.Block]
-# Who waits for whom at the end of a round. With "warps", the second warp of a wave sits out while the first is inside.
-Rounds = Literal["lanes", "warps", "block"]
+Rounds = Literal["lanes", "block"]  # who waits for whom at the end of a round
 
 WAITING = 1 << 30
 
@@ -39,7 +41,6 @@ WAITING = 1 << 30
 OPAQUE = Primitive("opaque", "u32", (Operand("value", "u32", False),), "by_thread", "promise")  # gives its operand
 MARKER = Primitive("marker", "void", (), "by_thread", "none", convergent=True)  # does nothing, and cannot be copied
 BLOCK_ANY = Primitive("block_any", "bool", (Operand("predicate", "bool", False),), "never", "none", convergent=True)
-BEHIND_FIRST_WARP = Primitive("behind_first_warp", "bool", (), "by_warp", "none", convergent=True)
 
 
 def sweep(
@@ -48,19 +49,23 @@ def sweep(
     rounds: Rounds | None,
     waits: Collection[Edge] = (),
     heads: Iterable[ir.Block] = (),
+    gates: Collection[ir.Block] = (),
 ) -> None:
-    """Put some of a function's blocks under a scheduler. Regions begin at `heads`, and after each of `waits`."""
+    """Put some of a function's blocks under a scheduler. Regions begin at `heads`, and after each of `waits`.
+
+    Each of `gates` begins a region too, unless it lies in the region of an earlier gate.
+    """
     if function.blocks[0] in blocks:
         function.blocks = [ir.Block([ir.Jump("void", [], function.where, function.blocks[:1])]), *function.blocks]
-    _Sweep(function, set(blocks), set(waits)).build(rounds, set(heads))
+    _Sweep(function, set(blocks), set(waits), set(gates)).build(rounds, set(heads))
     function.has_labels = True  # a slot's first store no longer comes before its loads on every path
     _carry_values(function)
     verifier.after("a sweep", function)
 
 
 class _Sweep:
-    def __init__(self, function: ir.Function, inside: set[ir.Block], waits: set[Edge]) -> None:
-        self.function, self.inside, self.waits = function, inside, waits
+    def __init__(self, function: ir.Function, inside: set[ir.Block], waits: set[Edge], gates: set[ir.Block]) -> None:
+        self.function, self.inside, self.waits, self.gates = function, inside, waits, gates
         self.blocks = [block for block in function.blocks if block in inside]
         self.near = self.blocks[0].instructions[0]  # gives the new instructions their location
         self.state = temporary("i32")
@@ -76,6 +81,8 @@ class _Sweep:
         regions: list[list[ir.Block]] = [[] for _ in self.states]
         for block in self.blocks:
             regions[self.states[owners[block]]].append(block)
+        if self.gates:
+            self.waits.update(self.cut_loops(owners))
         loops = _nest({(self.states[to], self.states[owners[block]]) for block, to in self.cut_loops(owners)})
 
         entry = ir.Block()
@@ -110,12 +117,12 @@ class _Sweep:
     def find_regions(self, heads: set[ir.Block]) -> Owners:
         """A region is a run of consecutive blocks. One begins after each cut loop, for the lanes to meet there."""
 
-        def is_last(head: ir.Block, block: ir.Block, owners: Owners) -> bool:
-            return head is next(reversed(owners.values()))
+        def may_extend(head: ir.Block, block: ir.Block, owners: Owners) -> bool:
+            return head is next(reversed(owners.values())) and (head in self.gates or block not in self.gates)
 
         following = dict(zip(self.blocks, self.blocks[1:], strict=False))
         while True:
-            owners = find_owners(self.blocks, heads, is_last)
+            owners = find_owners(self.blocks, heads, may_extend)
             ends = {following[latch] for latch, _ in self.cut_loops(owners) if latch in following}
             if ends <= heads:
                 return owners
@@ -172,10 +179,6 @@ class _Sweep:
         header = self.begin(ir.Block())
         if rounds != "block":
             self.call(MARKER, "void")
-        if rounds == "warps":
-            first = ir.Block()
-            self.branch(self.call(BEHIND_FIRST_WARP, "i1"), end, first)
-            self.code.append(first)
         if len(regions) == 1 and rounds != "block":
             # The test would have one outcome for the whole loop. Intel's driver would copy the loop for the other
             # outcome, and refuse to vectorise that copy, which never ends.
@@ -185,7 +188,7 @@ class _Sweep:
             self.add_regions(regions, loops)
             self.begin(end)
         self.call(PRIMITIVES["block_barrier"] if rounds == "block" else MARKER, "void")
-        state = self.add(ir.Binary("i32", [self.read_state(), _word(WAITING - 1)], where, "and"))
+        state = self.next_state()
         self.add(store(self.state, state, self.near))
         repeats = self.add(ir.Compare("i1", [state, _word(len(regions))], where, "ult"))
         if rounds == "block":  # a thread that is done keeps coming to the barrier, until all are
@@ -201,12 +204,22 @@ class _Sweep:
                     self.call(MARKER, "void")  # LLVM would make one loop of two that start at the same place
                 headers.append(self.begin(ir.Block()))
             onward = ir.Block()
-            self.branch(self.add(ir.Compare("i1", [self.read_state(), _word(number)], where, "eq")), region[0], onward)
+            self.branch(self.may_enter(number, region[0]), region[0], onward)
             self.code += [*region, *self.lead_out(region, onward), onward]
             for first in sorted((first for first, last in loops if last == number), reverse=True):
                 distance = self.add(ir.Binary("i32", [self.read_state(), _word(first)], where, "sub"))
                 repeats = self.add(ir.Compare("i1", [distance, _word(number - first)], where, "ule"))
                 self.repeat_if(repeats, headers.pop())
+
+    def may_enter(self, number: int, head: ir.Block) -> ir.Value:
+        where = self.near.where
+        is_next = self.add(ir.Compare("i1", [self.read_state(), _word(number)], where, "eq"))
+        if head not in self.gates:
+            return is_next
+        is_earlier = self.add(ir.Compare("i1", [self.next_state(), _word(number)], where, "ult"))
+        earlier = self.call(PRIMITIVES["ballot"], "i64", EVERY_LANE, is_earlier)
+        is_open = self.add(ir.Compare("i1", [earlier, ir.Constant("i64", 0)], where, "eq"))
+        return self.add(ir.Binary("i1", [is_next, is_open], where, "and"))
 
     def add_exits(self, exits: list[ir.Block]) -> None:
         """If nothing leads out of the sweep, its end is never reached, and only needs some terminator."""
@@ -229,6 +242,10 @@ class _Sweep:
 
     def read_state(self) -> ir.Value:
         return self.call(OPAQUE, "i32", self.add(load("i32", self.state, self.near)))
+
+    def next_state(self) -> ir.Value:
+        """The state in which the thread would begin another round."""
+        return self.add(ir.Binary("i32", [self.read_state(), _word(WAITING - 1)], self.near.where, "and"))
 
     def begin(self, block: ir.Block) -> ir.Block:
         self.add(ir.Jump("void", [], self.near.where, [block]))

@@ -1,4 +1,4 @@
-"""Locks that the lanes of one warp contend for. Where lanes run in step, `hipc.simt.locks` makes them take turns."""
+"""Locks that the lanes of one warp contend for. Where lanes run in step, `hipc.simt.waits` makes them take turns."""
 
 import numpy as np
 import pytest

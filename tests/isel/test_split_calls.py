@@ -62,6 +62,20 @@ def test_calls_whose_masks_keep_to_their_own_branch_run(device, name):
     assert (binary.warnings, out.tolist()) == ((), [model(t, device.warp_size) for t in range(128)])
 
 
+@pytest.mark.parametrize("name", ["cpu32", "gfx942"])
+@pytest.mark.parametrize(
+    "call", ["if (t & 1) v = table[n](MASK, t); else v = -table[n](MASK, t);", "v = table[t & 1](MASK, t);"]
+)
+def test_calls_through_pointers_are_guarded_too(name, call):
+    second = "decltype(&first) second = [](unsigned long long mask, int v) { return __shfl_sync(mask, -v, 1); };"
+    body = f"{second} decltype(second) table[] = {{first, second}}; {call}"
+    device, out = devices.DEVICES[name], np.zeros(32, np.int32)
+    with pytest.raises(hipc.KernelFault, match=r"another (branch|call)"):
+        device.loader(compiled(device, body.replace("MASK", "both")))["k"](1, 32, (out, 0))
+    device.loader(compiled(device, body.replace("MASK", "t & 1 ? odd : even")))["k"](1, 32, (out, 0))
+    assert not out[::2].any()
+
+
 def test_a_branch_that_every_lane_takes_alike_is_not_guarded():
     source = KERNEL % "if (n) v = __shfl_sync(ALL, t, 1); else v = __shfl_sync(ALL, t, 2);"
     assert b"another branch" not in hipc.compile(source, arch="gfx942").data

@@ -171,12 +171,12 @@ def test_the_checker_finds_nothing_wrong():
 
 
 ROWS_BY_DEVICE = {
-    "gfx942": BARRIERS | PTX_BARRIERS,  # its two warps share a wave, so they cannot have roles
+    "gfx942": BARRIERS | PTX_BARRIERS | ROLES | NAMED_ROLES,
     "gfx1100": COPIES | ROLES | NAMED_ROLES,
     "ptx": COPIES | BARRIERS | ROLES,
     "spirv32": COPIES,
     "cuda": EVERY_ROW,
-    "rocm": COPIES | HINTED_COPIES | BARRIERS | PTX_BARRIERS,
+    "rocm": EVERY_ROW,
 }
 
 

@@ -177,7 +177,7 @@ REFUSED = {
     'asm("cvt.rs.f16x2.f32 %0, %0, %0, %0;" : "+r"(n));': "instruction 'cvt.rs.f16x2.f32'",
     'asm("add.cc.sat.s32 %0, %0, 1;" : "+r"(n));': "instruction 'add.cc.sat.s32'",
     'asm("bar.sync 1, 64, 2;");': "'bar.sync' with 3 operands",
-    'asm("bar.arrive 1, 64;"); asm("bar.sync 1;");': "barrier 1, which is also used without a count",
+    'asm("bar.arrive 1, 64;"); asm("bar.sync 1;");': "barrier 1 both with and without a count",
     'asm("again:"); asm("bra again;");': "'again', which is not a label of the same 'asm' statement",
     'asm("{ inner: } bra inner;");': "'inner', which is not a label",
     'asm("twice: twice:");': "the label 'twice' appears twice",

@@ -58,7 +58,7 @@ def test_a_tangle_of_gotos(gpu, seed, barrier):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_lanes_meet_as_before_wherever_regions_begin(monkeypatch, seed):
-    def rebuild(module, has_two_warps, barrier_intrinsic):
+    def rebuild(module):
         draw = random.Random(seed)
         for function in module.functions:
             if len(function.blocks) > 3:

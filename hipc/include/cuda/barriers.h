@@ -18,19 +18,35 @@ struct NamedBarrier {
     unsigned short round;
 };
 
-uint64_t* named_barrier(unsigned number) {
+// On NVIDIA, barrier 0 is also that of `__syncthreads`. hipc.isel.barrier_zero sets the flag while threads are there.
+struct BarrierZero { uint64_t word, is_uncounted; };
+
+// hipc.irbuild.statics clears both variables as a kernel starts.
+BarrierZero& barrier_zero() {
+    __shared__ BarrierZero __hipc_barrier_zero;
+    return __hipc_barrier_zero;
+}
+uint64_t* later_barriers() {
+    __shared__ uint64_t __hipc_named_barriers[15];
+    return __hipc_named_barriers;
+}
+
+template <bool may_be_zero> uint64_t* named_barrier(unsigned number) {
     require_progress();
-    __shared__ uint64_t __hipc_named_barriers[16];  // hipc.irbuild.statics clears these as a kernel starts
-    return &__hipc_named_barriers[number % 16];
+    if constexpr (may_be_zero) {
+        if (number % 16 == 0) return &barrier_zero().word;
+    }
+    return later_barriers() + (number % 16 - 1);
 }
 
 // A warp arrives as a whole, and counts as 32 threads however many it has. Returns the round that it arrived in.
-unsigned arrive_at_named(unsigned number, unsigned threads, bool vote = false) {
+template <bool may_be_zero> unsigned arrive_at_named(unsigned number, unsigned threads, bool vote = false) {
     __hipc_warp_barrier(all_lanes);
     lanes_t present = present_lanes(all_lanes), votes = __hipc_ballot(all_lanes, vote);
     NamedBarrier before = {};
     if (__hipc_lane_id() == lowest_lane(present)) {
-        uint64_t *word = named_barrier(number), seen = __hipc_atomic_load(word, block_scope, relaxed), expected;
+        uint64_t *word = named_barrier<may_be_zero>(number), expected;
+        uint64_t seen = __hipc_atomic_load(word, block_scope, relaxed);
         do {
             expected = seen;
             NamedBarrier after = before = __builtin_bit_cast(NamedBarrier, seen);
@@ -45,11 +61,18 @@ unsigned arrive_at_named(unsigned number, unsigned threads, bool vote = false) {
 }
 
 // Returns how many threads voted true.
-unsigned sync_at_named(unsigned number, unsigned threads, bool vote = false) {
-    unsigned round = arrive_at_named(number, threads, vote);
+template <bool may_be_zero> unsigned sync_at_named(unsigned number, unsigned threads, bool vote = false) {
+    unsigned round = arrive_at_named<may_be_zero>(number, threads, vote);
+    uint64_t* word = named_barrier<may_be_zero>(number);
     NamedBarrier now;
-    do now = __builtin_bit_cast(NamedBarrier, __hipc_atomic_load(named_barrier(number), block_scope, acquire));
-    while (now.round == round);
+    bool is_mixed = false;  // read before the word, since a warp may go on to `__syncthreads` once this round ends
+    do {
+        if constexpr (may_be_zero)
+            is_mixed = number % 16 == 0 && __hipc_atomic_load(&barrier_zero().is_uncounted, block_scope, acquire);
+        now = __builtin_bit_cast(NamedBarrier, __hipc_atomic_load(word, block_scope, acquire));
+    } while (now.round == round && !is_mixed);
+    if (may_be_zero && now.round == round)
+        __hipc_assert_fail("only on NVIDIA does barrier 0 with a count of threads meet __syncthreads", "", 0, "");
     __hipc_warp_barrier(all_lanes);
     return now.outcome;
 }

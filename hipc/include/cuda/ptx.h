@@ -35,10 +35,16 @@ template <class T> auto to_bits(T value) {
     else return __builtin_bit_cast(Bits<T>, value);
 }
 
-// Threads may come to this barrier at different places, which the CPU's checker would otherwise report.
+// Threads may come to this barrier at different places. On SPIR-V they may do so at any barrier.
 void unaligned_barrier() {
-    if constexpr (__hipc_cpu) __hipc_unaligned_barrier();
+    if constexpr (__hipc_cpu || __hipc_amd) __hipc_unaligned_barrier();
     else __hipc_block_barrier();
+}
+
+// Only barrier 0 is `__syncthreads`. Warps with different roles reach the others from different places.
+template <bool may_be_zero> void aligned_barrier() {
+    if constexpr (may_be_zero) __hipc_block_barrier();
+    else unaligned_barrier();
 }
 
 // The operand `{a, b, ...}`.

@@ -118,11 +118,9 @@ class AmdgpuEmitter(Wave, Reconverging):
         value = self.typed(primitive.operands[0])
         return self.assign(f'call i32 asm sideeffect "", "=v,0"({value}) nounwind memory(inaccessiblemem: readwrite)')
 
-    def primitive_behind_first_warp(self, primitive: ir.Primitive) -> str:
-        """Whether this lane is in the wave's second warp, and some lane of the first is executing."""
-        first_warp = self.assign(f"trunc i64 {self.call('i64', 'llvm.amdgcn.ballot', 'i1 true')} to i32")
-        is_second = self.assign(f"icmp uge i32 {self.wave_lane()}, 32")
-        return self.assign(f"and i1 {is_second}, {self.assign(f'icmp ne i32 {first_warp}, 0')}")
+    def primitive_block_any(self, primitive: ir.Primitive) -> str:
+        """A thread that is done need not keep coming to the barrier, so each answers for itself."""
+        return self.value(primitive.operands[0])
 
     # Threads and warps
 
@@ -148,6 +146,8 @@ class AmdgpuEmitter(Wave, Reconverging):
 
     def primitive_block_barrier(self, primitive: ir.Primitive) -> None:
         self.barrier("block", "llvm.amdgcn.s.barrier")
+
+    primitive_unaligned_barrier = primitive_block_barrier
 
     def primitive_warp_barrier(self, primitive: ir.Primitive) -> None:
         self.barrier("warp", "llvm.amdgcn.wave.barrier")

@@ -8,18 +8,20 @@ from hipc.analysis import memory
 from hipc.backend.linker import link
 from hipc.backend.reader import Module
 from hipc.base.source import Token
-from hipc.isel import split_calls
+from hipc.isel import barrier_zero, split_calls
 from hipc.isel.amdgpu import faults, late, resources, stack, workarounds
 from hipc.isel.amdgpu.emitter import AmdgpuEmitter
 from hipc.isel.generator import Code, Form, Generator, can_inline_everything
 from hipc.simt import in_step
+from hipc.simt.direct_calls import call_directly
 
 
 class AmdgpuGenerator(Generator):
     def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
+        call_directly(module)
+        barrier_zero.guard(module)
         warnings = split_calls.guard(module)
-        has_two_warps = self.configuration.warp_size < self.configuration.wave_size
-        in_step.rebuild_for_amd(module, has_two_warps, barrier_intrinsic="llvm.amdgcn.s.barrier")
+        in_step.rebuild_for_amd(module)
         return warnings
 
     def emit(self, module: ir.Module) -> Code:

@@ -19,23 +19,13 @@ from hipc import ir
 from hipc.abi import cpu as cpu_abi
 from hipc.abi.cpu import ASK, MAX_STACK, OFFSETS, POSITION, PREFIX, PRINT, STACK_SIZE, TABLES, TAG_SHIFT
 from hipc.analysis.flow import instructions
-from hipc.analysis.storage import addresses
+from hipc.analysis.storage import addresses, root_of
 from hipc.base.diagnostics import unsupported
 from hipc.isel.cpu.kernels import KernelWriter
 from hipc.isel.emitter import Emitter
 from hipc.isel.portable import INTRINSICS
 from hipc.isel.writer import TYPES, constant, quote
-from hipc.simt.instructions import (
-    DIVISIONS,
-    Fail,
-    LineMarker,
-    PreemptionPoint,
-    Private,
-    Yield,
-    duplicate,
-    has_body,
-    root_of,
-)
+from hipc.simt.instructions import DIVISIONS, Fail, LineMarker, PreemptionPoint, Private, Yield, duplicate, has_body
 from hipc.simt.machine import LAUNCH, THREAD, WORKER, Require, SourceLane, StopIfHalted, SupportCall
 from hipc.simt.program import Program, active_flags, local_bytes
 from hipc.targets import Configuration

@@ -10,6 +10,7 @@ from hipc.abi.cpu import MAX_VALUES, PREFIX
 from hipc.analysis.flow import instructions
 from hipc.base.source import NAME, SourceFile, Token
 from hipc.checks.passes import checked_program
+from hipc.isel import barrier_zero
 from hipc.isel.cpu.emitter import LINE_MARKER, CpuEmitter
 from hipc.isel.generator import Code, Generator
 from hipc.simt.contraction import contract
@@ -19,6 +20,10 @@ from hipc.simt.program import MAX_LOCAL_MEMORY, local_bytes, replace_oversized_f
 
 class CpuGenerator(Generator):
     highest_level = 3
+
+    def prepare(self, module: ir.Module) -> list[tuple[Token, str]]:
+        barrier_zero.guard(module)
+        return []
 
     def emit(self, module: ir.Module) -> Code:
         flat = flatten(module, marks_lines=self.configuration.line_tables and not self.level)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_CLEARED_SIZE = 256  # a larger slot is cleared once, rather than for each thread
 RECIPROCAL_BITS = 20  # enough to divide exactly any two numbers up to the size of a block
+IDLE_TURNS = 16  # for each warp and idle state. Two are enough for every thread that can run to have had a turn
 COUNT = f"i64 range(i64 1, {MAX_BLOCK_THREADS + 1})"
 
 # Hints for loops. Each transformation that they forbid would cost more time to compile than it could save.
@@ -41,6 +42,7 @@ class KernelWriter:
     rows: str
     warps: str
     reciprocals: list[str]  # of the block's width and height
+    idle_turns: str  # the address of the count of the scheduler's last choices that were idle loops
     following: str  # the address of the state that all threads go on in
 
     def __init__(self, emitter: CpuEmitter, kernel: Kernel) -> None:
@@ -88,6 +90,9 @@ class KernelWriter:
         for slot in self.plan.slots:
             out.clear(slot)
             self.share(f"ptr noalias dereferenceable({slot.size})", out.value(slot))
+        if self.kernel.facts["idle"]:
+            self.idle_turns = out.allocate(8, 8)
+            out.write(f"store i64 0, ptr {self.idle_turns}")
         out.context = {"stack": "0"}
         out.values[THREAD] = "0"
         for axis in range(3):
@@ -179,6 +184,8 @@ class KernelWriter:
         out = self.out
         out.start("schedule")
         state = out.call("i32", "schedule", "ptr %worker", f"i64 {self.warps}")
+        if idle := list(self.kernel.facts["idle"]):
+            self.count_idle_turns(state, idle)
         labels = self.entrances | {DEADLOCK: "deadlock"}
         del labels[self.plan.regions[0].state]  # the first region is never entered again
         unaligned = [state for state in self.entrances if state != DONE and state % KINDS == UNALIGNED]
@@ -190,6 +197,18 @@ class KernelWriter:
             out.start(stuck)
         out.fail(out.program.site("barrier", "", self.function.where))
         out.write("unreachable")
+
+    def count_idle_turns(self, state: str, idle: list[str]) -> None:
+        """The scheduler is fair. Once it has long chosen only idle loops, nothing else can run and none will end."""
+        out = self.out
+        is_idle = "false"
+        for each in idle:
+            is_idle = out.assign(f"or i1 {is_idle}, {out.assign(f'icmp eq i32 {state}, {each}')}")
+        longer = out.assign(f"add i64 {out.assign(f'load i64, ptr {self.idle_turns}')}, 1")
+        turns = out.assign(f"select i1 {is_idle}, i64 {longer}, i64 0")
+        out.write(f"store i64 {turns}, ptr {self.idle_turns}")
+        limit = out.assign(f"mul i64 {self.warps}, {IDLE_TURNS * len(idle)}")
+        out.require(out.assign(f"icmp ult i64 {turns}, {limit}"), out.program.site("stuck", "", self.function.where))
 
     def go_to(self, state: str, labels: dict[int, str]) -> None:
         cases = " ".join(f"i32 {case}, label %{label}" for case, label in labels.items())
