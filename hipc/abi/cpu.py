@@ -36,10 +36,11 @@ STACK_SIZE = 16 * MAX_STACK  # of a worker. No call begins in its lower half, wh
 
 # A thread's state says which region it waits to enter, and on what terms. See `hipc.simt.cutting`.
 ORDERED = 0  # only once no lane of its warp is in an earlier region
-PLAIN = 1  # also while earlier lanes spin
-SPINNING = 2  # as PLAIN, and it waits for some other thread
-UNALIGNED = 3  # at a barrier that pairs up with any other of its kind
-KINDS = 4
+SYNCING = 1  # as ORDERED, at a `__syncwarp`, which pairs up with any other
+PLAIN = 2  # also while earlier lanes spin
+SPINNING = 3  # as PLAIN, and it waits for some other thread
+UNALIGNED = 4  # at a barrier that pairs up with any other of its kind
+KINDS = 8
 GATE = 1 << 30  # only once every thread of the block has come to a gate, or is done
 DEADLOCK = 2**32 - 2  # not a thread's state, but the scheduler's answer when they wait at different gates
 DONE = 2**32 - 1
@@ -161,6 +162,7 @@ class Worker(Structure):
         ("missed", c_uint64 * MAX_WARPS),  # lanes that a vote or a shuffle named and went on without
         ("ahead", c_uint64 * MAX_WARPS),  # lanes that went on
         ("missed_at", c_uint64 * MAX_WARPS),  # the site where they last did
+        ("met", c_uint64 * MAX_WARPS),  # lanes at a `__syncwarp` whose partners have passed another
         ("state", c_uint32 * MAX_BLOCK_THREADS),
         ("bypassed", c_uint64 * MAX_BLOCK_THREADS),  # a bit for each barrier that a thread has worked beyond
         ("worked_at", c_uint32 * MAX_BLOCK_THREADS),  # the site where it last did

@@ -15,6 +15,8 @@ from hipc.simt.machine import THREAD, WARPS, WORKER
 from hipc.simt.program import Kernel, Program, active_flags
 from hipc.simt.regions import Region
 
+_MEETINGS = ("missed", "ahead", "met")  # the worker's arrays that follow lanes which have parted
+
 
 def add_checks(program: Program) -> None:
     """Each lane is in its own mask, masks are equal or disjoint, and none names a lane that waits at a barrier."""
@@ -35,21 +37,26 @@ def add_checks(program: Program) -> None:
 def add_meeting_checks(program: Program) -> None:
     """On NVIDIA, two votes or shuffles in different branches whose masks name each other are one. Here they cannot be.
 
+    Two calls of `__syncwarp` can, if the lanes of both are already there.
+
     The result would be wrong, so this is checked even under `checks="none"`.
     """
     for kernel in program.kernels.values():
         exchanges = [(region, exchange) for region in kernel.regions() if (exchange := _divergent_exchange(region))]
         if not exchanges:
             continue
-        _clear_warp_arrays(Builder(kernel.on_block_start, kernel.function.where), "missed", "ahead")
+        _clear_warp_arrays(Builder(kernel.on_block_start, kernel.function.where), *_MEETINGS)
         for stage in kernel.stages:
             if stage.region.collective and (stage.region.together or stage.region.follows_barrier):
-                _clear_warp_arrays(Builder(stage.before, stage.region.collective.where), "missed", "ahead")
+                _clear_warp_arrays(Builder(stage.before, stage.region.collective.where), *_MEETINGS)
         for region, exchange in exchanges:
             code = Builder([], exchange.where)
             named = code.binary("and", exchange.operand("mask"), code.present_lanes())
             site = program.site("unmet", "", exchange.where)
-            partners = code.call("i64", "missed_partners", WORKER, THREAD, named, code.active_lanes(region), site)
+            active = code.active_lanes(region)
+            if exchange.row.name == "warp_barrier":
+                named = code.call("i64", "pair_up", WORKER, THREAD, named, active)
+            partners = code.call("i64", "missed_partners", WORKER, THREAD, named, active, site)
             code.require(code.compare("eq", partners, 0), site, partners)
             _insert_before(region, exchange, code.code)
 
@@ -77,10 +84,18 @@ def reads_active_mask(operation: ir.Primitive) -> bool:
     return is_primitive(operation, "active_mask", "implicit_mask")
 
 
+def partners_elsewhere(code: Builder, region: Region, operation: ir.Primitive) -> ir.Value:
+    """The lanes at another `__syncwarp` that this operation pairs up with."""
+    if operation.row.name != "warp_barrier" or not _divergent_exchange(region):
+        return constant("i64", 0)
+    absent = code.binary("and", operation.operand("mask"), code.binary("xor", code.active_lanes(region), -1))
+    return code.call("i64", "syncing_lanes", WORKER, THREAD, absent)
+
+
 def _divergent_exchange(region: Region) -> ir.Primitive | None:
-    """The vote or shuffle that a region begins with, if its mask may name lanes that are in another branch."""
+    """The warp operation that a region begins with, if its mask may name lanes that are in another branch."""
     operation = region.collective
-    if operation and not region.together and operation.type != "void" and has_explicit_mask(operation):
+    if operation and not region.together and has_explicit_mask(operation):
         return operation
     return None
 

@@ -12,7 +12,7 @@ from hipc.base.diagnostics import unsupported
 from hipc.checks.bounds import access_site
 from hipc.checks.builder import Builder, constant, rewrite
 from hipc.checks.instrument import Check, is_block_scoped, is_shareable, known_size
-from hipc.checks.masks import reads_active_mask, warp_operation
+from hipc.checks.masks import partners_elsewhere, reads_active_mask, warp_operation
 from hipc.checks.objects import is_array
 from hipc.checks.proofs import Prover, Unprovable
 from hipc.ir.primitives import ORDERS
@@ -100,6 +100,7 @@ class Hooks:
         is_barrier = name == "warp_barrier" or (name == "publish" and operation.immediate("orders_memory"))
         # The lowest member speaks for all. Lanes run in order, so none of the others has gone on yet.
         with code.only_if(code.compare("eq", code.lowest_lane(members), code.lane(warp_size))):
+            members = code.binary("or", members, partners_elsewhere(code, region, operation))
             call_detector(code, "converge", THREAD, members, constant("i32", int(is_barrier)))
         code.add(operation)
 

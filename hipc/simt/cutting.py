@@ -16,7 +16,7 @@ from __future__ import annotations
 from typing import TypeGuard
 
 from hipc import ir
-from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING, UNALIGNED
+from hipc.abi.cpu import GATE, KINDS, ORDERED, PLAIN, SPINNING, SYNCING, UNALIGNED
 from hipc.analysis.flow import instructions
 from hipc.analysis.graphs import reverse
 from hipc.analysis.loops import Loop, find_loops
@@ -87,6 +87,8 @@ class Cuts:
             self.states[head] = KINDS * number + self.kinds.setdefault(head, PLAIN)
             if self.is_barrier(head) and self.collectives[head].row is UNALIGNED_BARRIER:
                 self.states[head] = KINDS * number + UNALIGNED
+            elif head in self.collectives and self.collectives[head].row.name == "warp_barrier":
+                self.states[head] = KINDS * number + SYNCING
             if head in self.uniform or self.is_barrier(head):
                 self.states[head] += GATE
 

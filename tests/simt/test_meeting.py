@@ -58,3 +58,33 @@ def test_lanes_that_exit_rejoin_or_keep_to_themselves_are_none(checks):
         out = np.zeros(32, np.int32)
         kernel(3, 32, (out,))
         assert out.tolist() == [model(t) for t in range(32)]
+
+
+PAIRED = [
+    "if (t & 1) { PUT; __syncwarp(); GET; } else { PUT; __syncwarp(); GET; }",
+    "for (int i = 0; i < 3; i++) { if (t & 1) { PUT; __syncwarp(); } else { PUT; __syncwarp(); } GET; __syncwarp(); }",
+    "for (int n = 6; n < 64; n += 12) for (int i = t; i < n; i += 64) __syncwarp(); PUT; __syncwarp(); GET;",
+]
+UNPAIRED = [
+    "if (t & 1) { PUT; __syncwarp(); GET; } if (~t & 1) { PUT; __syncwarp(); GET; }",
+    "if (t & 1) { __syncwarp(); __syncwarp(); GET; } else { __syncwarp(); PUT; __syncwarp(); }",
+]
+
+
+def exchanging(bodies, checks):
+    texts = [body.replace("PUT", "s[t] = t").replace("GET", "out[t] = s[t ^ 1]") for body in bodies]
+    return kernels([f"__shared__ int s[64]; {text}" for text in texts], checks=checks)
+
+
+@pytest.mark.parametrize("checks", ["none", "all"])
+def test_syncwarps_in_two_arms_meet(checks):
+    for kernel in exchanging(PAIRED, checks):
+        out = np.zeros(64, np.int32)
+        kernel(1, 64, (out,))
+        assert out.tolist() == [t ^ 1 for t in range(64)]
+
+
+def test_a_syncwarp_that_went_on_before_its_partners_came_is_a_fault():
+    for kernel in exchanging(UNPAIRED, "none"):
+        with pytest.raises(hipc.KernelFault, match="named it at another call"):
+            kernel(1, 64, (np.zeros(64, np.int32),))

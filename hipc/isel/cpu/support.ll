@@ -100,7 +100,7 @@ define internal i64 @lanes(ptr %flags, i64 %thread) alwaysinline {
   ret i64 %mask
 }
 
-; A vote or a shuffle goes on without the named lanes that are elsewhere, which is right if they exit or rejoin. The
+; A warp operation goes on without the named lanes that are elsewhere, which is right if they exit or rejoin. The
 ; result has the lanes that went on without this one, if it now names them and they are not all back.
 define internal i64 @missed_partners(ptr %worker, i64 %thread, i64 %named, i64 %active, i64 %site) alwaysinline {
   %warp = udiv i64 %thread, $WARP
@@ -154,6 +154,69 @@ done:
   ret i64 0
 }
 
+; Those of some lanes that wait at a `__syncwarp`, and that no other has paired up with yet.
+define internal i64 @syncing_lanes(ptr %worker, i64 %thread, i64 %lanes) {
+  %warp = udiv i64 %thread, $WARP
+  %states = getelementptr i8, ptr %worker, i64 $state
+  %own.at = getelementptr [$WARP x i32], ptr %states, i64 %warp
+  %own = load <$WARP x i32>, ptr %own.at, align 4
+  %kinds = urem <$WARP x i32> %own, splat (i32 $KINDS)
+  %flags = icmp eq <$WARP x i32> %kinds, splat (i32 $SYNCING)
+  %bits = bitcast <$WARP x i1> %flags to i$WARP
+  %wide = zext i$WARP %bits to i128
+  %syncing = trunc i128 %wide to i64
+  %all.met = getelementptr i8, ptr %worker, i64 $met
+  %met.at = getelementptr i64, ptr %all.met, i64 %warp
+  %met = load i64, ptr %met.at
+  %unmet = xor i64 %met, -1
+  %free = and i64 %syncing, %unmet
+  %result = and i64 %free, %lanes
+  ret i64 %result
+}
+
+; The lanes of a `__syncwarp`'s mask that `missed_partners` must account for. It pairs up with the lanes at any other,
+; and the last of its own lanes to pass notes that. Lanes that went ahead and are here again need no accounting either.
+define internal i64 @pair_up(ptr %worker, i64 %thread, i64 %named, i64 %active) alwaysinline {
+  %warp = udiv i64 %thread, $WARP
+  %all.met = getelementptr i8, ptr %worker, i64 $met
+  %met.at = getelementptr i64, ptr %all.met, i64 %warp
+  %met = load i64, ptr %met.at
+  %inactive = xor i64 %active, -1
+  %absent = and i64 %named, %inactive
+  %unsettled = or i64 %absent, %met
+  %settled = icmp eq i64 %unsettled, 0
+  br i1 %settled, label %together, label %look
+together:
+  ret i64 %named
+look:
+  %lane = urem i64 %thread, $WARP
+  %bit = shl i64 1, %lane
+  %own.met = and i64 %met, %bit
+  %was.met = icmp ne i64 %own.met, 0
+  br i1 %was.met, label %second, label %first
+second:
+  %met.left = xor i64 %met, %bit
+  store i64 %met.left, ptr %met.at
+  ret i64 0
+first:
+  %partners = call i64 @syncing_lanes(ptr %worker, i64 %thread, i64 %absent)
+  %members = and i64 %named, %active
+  %from.own = lshr i64 %members, %lane
+  %is.last = icmp eq i64 %from.own, 1
+  %noted = select i1 %is.last, i64 %partners, i64 0
+  %met.now = or i64 %met, %noted
+  store i64 %met.now, ptr %met.at
+  %all.ahead = getelementptr i8, ptr %worker, i64 $ahead
+  %ahead.at = getelementptr i64, ptr %all.ahead, i64 %warp
+  %ahead = load i64, ptr %ahead.at
+  %here.again = and i64 %ahead, %members
+  %excused = or i64 %partners, %here.again
+  %rest = xor i64 %named, %excused
+  %is.whole = icmp eq i64 %absent, 0
+  %result = select i1 %is.whole, i64 %named, i64 %rest
+  ret i64 %result
+}
+
 ; Choose the state to run next, and flag the threads that run it.
 ;
 ; Warps take turns to choose their lowest state, and any other warp whose lowest it is comes along. When a warp's lowest
@@ -193,7 +256,7 @@ relieve:
   %last.all = call <$WARP x i32> @splat(i32 %last)
   %later = icmp ugt <$WARP x i32> %own, %last.all
   %kinds = urem <$WARP x i32> %own, splat (i32 $KINDS)
-  %unordered = icmp ne <$WARP x i32> %kinds, splat (i32 $ORDERED)
+  %unordered = icmp uge <$WARP x i32> %kinds, splat (i32 $PLAIN)
   %eligible = and <$WARP x i1> %later, %unordered
   %candidates = select <$WARP x i1> %eligible, <$WARP x i32> %own, <$WARP x i32> splat (i32 $DONE)
   %candidate = call i32 @llvm.vector.reduce.umin(<$WARP x i32> %candidates)
