@@ -69,3 +69,19 @@ def test_lanes_meet_as_before_wherever_regions_begin(monkeypatch, seed):
     program, out = divergence.generate(seed), np.zeros((1, 78), np.uint32)
     devices.DEVICES["gfx1100"].load(divergence.render(program))["run"](1, (13, 3, 2), (out,))
     assert out.tolist() == [divergence.model(program, 0, 78, 32)]
+
+
+def with_waits(source, seed):
+    """Before some statements, each lane spins for a while of its own. That must not change which lanes meet."""
+    draw = random.Random(seed)
+    wait = "while (atomicAdd(ticks + T, 1) % (1 + (v >> 9) % 3)) {}"
+    lines = [wait + line if line[1:5] == " = m" and draw.random() < 0.25 else line for line in source.splitlines()]
+    body = "\n".join(lines).replace("body(v, u);", "body(v, u); atomicExch(ticks + T, 0);")
+    return f"__device__ unsigned ticks[1024];\n{body}"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lanes_meet_as_before_although_some_of_them_spin(seed):
+    program, out = divergence.generate(seed), np.zeros((1, 78), np.uint32)
+    devices.DEVICES["gfx942"].load(with_waits(divergence.render(program), seed))["run"](1, (13, 3, 2), (out,))
+    assert out.tolist() == [divergence.model(program, 0, 78, 32)]
