@@ -77,6 +77,13 @@ def limits(type: Type) -> tuple[int, int]:
     return 0, (1 << bits) - 1
 
 
+def overflows(symbol: str, left: Number, right: Number, type: Type) -> bool:
+    if symbol not in ("+", "-", "*") or not type.is_integer or not is_signed(type):
+        return False
+    exact = _OPERATIONS[symbol](left, right)
+    return bool(wrap(exact, type) != exact)
+
+
 def unary(symbol: str, value: Number, type: Type) -> Number:
     if symbol == "!":
         return int(not value)

@@ -12,6 +12,7 @@ from hipc.cxx import (
     classes,
     constants,
     conversions,
+    equality,
     expressions,
     functions,
     initializers,
@@ -175,6 +176,8 @@ def invoke(
         is_on_object = object is not None and classes.base_path(object.type, function.home.owner) is not None
         named_in = object.type if object and is_on_object else function.home.owner
         access.check_member(named_in, function.name, where, scope, function.where)
+    if function.is_defaulted and function.name == equality.NAME:
+        return equality.call_defaulted(function, [object, *values] if object else values, where, scope)
     if function.owner:
         if object is None or classes.base_path(object.type, function.owner) is None:
             raise SourceError(where, f"'{function}' needs an object to be called on")
@@ -194,7 +197,7 @@ def invoke(
 
 def _reference(function: Function) -> Reference:
     parameter = function.type.parameters[0]
-    if not isinstance(parameter, Reference):
+    if not isinstance(parameter, Reference) or function.name not in (CONSTRUCTOR, "operator="):
         raise SourceError(function.where, f"'{function}' cannot be defaulted")
     return parameter
 

@@ -17,7 +17,7 @@ def cast(kind: str, target: Type, value: tree.Expression, where: Token, scope: S
     result = None
     if kind in ("(", "static_cast"):
         result = _static(target, value, scope, is_c_style=kind == "(")
-    if result is None and kind != "static_cast":
+    if result is None and kind != "static_cast" and (not scope.probing or _is_allowed(kind, value.type, target)):
         result = _reinterpret(target, value)
     if result is None:
         how = "cast" if kind == "(" else kind
@@ -82,6 +82,22 @@ def _static(target: Type, value: tree.Expression, scope: Scope, is_c_style: bool
         if isinstance(target, Class):
             raise
         return None
+
+
+def _is_allowed(kind: str, source: Type, target: Type) -> bool:
+    """The standard's limits on casts that hipc could carry out anyway. They matter to code that probes for them."""
+    if isinstance(target, Reference):
+        source, target = source.pointer(), target.target.pointer()
+    source, target = source.decayed(), target.bare
+    if kind == "const_cast":
+        return isinstance(source, Pointer) and _without_qualifiers(source) is _without_qualifiers(target)
+    if isinstance(source, Pointer) and isinstance(target, Pointer):
+        return kind == "(" or not source.target.qualifiers & ~target.target.qualifiers
+    return not isinstance(source, Pointer) or target.size >= source.size
+
+
+def _without_qualifiers(type: Type) -> Type:
+    return _without_qualifiers(type.bare.target).pointer() if isinstance(type.bare, Pointer) else type.without()
 
 
 def _reinterpret(target: Type, value: tree.Expression) -> tree.Expression | None:

@@ -188,7 +188,7 @@ def _open(members: ClassScope, specifier: syntax.TagSpecifier) -> None:
         members.is_dynamic |= "virtual" in declaration.words
         if "friend" not in declaration.words:
             members.declarations.append(namespaces.postpone(declaration, members, LIBRARY))
-        elif declaration.body:
+        elif declaration.defines_function:
             pending = Pending(declaration, members, LIBRARY)
             for name in declaration.names:
                 members.friends.pending.setdefault(name, []).append(pending)

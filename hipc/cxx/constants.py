@@ -16,12 +16,12 @@ class Required(SourceError):
     """An expression is well-formed, but is not the constant that its place needs."""
 
 
-def value(expression: tree.Expression, purpose: str) -> Any:
-    """The value of a scalar prvalue."""
+def value(expression: tree.Expression, purpose: str, strictly: bool = False) -> Any:
+    """The value of a scalar prvalue. `strictly` refuses to call a function that is not `constexpr`."""
     if isinstance(expression, tree.Constant):
         return expression.value
     try:
-        return evaluator.Evaluator().evaluate(expression)
+        return evaluator.Evaluator(strictly).evaluate(expression)
     except evaluator.TooCostly:
         raise
     except evaluator.NotConstant as error:
@@ -41,11 +41,11 @@ def integer(expression: tree.Expression, scope: Scope, purpose: str) -> int:
     expression = conversions.scalar_operand(expression, scope)
     if not expression.type.is_integer and not isinstance(expression.type, Enum):
         raise SourceError(expression.where, f"{purpose} must be an integer, not '{expression.type}'")
-    return int(value(expression, purpose))
+    return int(value(expression, purpose, scope.probing))
 
 
-def truth(expression: tree.Expression, scope: Scope, purpose: str) -> bool:
-    return bool(value(conversions.condition(expression, scope), purpose))
+def truth(expression: tree.Expression, scope: Scope, purpose: str, strictly: bool = False) -> bool:
+    return bool(value(conversions.condition(expression, scope), purpose, strictly or scope.probing))
 
 
 def text(expression: tree.Expression, scope: Scope) -> bytes | None:
@@ -69,7 +69,7 @@ def template_value(
         if storage.data is None or storage.pointers or len(storage.data) != type.size:
             raise unsupported(expression.where, f"this template argument of type '{type}'")
         return Value(type, bytes(storage.data))
-    found = value(conversions.rvalue(expression), "a template argument")
+    found = value(conversions.rvalue(expression), "a template argument", scope.probing)
     if isinstance(found, evaluator.Address):
         if found.offset or not found.storage.variable:
             raise SourceError(expression.where, "a pointer as a template argument must point to a whole variable")

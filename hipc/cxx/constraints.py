@@ -14,7 +14,7 @@ from hipc.base.source import NAME, PUNCTUATOR, Token
 from hipc.cxx import constants, conversions, declarators, expressions, lookup, noexcept, templates
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Scope, Template, Variable
-from hipc.model.types import BOOL, VOID, Argument, TemplateParameter
+from hipc.model.types import BOOL, VOID, Argument, TemplateParameter, Type
 from hipc.parsing import syntax
 from hipc.parsing.parser import Parser
 from hipc.parsing.spans import Run, Span
@@ -23,6 +23,7 @@ Constraint = tuple[Span, Scope]
 Clauses = list[frozenset[Hashable]]  # a normal form: each clause is a set of atoms
 
 MAX_CLAUSES = 4096
+_IN_CONSTRAINT = "(in constraint)"  # a name that the scope of each has
 
 
 # ---- Writing them down
@@ -111,9 +112,19 @@ def _succeeds(attempt: Callable[[], object]) -> bool:
 
 
 def _probing(scope: Scope) -> Scope:
-    inner = Scope(scope)
+    inner = Scope(scope, {_IN_CONSTRAINT: BOOL})
     inner.probing = True
     return inner
+
+
+def is_in(scope: Scope) -> bool:
+    """Whether the scope is a constraint's, and so is C++20's."""
+    return scope.local(_IN_CONSTRAINT) is not None
+
+
+def accepts(concept: Span, type: Type, scope: Scope) -> bool:
+    """Whether a type satisfies `Concept` or `Concept<arguments>`."""
+    return is_satisfied(applied(concept, "(type)"), Scope(scope, {"(type)": type}))
 
 
 def is_satisfied(span: Span, scope: Scope) -> bool:
@@ -201,8 +212,8 @@ def _meets(parser: Parser, scope: Scope) -> bool:
     """Read one requirement. An ill-formed one raises its error."""
     if parser.accept("requires"):
         return is_satisfied(parser.until(";"), scope)
-    if parser.peek() == "typename" and parser.texts[parser.run.find(parser.at, "(", "{", ";")] == ";":
-        declarators.type_of(parser.type_id(), scope)
+    if parser.peek() == "typename" and (typed := _type_requirement(parser)):
+        declarators.type_of(typed, scope)
         return True
     if parser.peek() != "{":
         conversions.discard(expressions.check(parser.expression(), scope))
@@ -213,8 +224,17 @@ def _meets(parser: Parser, scope: Scope) -> bool:
         return False
     if not parser.accept("->"):
         return True
-    result = Scope(scope, {"(result)": declarators.declared_type(node, scope, value)})
-    return is_satisfied(applied(parser.until(";"), "(result)"), result)
+    return accepts(parser.until(";"), declarators.declared_type(node, scope, value), scope)
+
+
+def _type_requirement(parser: Parser) -> syntax.TypeId | None:
+    """`typename T::type;`. None for an expression that starts the same way, such as `typename T::type(1);`."""
+    start = parser.at
+    parser.expect("typename")
+    parser.declared_name()
+    is_whole = parser.peek() == ";"
+    parser.at = start
+    return parser.type_id() if is_whole else None
 
 
 # ---- Subsumption

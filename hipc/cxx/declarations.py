@@ -34,10 +34,10 @@ from hipc.model.symbols import (
     Template,
     Variable,
 )
-from hipc.model.types import VOID, AlignedTypedef, Class, FunctionType, Tag, TemplateParameter, Type
+from hipc.model.types import VOID, AlignedTypedef, Class, Enum, FunctionType, Tag, TemplateParameter, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR, Declaration
-from hipc.parsing.parser import Parser
+from hipc.parsing.parser import CONSTRAINT, Parser
 from hipc.parsing.spans import Span
 from hipc.preprocessor import literals
 
@@ -143,7 +143,7 @@ def declare(declaration: Declaration, scope: Scope, start: int | None = None) ->
     span = declaration.span
     parser = lookup.parser(span, scope, declaration.name_at)
     parser.at = span.start if start is None else start
-    if "friend" in declaration.words and declaration.body is None:
+    if "friend" in declaration.words and not declaration.defines_function:
         return  # the befriended function has a declaration of its own
     if parser.peek() == "template" or (parser.peek(), parser.peek(1)) == ("extern", "template"):
         templates.declare(parser, declaration, scope)
@@ -178,7 +178,7 @@ def _static_assert(parser: Parser, scope: Scope) -> None:
     condition = parser.clause()
     message = f": {decode(string(parser))}" if parser.accept(",") else ""
     parser.expect(")")
-    if not constants.truth(expressions.check(condition, scope), scope, "a static assertion"):
+    if not constants.truth(expressions.check(condition, scope), scope, "a static assertion", strictly=True):
         raise FatalError(where, f"static assertion failed{message}")
 
 
@@ -202,6 +202,13 @@ def _using(parser: Parser, scope: Scope) -> None:
             if not isinstance(namespace, Namespace):
                 raise SourceError(name.where, f"'{name}' is not a namespace")
             scope.home.directives = [*scope.home.directives, (scope.horizon, namespace)]
+    elif parser.accept("enum"):
+        name = parser.declared_name()
+        enum = lookup.qualifier(name, scope)
+        if not isinstance(enum, Enum) or not isinstance(enum.members, Table) or isinstance(scope.home, Table):
+            raise unsupported(name.where, "'using enum' outside a function, or of what is no enumeration")
+        for text, [(_, value)] in enum.members.entries.items():
+            add(text, value, name.where, scope)
     elif alias := alias_declaration(parser):
         declare_typedef(alias, declarators.type_of(alias, scope), scope)
     else:
@@ -345,6 +352,8 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     words, home = declarators.words_of(typed), scope.home
     if name in (CONSTRUCTOR, DESTRUCTOR, CONVERSION) and "static" in words:
         raise SourceError(typed.where, "a constructor, destructor or conversion function cannot be static")
+    if (condition := typed.attribute("explicit")) and _holds(condition, inner):
+        words.add("explicit")
     if name in _ALLOCATION_FUNCTIONS and isinstance(home, ClassScope):
         words.add("static")
     if "friend" in words:
@@ -352,6 +361,8 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
     function = Function(name, type, typed.where, home, words, inner, [variable for variable, _ in parameters])
     function.defaults = {index: (each.default, inner) for index, (_, each) in enumerate(parameters) if each.default}
     function.attributes = [(attribute, scope) for attribute in typed.attributes]
+    if concept := (signature.result or typed).attribute(CONSTRAINT):
+        function.result_concept = concept
     if signature.noexcept:
         function.noexcept = signature.noexcept, inner
     if signature.constraint:
@@ -360,6 +371,14 @@ def build_function(typed: syntax.TypeId, scope: Scope, base: Type | None = None)
         function.owner = home.owner
         inner.function = function  # a trailing return type may use `this`
     return function
+
+
+def _holds(condition: Span, scope: Scope) -> bool:
+    """That of `explicit(condition)`. A template's own is judged for each instance."""
+    try:
+        return constants.truth(expressions.check(lookup.parser(condition, scope).expression(), scope), scope, "this")
+    except expressions.Dependent:
+        return False
 
 
 def enclosing_namespace(scope: Scope) -> Namespace:

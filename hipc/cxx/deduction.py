@@ -35,6 +35,7 @@ from hipc.model.types import (
     spell,
 )
 from hipc.parsing import syntax
+from hipc.parsing.spans import Span
 
 
 class Deducer:
@@ -366,8 +367,18 @@ def _with_arguments(parameters: list[Type], count: int) -> list[Type]:
 # ---- auto
 
 
-def placeholder(declared: Type, value: tree.Expression, node: syntax.Node | None, scope: Scope) -> Type:
-    """The type that `auto` in a declared type makes it, given its initializer [dcl.type.auto.deduct]."""
+def placeholder(
+    declared: Type, value: tree.Expression, node: syntax.Node | None, scope: Scope, concept: Span | None = None
+) -> Type:
+    """The type that `auto` or `concept auto` in a declared type makes it, given its initializer."""
+    found = _deduce_auto(declared, value, node, scope)
+    if concept and not constraints.accepts(concept, found, scope):
+        raise SourceError(value.where, f"'{found}' does not satisfy '{' '.join(concept.texts)}'")
+    return _replace_auto(declared, found)
+
+
+def _deduce_auto(declared: Type, value: tree.Expression, node: syntax.Node | None, scope: Scope) -> Type:
+    """[dcl.type.auto.deduct]"""
     if declared is DECLTYPE_AUTO:
         return declarators.declared_type(node, scope, value) if node else value.type
     deducer = Deducer([AUTO])
@@ -375,9 +386,9 @@ def placeholder(declared: Type, value: tree.Expression, node: syntax.Node | None
         if value.items and all(deducer.match_value(AUTO, item) for item in value.items) and deducer.bindings:
             template = lookup.in_library("std::initializer_list", scope, value.where)
             assert isinstance(template, Template)
-            return _replace_auto(declared, templates.specialize_type(template, [deducer.bindings[AUTO]], value.where))
+            return templates.specialize_type(template, [deducer.bindings[AUTO]], value.where)
     elif deducer.match_value(declared, value) and isinstance(found := deducer.bindings.get(AUTO), Type):
-        return _replace_auto(declared, found)
+        return found
     raise SourceError(value.where, f"cannot deduce '{declared}' from '{value.type}'")
 
 

@@ -1,7 +1,8 @@
 """An interpreter for the typed tree, which gives constant expressions their values [expr.const].
 
 Objects are bytes, as on the device, so unions, bit-fields and the initial data of globals need no rules of their own.
-Any function with a body may run, `constexpr` or not; what cannot be known at compile time stops the evaluation.
+Any function with a body may run, `constexpr` or not, unless the question is whether an expression is a constant. What
+cannot be known at compile time stops the evaluation.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from hipc.base.records import record
 from hipc.base.source import Token
 from hipc.cxx import arithmetic, functions, variables
 from hipc.model import tree
-from hipc.model.symbols import Function, Variable
+from hipc.model.symbols import ClassScope, Function, Variable
 from hipc.model.types import BOOL, CONST, VOID, Field, Pointer, Reference, Type
 
 MAX_STEPS = 2_000_000
@@ -72,7 +73,8 @@ def storage_of(variable: Variable) -> Storage:
 
 
 class Evaluator:
-    def __init__(self) -> None:
+    def __init__(self, is_strict: bool = False) -> None:
+        self.is_strict = is_strict  # only `constexpr` functions may run
         self.steps = self.depth = 0
         self.frame: dict[Variable, Address] = {}
         self.result: Any = None  # where the running function's result goes, or what it returned
@@ -261,6 +263,7 @@ class Evaluator:
             self.into(part.value, Address(target.storage, target.offset + part.offset), part.bit_field)
 
     def _construct(self, node: tree.Construct, target: Address) -> None:
+        self._require_constexpr(node.constructor, node.where)
         self._invoke(node.constructor, [target, *[self.evaluate(each) for each in node.arguments]], None, node.where)
 
     def _call(self, node: tree.Call, target: Address | None) -> Any:
@@ -268,6 +271,7 @@ class Evaluator:
         if not isinstance(callee, Function):
             raise NotConstant(node.where, "this pointer does not point to a function")
         arguments = tree.evaluate_arguments(node, self.evaluate)
+        self._require_constexpr(callee, node.where)
         if not node.type.is_integer or any(type(argument) is not int for argument in arguments):
             return self._invoke(callee, arguments, target, node.where)
         # Given no address, a call can change nothing outside itself.
@@ -276,6 +280,12 @@ class Evaluator:
         if key not in results:
             results[key] = self._invoke(callee, arguments, target, node.where)
         return results[key]
+
+    def _require_constexpr(self, function: Function, where: Token) -> None:
+        if not self.is_strict or function.in_library or not function.words.isdisjoint({"constexpr", "consteval"}):
+            return
+        if not isinstance(function.home, ClassScope) or not function.home.owner.is_closure:
+            raise NotConstant(where, f"'{function}' is not constexpr")
 
     def _bind(self, variable: Variable, value: Any) -> None:
         if variable.type.is_scalar or isinstance(variable.type, Reference):

@@ -116,12 +116,21 @@ def _allocate(
 ) -> tree.Expression:
     found = _functions(name, type, node.is_global, node.where, scope)
     address = calls.resolve(found, None, [size, *placement], node.where, scope)
-    is_the_librarys = (
-        isinstance(address, tree.Call) and isinstance(address.callee, Function) and address.callee.in_library
-    )
-    if is_the_librarys and not _is_in_place(placement) and type.alignment > HEAP_ALIGNMENT:
-        raise unsupported(node.where, f"'new' of a type that is aligned to more than {HEAP_ALIGNMENT} bytes")
+    if _is_too_loose(address, type) and not _is_in_place(placement):
+        return _call_library("allocate_aligned", [size, _size(type.alignment, node.where)], scope)
     return address
+
+
+def _is_too_loose(call: tree.Expression, type: Type) -> bool:
+    """Whether it is of the library's `operator new` or `delete`, whose blocks are not aligned enough for the type."""
+    is_the_librarys = isinstance(call, tree.Call) and isinstance(call.callee, Function) and call.callee.in_library
+    return is_the_librarys and type.alignment > HEAP_ALIGNMENT
+
+
+def _call_library(name: str, values: list[tree.Expression], scope: Scope) -> tree.Expression:
+    found = lookup.in_library(f"__hipc::{name}", scope, values[0].where)
+    assert isinstance(found, Overloads)
+    return calls.resolve(found, None, values, values[0].where, scope)
 
 
 def _new_array(node: syntax.New, element: Type, placement: list[tree.Expression], scope: Scope) -> tree.Expression:
@@ -194,16 +203,19 @@ def check_delete(spelling: str, operand: tree.Expression, where: Token, scope: S
     return tree.Sequence(where, VOID, [declare, _unless_null(pointer, steps)], calls.nothing(where))
 
 
-def _release(found: Overloads, address: tree.Expression, size: tree.Expression, scope: Scope) -> tree.Expression:
+def _release(
+    found: Overloads, type: Type, address: tree.Expression, size: tree.Expression, scope: Scope
+) -> tree.Expression:
     address = conversions.change(address, VOID.pointer())
-    return calls.resolve(found, None, [address, size] if _takes_size(found) else [address], address.where, scope)
+    freed = calls.resolve(found, None, [address, size] if _takes_size(found) else [address], address.where, scope)
+    return _call_library("release_aligned", [address], scope) if _is_too_loose(freed, type) else freed
 
 
 def delete_object(object: tree.Expression, scope: Scope, is_global: bool = False) -> tree.Expression:
     """Destroy and free a whole object, which may be named many times."""
     where, type = object.where, object.type
     found = _functions("operator delete", type, is_global, where, scope)
-    freed = _release(found, tree.AddressOf(where, type.pointer(), object), _size(type.size, where), scope)
+    freed = _release(found, type, tree.AddressOf(where, type.pointer(), object), _size(type.size, where), scope)
     return tree.Sequence(where, VOID, [tree.Evaluate(where, special.destroy(object) or calls.nothing(where))], freed)
 
 
@@ -212,12 +224,12 @@ def _delete_array(first: tree.Expression, element: Type, is_global: bool, scope:
     found = _functions("operator delete[]", element, is_global, where, scope)
     cookie = _cookie_size(element, is_global, where, scope)
     if not cookie:
-        return [tree.Evaluate(where, _release(found, first, _size(0, where), scope))]
+        return [tree.Evaluate(where, _release(found, element, first, _size(0, where), scope))]
     length = conversions.rvalue(_length_before(first))
     declare, index = variables.hidden("", length)
     steps: Statements = [declare]
     if ended := special.destroy(operators.subscript(first, index, where, scope)):
         body = tree.Block(where, [tree.Evaluate(where, _step("-", index)), tree.Evaluate(where, ended)])
         steps.append(tree.Loop(where, conversions.change(index, BOOL), body))
-    freed = _release(found, _bytes_on(first, -cookie, VOID), _array_bytes(length, element, cookie), scope)
+    freed = _release(found, element, _bytes_on(first, -cookie, VOID), _array_bytes(length, element, cookie), scope)
     return [*steps, tree.Evaluate(where, freed)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.source import Token
-from hipc.cxx import access, arithmetic, calls, classes, conversions, member_pointers, overloads, special
+from hipc.cxx import access, arithmetic, calls, classes, conversions, member_pointers, overloads, special, swizzles
 from hipc.model import tree, types
 from hipc.model.symbols import Function, Scope, Template
 from hipc.model.types import CONST, UNRESOLVED, Array, Class, Enum, Field, Reference, Specialization, Type
@@ -46,6 +46,8 @@ def initialize(type: Type, value: tree.Expression, scope: Scope, direct: bool = 
     if not (direct and classes.declares(type, CONSTRUCTOR)):
         found = overloads.user_conversion(value, type, scope, direct)
     if found is None:
+        if vector := swizzles.splat(type, value, scope):
+            return vector
         if direct:
             return _construct(type, [value], where, scope, direct)
         raise conversions.mismatch(value, type)

@@ -10,7 +10,9 @@ from hipc.cxx import (
     arithmetic,
     calls,
     classes,
+    constraints,
     conversions,
+    equality,
     expressions,
     heap,
     initializers,
@@ -96,8 +98,8 @@ def _has_dots(node: syntax.Node) -> bool:
 # ---- Overloaded
 
 
-def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scope: Scope) -> tree.Expression | None:
-    """The call of an operator function, or None if the built-in operator applies."""
+def resolve(symbol: str, operands: list[tree.Expression], where: Token, scope: Scope) -> overloads.Resolution:
+    """Weigh the operator functions that these operands bring into play."""
     name = f"operator{symbol}"
     first = operands[0].type.bare
     has_class = any(isinstance(each.type.bare, Class) for each in operands)
@@ -110,10 +112,26 @@ def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scop
     if symbol not in _MEMBER_ONLY:
         outside = lookup.operator_functions(name, scope, where) + lookup.by_argument(name, operands, scope)
         candidates += [each for each in dict.fromkeys(outside) if has_class or _takes_enum(each)]
-    resolution = overloads.Resolution(operands[1:], where, scope, operands[0], operator=True).consider_once(candidates)
+    return overloads.Resolution(operands[1:], where, scope, operands[0], operator=True).consider_once(candidates)
+
+
+def call(
+    resolution: overloads.Resolution, name: str, first: tree.Expression, where: Token, scope: Scope
+) -> tree.Expression:
+    best = resolution.best(name)
+    return calls.invoke(best.function, first if best.function.owner else None, best.values, where, scope)
+
+
+def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scope: Scope) -> tree.Expression | None:
+    """The call of an operator function, or None if the built-in operator applies."""
+    resolution = resolve(symbol, operands, where, scope)
     built_in = None if resolution.is_repeated else _built_in_conversions(symbol, operands, scope)
     if not resolution.viable and (built_in or symbol in (",", "&")):
         return None
+    # C++17 code that probes for `!=` must not find one that only C++20 has.
+    may_rewrite = not resolution.viable and symbol in ("==", "!=") and (not scope.probing or constraints.is_in(scope))
+    if may_rewrite and (rewritten := equality.rewritten(symbol, operands, where, scope)):
+        return rewritten
     if built_in:
         # A built-in operator wins only if it is better outright. Where it is ambiguous, the user's is taken.
         for viable in resolution.viable:
@@ -126,11 +144,10 @@ def _overloaded(symbol: str, operands: list[tree.Expression], where: Token, scop
                 break
         else:
             return None
-    best = resolution.best(name)
-    result = calls.invoke(best.function, operands[0] if best.function.owner else None, best.values, where, scope)
-    call = result.pointer if isinstance(result, tree.Dereference) else result
-    if isinstance(call, tree.Call):
-        call.right_to_left = _assigns(symbol)
+    result = call(resolution, f"operator{symbol}", operands[0], where, scope)
+    made = result.pointer if isinstance(result, tree.Dereference) else result
+    if isinstance(made, tree.Call):
+        made.right_to_left = _assigns(symbol)
     return result
 
 
@@ -238,7 +255,7 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
     if first is second and symbol in _UNCONVERTING.get(first, ()):  # by far the commonest case
         one, other = conversions.rvalue(left), conversions.rvalue(right)
         if first.is_float or not (conversions.bits_read(one) or conversions.bits_read(other)):
-            return _built_in(symbol, one, other, where)
+            return _built_in(symbol, one, other, where, scope)
     if isinstance(first, Tag) or isinstance(second, Tag):
         if symbol == ".*" or (symbol == "->*" and not isinstance(first, Tag)):
             return member_pointers.select(symbol, left, right, where, scope)
@@ -266,10 +283,12 @@ def binary(symbol: str, left: tree.Expression, right: tree.Expression, where: To
         return _update(symbol[:-1], left, right, where, scope)
     left = conversions.scalar_operand(left, scope, second)
     right = conversions.scalar_operand(right, scope, first)
-    return _built_in(symbol, *_operands(symbol, left, right, where, scope), where)
+    return _built_in(symbol, *_operands(symbol, left, right, where, scope), where, scope)
 
 
-def _built_in(symbol: str, left: tree.Expression, right: tree.Expression, where: Token) -> tree.Expression:
+def _built_in(
+    symbol: str, left: tree.Expression, right: tree.Expression, where: Token, scope: Scope
+) -> tree.Expression:
     """An operation on operands that have been converted. Constants are folded."""
     type: Type
     if symbol in arithmetic.COMPARISONS:
@@ -280,6 +299,8 @@ def _built_in(symbol: str, left: tree.Expression, right: tree.Expression, where:
         type = left.type
     if isinstance(left, tree.Constant) and isinstance(right, tree.Constant) and not isinstance(left.type, Pointer):
         value = arithmetic.binary(symbol, left.value, right.value, left.type)
+        if arithmetic.overflows(symbol, left.value, right.value, type) and not where.site.source.in_library:
+            scope.unit.warn(where, f"this overflows '{type}', and gives {value}")
         if value is not None:
             return tree.Constant(where, type, value)
     return tree.Binary(where, type, symbol, left, right)

@@ -251,6 +251,7 @@ def user_conversion(
     resolution = Resolution([value], where, scope, user_conversions=False)
     if isinstance(target, Class) and classes.open_members(target) and classes.declares(target, CONSTRUCTOR):
         resolution.consider(each for each in special.constructors(target, where) if not is_explicit(each))
+        resolution.viable = [each for each in resolution.viable if not is_explicit(each.function)]  # by a condition
         for viable in resolution.viable:
             del viable.conversions[0]
     after: dict[Function, conversions.Conversion] = {}

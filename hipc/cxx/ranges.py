@@ -30,7 +30,7 @@ from hipc.parsing import syntax
 def _define(variable: Variable, value: tree.Expression, scope: Scope) -> tuple[list[tree.Statement], tree.Expression]:
     """Initialize a variable from an expression that has been checked already."""
     if variable.type.dependent:
-        variable.type = deduction.placeholder(variable.type, value, None, scope)
+        variable.type = deduction.placeholder(variable.type, value, None, scope, variable.concept)
     if isinstance(variable.type, Array):
         variable.initializer = special.copy(value, scope)
     else:

@@ -173,7 +173,7 @@ def inherit(cls: Class, made: tree.Expression, where: Token) -> tree.Expression:
 # ---- Copying and destroying
 
 
-def _parts(object: tree.Expression) -> Iterator[tuple[int, tree.Expression]]:
+def parts_of(object: tree.Expression) -> Iterator[tuple[int, tree.Expression]]:
     """Each element or subobject of a glvalue that may be named many times, with its offset."""
     type, where = object.type.bare, object.where
     if isinstance(type, Array):
@@ -223,7 +223,7 @@ def copy_members(source: tree.Expression, scope: Scope) -> tree.Expression:
         return tree.Load(where, type, source)
     declare, pinned = variables.pin(source)
     scope = _on_behalf_of(type, scope)
-    parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in _parts(pinned)]
+    parts = [tree.Part(offset, copy(part, scope), tree.bit_field(part)) for offset, part in parts_of(pinned)]
     if _is_one_access(type, [part.value for part in parts], tree.Load):
         return tree.Load(where, type, source)
     if isinstance(type, Class):
@@ -247,7 +247,7 @@ def assign_members(target: tree.Expression, source: tree.Expression, scope: Scop
     pinned_target.category = tree.LVALUE
     scope = _on_behalf_of(target.type.bare, scope)
     steps = []
-    for (_, to), (_, part) in zip(_parts(pinned_target), _parts(pinned_source), strict=True):
+    for (_, to), (_, part) in zip(parts_of(pinned_target), parts_of(pinned_source), strict=True):
         if isinstance(to.type, Array):
             steps.append(assign_members(to, part, scope))
         else:
@@ -286,7 +286,7 @@ def destroy(object: tree.Expression) -> tree.Expression | None:
     if not needs_destruction(object.type):
         return None
     type, where = object.type.bare, object.where
-    steps = [] if isinstance(type, Class) and type.is_union else [destroy(part) for _, part in _parts(object)]
+    steps = [] if isinstance(type, Class) and type.is_union else [destroy(part) for _, part in parts_of(object)]
     if isinstance(type, Class) and (destructor := _destructor(type)):
         steps.append(tree.Call(where, VOID, destructor, [tree.AddressOf(where, type.pointer(), object)]))
         if marks := virtuals.marks(type, where):  # from here on, the object is no longer of a derived class

@@ -314,10 +314,11 @@ class Checker:
         loop = self._loop(where)
         parser.expect("(")
         with self._nested(where) as block:
-            if parser.texts[parser.run.find(parser.at, ";")] == ";":
+            if self._has_semicolon():
                 block.statements += self.statement()
-                block.statements.append(self._tested_loop(loop, has_step=True))
-                return [block]
+                if self._has_semicolon():  # else that was the initializer of a range `for`
+                    block.statements.append(self._tested_loop(loop, has_step=True))
+                    return [block]
             head = parser.typed()
             parser.expect(":")
             sequence = expressions.check(parser.clause(), self.scope)
@@ -330,6 +331,10 @@ class Checker:
             loop.body = body
             block.statements += [*setup, loop]
         return [block]
+
+    def _has_semicolon(self) -> bool:
+        """Whether one comes before the bracket that closes the statement's header."""
+        return self.parser.texts[self.parser.run.find(self.parser.at, ";")] == ";"
 
     def _tested_loop(self, loop: tree.Loop, has_step: bool) -> tree.Statement:
         parser = self.parser
@@ -395,7 +400,9 @@ class Checker:
         value = expressions.check(node, scope) if node else calls.nothing(where)
         if self.declared_result.dependent:
             deduced = (
-                VOID if value.type.bare is VOID else deduction.placeholder(self.declared_result, value, node, scope)
+                VOID
+                if value.type.bare is VOID
+                else deduction.placeholder(self.declared_result, value, node, scope, function.result_concept)
             )
             if not function.type.result.dependent and function.type.result is not deduced:
                 raise SourceError(

@@ -1,4 +1,4 @@
-"""Swizzles of clang's `ext_vector_type`: `v.zyx`, `v.rg`, `v.s03`, `v.lo` and the like."""
+"""Swizzles of clang's `ext_vector_type`: `v.zyx`, `v.rg`, `v.s03`, `v.lo` and the like. Also its splats."""
 
 from __future__ import annotations
 
@@ -37,6 +37,20 @@ def indices(type: Type, name: str) -> list[int] | None:
         if letters and set(letters) <= set(alphabet[:length]):
             return [alphabet.index(letter) for letter in letters]
     return None
+
+
+def splat(type: Type, value: tree.Expression, scope: Scope) -> tree.Expression | None:
+    """A vector with a number in each element. None if that is not what these two are.
+
+    A number of the vector's own size is left out, since GCC casts its bits.
+    """
+    shape = _shape(type)
+    if shape is None or not conversions.is_arithmetic(value.type.bare) or value.type.size == type.size:
+        return None
+    element, length = shape
+    declare, number = variables.hidden("", conversions.scalar(value, element, scope))
+    made = tree.Aggregate(value.where, type, [tree.Part(at * element.size, number) for at in range(length)])
+    return tree.Sequence(value.where, type, [declare], made)
 
 
 def _element(vector: tree.Expression, index: int, where: Token) -> tree.Expression:

@@ -133,7 +133,7 @@ def header(parser: Parser, scope: Scope) -> tuple[list[TemplateParameter], Argum
             kind, typed = "value", parser.typed()
             name, pack = typed.name, typed.declarator.pack
         parameter = TemplateParameter(name, kind, len(parameters), pack, level, typed)
-        concept = _concept_of(typed) if typed else concept
+        concept = typed.attribute(CONSTRAINT) if typed else concept
         if concept:
             parameter.name = name = name or f"(parameter {len(parameters) + 1})"
             parameter.constraints = (constraints.applied(concept, name, pack, is_value=kind == "value"),)
@@ -165,11 +165,6 @@ def _type_constraint(parser: Parser, scope: Scope) -> Span | None:
     return None
 
 
-def _concept_of(typed: syntax.TypeId) -> Span | None:
-    """The concept in `Concept auto`."""
-    return next((each.arguments for each in typed.attributes if each.name == CONSTRAINT), None)
-
-
 def has_auto_parameter(signature: syntax.FunctionOf) -> bool:
     return "auto" in [word for typed in signature.parameters for word in typed.specifiers.words]
 
@@ -181,7 +176,7 @@ def invent_parameters(signature: syntax.FunctionOf, parameters: list[TemplatePar
             assert inner.parent
             name, pack = invented_name(typed.specifiers).text, typed.declarator.pack
             parameter = TemplateParameter(name, "type", len(parameters), pack, symbolic_scope(inner.parent)[1])
-            if concept := _concept_of(typed):
+            if concept := typed.attribute(CONSTRAINT):
                 parameter.constraints = (constraints.applied(concept, name, pack),)
             inner.names[name] = parameter
             parameters.append(parameter)

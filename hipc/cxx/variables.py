@@ -9,7 +9,7 @@ from hipc.model.symbols import LIBRARY, HostBlock, Scope, Table, Variable
 from hipc.model.types import CONST, VOID, Array, FunctionType, Reference, Type
 from hipc.parsing import syntax
 from hipc.parsing.outline import Declaration
-from hipc.parsing.parser import Parser
+from hipc.parsing.parser import CONSTRAINT, Parser
 from hipc.parsing.spans import Span
 
 _STORAGE = {"__shared__": "shared", "__constant__": "constant", "__device__": "device", "__managed__": "device"}
@@ -38,7 +38,9 @@ def build(typed: syntax.TypeId, type: Type, scope: Scope) -> Variable:
     if "constexpr" in words:
         type = type.qualified(CONST)
     alignment = max(declarators.requested_alignment(typed.attributes, scope), declarators.typedef_alignment(typed))
-    return Variable(typed.name, type, typed.where, storage, scope.home, words, alignment)
+    return Variable(
+        typed.name, type, typed.where, storage, scope.home, words, alignment, concept=typed.attribute(CONSTRAINT)
+    )
 
 
 def declare(
@@ -134,7 +136,7 @@ def _initialize(variable: Variable, node: syntax.Node | None, direct: bool, scop
             raise SourceError(where, f"the type of '{variable.name}' can be deduced only from one value")
         if direct and isinstance(values[0], tree.Braced) and len(values[0].items) == 1:
             values = values[0].items
-        variable.type = type = deduction.placeholder(type, values[0], node, scope)
+        variable.type = type = deduction.placeholder(type, values[0], node, scope, variable.concept)
     if parenthesized:
         value = initializers.from_arguments(type, values, where, scope)
     else:

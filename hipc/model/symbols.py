@@ -253,6 +253,7 @@ class Variable:
     template: Template | None = None
     arguments: tuple[Argument, ...] = ()
     object: Any = None  # its storage during constant evaluation
+    concept: Span | None = None  # of a type that is `Concept auto`
     is_result: bool = False  # whether it is built where its function's result goes
     restricted: tuple[int, ...] = ()  # of a parameter: how many levels below its own type each `__restrict__` is
 
@@ -279,6 +280,7 @@ class Function:
     has_c_linkage: bool = False
     text: Span | None = None  # the body
     member_initializers: Span | None = None
+    result_concept: Span | None = None  # of a return type that is `Concept auto`
     noexcept: tuple[Span, Scope] | None = None  # the condition of its exception specification
     constraint: tuple[Span, Scope] | None = None  # its trailing requires-clause
     intrinsic: str | None = None  # the LLVM intrinsic that the library declares it to be

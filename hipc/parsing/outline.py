@@ -40,6 +40,10 @@ class Declaration:
     c_linkage: bool = False
     access: str = "public"
 
+    @property
+    def defines_function(self) -> bool:
+        return self.body is not None or self.span.texts[-2:] == ["default", ";"]
+
 
 @record
 class NamespaceBody:
@@ -183,7 +187,9 @@ class _Scanner:
             elif text in _FLAGS:
                 found.words.add(text)
                 self.at += 1
-                if text == "template" and texts[self.at] == "<":
+                if text == "explicit" and texts[self.at] == "(":
+                    self.at = run.after(self.at)
+                elif text == "template" and texts[self.at] == "<":
                     self.at = run.after_angles(self.at) or self._after_unbalanced_header()
             elif text in CLASS_KEYS:
                 self._class_specifier()

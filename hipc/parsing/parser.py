@@ -43,7 +43,7 @@ _TERMINALS = {
     text: terminal
     for terminal, texts in {
         "FUNDAMENTAL": keywords.FUNDAMENTAL,
-        "SPECIFIER": keywords.SPECIFIERS,
+        "SPECIFIER": keywords.SPECIFIERS - {"explicit"},
         "BINARY": ("/", "%", "<", "<=", ">=", "==", "!=", "^", "|", "||", ".*", "->*"),
         "COMPOUND": ("+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="),
         "SIGN": "+-",
@@ -243,6 +243,8 @@ class Parser(Cursor):
         if text in keywords.ATTRIBUTES or (text == "[" and self.peek(1) == "["):
             self._attributes += self.attributes()
             return None
+        if text == "explicit":
+            return self._tag_explicit()
         if text == "[" and "PARAMETERS" in acceptable and self._follows_auto():
             return Tagged("BINDINGS", self._bindings())
         if text in ("~", "template") and "PRIMARY" not in acceptable:
@@ -266,6 +268,15 @@ class Parser(Cursor):
         if text == "#pragma":
             return None
         return Tagged({"<<": "BINARY", "[": "BRACKET", "~": "NOT", "sizeof": "SIZEOF"}.get(text, ""), token)
+
+    def _tag_explicit(self) -> Tagged | None:
+        """With a condition, it is kept as an attribute."""
+        at = self.at
+        token = self.take()
+        if self.peek() != "(":
+            return Tagged("SPECIFIER", token)
+        self._attributes.append(syntax.Attribute(token, "explicit", self.group("("), at))
+        return None
 
     def _follows_auto(self) -> bool:
         at = self.at - 1

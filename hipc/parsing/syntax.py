@@ -293,3 +293,7 @@ class TypeId(Node):
     @property
     def name(self) -> str:
         return self.declarator.name.text if self.declarator.name else ""
+
+    def attribute(self, name: str) -> Span | None:
+        """The arguments of the attribute of that name."""
+        return next((each.arguments for each in self.attributes if each.name == name), None)

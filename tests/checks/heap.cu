@@ -26,4 +26,7 @@ __global__ void test(long long *out, int one) {
     ended = 0; Second *second = new Both; delete second; delete (First *)nullptr; SEE(ended);
     Pooled *pooled = new Pooled; SEE(ended); delete pooled; SEE(ended);
     char *bytes = (char *)std::malloc(100); bytes[99] = 3; SEE(bytes[99]); SEE((size_t)bytes % 16); free(bytes); free(nullptr);
+    struct alignas(64) Line { int n = 4; __device__ ~Line() { ended += n; } };
+    Line *line = new Line, *lines = new Line[one + 1]; SEE((size_t)line % 64); SEE((size_t)lines % 64);
+    ended = 0; delete line; delete[] lines; SEE(ended); ::operator delete(::operator new(8), 8);
 }

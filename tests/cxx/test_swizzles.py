@@ -30,3 +30,10 @@ def test_swizzles_read_and_write_the_elements_that_they_name(cpu):
 def test_a_swizzle_that_cannot_be_honoured_is_an_error(statement):
     with pytest.raises(hipc.CompileError):
         hipc.compile(f"{VECTORS} __global__ void run(int4v *v) {{ {statement}; }}", arch="cpu")
+
+
+def test_vectors_are_splatted(cpu):
+    source = "__global__ void run(int4v *out) { int4v sevens = 7; *out = sevens + (int4v)(2.5f); }"
+    out = np.zeros(4, np.int32)
+    cpu.load(VECTORS + source)["run"]((1,), (1,), (out,))
+    assert out.tolist() == [9, 9, 9, 9]

@@ -102,8 +102,23 @@ void free(void *pointer) {
     else __hipc::__hipc_heap.release(pointer);
 }
 
+namespace __hipc {
+
+// For `new` and `delete` of a type that needs more than malloc's alignment. The block's address lies before the object.
+void *allocate_aligned(size_t size, size_t alignment) noexcept(false) {
+    char *block = size + alignment < size ? nullptr : (char *)malloc(size + alignment);
+    if (!block) return nullptr;
+    char *object = block + (alignment - (size_t)block % alignment);
+    ((void **)object)[-1] = block;
+    return object;
+}
+void release_aligned(void *object) noexcept { free(((void **)object)[-1]); }
+
+}  // namespace __hipc
+
 namespace std {
 
+template <class T> constexpr T *launder(T *pointer) noexcept { return pointer; }
 using ::free;
 using ::malloc;
 struct nothrow_t {};
@@ -115,6 +130,7 @@ constexpr nothrow_t nothrow = {};
     void *operator new brackets(size_t size) noexcept(false) { return malloc(size); }                    \
     void *operator new brackets(size_t size, const std::nothrow_t &) noexcept { return malloc(size); }   \
     void *operator new brackets(size_t, void *place) noexcept { return place; }                          \
-    void operator delete brackets(void *pointer) noexcept { free(pointer); }
+    void operator delete brackets(void *pointer) noexcept { free(pointer); }                             \
+    void operator delete brackets(void *pointer, size_t) noexcept { free(pointer); }
 HEAP_OPERATORS()
 HEAP_OPERATORS([])

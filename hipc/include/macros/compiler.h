@@ -100,3 +100,5 @@
 #define __cpp_static_assert 201411L
 #define __cpp_variable_templates 201304L
 #define __cpp_variadic_templates 200704L
+
+#define __builtin_convertvector(vector, ...) ::__hipc::convert_vector<__VA_ARGS__>(vector)

@@ -20,7 +20,7 @@ template <class T> concept signed_integral = integral<T> && is_signed_v<T>;
 template <class T> concept unsigned_integral = integral<T> && !signed_integral<T>;
 template <class T> concept floating_point = is_floating_point_v<T>;
 
-template <class T> concept destructible = is_reference_v<T> || requires(T &object) { { object.~T() } noexcept; };
+template <class T> concept destructible = is_nothrow_destructible_v<T>;
 template <class T, class... Arguments>
 concept constructible_from = destructible<T> && __is_constructible(T, Arguments...);
 template <class T> concept default_initializable = constructible_from<T> && requires { T{}; };

@@ -4,6 +4,32 @@
 
 namespace std {
 
+template <class I> struct reverse_iterator {
+    I current;
+
+    constexpr reverse_iterator() : current() {}
+    constexpr explicit reverse_iterator(I after) : current(after) {}
+    constexpr I base() const { return current; }
+    constexpr decltype(auto) operator*() const { return *(current - 1); }
+    constexpr I operator->() const { return current - 1; }
+    constexpr decltype(auto) operator[](ptrdiff_t n) const { return *(current - 1 - n); }
+    constexpr reverse_iterator &operator+=(ptrdiff_t n) { return current -= n, *this; }
+    constexpr reverse_iterator &operator-=(ptrdiff_t n) { return current += n, *this; }
+    constexpr reverse_iterator &operator++() { return *this += 1; }
+    constexpr reverse_iterator &operator--() { return *this -= 1; }
+    constexpr reverse_iterator operator++(int) { return reverse_iterator(current--); }
+    constexpr reverse_iterator operator--(int) { return reverse_iterator(current++); }
+    constexpr reverse_iterator operator+(ptrdiff_t n) const { return reverse_iterator(current - n); }
+    constexpr reverse_iterator operator-(ptrdiff_t n) const { return reverse_iterator(current + n); }
+    constexpr ptrdiff_t operator-(reverse_iterator other) const { return other.current - current; }
+    constexpr bool operator==(reverse_iterator other) const { return current == other.current; }
+    constexpr bool operator!=(reverse_iterator other) const { return current != other.current; }
+    constexpr bool operator<(reverse_iterator other) const { return other.current < current; }
+    constexpr bool operator>(reverse_iterator other) const { return other < *this; }
+    constexpr bool operator<=(reverse_iterator other) const { return !(other < *this); }
+    constexpr bool operator>=(reverse_iterator other) const { return !(*this < other); }
+};
+
 template <class T, size_t N> struct array {
     using value_type = T;
     using size_type = size_t;
@@ -26,6 +52,8 @@ template <class T, size_t N> struct array {
     constexpr qualifier T &back() qualifier { return __elements[N - 1]; }                   \
     constexpr qualifier T *data() qualifier { return __elements; }                          \
     constexpr qualifier T *begin() qualifier { return __elements; }                         \
+    constexpr auto rbegin() qualifier { return reverse_iterator<qualifier T *>(end()); }    \
+    constexpr auto rend() qualifier { return reverse_iterator<qualifier T *>(begin()); }    \
     constexpr qualifier T *end() qualifier { return __elements + N; }
     ARRAY_ACCESSORS()
     ARRAY_ACCESSORS(const)

@@ -120,7 +120,12 @@ template <class T> struct optional : __hipc::optional_storage<T> {
         this->engaged = true;
         return this->held;
     }
-    void swap(optional &other) { std::swap(*this, other); }
+    void swap(optional &other) {
+        using std::swap;
+        if (has_value() && other) swap(**this, *other);
+        else if (other) emplace(std::move(*other)), other.reset();
+        else if (has_value()) other.emplace(std::move(**this)), reset();
+    }
 };
 
 template <class T> optional(T) -> optional<T>;

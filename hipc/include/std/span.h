@@ -58,6 +58,8 @@ public:
     constexpr size_t size_bytes() const { return size() * sizeof(T); }
     constexpr bool empty() const { return size() == 0; }
     constexpr T *begin() const { return data(); }
+    constexpr auto rbegin() const { return reverse_iterator<T *>(end()); }
+    constexpr auto rend() const { return reverse_iterator<T *>(begin()); }
     constexpr T *end() const { return data() + size(); }
     constexpr T &operator[](size_t index) const { return data()[index]; }
     constexpr T &front() const { return data()[0]; }

@@ -106,6 +106,9 @@ template <class T, class U, class... Rest>
 struct common<std::void_t<decltype(true ? std::declval<T>() : std::declval<U>())>, T, U, Rest...>
     : common<void, decltype(true ? std::declval<T>() : std::declval<U>()), Rest...> {};
 
+template <class T> concept destructible = requires(T &object) { object.~T(); };
+template <class T> concept nothrow_destructible = requires(T &object) { { object.~T() } noexcept; };
+
 template <class Void, class F, class... Arguments> struct call_result { static constexpr bool valid = false; };
 template <class F, class... Arguments>
 struct call_result<std::void_t<decltype(std::declval<F>()(std::declval<Arguments>()...))>, F, Arguments...> {
@@ -175,6 +178,12 @@ template <class F, class... Arguments> struct invoke_result : __hipc::call_resul
 template <class F, class... Arguments> using invoke_result_t = typename invoke_result<F, Arguments...>::type;
 template <class F, class... Arguments> struct is_invocable : bool_constant<invoke_result<F, Arguments...>::valid> {};
 TRAIT_VALUE(is_invocable)
+template <class R, class F, class... Arguments>
+struct is_invocable_r : bool_constant<requires {
+    requires is_void_v<R> || __is_convertible(invoke_result_t<F, Arguments...>, R);
+    typename invoke_result_t<F, Arguments...>;
+}> {};
+TRAIT_VALUE(is_invocable_r)
 
 template <size_t Size, size_t Alignment = 16> struct aligned_storage {
     struct alignas(Alignment) type { unsigned char bytes[Size]; };
@@ -192,6 +201,12 @@ PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))
 PREDICATE(is_trivially_destructible, __is_trivially_destructible(T))
 PREDICATE(is_trivially_default_constructible, __is_trivially_constructible(T))
 PREDICATE(is_trivially_copy_constructible, __is_trivially_constructible(T, add_lvalue_reference_t<const T>))
+PREDICATE(is_trivially_move_constructible, __is_trivially_constructible(T, add_rvalue_reference_t<T>))
+template <class T, class... Arguments>
+struct is_trivially_constructible : bool_constant<__is_trivially_constructible(T, Arguments...)> {};
+TRAIT_VALUE(is_trivially_constructible)
+PREDICATE(is_destructible, is_reference_v<T> || __hipc::destructible<remove_all_extents_t<T>>)
+PREDICATE(is_nothrow_destructible, is_reference_v<T> || __hipc::nothrow_destructible<remove_all_extents_t<T>>)
 PREDICATE(is_trivial, __is_trivially_copyable(T) && __is_trivially_constructible(T))
 PREDICATE(is_pod, is_trivial_v<T> && __is_standard_layout(T))
 PREDICATE(is_default_constructible, __is_constructible(T))

@@ -7,7 +7,6 @@ __global__ void kernel(int *out, const char *format) {
     throw 1;                            // error: hipc does not support exceptions
     try { } catch (...) { }             // error: hipc does not support exceptions
     out[0] = typeid(int) == typeid(long);  // error: hipc does not support run-time type information
-    new Overaligned;                    // error: hipc does not support 'new' of a type that is aligned to more than 16
     child<<<1, 1>>>();                  // error: hipc does not support device-side launches
     printf(format);                     // error: hipc does not support printf with a format that is not a constant
     thread_local int mine;              // error: hipc does not support thread_local variables

@@ -60,6 +60,22 @@ template <class T> __device__ int size_or(T t, int otherwise) {
     else return otherwise;
 }
 
+template <class T> concept Long = requires { typename std::enable_if_t<(sizeof(T) > 4)>; };
+template <class T> concept Folds = requires { typename std::integral_constant<int, T::get()>; };
+struct Fixed { static constexpr int get() { return 1; } };
+struct Late { __device__ static int get() { return 1; } };
+template <class T> concept Unequal = requires(T t) { t != t; };
+template <class T, class U> concept Reinterprets = requires(T t) { reinterpret_cast<U>(t); };
+template <class T, class U> concept DropsConst = requires(T t) { const_cast<U>(t); };
+struct Picky { template <class T> __device__ explicit(!std::integral<T>) Picky(T) {} };
+struct Point {
+    int first;
+    float rest[2];
+    bool operator==(const Point &) const = default;
+    __device__ bool operator==(int other) const { return first == other; }
+};
+struct Marked : Point { int mark; friend bool operator==(const Marked &, const Marked &) = default; };
+
 __global__ void test(long long *out, int one) {
     SEE(Addable<int>); SEE(Addable<Line>); SEE(Sized<Line>); SEE(Sized<Loud>); SEE(Sized<Dot>); SEE(Sized<int>);
     SEE(kind(Dot())); SEE(kind(one)); SEE(kind('a')); SEE(kind(Line()));
@@ -76,4 +92,15 @@ __global__ void test(long long *out, int one) {
     SEE(twice(two)); SEE(std::invocable<decltype(twice), Line>); SEE(std::invocable<decltype(small), int>); SEE(small('a'));
     SEE(std::regular<int>); SEE(std::regular<Line>); SEE(std::copyable<Line>); SEE(std::derived_from<Dot, Line>);
     SEE(std::totally_ordered<float>); SEE(std::same_as<int, long>);
+
+    SEE(Long<double>); SEE(Long<char>); SEE(Folds<Fixed>); SEE(Folds<Late>); SEE(Unequal<Point>); SEE(Unequal<Dot>);
+    SEE(Reinterprets<int *, int>); SEE(Reinterprets<int *, long>); SEE(Reinterprets<const int *, char *>);
+    SEE(DropsConst<const int *, int *>); SEE(DropsConst<int *, float *>);
+    SEE(std::is_convertible_v<int, Picky>); SEE(std::is_convertible_v<float, Picky>); SEE(std::is_constructible_v<Picky, float>);
+    Point here = {1, {2, 3}}, there = {one, {2, 4}};
+    SEE(here == there); SEE(here != there); SEE(there.rest[1]); SEE(here == Point{one, {2, 3}}); SEE(one == here);
+    SEE(Marked{here, 1} == Marked{here, one}); SEE(Marked{here, 1} != Marked{there, one});
+    enum class Side { left, right };
+    using enum Side;
+    for (int scale = 2 + (int)right; std::floating_point auto each : here.rest) SEE(each * scale);
 }

@@ -27,4 +27,5 @@ __global__ void test(long long *out, int one) {
     SEE(bytes[7 * one]); SEE(digest(bytes > 30));
     Floats f = {1.5f * one, -2}, g = {0.25f, 8}; ASSIGNING(*, f, g); ASSIGNING(/, f, g); SEE(digest(f < g));
     Doubles d = {0.5, 3}; SEE(digest(d - 1.25)); SEE(sizeof(d == d)); SEE(__builtin_bit_cast(Ints, d)[1]);
+    SEE(digest(__builtin_shufflevector(a, b, 7, 0, 2, 5))); SEE(digest(__builtin_convertvector(f, Doubles)));
 }

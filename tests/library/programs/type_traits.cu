@@ -84,4 +84,11 @@ __global__ void test(long long *out, int one) {
     SEE(disjunction_v<false_type, true_type, Explodes<int>>); SEE(disjunction<false_type>::value);
     SEE(negation<true_type>::value);
     constexpr int early = when(); SEE(early); SEE(when() * one);
+    struct Throws { __device__ ~Throws() noexcept(false) {} };
+    class Sealed { ~Sealed() = default; };
+    SEE(std::is_destructible<Throws[2]>::value); SEE(std::is_destructible_v<Sealed>); SEE(std::is_destructible_v<void>);
+    SEE(std::is_nothrow_destructible<int &>::value); SEE(std::is_nothrow_destructible_v<Throws>);
+    SEE(std::is_invocable_r<long, int (*)()>::value); SEE(std::is_invocable_r_v<int *, int (*)()>);
+    SEE(std::is_trivially_constructible<int, long>::value); SEE(std::is_trivially_constructible_v<Sealed>);
+    SEE(std::is_trivially_move_constructible<int>::value); SEE(std::is_trivially_move_constructible_v<Sealed>);
 }

@@ -2,6 +2,7 @@
 #include "see.h"
 
 #include <array>
+#include <new>
 #include <optional>
 #include <span>
 
@@ -53,4 +54,12 @@ __global__ void test(long long *out, int one) {
         b = a; b = c; c.reset(); b = c; b.emplace(&log); b.emplace(&log);
     }
     SEE(log); SEE(sizeof(std::in_place_t)); SEE(sizeof(std::nullopt_t));
+    {
+        std::optional<Noted> full(std::in_place, &log), empty;
+        empty.swap(full); SEE(log); SEE(full.has_value());
+    }
+    std::array<int, 3> rising = {one, 2, 3};
+    std::span<int> whole = rising;
+    for (std::reverse_iterator<int *> at(whole.data() + 3); at.base() != whole.data(); ++at) SEE(*at);
+    SEE(whole.rbegin()[1]); SEE(*(rising.rend() - 1)); SEE(whole.rend() - whole.rbegin()); SEE(*std::launder(&one));
 }
