@@ -214,16 +214,15 @@ VECTOR_COMPARISONS(>=)
 
 template <class To, class T, int N> To convert_vector(ext_vector<T, N> from) {
     To converted = {};
-    static_assert(__is_same(To, ext_vector<decltype(converted.x), N>), "the vectors must be equally long");
+    static_assert(sizeof converted / sizeof converted.x == sizeof from / sizeof from.x, "the vectors must be equally long");
     for (int i = 0; i < N; ++i) converted[i] = from[i];
     return converted;
 }
 
-}  // namespace __hipc
-
 // An index counts through both vectors, and -1 asks for any value.
 template <class T, int N, class... Index>
-__hipc::ext_vector<T, sizeof...(Index)> __builtin_shufflevector(__hipc::ext_vector<T, N> first,
-                                                                __hipc::ext_vector<T, N> second, Index... index) {
+ext_vector<T, sizeof...(Index)> shuffle_vectors(ext_vector<T, N> first, ext_vector<T, N> second, Index... index) {
     return {(int(index) < 0 ? T() : int(index) < N ? first[index] : second[index - N])...};
 }
+
+}  // namespace __hipc

@@ -102,3 +102,4 @@
 #define __cpp_variadic_templates 200704L
 
 #define __builtin_convertvector(vector, ...) ::__hipc::convert_vector<__VA_ARGS__>(vector)
+#define __builtin_shufflevector ::__hipc::shuffle_vectors
