@@ -190,9 +190,12 @@ class Compilation:
         return module
 
     def _lower_while_llvm_loads(self, program: sema.Program) -> ir.Module:
-        """Several kernels are likely to be compiled side by side, so a second worker should be ready by then."""
+        """Several kernels are likely to be compiled side by side, so a second worker should be ready by then.
+
+        In a whole program the host's compiler takes longer than they do, and has more use for the core.
+        """
         generator = isel.generator_for(self.configuration)
-        if len(program.unit.file.kernels) > 1 and generator.can_join(generator.binary_form):
+        if len(program.unit.file.kernels) > 1 and generator.can_join(generator.binary_form) and not self.host:
             backend.warm_up(2)
         return lower.lower(program)[0]
 

@@ -55,6 +55,7 @@ class _Item(NamedTuple):
 def rewrite(host: HostText, settings: Settings, device_lambdas: Callable[[], Mapping[int, closures.Captures]]) -> str:
     """`device_lambdas` gives, by number, the lambdas that reach a kernel. It is called only if there may be any."""
     _Rewriter(host, settings, device_lambdas).run()
+    host.drop_special_functions()
     return host.edited()
 
 

@@ -19,6 +19,10 @@ _LINE_MARKER = re.compile(r'\n# (\d+) "((?:[^"\\\n]|\\.)*)"([ \d]*)(?=\n)')
 _ENTERS_FILE, _SYSTEM_HEADER = "1", "3"  # a marker's flags
 _CUDA_SYNTAX = re.compile(r"__(?:global|device|host|constant)__")
 
+# Where libstdc++'s <cmath> has C++17's special functions, such as `std::cyl_bessel_j`, and a part of each one's name.
+_SPECIAL_FUNCTION_FILE = re.compile(r"/c\+\+/.*/(bits/specfun\.h|tr1/\w+\.tcc)$")
+_SPECIAL_FUNCTION_STEMS = "airy_ bessel beta ellint expint hermite hyperg laguerre legendre neumann riemann tr1".split()  # noqa: SIM905
+
 
 class _Stretch(NamedTuple):
     """The text between two line markers."""
@@ -116,6 +120,15 @@ class HostText:
     def replace(self, start: int, end: int, text: str = "") -> None:
         """An edit that lies inside another is dropped."""
         self._edits.append((self._start(start), self._end(end - 1), text))
+
+    def drop_special_functions(self) -> None:
+        """Erase them unless something may use one. They are a quarter of the time that an empty CUDA file takes."""
+        files = set(filter(_SPECIAL_FUNCTION_FILE.search, self._is_system)) - self._rewritten_files
+        rest = "".join(self.text[each.start : each.end] for each in self._stretches if each.file not in files)
+        if not any(stem in rest for stem in _SPECIAL_FUNCTION_STEMS):
+            self._edits += [
+                (each.start, each.end, "") for each in self._stretches if each.file in files and each.start < each.end
+            ]
 
     def spelling(self, start: int, end: int) -> str:
         """Some tokens, on one line."""

@@ -141,6 +141,11 @@ def test_a_shared_library(hipc):
     assert output_of("./app") == "7\n"
 
 
+def test_the_special_functions_are_there_for_a_file_that_names_one(hipc):
+    write(a_cu="int main() { return std::legendre(2, 1) + std::riemann_zeta(0) * -4; }")
+    hipc("run a.cu", status=3)
+
+
 def test_flags_reach_the_hosts_compiler(hipc):
     write(a_cu='int main() { printf("%d %d %d", _OPENMP > 0, __OPTIMIZE_SIZE__, __SSP_STRONG__); }')
     assert hipc("run a.cu -Xcompiler -fopenmp,-fstack-protector-strong -Os") == "1 1 3"
