@@ -111,8 +111,6 @@ class Program:
         if function.intrinsic:
             return None
         if function.dispatches:  # lowering gives it a body at the end
-            if self.is_relocatable:
-                raise unsupported(where, "virtual calls in relocatable device code")
             function = function.dispatches[0]
             if function.on_device:
                 return None

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from hipc import ir
 from hipc.base.diagnostics import CompileError, Diagnostic
 from hipc.base.interpreter import run_deeply
+from hipc.base.source import Token
 from hipc.base.version import __version__
 from hipc.ir.primitives import PRIMITIVES, Primitive
 
@@ -35,6 +36,8 @@ class Relocatable(NamedTuple):
     definitions: dict[str, Linkable]  # by link name
     references: dict[Linkable, str]  # the placeholders for what other files must define, with their link names
     may_repeat: set[Linkable]  # the definitions that are inline, or a template's
+    virtual_call: Token | None  # where one of the virtual functions that it calls is declared
+    has_dynamic_objects: bool  # whether it may construct an object that has virtual functions
 
 
 class _Pickler(pickle.Pickler):

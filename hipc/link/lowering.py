@@ -20,7 +20,10 @@ def relocatable(program: sema.Program) -> Relocatable:
     program.is_relocatable = True
     lowering = _Lowering(program)
     lower.lower(program, lowering)
-    result = Relocatable(lowering.module, program.unit.configuration, {}, lowering.left_out, set())
+    virtual_call = next((dispatcher.where for dispatcher in lowering.dispatchers), None)
+    constructs = bool(program.unit.file.dynamic_classes)
+    configuration = program.unit.configuration
+    result = Relocatable(lowering.module, configuration, {}, lowering.left_out, set(), virtual_call, constructs)
     for function, made in lowering.functions.items():
         if function.in_library or function.is_kernel or made in lowering.left_out:
             continue
@@ -40,11 +43,12 @@ class _Lowering(lower.ModuleLowering):
         self.exported = [function for pending in program.pendings for function in _exported(pending)]
         self.left_out: dict[Linkable, str] = {}
 
-    def run(self) -> None:
-        super().run()
+    def _complete_dispatchers(self) -> None:
+        """The exported functions come first, since they too may construct classes and make virtual calls."""
         for function in self.exported:
             if not self.program.errors:
                 self._export(function)
+        super()._complete_dispatchers()
 
     def _export(self, function: Function) -> None:
         """One that no kernel here reaches may be of no use to any, so a fault in it counts only if it is linked in."""
@@ -58,6 +62,7 @@ class _Lowering(lower.ModuleLowering):
             for source, made in list(self.functions.items()):
                 if made in self.module.functions[known:]:
                     del self.functions[source]
+                    self.dispatchers.pop(source, None)
                     made.blocks, made.slots = [], []
                     self.left_out[made] = ""
 

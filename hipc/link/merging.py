@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import permutations
 
 from hipc import ir
 from hipc.analysis.graphs import postorder
@@ -43,6 +44,7 @@ def keep_for_host(file: Relocatable, renamed: Mapping[str, str]) -> None:
 def merge(files: Sequence[Relocatable]) -> ir.Module:
     """Raises `SourceError` for what is missing or defined twice."""
     _check_settings(files)
+    _check_virtual_calls(files)
     linker = _Linker(files)
     roots: dict[str, Linkable] = {}  # by symbol, since several files may have one instance of a template
     for number, file in enumerate(files):
@@ -74,6 +76,17 @@ def _check_settings(files: Sequence[Relocatable]) -> None:
             if getattr(file.configuration, field) != getattr(first.configuration, field):
                 other = first.module.where.source.name
                 raise SourceError(file.module.where, f"to be linked with '{other}', this file needs the same {setting}")
+
+
+def _check_virtual_calls(files: Sequence[Relocatable]) -> None:
+    """A virtual call can dispatch only to the classes that its own file constructs."""
+    for caller, other in permutations(files, 2):
+        if caller.virtual_call and other.has_dynamic_objects:
+            message = (
+                "hipc does not support virtual calls in one file while another, "
+                f"'{other.module.where.source.name}', constructs objects that have virtual functions"
+            )
+            raise SourceError(caller.virtual_call, message)
 
 
 class _Linker:

@@ -24,7 +24,7 @@ MAX_SIZES = {
     ("layered", 2): (32768, 1, 2048),
     ("layered", 3): (32768, 32768, 2048),
 }
-DESCRIPTOR = struct.Struct("<3Q3i5i3i3i16s")  # `__hipc_image` of include/texture/types.h
+DESCRIPTOR = struct.Struct("<3Q3i6i3i3i16s4x")  # `__hipc_image` of include/texture/types.h
 
 
 class Image:
@@ -75,7 +75,7 @@ class Image:
         return DESCRIPTOR.pack(
             *(texels, self.row_pitch, self.row_pitch * self.size[1], *self.size),
             *(self.channels, self.array.itemsize, CHANNEL_KINDS.index(self.array.dtype.kind)),
-            *(self.kind == "linear", self.kind == "layered", *self.address_modes),
+            *(self.kind == "linear", self.kind == "layered", False, *self.address_modes),  # no cubemap
             *(self.is_filtered, self.normalized_coordinates, self.normalized_reads, self.border),
         )
 

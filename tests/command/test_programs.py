@@ -210,6 +210,17 @@ def test_device_code_links_across_files(hipc):
     assert re.search(r"a.cu:5:\d+: error: no file .* defines 'lane_sum'", hipc("main.cpp a.o -o app", status=1))
 
 
+def test_virtual_calls_link_while_one_file_has_all_the_objects(hipc):
+    base = "struct Base { __device__ virtual int get() { return 1; } };\n__device__ int ask(Base &base);\n"
+    derived = "struct Derived : Base { __device__ int get() override { return 7; } };\n"
+    ask = "__device__ int ask(Base &base) { return base.get(); }\n"
+    both = "__device__ int both() { Base base; Derived derived; return 10 * ask(base) + ask(derived); }\n"
+    kernel = "__device__ int both();\n__global__ void kernel(int *out) { *out = both(); }\n" + LAUNCH
+    write(a_cu=base + derived + ask + both, k_cu=kernel, b_cu=base + ask, c_cu=base + derived + both + kernel)
+    assert hipc("run -rdc=true main.cpp a.cu k.cu") == "17\n"
+    assert "another, 'c.cu', constructs objects" in hipc("run -rdc=true main.cpp b.cu c.cu", status=1)
+
+
 @pytest.mark.parametrize("arch", ["gfx942", "sm_90"])
 def test_linked_device_code_builds_for_a_gpu(hipc, monkeypatch, arch):
     monkeypatch.setenv("HIPC_ARCH", arch)

@@ -47,6 +47,6 @@ def test_every_public_name_is_tested():
     by_value = set().union(*map(names_in_module, MODULES), *(words_in(path.read_text()) for path in KERNELS))
     by_refusal = names_in_module(REFUSALS)
     names = {*public_names("cuda"), *public_names("hip")}
-    assert {("", "sinf", False), ("std::", "tuple", False), ("", "texCubemap", True)} <= names
+    assert {("", "sinf", False), ("std::", "tuple", False), ("", "texCubemapLod", True)} <= names
     untested = [prefix + name for prefix, name, refused in names if name not in (by_refusal if refused else by_value)]
     assert not untested, " ".join(sorted(untested))

@@ -160,7 +160,12 @@ SURFACES = [
 ]
 
 # The names that `mover` puts together, and the descriptor that every fetch in software reads.
-TESTED = ["__hipc_image", *(f"surf{name}{access}" for name, *_ in SURFACES for access in ("read", "write"))]
+TESTED = [
+    "__hipc_image",
+    "texCubemap",
+    "texCubemapLayered",
+    *(f"surf{name}{access}" for name, *_ in SURFACES for access in ("read", "write")),
+]
 
 
 def mover(name, place, type):

@@ -30,11 +30,10 @@ def random_numbers(prefix):
 
 
 REFUSED = {
-    "mipmapped textures": [f"tex{shape}{form}<float>(0, 1)" for shape in SHAPES for form in ("Lod", "Grad")],
-    "cubemaps": [
-        *(f"texCubemap{shape}{form}<float>(0, 1)" for shape in ("", "Layered") for form in ("", "Lod", "Grad")),
-        *(f"surfCubemap{shape}{form}(p, 0)" for shape in ("", "Layered") for form in ("read", "write")),
+    "mipmapped textures": [
+        f"tex{shape}{form}<float>(0, 1)" for shape in (*SHAPES, "Cubemap", "CubemapLayered") for form in ("Lod", "Grad")
     ],
+    "cubemap surfaces": [f"surfCubemap{shape}{form}(p, 0)" for shape in ("", "Layered") for form in ("read", "write")],
     "texture gather": ["tex2Dgather<float4>(0, 1, 1)"],
     "texture references": ["texture<float, 2> t"],
     "surface references": ["surface<void, 2> s"],

@@ -19,6 +19,7 @@ from tests.runtime import emulated_drivers
 PROGRAMS = Path(__file__).parent / "programs"
 ROOT = linking.PACKAGE.parent
 PARTS = ["devices", "memory", "pointers", "pitched", "symbols", "streams", "graphs", "nodes", "kernels", "threads"]
+PARTS += ["allocating"]
 PRINTED = "before\ndevice 3  0.75 text 10000000000%\nafter\nprinting: 0 failures\n"
 TOTAL = 5 + (10 + 30 + 100) + (0 + 30 + 101)
 PER_THREAD = f"5 {TOTAL} {TOTAL} cudaSuccess cudaErrorStreamCaptureUnsupported\n"

@@ -187,6 +187,14 @@
 #define hipMemAccessFlagsProtRead cudaMemAccessFlagsProtRead
 #define hipMemAccessFlagsProtReadWrite cudaMemAccessFlagsProtReadWrite
 #define hipMemAccessDesc cudaMemAccessDesc
+#define hipMemAllocationType cudaMemAllocationType
+#define hipMemAllocationTypePinned cudaMemAllocationTypePinned
+#define hipMemHandleTypeNone cudaMemHandleTypeNone
+#define hipMemPoolProps cudaMemPoolProps
+#define hipMemAllocNodeParams cudaMemAllocNodeParams
+#define hipGraphMemAttributeType cudaGraphMemAttributeType
+#define hipGraphMemAttrUsedMemCurrent cudaGraphMemAttrUsedMemCurrent
+#define hipGraphMemAttrReservedMemCurrent cudaGraphMemAttrReservedMemCurrent
 #define hipMemPool_t cudaMemPool_t
 #define hipMemPoolAttr cudaMemPoolAttr
 #define hipMemPoolAttrReleaseThreshold cudaMemPoolAttrReleaseThreshold
@@ -361,6 +369,10 @@
 #define hipGraphAddMemcpyNode1D cudaGraphAddMemcpyNode1D
 #define hipGraphAddMemsetNode cudaGraphAddMemsetNode
 #define hipGraphAddHostNode cudaGraphAddHostNode
+#define hipGraphAddMemAllocNode cudaGraphAddMemAllocNode
+#define hipGraphAddMemFreeNode cudaGraphAddMemFreeNode
+#define hipDeviceGetGraphMemAttribute cudaDeviceGetGraphMemAttribute
+#define hipDeviceGraphMemTrim cudaDeviceGraphMemTrim
 #define hipGraphKernelNodeSetParams cudaGraphKernelNodeSetParams
 #define hipGraphExecKernelNodeSetParams cudaGraphExecKernelNodeSetParams
 #define hipGraphExecUpdate cudaGraphExecUpdate
@@ -383,6 +395,7 @@
 #define hipArray_const_t cudaArray_const_t
 #define hipArrayDefault cudaArrayDefault
 #define hipArrayLayered cudaArrayLayered
+#define hipArrayCubemap cudaArrayCubemap
 #define hipArraySurfaceLoadStore cudaArraySurfaceLoadStore
 #define hipChannelFormatDesc cudaChannelFormatDesc
 #define hipChannelFormatKind cudaChannelFormatKind

@@ -55,7 +55,9 @@ typedef enum cudaGraphNodeType {
     cudaGraphNodeTypeMemcpy = 1,
     cudaGraphNodeTypeMemset = 2,
     cudaGraphNodeTypeHost = 3,
-    cudaGraphNodeTypeEmpty = 5
+    cudaGraphNodeTypeEmpty = 5,
+    cudaGraphNodeTypeMemAlloc = 10,
+    cudaGraphNodeTypeMemFree = 11
 } cudaGraphNodeType;
 
 typedef struct cudaKernelNodeParams {
@@ -76,6 +78,27 @@ typedef struct cudaHostNodeParams {
     cudaHostFn_t fn;
     void* userData;
 } cudaHostNodeParams;
+
+typedef enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned } cudaMemAllocationType;
+typedef enum cudaMemAllocationHandleType { cudaMemHandleTypeNone } cudaMemAllocationHandleType;
+
+typedef struct cudaMemPoolProps {
+    cudaMemAllocationType allocType;
+    cudaMemAllocationHandleType handleTypes;
+    cudaMemLocation location;
+} cudaMemPoolProps;
+
+typedef struct cudaMemAllocNodeParams {
+    cudaMemPoolProps poolProps;
+    const cudaMemAccessDesc* accessDescs;
+    size_t accessDescCount, bytesize;
+    void* dptr;
+} cudaMemAllocNodeParams;
+
+typedef enum cudaGraphMemAttributeType {
+    cudaGraphMemAttrUsedMemCurrent = 0,
+    cudaGraphMemAttrReservedMemCurrent = 2
+} cudaGraphMemAttributeType;
 
 typedef enum cudaGraphExecUpdateResult {
     cudaGraphExecUpdateSuccess,

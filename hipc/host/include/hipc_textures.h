@@ -8,6 +8,7 @@ typedef const struct cudaArray* cudaArray_const_t;
 #define cudaArrayDefault 0u
 #define cudaArrayLayered 1u
 #define cudaArraySurfaceLoadStore 2u
+#define cudaArrayCubemap 4u
 
 typedef enum cudaResourceType {
     cudaResourceTypeArray = 0,

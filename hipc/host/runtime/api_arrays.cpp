@@ -20,9 +20,11 @@ Registry& registry() {
 }
 
 // NVIDIA's limits, so that an array that works on one device works on all.
-bool is_valid_shape(cudaExtent extent, bool is_layered) {
+bool is_valid_shape(cudaExtent extent, unsigned flags) {
     const auto [width, height, depth] = extent;
+    bool is_layered = flags & cudaArrayLayered;
     if (!width) return false;
+    if (flags & cudaArrayCubemap && (height != width || (is_layered ? depth % 6 != 0 : depth != 6))) return false;
     if (is_layered) return width <= 32768 && height <= 32768 && depth && depth <= 2048;
     if (depth) return width <= 16384 && height && height <= 16384 && depth <= 16384;
     return width <= 131072 && height <= 65536;
@@ -147,8 +149,8 @@ cudaError_t cudaMalloc3DArray(cudaArray_t* result, const cudaChannelFormatDesc* 
                               unsigned flags) {
     return api([&] {
         if (!result || !format) return cudaErrorInvalidValue;
-        if (flags & ~(cudaArrayLayered | cudaArraySurfaceLoadStore)) return cudaErrorNotSupported;
-        if (!arrays::is_valid_shape(extent, flags & cudaArrayLayered)) return cudaErrorInvalidValue;
+        if (flags & ~(cudaArrayLayered | cudaArraySurfaceLoadStore | cudaArrayCubemap)) return cudaErrorNotSupported;
+        if (!arrays::is_valid_shape(extent, flags)) return cudaErrorInvalidValue;
         cudaArray array = {*format, {}, extent, flags, nullptr};
         TRY(read_format(&array.format, *format));
         if (has_texture_unit()) {

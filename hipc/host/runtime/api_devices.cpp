@@ -232,7 +232,9 @@ cudaError_t cudaDeviceReset() {
     after_waiting(device.synchronize());  // for what kernels have to print, whether or not they failed
     forget_loaded_code(chosen_device);
     set_sticky_error(cudaSuccess);
-    cudaError_t status = can_reset_device() ? device.reset(chosen_device) : cudaSuccess;
+    if (!can_reset_device()) return cudaSuccess;
+    graph_memory::forget(chosen_device);
+    cudaError_t status = device.reset(chosen_device);
     reset_count++;
     return remember(status);
 }
@@ -316,6 +318,18 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int ordinal) {
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int ordinal) {
     return cudaDeviceGetDefaultMemPool(pool, ordinal);
 }
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int ordinal, cudaGraphMemAttributeType attribute, void* value) {
+    return query(value, ordinal, [&] {
+        if (attribute != cudaGraphMemAttrUsedMemCurrent && attribute != cudaGraphMemAttrReservedMemCurrent)
+            return cudaErrorInvalidValue;
+        *static_cast<uint64_t*>(value) = graph_memory::size_on(ordinal);
+        return cudaSuccess;
+    });
+}
+
+// Graphs hold no memory that could be given back.
+cudaError_t cudaDeviceGraphMemTrim(int ordinal) { return remember(check_ordinal(ordinal)); }
 
 cudaError_t cudaDriverGetVersion(int* version) {
     if (!version) return remember(cudaErrorInvalidValue);

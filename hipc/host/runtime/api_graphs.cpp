@@ -20,6 +20,7 @@ struct Node {
     cudaGraphNode_t handle;
     cudaGraphNodeType type;
     Submit submit;
+    graph_memory::Memory memory;         // that it allocates or frees
     std::vector<size_t> followers = {};  // the indexes of the nodes that depend on it
 };
 
@@ -91,19 +92,21 @@ cudaError_t find_node(size_t* index, const std::vector<Node>& nodes, cudaGraphNo
 }
 
 cudaError_t add_node(cudaGraphNode_t* handle, cudaGraph_t to, const cudaGraphNode_t* dependencies, size_t count,
-                     cudaGraphNodeType type, Submit submit) {
+                     cudaGraphNodeType type, Submit submit, graph_memory::Memory memory = {}) {
     return on_graph(to, [&](Graph& graph) {
         if (!handle || (count && !dependencies)) return cudaErrorInvalidValue;
         std::vector<size_t> earlier(count);
         for (size_t each = 0; each < count; each++) TRY(find_node(&earlier[each], graph.nodes, dependencies[each]));
         for (size_t index : earlier) graph.nodes[index].followers.push_back(graph.nodes.size());
         *handle = table().new_handle<cudaGraphNode_t>();
-        graph.nodes.push_back({*handle, type, std::move(submit)});
+        graph.nodes.push_back({*handle, type, std::move(submit), memory});
         return cudaSuccess;
     });
 }
 
 // The work of each kind of node
+
+cudaError_t no_work(cudaStream_t) { return cudaSuccess; }
 
 // The arguments are copied now, as CUDA does.
 cudaError_t kernel_work(Submit* submit, const cudaKernelNodeParams* parameters) {
@@ -207,6 +210,8 @@ cudaError_t prepare_launch(Instance& instance, cudaStream_t stream) {
         instance.streams = {stream};
         instance.is_replaced = false;
     }
+    for (const Node& node : instance.nodes)
+        if (node.memory) graph_memory::set_allocated(node.memory, node.type == cudaGraphNodeTypeMemAlloc);
     return cudaSuccess;
 }
 
@@ -303,8 +308,28 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphNode_t* 
 
 cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                   size_t count) {
-    return graphs::add_node(node, graph, after, count, cudaGraphNodeTypeEmpty,
-                            [](cudaStream_t) { return cudaSuccess; });
+    return graphs::add_node(node, graph, after, count, cudaGraphNodeTypeEmpty, graphs::no_work);
+}
+
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, cudaMemAllocNodeParams* parameters) {
+    graph_memory::Memory memory;
+    TRY(api([&] {
+        if (!parameters || !parameters->bytesize) return cudaErrorInvalidValue;
+        if (parameters->poolProps.location.id != current_device() || parameters->accessDescCount)
+            return cudaErrorNotSupported;
+        return graph_memory::set_aside(&memory, parameters->bytesize);
+    }));
+    TRY(graphs::add_node(node, graph, after, count, cudaGraphNodeTypeMemAlloc, graphs::no_work, memory));
+    parameters->dptr = memory.get();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                    size_t count, void* pointer) {
+    graph_memory::Memory memory = graph_memory::find(pointer);
+    if (!memory) return remember(cudaErrorInvalidValue);
+    return graphs::add_node(node, graph, after, count, cudaGraphNodeTypeMemFree, graphs::no_work, memory);
 }
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,

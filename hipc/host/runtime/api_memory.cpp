@@ -99,6 +99,10 @@ cudaError_t copy_from_symbol(void* to, const void* symbol, size_t size, size_t o
     return copy_bytes(to, from, size, kind, order);
 }
 
+cudaError_t free_for_graph(const graph_memory::Memory& memory) {
+    return graph_memory::set_allocated(memory, false) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
 // All devices share one space of addresses, so the numbers of the two need only be valid.
 cudaError_t copy_between_devices(void* to, int to_device, const void* from, int from_device, size_t size, Order order) {
     int count;
@@ -148,11 +152,23 @@ cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
 cudaError_t cudaMallocHost(void** pointer, size_t size) { return cudaHostAlloc(pointer, size, cudaHostAllocDefault); }
 
 cudaError_t cudaFree(void* pointer) {
-    return api([&] { return pointer ? after_waiting(device.free(pointer)) : cudaSuccess; });
+    return api([&] {
+        if (!pointer) return cudaSuccess;
+        if (graph_memory::Memory memory = graph_memory::find(pointer)) return free_for_graph(memory);
+        return after_waiting(device.free(pointer));
+    });
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-    return api([&] { return pointer ? device.free_async(pointer, device_stream(stream)) : cudaSuccess; });
+    return api([&] {
+        if (!pointer) return cudaSuccess;
+        if (graph_memory::Memory memory = graph_memory::find(pointer)) {
+            cudaStreamCaptureStatus capture;
+            TRY(device.capture_status(device_stream(stream), &capture));
+            if (capture == cudaStreamCaptureStatusNone) return free_for_graph(memory);
+        }
+        return device.free_async(pointer, device_stream(stream));
+    });
 }
 
 cudaError_t cudaFreeHost(void* pointer) {

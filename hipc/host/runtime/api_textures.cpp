@@ -20,7 +20,8 @@ cudaError_t describe_resource(__hipc_image& image, TexelFormat& format, const cu
         TRY(check_array(array));
         format = array->format;
         place(array->storage, array->row_size(), array->extent.width, array->rows(), array->slices());
-        image.is_layered = (array->flags & cudaArrayLayered) != 0;
+        image.is_layered = (array->flags & (cudaArrayLayered | cudaArrayCubemap)) != 0;
+        image.is_cubemap = (array->flags & cudaArrayCubemap) != 0;
         return cudaSuccess;
     }
     if (resource.resType == cudaResourceTypeLinear) {
@@ -43,8 +44,8 @@ cudaError_t describe_resource(__hipc_image& image, TexelFormat& format, const cu
 
 // Checks the settings, and replaces those that CUDA ignores by the ones that take effect.
 cudaError_t settle(cudaTextureDesc& sampling, TexelFormat format, bool is_linear_memory) {
-    if (sampling.sRGB) {
-        complain("hipc does not support sRGB textures");
+    if (sampling.sRGB || sampling.seamlessCubemap) {
+        complain("hipc does not support sRGB textures or seamless cubemaps");
         return cudaErrorNotSupported;
     }
     if (is_linear_memory) {
@@ -82,6 +83,7 @@ cudaError_t create(unsigned long long* object, const cudaResourceDesc& resource,
     TexelFormat format;
     TRY(describe_resource(image, format, resource));
     if (sampling) {
+        if (image.is_cubemap) sampling->normalizedCoords = true;  // as those on a face are
         TRY(settle(*sampling, format, image.is_linear_memory));
         describe_sampling(image, *sampling);
     }

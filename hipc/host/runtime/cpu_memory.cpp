@@ -269,6 +269,30 @@ cudaError_t free_on_device(void* pointer) {
     });
 }
 
+cudaError_t capture_change(cudaStream_t stream, graph_memory::Memory piece, bool allocates) {
+    return submit(stream, [=] {
+        graph_memory::set_allocated(piece, allocates);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t allocate_async(void** pointer, size_t size, cudaStream_t stream) {
+    cudaStreamCaptureStatus capture;
+    TRY(device.capture_status(stream, &capture));
+    if (capture == cudaStreamCaptureStatusNone) return submit(stream, [=] { return allocate(pointer, size); });
+    graph_memory::Memory piece;
+    TRY(graph_memory::set_aside(&piece, size));
+    *pointer = piece.get();
+    return capture_change(stream, piece, true);
+}
+
+// As in CUDA, a graph can free only what a graph has allocated.
+cudaError_t free_async(void* pointer, cudaStream_t stream) {
+    if (graph_memory::Memory piece = graph_memory::find(pointer)) return capture_change(stream, piece, false);
+    TRY(require_no_capture(stream));
+    return free_on_device(pointer);
+}
+
 cudaError_t free_pinned(void* pointer) {
     return free_if(pointer, [](Allocation::Kind kind) { return kind == Allocation::PINNED; });
 }
@@ -531,14 +555,8 @@ void open_memory() {
     };
     device.allocate = allocate;
     device.free = free_on_device;
-    device.allocate_async = [](void** pointer, size_t size, cudaStream_t stream) {
-        TRY(require_no_capture(stream));
-        return allocate(pointer, size);
-    };
-    device.free_async = [](void* pointer, cudaStream_t stream) {
-        TRY(require_no_capture(stream));
-        return free_on_device(pointer);
-    };
+    device.allocate_async = allocate_async;
+    device.free_async = free_async;
     device.allocate_managed = [](void** pointer, size_t size, unsigned) {
         return allocate_mapping(pointer, size, Allocation::MANAGED);
     };

@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -225,6 +226,17 @@ void share_variable_with_host(void* address);
 // cpu_reports.cpp. Returns `error`, and with checks says why, since programs seldom look.
 cudaError_t refuse_launch(cudaError_t error, const Kernel& kernel, const hipcConfiguration& configuration,
                           const std::string& reason);
+
+// graph_memory.cpp
+namespace graph_memory {
+using Memory = std::shared_ptr<void>;
+
+cudaError_t set_aside(Memory* memory, size_t size);
+Memory find(void* address);                                   // or null, if no graph has set it aside
+bool set_allocated(const Memory& memory, bool is_allocated);  // false if it was so already
+size_t size_on(int device);
+void forget(int device);  // which is being reset
+}  // namespace graph_memory
 
 // The body of an API call that needs the current device.
 template <class Body>

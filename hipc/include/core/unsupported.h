@@ -15,12 +15,10 @@ REFUSE_MIPMAPS(tex2D)
 REFUSE_MIPMAPS(tex3D)
 REFUSE_MIPMAPS(tex1DLayered)
 REFUSE_MIPMAPS(tex2DLayered)
-#define REFUSE_CUBEMAP(shape)             \
-    REFUSE("cubemaps", tex##shape)        \
-    REFUSE("cubemaps", tex##shape##Lod)   \
-    REFUSE("cubemaps", tex##shape##Grad)  \
-    REFUSE("cubemaps", surf##shape##read) \
-    REFUSE("cubemaps", surf##shape##write)
+#define REFUSE_CUBEMAP(shape)                      \
+    REFUSE_MIPMAPS(tex##shape)                     \
+    REFUSE("cubemap surfaces", surf##shape##read)  \
+    REFUSE("cubemap surfaces", surf##shape##write)
 REFUSE_CUBEMAP(Cubemap)
 REFUSE_CUBEMAP(CubemapLayered)
 REFUSE("texture gather", tex2Dgather)

@@ -43,6 +43,16 @@ template <class T, int dimensions, bool is_layered> T sample(unsigned long long 
     }
 }
 
+template <class T, bool is_layered> T sample_cubemap(unsigned long long object, Point<float> point, int layer) {
+    using Traits = Texel<T>;
+    if constexpr (__hipc_spirv) __hipc_unsupported("textures on SPIR-V");
+    if constexpr (__hipc_nvidia) {
+        return Traits::from(nvidia::sample_cubemap<is_layered, typename Traits::Channel>(object, point, layer));
+    } else {
+        return Traits::from(software::sample_cubemap<Traits::channels, Traits::is_float>(object, point, layer));
+    }
+}
+
 template <class T> void require_surface_element() {
     static_assert(sizeof(T) <= 16 && !(sizeof(T) & (sizeof(T) - 1)), "a surface's element has 1, 2, 4, 8 or 16 bytes");
     if constexpr (__hipc_spirv) __hipc_unsupported("surfaces on SPIR-V");
@@ -112,6 +122,16 @@ TEXTURE_FUNCTIONS(tex2D, 2, false, x, y, 0, 0, float x, float y)
 TEXTURE_FUNCTIONS(tex3D, 3, false, x, y, z, 0, float x, float y, float z)
 TEXTURE_FUNCTIONS(tex1DLayered, 1, true, x, 0, 0, layer, float x, int layer)
 TEXTURE_FUNCTIONS(tex2DLayered, 2, true, x, y, 0, layer, float x, float y, int layer)
+
+#define CUBEMAP_FUNCTIONS(name, is_layered, layer, ...)                                                         \
+    template <class T> T name(__hipc::image::TextureObject object, __VA_ARGS__) {                               \
+        return __hipc::image::sample_cubemap<T, is_layered>((unsigned long long)object, {{x, y, z}}, layer);    \
+    }                                                                                                           \
+    template <class T> void name(T* result, __hipc::image::TextureObject object, __VA_ARGS__) {                 \
+        *result = __hipc::image::sample_cubemap<T, is_layered>((unsigned long long)object, {{x, y, z}}, layer); \
+    }
+CUBEMAP_FUNCTIONS(texCubemap, false, 0, float x, float y, float z)
+CUBEMAP_FUNCTIONS(texCubemapLayered, true, layer, float x, float y, float z, int layer)
 
 #define SURFACE_ARGUMENTS(x, y, z, layer) (unsigned long long)object, {{x, y, z}}, layer, __hipc::image::boundary(mode)
 #define SURFACE_FUNCTIONS(name, dimensions, is_layered, x, y, z, layer, ...)                                        \

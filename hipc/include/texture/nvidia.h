@@ -34,6 +34,16 @@ Words sample(unsigned long long object, Point<float> point, int layer) {
     return words;
 }
 
+template <bool is_layered, class Channel> Words sample_cubemap(unsigned long long object, Point<float> point, int layer) {
+    Words words;
+    asm("tex.%9.v4.%10.f32 {%0, %1, %2, %3}, [%4, %11];"
+        : IMAGE_WORDS("=r")
+        : "l"(object), "r"(layer), "f"(point.at[0]), "f"(point.at[1]), "f"(point.at[2]),
+          "C"(is_layered ? "acube" : "cube"), IMAGE_RESULT(Channel),
+          "C"(is_layered ? "{%5, %6, %7, %8}" : "{%6, %7, %8, %8}"));
+    return words;
+}
+
 // A surface's instructions move bytes, so only the element's size matters.
 #define SURFACE_OPERANDS(mode)                                                                          \
     "l"(object), "r"(layer), "r"(point.at[0]), "r"(point.at[1]), "r"(point.at[2]), IMAGE_GEOMETRY,      \

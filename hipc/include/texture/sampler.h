@@ -120,6 +120,20 @@ __noinline__ Words sample(unsigned long long object, Point<float> point, int lay
     return words;
 }
 
+// The axis of the largest coordinate chooses the face, and the other two the place on it.
+template <int channels, bool is_float> Words sample_cubemap(unsigned long long object, Point<float> point, int layer) {
+    const __hipc_image& image = descriptor(object);
+    IMAGE_REQUIRE(image.is_cubemap, "a cubemap fetch is given a cubemap");
+    float x = point.at[0], y = point.at[1], z = point.at[2], major, s, t;
+    int axis;
+    if (fabsf(x) > fabsf(y) && fabsf(x) > fabsf(z)) axis = 0, major = x, s = x < 0 ? z : -z, t = -y;
+    else if (fabsf(y) > fabsf(z)) axis = 1, major = y, s = x, t = y < 0 ? -z : z;
+    else axis = 2, major = z, s = z < 0 ? -x : x, t = -y;
+    int face = major < 0 ? 2 * axis + 1 : 2 * axis, cube = min(unsigned(layer), unsigned(image.size[2] / 6 - 1));
+    Point<float> on_face = {{(s / fabsf(major) + 1) / 2, (t / fabsf(major) + 1) / 2}};
+    return sample<2, true, channels, is_float>(object, on_face, 6 * cube + face);
+}
+
 // Where a surface's element is, or null if the access is to be dropped. `x` counts bytes, and `z` may be a layer.
 template <class T> T* element(unsigned long long object, int x, int y, int z, cudaSurfaceBoundaryMode mode) {
     const __hipc_image& image = descriptor(object);

@@ -48,6 +48,7 @@ typedef struct __hipc_image {
     int channels, channel_size;
     cudaChannelFormatKind kind;
     int is_linear_memory, is_layered;
+    int is_cubemap;  // then each face is a layer
     cudaTextureAddressMode address_modes[3];
     int is_filtered, has_normalized_coordinates, has_normalized_reads;
     unsigned border[4];  // as a fetch returns it

@@ -154,6 +154,19 @@ def absolute_difference(decoder):
     return decoder.pure(lambda a, b, c: np.maximum(a, b) - np.minimum(a, b) + c, kind, kind, kind, kind)
 
 
+@OPCODES("vabsdiff2", "vabsdiff4")
+def summed_differences(decoder):
+    count = int(decoder.opcode[-1])
+    for modifier in ("u32", "u32", "u32", "add"):
+        decoder.expect(modifier)
+
+    def function(a, b, c):
+        a, b = (np.ascontiguousarray(each).view(f"u{4 // count}").reshape(-1, count) for each in (a, b))
+        return (np.maximum(a, b) - np.minimum(a, b)).sum(1, np.uint32) + c
+
+    return decoder.pure(function, "u32", "u32", "u32", "u32")
+
+
 @OPCODES("dp4a", "dp2a")
 def dot_product(decoder):
     count = 4 if decoder.opcode == "dp4a" else 2

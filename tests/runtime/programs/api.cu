@@ -358,6 +358,52 @@ static void nodes() {
     EQUAL(fetch(values + 2), 22);
 }
 
+// What a launch allocates outlives the graph, until it is freed.
+static void allocating() {
+    cudaGraph_t graph, other;
+    cudaGraphExec_t instance, freeing;
+    cudaGraphNode_t allocation, fill, release;
+    cudaMemAllocNodeParams wanted = {};
+    wanted.poolProps.allocType = cudaMemAllocationTypePinned;
+    wanted.poolProps.location = {cudaMemLocationTypeDevice, 0};
+    wanted.bytesize = 4;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddMemAllocNode(&allocation, graph, nullptr, 0, &wanted));
+    int* value = (int*)wanted.dptr;
+    cudaMemsetParams filling = {value, 0, 1, 1, 4, 1};
+    OK(cudaGraphAddMemsetNode(&fill, graph, &allocation, 1, &filling));
+    OK(cudaGraphInstantiate(&instance, graph));
+    OK(cudaGraphCreate(&other, 0));
+    OK(cudaGraphAddMemFreeNode(&release, other, nullptr, 0, value));
+    OK(cudaGraphInstantiate(&freeing, other));
+    OK(cudaGraphLaunch(instance, 0));
+    OK(cudaFreeAsync(value, 0));
+    OK(cudaGraphLaunch(instance, 0));
+    OK(cudaGraphLaunch(freeing, 0));
+    OK(cudaGraphLaunch(instance, 0));
+    OK(cudaGraphExecDestroy(instance));
+    OK(cudaGraphExecDestroy(freeing));
+    OK(cudaGraphDestroy(graph));
+    OK(cudaGraphDestroy(other));
+    EQUAL(fetch(value), 0x01010101);
+    OK(cudaFree(value));
+    size_t held = 1;
+    OK(cudaDeviceGraphMemTrim(0));
+    OK(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrUsedMemCurrent, &held));
+    EQUAL(held, 0);
+
+    cudaStream_t stream;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    OK(cudaMallocAsync(&value, 4, stream));
+    OK(cudaMemsetAsync(value, 2, 4, stream));
+    OK(cudaStreamEndCapture(stream, &graph));
+    OK(cudaGraphInstantiate(&instance, graph));
+    OK(cudaGraphLaunch(instance, stream));
+    EQUAL(fetch(value), 0x02020202);
+    OK(cudaFree(value));
+}
+
 static void kernels() {
     int *out = device_ints(64, 0), amount = 100, blocks = 0, threads = 0;
     mixed<<<1, 1>>>(1, Mixed{2, 4.0, out}, true);
@@ -487,7 +533,7 @@ int main(int count, char** words) {
         void (*run)();
     } parts[] = {PART(devices),  PART(pointers), PART(turnover), PART(memory),  PART(pitched),
                  PART(symbols),  PART(streams),  PART(graphs),   PART(kernels), PART(threads),
-                 PART(printing), PART(refusals), PART(sticky),   PART(nodes)};
+                 PART(printing), PART(refusals), PART(sticky),   PART(nodes),   PART(allocating)};
     for (int index = 1; index < count; index++)
         for (auto part : parts)
             if (!strcmp(part.name, words[index])) {

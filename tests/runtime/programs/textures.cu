@@ -5,13 +5,15 @@
 
 #define OK(call) CHECK((call) == cudaSuccess)
 
-enum Shape { FETCH, PLANE, VOLUME, LAYERS };
+enum Shape { FETCH, PLANE, VOLUME, LAYERS, CUBE, SECOND_CUBE };
 
 __global__ void sample(cudaTextureObject_t texture, Shape shape, float3 at, float* out) {
     if (shape == FETCH) *out = tex1Dfetch<float>(texture, at.x);
     if (shape == PLANE) *out = tex2D<float>(texture, at.x, at.y);
     if (shape == VOLUME) *out = tex3D<float>(texture, at.x, at.y, at.z);
     if (shape == LAYERS) *out = tex2DLayered<float>(texture, at.x, at.y, at.z);
+    if (shape == CUBE) *out = texCubemap<float>(texture, at.x, at.y, at.z);
+    if (shape == SECOND_CUBE) texCubemapLayered(out, texture, at.x, at.y, at.z, 1);
 }
 
 __global__ void negate(cudaSurfaceObject_t surface) {
@@ -36,7 +38,7 @@ cudaResourceDesc resource_of(cudaArray_t array) {
     return resource;
 }
 
-float counting[24];
+float counting[48];
 const cudaChannelFormatDesc FLOATS = cudaCreateChannelDesc<float>();
 
 void planes() {
@@ -82,6 +84,25 @@ void volumes() {
     }
 }
 
+// By the guide's table, each direction meets the top right texel of its face.
+void cubes() {
+    const float3 directions[6] = {{2, 1, -1}, {-2, 1, 1}, {1, 2, -1}, {1, -2, 1}, {1, 1, 2}, {-1, 1, -2}};
+    for (int cubes : {1, 2}) {
+        cudaMemcpy3DParms copy = {};
+        copy.extent = make_cudaExtent(2, 2, 6 * cubes);
+        unsigned flags = cubes == 1 ? cudaArrayCubemap : cudaArrayCubemap | cudaArrayLayered;
+        OK(cudaMalloc3DArray(&copy.dstArray, &FLOATS, copy.extent, flags));
+        copy.srcPtr = make_cudaPitchedPtr(counting, 8, 2, 2);
+        copy.kind = cudaMemcpyHostToDevice;
+        OK(cudaMemcpy3D(&copy));
+        for (int face = 0; face < 6; face++) {
+            float value = sampled(resource_of(copy.dstArray), {}, cubes == 1 ? CUBE : SECOND_CUBE, directions[face]);
+            CHECK(value == 24 * (cubes - 1) + 4 * face + 1);
+        }
+        OK(cudaFreeArray(copy.dstArray));
+    }
+}
+
 void memory() {
     cudaResourceDesc rows = {}, line = {};
     rows.resType = cudaResourceTypePitch2D;
@@ -112,9 +133,10 @@ void bytes() {
 }
 
 int main() {
-    for (int i = 0; i < 24; i++) counting[i] = i;
+    for (int i = 0; i < 48; i++) counting[i] = i;
     planes();
     volumes();
+    cubes();
     memory();
     bytes();
     puts("passed");
