@@ -155,11 +155,14 @@ def _one_of(flag: str, value: str, *choices: str) -> str:
     return value
 
 
-def _part_of_fast_math(fast_value: str) -> Flag:
-    def note(request: Request, flag: str, value: str) -> None:
-        request.needs_fast_math[f"{flag}={value}"] = _one_of(flag, value, "true", "false") == fast_value
+def _flush_to_zero(request: Request, flag: str, value: str) -> None:
+    request.needs_fast_math[f"{flag}={value}"] = _one_of(flag, value, *_BOOLEANS) == "true"
 
-    return Flag(note)
+
+def _precision(request: Request, flag: str, value: str) -> None:
+    """With "false" a result may be approximate, which an exact one satisfies."""
+    if _one_of(flag, value, *_BOOLEANS) == "true":
+        request.needs_fast_math[f"{flag}={value}"] = False
 
 
 def _implied_by_fast_math(fast: bool) -> Flag:
@@ -257,7 +260,7 @@ _TABLE: dict[str, Flag] = {
     "-cmake-dir": _switch(query="cmake"),
     # What to write
     "-o -output-file": _store("output"),
-    "-c -compile": _switch(compile_only=True),
+    "-c -compile -dw -device-w": _switch(compile_only=True),
     "-dc -device-c": _switch(compile_only=True, relocatable=True),
     "-fgpu-rdc": _switch(relocatable=True),
     "-fno-gpu-rdc": _switch(relocatable=False),
@@ -277,11 +280,13 @@ _TABLE: dict[str, Flag] = {
     "-report=json": _switch(report="json"),
     "-block-size": _number("block_size", 1, MAX_BLOCK_THREADS),
     "-shared-bytes": _number("shared_bytes", 0, 2**31 - 1),
-    "-M -MM": _switch(emit="dependencies"),
-    "-MD -MMD": _switch(write_dependencies=True),
+    "-M -MM -generate-dependencies -generate-nonsystem-dependencies": _switch(emit="dependencies"),
+    "-MD -MMD -generate-dependencies-with-compile -generate-nonsystem-dependencies-with-compile": _switch(
+        write_dependencies=True
+    ),
     "-MF -dependency-output": _store("dependency_file"),
     "-MT -MQ -dependency-target-name": _append("dependency_targets"),
-    "-MP": _switch(phony_headers=True),
+    "-MP -generate-dependency-targets": _switch(phony_headers=True),
     # The target
     "-arch -gpu-architecture -offload-arch -cuda-gpu-arch -amdgpu-target -mcpu": _append("architectures"),
     "-gencode -generate-code": Flag(_generate_code),
@@ -304,8 +309,8 @@ _TABLE: dict[str, Flag] = {
     "-use_fast_math": _switch(fast_math=True),
     "-ffast-math": _for_host(_switch(fast_math=True)),
     "-fno-fast-math": _for_host(_switch(fast_math=False)),
-    "-ftz": _part_of_fast_math("true"),
-    "-prec-div -prec-sqrt": _part_of_fast_math("false"),
+    "-ftz": Flag(_flush_to_zero),
+    "-prec-div -prec-sqrt": Flag(_precision),
     "-fgpu-flush-denormals-to-zero -fno-hip-fp32-correctly-rounded-divide-sqrt": _implied_by_fast_math(True),
     "-fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt": _implied_by_fast_math(False),
     "-fmad": _choice("contract", _BOOLEANS),
@@ -331,6 +336,8 @@ _TABLE: dict[str, Flag] = {
     "-Xlinker -linker-options": Flag(_linker_options),
     "-march": _for_host(_IGNORED, "-march="),
     "-mtune": _for_host(_IGNORED, "-mtune="),
+    "-ftemplate-depth": _for_host(_IGNORED, "-ftemplate-depth="),
+    "-ftemplate-backtrace-limit": _for_host(_IGNORED, "-ftemplate-backtrace-limit="),
     "-Xarch_host": _append("host_flags"),
     "-fopenmp -fopenmp=libomp -fopenmp=libgomp": _for_host(_switch(), "-fopenmp"),
     """-pthread -rdynamic -pedantic -fPIC -fpic -fPIE -fpie -pie -no-pie -fexceptions -fno-exceptions -frtti -fno-rtti
@@ -341,16 +348,18 @@ _TABLE: dict[str, Flag] = {
     """-no-gpu-bundle-output -nogpuinc -nogpulib -m64 -P -v -verbose -pipe -fcolor-diagnostics -link -dlto -lto
     -expt-relaxed-constexpr -extended-lambda -expt-extended-lambda -forward-unknown-to-host-compiler
     -forward-unknown-to-host-linker -allow-unsupported-compiler -use-local-env -hip-link -no-compress
-    -Wno-deprecated-gpu-targets""": _switch(),
+    -Wno-deprecated-gpu-targets -restrict -extra-device-vectorization -dlink-time-opt -forward-unknown-opts
+    -src-in-ptx -source-in-ptx -err-no -display-error-number -no-err-no -no-display-error-number""": _switch(),
     """-Xcudafe -Xfatbin -cudart -code -gpu-code -t -threads -split-compile -diag-suppress
-    -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs""": _IGNORED,
+    -compress-mode -stdlib -rocm-path -hip-path -cuda-path -gcc-toolchain -parallel-jobs -Xnvlink -nvlink-options
+    -diag-warn -dopt -static-global-template-stub -device-entity-has-hidden-visibility""": _IGNORED,
     # Flags that would change device code
     "-cubin -fatbin -ltoir -optix-ir": _refuse("hipc writes PTX for NVIDIA; the driver or ptxas assembles it"),
     "-odir -output-directory": _refuse("name the whole path with -o", lambda _: False),
     "-keep -save-temps": _refuse("hipc has no intermediate files; --emit shows each stage"),
     "-Xptxas -ptxas-options": _refuse("hipc does not run ptxas", unless=_keeps_results),
     "-mllvm -Xclang -Xarch_device -mcode-object-version": _refuse("it would change device code", lambda _: False),
-    "-restrict -mcumode -fwrapv -ffinite-math-only -funsafe-math-optimizations": _refuse("it would change device code"),
+    "-mcumode -fwrapv -ffinite-math-only -funsafe-math-optimizations": _refuse("it would change device code"),
     " ".join(_DATA_MODEL_FLAGS): _refuse("device code has the types of 64-bit Linux"),
 }
 FLAGS = {spelling: flag for spellings, flag in _TABLE.items() for spelling in spellings.split()}

@@ -51,10 +51,12 @@ std::optional<int> attribute_value(cudaDeviceAttr attribute) {
         case cudaDevAttrMaxTexture2DLayeredHeight: return 32 * KIB;
         case cudaDevAttrMaxTexture1DLayeredLayers:
         case cudaDevAttrMaxTexture2DLayeredLayers: return 2 * KIB;
-        // These five are nominal. Programs divide by them.
+        // These are nominal. Programs divide by them.
         case cudaDevAttrClockRate:
         case cudaDevAttrMemoryClockRate: return 1'000'000;
         case cudaDevAttrGlobalMemoryBusWidth: return 128;
+        case cudaDevAttrMaxPersistingL2CacheSize:
+        case cudaDevAttrMaxAccessPolicyWindowSize:
         case cudaDevAttrL2CacheSize: return MIB;
         case cudaDevAttrSingleToDoublePrecisionPerfRatio: return 2;
         case cudaDevAttrGpuOverlap:
