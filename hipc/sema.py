@@ -268,6 +268,7 @@ def _enter_builtins(unit: Unit) -> None:
     facts = {
         **{flag: flag == target.library_flag for flag in LIBRARY_FLAGS},
         "fast_math": configuration.fast_math,
+        "contract": configuration.contract,
         "generation": target.generation,
         "cdna": target.cdna,
         "warp_size": configuration.warp_size,

@@ -32,15 +32,14 @@ OPTIONS = [
     "-unroll-max-count=4",  # for loops that are not unrolled in full, as in nvcc
     "-slp-vectorize-hor=false",  # or a sum of 5,000 terms would take minutes
     "-amdgpu-assume-external-call-stack-size=16384",  # for recursion, to which HIP would give only 1 KiB
-    "-nvptx-short-ptr",  # 32-bit addresses for shared and local memory, as nvcc has
     "-nvptx-fma-level=2",  # products fuse by NVIDIA's own rule, which `hipc.isel.nvptx.emitter` describes
     "-spirv-ext=+SPV_KHR_shader_clock",  # which a module asks for only if it reads the clock
 ]
 
 
 @cache
-def target_machine(triple: str, processor: str, features: str, level: int) -> llvm.TargetMachine:
-    """An empty triple stands for the machine that this runs on."""
+def target_machine(triple: str, processor: str, features: str, level: int, *options: str) -> llvm.TargetMachine:
+    """An empty triple stands for the machine that this runs on. A machine may keep the `options` that are in force."""
     if not triple:
         triple, processor = llvm.get_process_triple(), llvm.get_host_cpu_name()
         features = llvm.get_host_cpu_features().flatten()
@@ -74,13 +73,13 @@ def set_linkages(module: llvm.ModuleRef, linkages: Linkages) -> None:
 
 def serve(target: Machine, text: str, passes: list[str], linkages: Linkages, output: str) -> bytes:
     triple, processor, features, level, options, scalar_uitofp = target
-    machine = target_machine(triple, processor, features, level)
     has_vectors = not triple or triple.startswith("amdgcn")  # AMD's are pairs of floats or halves
     packs = has_vectors and not {"O1", "O2", "O3"}.isdisjoint(passes)
-    source = f'target datalayout = "{machine.target_data}"\n{text}'
     for name, value in options.items():
         llvm.set_option("hipc", f"-{name}={value}")
     try:
+        machine = target_machine(triple, processor, features, level, *options)
+        source = f'target datalayout = "{machine.target_data}"\n{text}'
         return translate(machine, source, passes, linkages, output, packs, scalar_uitofp)
     finally:
         for name, value in options.items():
@@ -99,7 +98,7 @@ def translate(
     """`packs` lets LLVM gather like operations into vectors, unless that goes against `scalar_uitofp`."""
     # Types, constants and metadata live as long as their context.
     with llvm.create_context() as context, llvm.parse_assembly(source, context) as module:
-        module.triple = machine.triple
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
         set_linkages(module, linkages)
         module.verify()
         optimize(module, machine, passes, packs)

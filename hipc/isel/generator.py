@@ -41,6 +41,7 @@ class Code(NamedTuple):
     linkages: pool.Linkages = ()
     settles_memory: bool = False  # whether local arrays and large copies are looked at before those passes
     rejoins_words: bool = False  # whether `hipc.isel.nvptx.split_words` has work to do after them
+    indexed_sizes: tuple[int, ...] = ()  # once it is settled: of the local arrays whose subscripts vary
 
 
 def can_inline_everything(module: ir.Module) -> bool:
@@ -71,7 +72,7 @@ class Generator:
         """LLVM's triple, processor, features and level of code generation."""
         raise NotImplementedError
 
-    def options(self) -> dict[str, bool]:
+    def options(self, code: Code) -> dict[str, bool]:
         """LLVM's options that are set against their defaults."""
         return {}
 
@@ -128,19 +129,20 @@ class Generator:
 
     def _compile_part(self, code: Code, form: Form) -> bytes:
         if code.settles_memory:
-            code = code._replace(llvm_ir=self._settle_memory(code.llvm_ir))
+            code = self._settle_memory(code)
         return self._ask(self.finish(code), form)
 
-    def _settle_memory(self, llvm_ir: str) -> str:
+    def _settle_memory(self, code: Code) -> Code:
         from hipc.backend.reader import Module
         from hipc.isel import local_arrays, wide_copies
 
-        module = Module(self.optimize(llvm_ir, INLINING))
-        wide_copies.expand(module, local_arrays.settle(module))
-        return str(module)
+        module = Module(self.optimize(code.llvm_ir, INLINING))
+        settled = local_arrays.settle(module)
+        wide_copies.expand(module, settled.vanishing)
+        return code._replace(llvm_ir=str(module), indexed_sizes=tuple(settled.indexed_sizes))
 
     def _ask(self, code: Code, form: Form) -> bytes:
         triple, processor, features, level = self.machine()
         scalar_uitofp = any(each.scalar_uitofp for each in workarounds.needed_for(self.target.family))
-        machine = triple, processor, ",".join(features), level, self.options(), scalar_uitofp
+        machine = triple, processor, ",".join(features), level, self.options(code), scalar_uitofp
         return pool.ask((machine, code.llvm_ir, code.passes, code.linkages, form))

@@ -14,6 +14,7 @@ must happen before LLVM optimises, since LLVM removes a store of zero into memor
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from hipc.analysis.graphs import Dominators, postorder
 from hipc.backend.forms import split_sequence
@@ -31,19 +32,24 @@ _ARITHMETIC = (
 _FOLDING_CALLS = ("@llvm.smin", "@llvm.smax", "@llvm.umin", "@llvm.umax", "@llvm.abs", "@llvm.bitreverse", "@llvm.ct")
 
 
-def settle(module: Module) -> set[Instruction]:
-    """Mark the loops and drop the clearing. Returns the copies and fills that will go when their arrays do."""
-    vanishing: set[Instruction] = set()
+class Settled(NamedTuple):
+    vanishing: set[Instruction]  # the copies and fills that will go when their arrays do
+    indexed_sizes: list[int]  # of the arrays that stay in memory only because of their subscripts
+
+
+def settle(module: Module) -> Settled:
+    """Mark the loops and drop the clearing."""
+    settled = Settled(set(), [])
     for function in module.functions:
         if slots := function.find("alloca"):
             values = _Values(function, module)
             for slot in slots:
-                vanishing.update(values.settle(slot))
+                values.settle(slot, settled)
             for jump in values.unrolled:
                 node = module.unused_node()
                 module.add(f'{node} = distinct !{{{node}, !{{!"llvm.loop.unroll.full"}}}}')
                 jump.attach("llvm.loop", node)
-    return vanishing
+    return settled
 
 
 class _Values:
@@ -61,24 +67,25 @@ class _Values:
                 self.users[operand.value].append(instruction)
         self.unrolled: dict[Instruction, None] = {}  # the jumps back of the loops to unroll
 
-    def settle(self, slot: Instruction) -> list[Instruction]:
-        """Returns the calls that copy or fill it, if it is to become registers."""
+    def settle(self, slot: Instruction, settled: Settled) -> None:
         pointers = self._pointers_into(slot)
         names = {each.result for each in pointers}
         users = dict.fromkeys(user for each in pointers for user in self.users[each.result])
         accesses = [user for user in users if user.result not in names]
         calls = [each for each in accesses if each.opcode == "call" and each.callee.startswith("@llvm.mem")]
         sources = postorder(pointers, self._sources)
-        stays = any(_lets_escape(each, names) for each in accesses) or not all(map(self._can_fold, sources))
+        escapes = any(_lets_escape(each, names) for each in accesses)
         size = _size_of(slot.type)
-        if not stays and size <= MAX_PROMOTED_SIZE:
+        if not escapes and size <= MAX_PROMOTED_SIZE and all(map(self._can_fold, sources)):
             for phi in (each for each in sources if each.opcode == "phi"):
                 self.unrolled.update(dict.fromkeys(self._jumps_back(phi)))
-            return calls
+            settled.vanishing.update(calls)
+            return
+        if not escapes:
+            settled.indexed_sizes.append(size)
         for call in calls:
             if UNASKED in call.metadata and size > MAX_CLEARED_SIZE:
                 call.remove()
-        return []
 
     def _pointers_into(self, slot: Instruction) -> list[Instruction]:
         return postorder([slot], lambda each: [user for user in self.users[each.result] if user.opcode in _ADDRESSING])

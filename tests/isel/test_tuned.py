@@ -113,3 +113,10 @@ def test_a_struct_is_copied_by_words_through_the_read_only_path(family_device, m
     assert (out == data).all()
     loads = re.findall(r"ld\.global\S*", emit(source, "sm_90"))
     assert all(".nc" in each for each in loads) and (dtype == "3i1" or not any(each.endswith("8") for each in loads))
+
+
+@needs_ptxas
+def test_a_small_array_with_one_varying_subscript_takes_no_memory():
+    body = "int s[4] = {}; for (int i = 0; i < n; i++) for (int j = 0; j < 4; j++) s[j] += out[4 * i + j];"
+    source = kernel(f"{body} out[t] = s[t];")
+    assert ptxas.assemble(hipc.compile(source, arch="sm_90").data).kernels["k"].stack == 0

@@ -31,7 +31,7 @@ template <size_t Size> using signed_of_size = typename integers_of_size<Size>::w
 template <size_t Size> using unsigned_of_size = typename std::make_unsigned<signed_of_size<Size>>::type;
 }  // namespace __hipc
 
-constexpr bool __hipc_nvidia = false;
+constexpr bool __hipc_nvidia = false, __hipc_contract = false;
 constexpr int __hipc_generation = 0;
 
 template <class T> constexpr bool __hipc_is_constant(T) { return false; }

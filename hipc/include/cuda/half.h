@@ -235,8 +235,9 @@ template <class T>
 using narrow = std::enable_if_t<is_one_of<T, __half, __half2, NARROW_BFLOAT, NARROW_BFLOAT_PAIR, hip_bfloat16>, T>;
 
 // half_functions.h defines these.
-#define NARROW_DECLARE(name)                           \
-    inline _Float16 narrow_##name(_Float16, _Float16); \
+#define NARROW_DECLARE(name)                              \
+    template <class Pair> Pair paired_##name(Pair, Pair); \
+    inline _Float16 narrow_##name(_Float16, _Float16);    \
     inline NARROW_BFLOAT narrow_##name(float, float);
 NARROW_DECLARE(add)
 NARROW_DECLARE(sub)
@@ -245,11 +246,11 @@ NARROW_DECLARE(div)
 
 }  // namespace __hipc
 
-#define NARROW_ARITHMETIC(op, name)                                                \
-    template <class H> H operator op(H a, __hipc::narrow<H> b) {                   \
-        if constexpr (__hipc::is_narrow_pair<H>) return H(a.x op b.x, a.y op b.y); \
-        else return H(__hipc::narrow_##name(a.__value(), b.__value()));            \
-    }                                                                              \
+#define NARROW_ARITHMETIC(op, name)                                                  \
+    template <class H> H operator op(H a, __hipc::narrow<H> b) {                     \
+        if constexpr (__hipc::is_narrow_pair<H>) return __hipc::paired_##name(a, b); \
+        else return H(__hipc::narrow_##name(a.__value(), b.__value()));              \
+    }                                                                                \
     template <class H> H &operator op##=(H &a, __hipc::narrow<H> b) { return a = a op b; }
 
 #define NARROW_STEP(op)                                                        \

@@ -46,6 +46,40 @@ inline _Float16 narrow_div(_Float16 a, _Float16 b) {
     }
 }
 
+// The same on pairs. NVIDIA has one instruction for both halves, which ptxas does not always find for itself.
+template <class Pair> unsigned word_of(Pair pair) { return __builtin_bit_cast(unsigned, pair); }
+template <class Pair> Pair pair_of(float both) { return Pair(decltype(Pair::x)(both), decltype(Pair::x)(both)); }
+
+template <class Pair> Pair paired_fma(Pair a, Pair b, Pair c) {
+    if constexpr (__is_same(Pair, __half2) ? __hipc_nvidia : has_bfloat_instructions) {
+        unsigned x = word_of(a), y = word_of(b), z = word_of(c), word;
+        if constexpr (__is_same(Pair, __half2)) asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(word) : "r"(x), "r"(y), "r"(z));
+        else asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(word) : "r"(x), "r"(y), "r"(z));
+        return __builtin_bit_cast(Pair, word);
+    } else {
+        return Pair(narrow_fma(a.x.__value(), b.x.__value(), c.x.__value()),
+                    narrow_fma(a.y.__value(), b.y.__value(), c.y.__value()));
+    }
+}
+
+// With no rounding named, ptxas may fuse a product and a sum.
+#define NARROW_PAIRED(name, op, ...)                                                        \
+    template <class Pair> Pair paired_##name(Pair a, Pair b) {                              \
+        if constexpr (__is_same(Pair, __half2) && __hipc_nvidia && __hipc_contract) {       \
+            unsigned word;                                                                  \
+            asm(#name ".f16x2 %0, %1, %2;" : "=r"(word) : "r"(word_of(a)), "r"(word_of(b))); \
+            return __builtin_bit_cast(Pair, word);                                          \
+        } else if constexpr (!__is_same(Pair, __half2) && has_bfloat_instructions) {        \
+            return paired_fma(__VA_ARGS__);                                                 \
+        } else {                                                                            \
+            return Pair(a.x op b.x, a.y op b.y);                                            \
+        }                                                                                   \
+    }
+NARROW_PAIRED(add, +, a, pair_of<Pair>(1), b)
+NARROW_PAIRED(sub, -, b, pair_of<Pair>(-1), a)
+NARROW_PAIRED(mul, *, a, b, pair_of<Pair>(-0.0f))
+template <class Pair> Pair paired_div(Pair a, Pair b) { return Pair(a.x / b.x, a.y / b.y); }
+
 // To [0, 1], with 0 for a NaN.
 template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value() < 1 ? a : H(1.0f)) : H(0.0f); }
 
@@ -75,7 +109,8 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     inline bool __hb##name##2(Pair a, Pair b) { return __h##name(a.x, b.x) & __h##name(a.y, b.y); }
 
 #define NARROW_ARITHMETIC_FAMILY(H, Pair, name, rounded)                                             \
-    NARROW_BINARY(H, Pair, __h##name, __h##name##2, __hipc::narrow_##name(a.__value(), b.__value())) \
+    NARROW_SCALAR H __h##name(H a, H b) { return __hipc::narrow_##name(a.__value(), b.__value()); }  \
+    inline Pair __h##name##2(Pair a, Pair b) { return __hipc::paired_##name(a, b); }                 \
     NARROW_BINARY(H, Pair, __h##name##_rn, __h##name##2_rn, rounded)                                 \
     NARROW_BINARY(H, Pair, __h##name##_sat, __h##name##2_sat, __hipc::narrow_saturate(__h##name(a, b)))
 
@@ -105,7 +140,10 @@ template <class H> H narrow_saturate(H a) { return a.__value() > 0 ? (a.__value(
     NARROW_SCALAR bool __hisnan(H a) { return a.__value() != a.__value(); }                                \
     NARROW_EXTREME(H, Pair, max, __hipc_maximum)                                                           \
     NARROW_EXTREME(H, Pair, min, __hipc_minimum)                                                           \
-    NARROW_TERNARY(H, Pair, __hfma, __hfma2, __hipc::narrow_fma(a.__value(), b.__value(), c.__value()))    \
+    NARROW_SCALAR H __hfma(H a, H b, H c) {                                                                \
+        return __hipc::narrow_fma(a.__value(), b.__value(), c.__value());                                  \
+    }                                                                                                      \
+    inline Pair __hfma2(Pair a, Pair b, Pair c) { return __hipc::paired_fma(a, b, c); }                    \
     NARROW_TERNARY(H, Pair, __hfma_sat, __hfma2_sat, __hipc::narrow_saturate(__hfma(a, b, c)))             \
     NARROW_TERNARY(H, Pair, __hfma_relu, __hfma2_relu, (a = __hfma(a, b, c)).__value() <= 0 ? H(0.0f) : a) \
     inline Pair __hcmadd(Pair a, Pair b, Pair c) {                                                         \

@@ -37,7 +37,7 @@ class AmdgpuGenerator(Generator):
         features += [feature for workaround in workarounds.WORKAROUNDS.values() for feature in workaround.features]
         return AmdgpuEmitter.triple, self.target.name, features, max(self.level, 1)
 
-    def options(self) -> dict[str, bool]:
+    def options(self, code: Code) -> dict[str, bool]:
         return dict(option for workaround in workarounds.WORKAROUNDS.values() for option in workaround.options)
 
     def finish(self, code: Code) -> Code:

@@ -44,7 +44,7 @@ class CpuGenerator(Generator):
     def machine(self) -> tuple[str, str, list[str], int]:
         return "", "", [], self.level
 
-    def options(self) -> dict[str, bool]:
+    def options(self, code: Code) -> dict[str, bool]:
         """Each check ends a block, and LLVM would sink a long sum through all of them, one block at a time."""
         return {} if self.configuration.checks == "none" else {"instcombine-code-sinking": False}
 

@@ -15,6 +15,8 @@ from hipc.isel.nvptx.emitter import NvptxEmitter
 # What a later part has in common with the first: the heading, and the variables that it only refers to.
 _REPEATS = re.compile(rb"\A(?s:.*?)\.address_size 64\n|^\.(?:extern|weak) \.(?:global|const) .*\n", re.MULTILINE)
 
+MAX_SELECTED_SIZE = 128  # bytes of an array whose elements ptxas may keep in registers
+
 
 class NvptxGenerator(Generator):
     binary_form = "asm"
@@ -41,6 +43,15 @@ class NvptxGenerator(Generator):
     def machine(self) -> tuple[str, str, list[str], int]:
         return NvptxEmitter.triple, self.target.name, [f"+ptx{self.target.ptx_version}"], max(self.level, 1)
 
+    def options(self, code: Code) -> dict[str, bool]:
+        """Shared and local memory get 32-bit addresses, unless that would keep a small array out of registers.
+
+        ptxas can choose among registers by a subscript, but only if the array's address has 64 bits.
+        """
+        if any(size <= MAX_SELECTED_SIZE for size in code.indexed_sizes):
+            return {}
+        return {"nvptx-short-ptr": True}
+
     def finish(self, code: Code) -> Code:
         if not code.rejoins_words:
             return code
@@ -48,8 +59,8 @@ class NvptxGenerator(Generator):
         from hipc.isel.nvptx import split_words
 
         module = Module(self.optimize(code.llvm_ir, code.passes))
-        split_words.rejoin(module)
-        return Code(str(module), ["aggressive_dce"])
+        split_words.rejoin(module, self.configuration)
+        return code._replace(llvm_ir=str(module), passes=["aggressive_dce"])
 
     def can_join(self, form: Form) -> bool:
         return form == "asm"

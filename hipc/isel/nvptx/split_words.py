@@ -7,18 +7,19 @@
 One narrow access makes LLVM carry each half of `sum` round the loop in a phi of its own, and put the word together
 again for every instruction that wants it. So after optimisation, each place that joins two halves is traced back:
 
-- Where they are always the two halves of one word, that word gets a phi.
+- Where they are a pair of phis, the word gets a phi of its own, unless a loop computes the halves apart.
 - Where they are 16-bit values, they are joined as a vector. Only then does ptxas convert two floats in one instruction.
 """
 
 from __future__ import annotations
 
-from itertools import count
 from typing import NamedTuple
 
-from hipc.analysis.graphs import postorder
+from hipc.analysis.graphs import Dominators, postorder
 from hipc.backend.forms import Operand
 from hipc.backend.reader import Function, Instruction, Module
+from hipc.isel.editing import Editor
+from hipc.targets import Configuration
 
 _NARROW = ("i16", "half")
 _MOVES = ("zext", "trunc", "bitcast", "lshr", "shl", "and")
@@ -37,75 +38,99 @@ _Bits = _Half | int
 _Pair = tuple[_Bits, _Bits]  # the low half and the high
 
 
-def rejoin(module: Module) -> None:
+def rejoin(module: Module, configuration: Configuration) -> None:
     """The phis that this leaves unused are LLVM's to remove."""
     for function in module.functions:
-        if joins := [each for each in function.find("or", "add") if each.type == "i32"]:
-            words = _Words(function)
-            # All are traced before any is changed.
-            for join, pair in [(each, words.joined_by(each)) for each in joins]:
-                if pair:
-                    words.replace(join, pair)
+        words = _Words(function, configuration)
+        joins = [each for each in function.find("or", "add") if each.type == "i32"]
+        for join in joins:
+            if pair := words.joined_by(join):
+                words.replace(join, pair)
 
 
-class _Words:
-    def __init__(self, function: Function) -> None:
+class _Words(Editor):
+    prefix = "%word"
+
+    def __init__(self, function: Function, configuration: Configuration) -> None:
+        super().__init__(configuration)
         self.definitions = function.definitions()
-        self.numbers = count()
+        self.blocks = {block.label: block for block in function.blocks}
+        self.dominators = Dominators(function.blocks[0].label, lambda label: self.blocks[label].successors)
+        self.incoming: dict[_Pair, list[tuple[str, _Pair]]] = {}  # by block, where both halves are phis of one block
         self.phis: dict[_Pair, str] = {}  # the new ones
-        self.incoming: dict[_Pair, list[_Pair]] = {}  # for the halves that are phis of one block, path by path
 
     def joined_by(self, join: Instruction) -> _Pair | None:
         first, second = join.operands
         for low, high in (first, second), (second, first):
             if self._is_zero(self._trace(low, True)) and self._is_zero(self._trace(high, False)):
-                pair = self._trace(low, False), self._trace(high, True)
-                postorder([pair], self._find_incoming)
-                return pair
+                return self._trace(low, False), self._trace(high, True)
         return None
 
     def replace(self, join: Instruction, pair: _Pair) -> None:
-        low, high = pair
-        sources = postorder([pair], self.incoming.__getitem__)
-        if all(self.incoming[each] or _whole(each) for each in sources):
-            self._add_phis([each for each in sources if not _whole(each) and each not in self.phis])
-            join.replace(f"{join.result} = bitcast i32 {self._word(pair)} to i32")
-        elif isinstance(low, _Half) and isinstance(high, _Half) and low.type == high.type in _NARROW:
-            name, vector = self._name(), f"<2 x {low.type}>"
-            join.replace(
-                f"{name}.low = insertelement {vector} poison, {low.type} {low.value}, i32 0",
-                f"{name} = insertelement {vector} {name}.low, {high.type} {high.value}, i32 1",
-                f"{join.result} = bitcast {vector} {name} to i32",
-            )
+        merges = [each for each in postorder([pair], self._sources) if self.incoming[each]]
+        if merges and all(map(self._stays_whole, merges)):
+            self._add_phis([each for each in merges if each not in self.phis])
+        elif not all(isinstance(each, _Half) and each.type in _NARROW for each in pair):
+            return
+        with self.replacing(join):
+            self.write(f"{join.result} = bitcast i32 {self._word(pair)} to i32")
 
-    def _name(self) -> str:
-        return f"%word{next(self.numbers)}"
+    def _stays_whole(self, merge: _Pair) -> bool:
+        """Whether no loop computes its halves apart, and so would gain the work of joining them."""
+        block = self._first_phi(merge).block.label
+        for label, source in self.incoming[merge]:
+            is_round = label in self.dominators.parent and self.dominators.dominates(block, label)
+            if is_round and not self.incoming[source] and not _whole(source):
+                return False
+        return True
+
+    def _add_phis(self, merges: list[_Pair]) -> None:
+        self.phis.update((merge, self.name()) for merge in merges)  # first, since they may refer to each other
+        for merge in merges:
+            words = {}
+            for label, source in dict(self.incoming[merge]).items():
+                with self.before(self.blocks[label].instructions[-1]):
+                    words[label] = self._word(source)
+            incoming = ", ".join(f"[ {words[label]}, {label} ]" for label, _ in self.incoming[merge])
+            self._first_phi(merge).insert_before(f"{self.phis[merge]} = phi i32 {incoming}")
 
     def _word(self, pair: _Pair) -> str:
-        return _whole(pair) or self.phis[pair]
+        if word := _whole(pair) or self.phis.get(pair):
+            return word
+        vector = "poison"
+        for index, bits in enumerate(pair):
+            vector = self.assign(f"insertelement <2 x i16> {vector}, i16 {self._narrow(bits)}, i32 {index}")
+        return self.assign(f"bitcast <2 x i16> {vector} to i32")
 
-    def _add_phis(self, pairs: list[_Pair]) -> None:
-        self.phis.update((pair, self._name()) for pair in pairs)  # first, since they may refer to each other
-        for pair in pairs:
-            old = self._phi(pair[0])
-            assert old
-            paths = zip(self.incoming[pair], _paths(old), strict=True)
-            incoming = ", ".join(f"[ {self._word(source)}, {label} ]" for source, (label, _) in paths)
-            old.insert_before(f"{self.phis[pair]} = phi i32 {incoming}")
+    def _narrow(self, bits: _Bits) -> str:
+        if isinstance(bits, int):
+            return str(bits)
+        if bits.type in _NARROW:
+            return self.assign(f"bitcast {bits.type} {bits.value} to i16")
+        word = self.assign(f"lshr i32 {bits.value}, 16") if bits.is_high else bits.value
+        return self.assign(f"trunc i32 {word} to i16")
 
-    def _find_incoming(self, pair: _Pair) -> list[_Pair]:
+    def _sources(self, pair: _Pair) -> list[_Pair]:
         if pair not in self.incoming:
-            self.incoming[pair] = []
-            low, high = pair
-            low_phi, high_phi = self._phi(low), self._phi(high)
-            if low_phi and high_phi and low_phi is not high_phi and low_phi.block is high_phi.block:
-                assert isinstance(low, _Half) and isinstance(high, _Half)
-                highs = dict(_paths(high_phi))
-                self.incoming[pair] = [
-                    (self._trace(value, low.is_high), self._trace(highs[label], high.is_high))
-                    for label, value in _paths(low_phi)
-                ]
-        return self.incoming[pair]
+            self.incoming[pair] = self._paths_into(*pair)
+        return [source for _, source in self.incoming[pair]]
+
+    def _paths_into(self, low: _Bits, high: _Bits) -> list[tuple[str, _Pair]]:
+        if isinstance(low, int) or isinstance(high, int):
+            return []
+        low_phi, high_phi = self._phi(low), self._phi(high)
+        if not low_phi or not high_phi or low_phi is high_phi or low_phi.block is not high_phi.block:
+            return []
+        highs = dict(_paths(high_phi))
+        return [
+            (label, (self._trace(value, low.is_high), self._trace(highs[label], high.is_high)))
+            for label, value in _paths(low_phi)
+        ]
+
+    def _first_phi(self, merge: _Pair) -> Instruction:
+        phi = self._phi(merge[0])
+        assert phi
+        return phi
 
     def _phi(self, bits: _Bits) -> Instruction | None:
         source = self.definitions.get(bits.value) if isinstance(bits, _Half) else None

@@ -31,7 +31,7 @@ ROUNDS = {
 
 
 def looping(extra):
-    body = f"""unsigned word; {LOW} = 0x8001; {HIGH} = 0xfffe;
+    body = f"""unsigned word; {LOW} = 0x8001 + n; {HIGH} = 0xfffe;
         #pragma unroll 1
         for (int i = 0; i < n; i++) {{ {STEP} {extra} }}
         out[t] = {LOW}; out[t + 32] = {HIGH};"""
@@ -43,7 +43,7 @@ def looping(extra):
 def test_a_word_whose_halves_are_also_named(device, extra):
     module = device.load(looping(extra))
     for rounds in (0, 5):
-        words = [0xFFFE8001] * 32
+        words = [0xFFFE8001 + rounds] * 32
         for i in range(rounds):
             words = [ROUNDS[extra]((3 * word + 0x10001 * t + i) % 2**32, i) for t, word in enumerate(words)]
         out = np.zeros(64, np.int32)
@@ -77,3 +77,9 @@ def test_fast_math_keeps_subnormal_halves(family_device):
 def test_fast_math_leaves_inline_assembly_as_it_is():
     body = 'short h = n; asm("add.ftz.f16 %0, %0, %0;" : "+h"(h)); out[t] = h;'
     assert "add.ftz.f16" in hipc.compile(kernel(body), arch="sm_90", fast_math=True).data.decode()
+
+
+@pytest.mark.parametrize(("pair", "suffix"), [("half2", ".f16x2"), ("nv_bfloat162", ".bf16x2")])
+def test_arithmetic_on_a_pair_is_one_instruction(pair, suffix):
+    ptx = emit(kernel("x[t] = __hfma2(x[0], x[1], x[2]) * x[3] - x[4] + x[5];", "", f"{pair}* x"), "sm_90")
+    assert ptx.count(suffix) == 4 and "b16" not in ptx
