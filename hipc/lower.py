@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import product
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hipc import ir
 from hipc.abi import layouts
@@ -21,7 +21,7 @@ from hipc.base.source import Token
 from hipc.cxx import classes, evaluator, functions, virtuals
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
-from hipc.irbuild import empty_kernels, guesses, unset
+from hipc.irbuild import dispatch, empty_kernels, guesses, unset
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.irbuild.statements import FlowBuilder
 from hipc.irbuild.statics import Statics, prepare_shared
@@ -59,10 +59,13 @@ class ModuleLowering:
         self.program = program
         self.configuration = program.unit.configuration
         self.module = ir.Module(program.where)
-        self.statics = Statics(self.module, self.function, program.is_relocatable)
+        is_checked_program = self.configuration.in_whole_program and self.configuration.checks != "none"
+        exports_heap = is_checked_program and not program.is_relocatable
+        self.statics = Statics(self.module, self.function, program.is_relocatable, exports_heap)
         self.functions: dict[Function, ir.Function] = {}
         self.waiting: list[tuple[Function, list[tuple[Token, str]], int]] = []  # each with its trail and depth
-        self.dispatchers: dict[Function, dict[int, Function]] = {}  # of virtual calls, each with its thunks by mark
+        self.dispatchers: dict[Function, dict[int, ir.Function]] = {}  # of virtual calls, with their thunks by mark
+        self.dispatched: set[tuple[Function, types.Class]] = set()  # each with the classes whose thunks it has
         self.patterns: set[Token] = set()  # where those functions are written: only a template's comes up twice
         self.trail: list[tuple[Token, str]] = []  # the calls that led to the function being lowered
         self.uses: dict[ir.Value, set[ir.Value]] = defaultdict(set)  # the functions and globals that each one names
@@ -77,7 +80,8 @@ class ModuleLowering:
             except SourceError as error:  # had a kernel used it, that would have failed already
                 self.program.unit.warn(variable.where, f"'{variable.name}' is left out: {error.message}")
             self._drain()
-        self._complete_dispatchers()
+        self._add_thunks(self._reach)
+        self.finish()
         for function in self.functions:
             if function.needs_carry:
                 self._guarded(self._check_carry, function, function.needs_carry)
@@ -88,23 +92,53 @@ class ModuleLowering:
             elif made.kernel:
                 self._guarded(prepare_shared, made, self._reached_from(made), self.configuration.target)
 
-    def _complete_dispatchers(self) -> None:
+    def finish(self) -> None:
+        """Complete the virtual calls. In a whole program, another file may make objects of the classes here."""
+        if self.dispatchers and self.configuration.in_whole_program:
+            for cls in self.program.dynamic_classes():
+                virtuals.enlist(cls)
+            self._add_thunks(lambda thunk: self.attempt(thunk) is None)
+        for dispatcher, thunks in self.dispatchers.items():
+            dispatch.define(self.functions[dispatcher], thunks)
+            self.uses[self.functions[dispatcher]].update(thunks.values())
+
+    def _add_thunks(self, lower_thunk: Callable[[Function], bool]) -> None:
         """An overrider may construct more classes and make more virtual calls, so this goes on until none does."""
         classes = self.program.unit.file.dynamic_classes
-        done: set[tuple[Function, types.Class]] = set()
-        while fresh := [pair for pair in product(self.dispatchers, classes) if pair not in done]:
-            done.update(fresh)
+        while fresh := [pair for pair in product(self.dispatchers, classes) if pair not in self.dispatched]:
+            self.dispatched.update(fresh)
             for dispatcher, cls in fresh:
-                self._guarded(self._add_thunks, dispatcher, cls)
-            self._drain()
-        for dispatcher, thunks in self.dispatchers.items():
-            dispatcher.body = virtuals.switch(dispatcher, thunks)
-            self._guarded(FunctionLowering(self, dispatcher).run)
+                self._guarded(self._add_thunks_of, dispatcher, cls, lower_thunk)
 
-    def _add_thunks(self, dispatcher: Function, cls: types.Class) -> None:
+    def _add_thunks_of(self, dispatcher: Function, cls: types.Class, lower_thunk: Callable[[Function], bool]) -> None:
         for mark, thunk in virtuals.thunks(dispatcher, cls).items():
-            self.dispatchers[dispatcher][mark] = thunk
-            self.function(thunk, thunk.where)
+            if lower_thunk(thunk):
+                self.dispatchers[dispatcher][mark] = self.functions[thunk]
+
+    def _reach(self, function: Function) -> bool:
+        self._guarded(self.function, function, function.where)
+        self._drain()
+        return function in self.functions
+
+    def attempt(self, function: Function) -> SourceError | None:
+        """Lower a function that may never be called. If that fails, undo all of it and return the first error."""
+        errors = self.program.errors
+        if errors:
+            return errors[0]
+        tables: list[dict[Any, Any]] = [self.functions, self.dispatchers, self.statics.known]
+        sizes = [len(table) for table in tables]
+        function_count, global_count = len(self.module.functions), len(self.module.globals)
+        self._reach(function)
+        if not errors:
+            return None
+        for table, size in zip(tables, sizes, strict=True):
+            while len(table) > size:
+                table.popitem()
+        del self.module.functions[function_count:], self.module.globals[global_count:]
+        first = errors[0]
+        errors.clear()
+        self.waiting.clear()
+        return first
 
     def _drain(self) -> None:
         while self.waiting and len(self.program.errors) < MAX_ERRORS:
@@ -205,6 +239,7 @@ class FunctionLowering(FlowBuilder):
         self.uses = module.uses[self.function]
         self.variables: dict[Variable, Place] = {}
         self.unset: dict[ir.Value, ir.Instruction] = {}  # what declares each slot that has no initialiser
+        self.reads_by_calls: dict[ir.Instruction, list[ir.Value]] = {}  # of those slots
 
     def run(self) -> None:
         source = self.source
@@ -229,7 +264,7 @@ class FunctionLowering(FlowBuilder):
         if result.bare is not VOID and self.function.blocks[-1] is last and not ends_in_call:
             self.module.program.unit.warn(where, f"'{source}' can reach its end without returning a value")
         if self.unset:
-            for slot, read in unset.unset_reads(self.function, self.unset):
+            for slot, read in unset.unset_reads(self.function, self.unset, self.reads_by_calls):
                 self.module.program.unit.warn(read, f"'{slot.name}' is read here before it is set")
 
     def _allocate(self, variable: Variable) -> Place:
@@ -422,8 +457,13 @@ class FunctionLowering(FlowBuilder):
             callee = self.value(node.callee)
         arguments = [each for each in tree.evaluate_arguments(node, self.value) if each is not _NOTHING]
         if result:
-            return self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
-        return self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
+            call = self.emit(ir.Call("void", [callee, result.address, *arguments], node.where))
+        else:
+            call = self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
+        if self.unset:
+            places = [self.variables[each] for each in unset.read_by(node) if each in self.variables]
+            self.reads_by_calls[call] = [place.address for place in places]
+        return call
 
     def _primitive(self, node: tree.PrimitiveCall) -> ir.Value:
         arguments = [self.value(each) for each in node.arguments]

@@ -7,6 +7,7 @@ device's variables, and lowering asks `Program.reach` for each function that the
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ from hipc.cxx import (
     operators,
     printf,
     templates,
+    virtuals,
 )
 from hipc.ir import primitives
 from hipc.library import index as library
@@ -49,7 +51,7 @@ from hipc.model.symbols import (
     Unit,
     Variable,
 )
-from hipc.model.types import BOOL, INT, UNSIGNED, UNSIGNED_LONG_LONG, VOID, Pointer, Type, Value
+from hipc.model.types import BOOL, INT, UNSIGNED, UNSIGNED_LONG_LONG, VOID, Class, Pointer, Type, Value
 from hipc.parsing import outline
 from hipc.parsing.dependent_text import DependentText
 from hipc.parsing.spans import Run, Span
@@ -123,6 +125,17 @@ class Program:
         if body is None and (function.in_library or not self.is_relocatable):
             raise SourceError(where, f"'{function}' is not defined in this file; -dc links a program's files", note)
         return body
+
+    def dynamic_classes(self) -> list[Class]:
+        """Those with virtual device functions that the file defines at namespace scope, apart from templates."""
+        found = []
+        for pending in self.pendings:
+            if outline.class_body(pending.declaration) and "template" not in pending.declaration.words:
+                for each in declared_by(pending):
+                    with suppress(SourceError):  # one of host code's
+                        if isinstance(each, Class) and virtuals.dispatchers(classes.complete(each, each.where)):
+                            found.append(each)
+        return found
 
     def close(self) -> None:
         """Call when the program has been lowered."""

@@ -54,6 +54,8 @@ TAGS = 1 << 16
 TAG_MARK = 1 << (TAG_SHIFT - 1)
 FIRST_TAG = 1  # extent 0 is empty
 HINTS = 64
+WHOLE_HEAP = "heap"  # the kind of the heap's variable, which is the object of a race in it
+OTHER_HEAP_BLOCK = "other heap block"  # the kind of object that a pointer from `malloc` has wrongly reached
 
 # The cause of an undefined value is a byte: a number, which a kernel's facts explain, and perhaps the flag `COMPUTED`.
 PADDING = 1

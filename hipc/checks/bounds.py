@@ -27,15 +27,15 @@ def _lower(program: Program, objects: Objects, device_heap: ir.Global | None, co
         return
     address = code.integer(check.address)
     number: Operand
-    if check.lost:
-        extent = check.origin
+    extent = check.origin if check.lost else None
+    if extent:
         start = code.convert("inttoptr", code.call("i64", "base", extent, THREAD), "ptr")
         bounds = Bounds(start, code.get("i64", "readable", extent), code.get("i64", "writable", extent))
         number = code.convert("zext", code.get("i16", "object", extent), "i64")
     else:
         bounds, number = objects.bounds(code, check.origin), objects.number(check.origin)
     if device_heap and (check.lost or check.origin is device_heap):
-        bounds, number = heap.narrow(code, device_heap, objects, address, bounds, number)
+        bounds, number = heap.narrow(code, device_heap, objects, address, extent, bounds, number)
     base = code.integer(bounds.start)
     offset = code.binary("sub", address, base)
     is_good = _fits(code, offset, check.size, bounds.limit(check.use))

@@ -46,6 +46,23 @@ define internal void @describe(ptr %worker, i64 %tag, ptr %base, i64 %readable, 
   ret void
 }
 
+; Make %count extents from %first on the same as that of %tag.
+define internal void @copy_extent(ptr %worker, i64 %tag, i64 %first, i64 %count) {
+entry:
+  %source = call ptr @extent(ptr %worker, i64 %tag)
+  %end = add i64 %first, %count
+  br label %copy
+copy:
+  %each = phi i64 [%first, %entry], [%next, %copy]
+  %target = call ptr @extent(ptr %worker, i64 %each)
+  call void @llvm.memcpy(ptr %target, ptr %source, i64 $EXTENT_SIZE, i1 false)
+  %next = add i64 %each, 1
+  %more = icmp ult i64 %next, %end
+  br i1 %more, label %copy, label %done
+done:
+  ret void
+}
+
 define internal i64 @base(ptr %extent, i64 %thread) alwaysinline {
   %first = load i64, ptr %extent
   %stride.at = getelementptr i8, ptr %extent, i64 $stride

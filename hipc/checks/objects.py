@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from hipc import ir
-from hipc.abi.cpu import Object, PointerArgument, Use, argument_offsets
+from hipc.abi.cpu import WHOLE_HEAP, Object, PointerArgument, Use, argument_offsets
 from hipc.checks.builder import Builder, constant
 from hipc.checks.instrument import is_constant, static_size
+from hipc.irbuild.statics import HEAP
 from hipc.simt.machine import LAUNCH
 from hipc.simt.program import Kernel, Program
 
@@ -70,6 +71,8 @@ class Objects:
     def _describe(self, origin: ir.Value) -> Object:
         if isinstance(origin, ir.Parameter):
             return Object("parameter", origin.name, self.element_sizes[origin])
+        if isinstance(origin, ir.Global) and origin.name == HEAP:
+            return Object(WHOLE_HEAP, "", 0)
         if isinstance(origin, ir.Global):
             return Object("constant" if origin.read_only else SPACES[origin.space], origin.name, 0)
         assert isinstance(origin, ir.Slot)

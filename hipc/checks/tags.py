@@ -13,6 +13,7 @@ from hipc import ir
 from hipc.abi.cpu import FIRST_TAG, HINTS, OFFSETS, TAGS, Use
 from hipc.analysis.flow import instructions
 from hipc.base.diagnostics import unsupported
+from hipc.checks import heap
 from hipc.checks.builder import Builder, constant, rewrite
 from hipc.checks.instrument import Check, Tag, Untag, is_shareable
 from hipc.checks.objects import Bounds, Objects
@@ -53,8 +54,10 @@ class _Lowering:
         fixed: list[ir.Value] = [*program.module.globals]
         for kernel in program.kernels:
             fixed += [*_pointer_parameters(kernel), *tagged_slots[kernel]]
-        self.tags: dict[ir.Value, ir.Value] = {each: constant("i64", tag) for tag, each in enumerate(fixed, FIRST_TAG)}
-        count = program.tables["tags"] = FIRST_TAG + len(fixed)
+        self.heap = heap.find(program.module)
+        first = FIRST_TAG + heap.COLOURS if self.heap else FIRST_TAG
+        self.tags: dict[ir.Value, ir.Value] = {each: constant("i64", tag) for tag, each in enumerate(fixed, first)}
+        count = program.tables["tags"] = first + len(fixed)
         if count > TAGS // 2:
             raise unsupported(program.module.where, f"checks on more than {TAGS // 2} arrays and variables in one file")
         # The first tag that is free while each function runs.
@@ -66,6 +69,8 @@ class _Lowering:
         code.call("void", "reset_extents", WORKER, self.free_tags[function])
         for origin in [*self.program.module.globals, *_pointer_parameters(function)]:
             self.describe(code, origin, self.objects.bounds(code, origin))
+        if self.heap:
+            code.call("void", "copy_extent", WORKER, self.tags[self.heap], FIRST_TAG, heap.COLOURS)
         for slot in self.tagged_slots[function]:
             home = kernel.plan.homes[slot]
             first_thread = self.objects.bounds(code, slot)._replace(start=code.offset(WORKER, home.start))
@@ -95,7 +100,10 @@ class _Lowering:
     def lower(self, function: ir.Function, code: Builder, instruction: ir.Instruction) -> ir.Value | None:
         if isinstance(instruction, Tag):
             pointer, origin = instruction.operands
-            return code.call("ptr", "tag", WORKER, pointer, self.tags[origin])
+            tag = self.tags[origin]
+            if self.heap and origin is self.heap and instruction.where.site.source.in_library:
+                tag = heap.tag_of(code, self.heap, pointer, tag)
+            return code.call("ptr", "tag", WORKER, pointer, tag)
         if isinstance(instruction, Untag):
             return _untag(code, instruction)
         if isinstance(instruction, Check) and instruction.lost:

@@ -3,7 +3,7 @@
 A dynamic class has the Itanium ABI's layout, but where that has a pointer to a virtual table, hipc keeps a *mark*: a
 number for the object's class, plus the offset of this part of it. A virtual call goes to a *dispatcher*, which switches
 on the mark to a *thunk*, which moves `this` and calls the final overrider. So no target needs function pointers, and
-LLVM can inline the overriders. `hipc.lower` completes the dispatchers once all the classes are known.
+LLVM can inline the overriders. `hipc.irbuild.dispatch` writes the dispatchers once all the classes are known.
 """
 
 from __future__ import annotations
@@ -16,9 +16,9 @@ from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token, encode
 from hipc.cxx import calls, classes, conversions, declarations, functions, heap, special, variables
 from hipc.model import tree
-from hipc.model.symbols import Broken, Function, Scope
+from hipc.model.symbols import Broken, Function, Namespace, Scope
 from hipc.model.types import CHAR, LONG, SIZE, VOID, Class, Pointer, Reference, Type
-from hipc.parsing.outline import CONVERSION, DESTRUCTOR
+from hipc.parsing.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 
 # What a dispatcher does. The last two are a virtual destructor's.
 CALL, DESTROY, DELETE = "call", "destroy", "delete"
@@ -106,15 +106,36 @@ def marks(cls: Class, where: Token) -> list[tree.Part]:
     """What a constructor stores once the bases are made."""
     if not classes.members_of(cls).is_dynamic:
         return []
+    number = enlist(cls)
+    offsets = sorted({path[-1][1] for path in _paths(classes.complete(cls, where))})
+    return [tree.Part(offset, tree.Constant(where, SIZE, number + offset)) for offset in offsets]
+
+
+def enlist(cls: Class) -> int:
+    """Count a class among those that virtual calls may reach. The result is its number, which all files agree on."""
     numbers = cls.home.unit.file.dynamic_classes
     if cls not in numbers:
-        # From the name, so that an object that another file made is never taken for one of another class.
-        number = (crc32(encode(str(cls))) | 1) << 32
+        number = (crc32(encode(_identity(cls))) | 1) << 32
         while number in numbers.values():
             number = (number + (2 << 32)) % (1 << 64)
         numbers[cls] = number
-    offsets = sorted({path[-1][1] for path in _paths(classes.complete(cls, where))})
-    return [tree.Part(offset, tree.Constant(where, SIZE, numbers[cls] + offset)) for offset in offsets]
+    return numbers[cls]
+
+
+def _identity(cls: Class) -> str:
+    """Its name. Where another class could have the same, as a local one can, also the text that defines it."""
+    parts = [str(cls), *(_identity(each) for each in cls.arguments if isinstance(each, Class))]
+    if _is_private(cls.home):
+        where = cls.where.site
+        parts += [where.source.text, str(where.offset)]
+    return " ".join(parts)
+
+
+def _is_private(home: Scope) -> bool:
+    if home.parent is None:
+        return False
+    is_unnamed = isinstance(home, Namespace) and not home.name and home is not home.unit.file.root
+    return is_unnamed or home.function is not None or _is_private(home.parent)
 
 
 # ---- Calls
@@ -136,6 +157,19 @@ def _dispatcher(function: Function, action: str) -> Function:
         made.words |= function.words & {"noexcept"}
         made.noexcept = function.noexcept
     return known[function, action]
+
+
+def dispatchers(cls: Class) -> list[Function]:
+    """All through which an object of this class can be called."""
+    found = []
+    for base in dict.fromkeys(path[-1][0] for path in _paths(cls)):
+        declared = (each.declaration for each in classes.members_of(base).declarations)
+        for name in dict.fromkeys(name for each in declared if each.is_function for name in each.names):
+            for each in classes.declared(base, name) if name != CONSTRUCTOR else ():
+                if isinstance(each, Function) and each.owner is base and each.on_device and _is_virtual(each):
+                    actions = (DESTROY, DELETE) if name == DESTRUCTOR else (CALL,)
+                    found += [_dispatcher(each, action) for action in actions]
+    return found
 
 
 def callee(function: Function, object: tree.Expression | None = None) -> Function:
@@ -223,16 +257,3 @@ def _covariant(result: tree.Expression, wanted: Type) -> tree.Expression:
         return result
     offset = conversions.base_offset(result.type.target, wanted.target, result.where)
     return conversions.move_pointer(result, offset, wanted)
-
-
-def switch(dispatcher: Function, targets: dict[int, Function]) -> tree.Statement:
-    """A dispatcher's body. It traps on an object with no mark that it knows, as one that the host made has."""
-    where = dispatcher.where
-    mark = tree.Load(where, SIZE, tree.Dereference(where, SIZE, _moved_this(dispatcher, 0, SIZE)))
-    outer, cases = tree.Block(where, []), tree.Block(where, [])
-    chosen = tree.Switch(where, mark, cases)
-    for number, thunk in targets.items():
-        label = chosen.cases[number] = tree.Label(where, (outer, cases))
-        cases.statements += [label, tree.Return(where, _forwarding(dispatcher, thunk))]
-    outer.statements += [chosen, tree.Evaluate(where, tree.PrimitiveCall(where, VOID, "trap", []))]
-    return outer

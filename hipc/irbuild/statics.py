@@ -19,12 +19,18 @@ from hipc.targets import DIALECT_SHARED_LIMITS, Configuration, Target
 
 _SPACES: dict[str, ir.Space] = {"shared": "shared", "constant": "constant"}
 _NAMED_BARRIERS = ("__hipc_named_barriers", "__hipc_barrier_zero")  # in include/cuda/barriers.h
+HEAP = "__hipc_heap"  # the variable of `include/core/heap.h`
 
 
 class Statics:
     def __init__(
-        self, module: ir.Module, function: Callable[[Function, Token], ir.Function], is_relocatable: bool
+        self,
+        module: ir.Module,
+        function: Callable[[Function, Token], ir.Function],
+        is_relocatable: bool,
+        exports_heap: bool,
     ) -> None:
+        self.exports_heap = exports_heap  # so that the checks of other files' kernels know its blocks for device memory
         self.is_relocatable = is_relocatable
         self.module = module
         self.function = function
@@ -74,7 +80,7 @@ class Statics:
         if space == "shared" and not dynamic:
             made.padding = padding(type)
         is_named = isinstance(variable.home, Namespace) and not variable.where.site.source.in_library
-        if is_named and not is_copy and space != "shared":
+        if (is_named and not is_copy and space != "shared") or (name == HEAP and self.exports_heap):
             made.exported = layouts.variable(variable)
             made.symbol = made.exported.symbol
         # The host may write a `__constant__` variable even if it is const.

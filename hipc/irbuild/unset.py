@@ -9,12 +9,17 @@ from typing import Literal
 from hipc import ir
 from hipc.base.source import Token
 from hipc.cxx import classes
-from hipc.model import types
+from hipc.model import tree, types
+from hipc.model.symbols import Function, Variable
 
 MAX_PADDED_SIZE = 1 << 12  # of an element whose padding is worked out
 MAX_PARTS = 16  # of one variable, that are looked at apart
 
 Event = tuple[Literal["declare", "read", "write"], range, ir.Instruction]
+ReadsByCalls = Mapping[ir.Instruction, list[ir.Value]]
+
+_UPDATES = frozenset(f"operator{symbol}" for symbol in ("+=", "-=", "*=", "/=", "|=", "&=", "^=", "++", "--"))
+_READ_NOTHING = frozenset({"size", "data", "begin", "end", "get", "addressof", "as_const", "operator="})
 
 
 def padding(type: types.Type) -> bytes:
@@ -49,12 +54,41 @@ def kept_bits(store: ir.Instruction) -> ir.Binary | None:
     return None
 
 
-def unset_reads(function: ir.Function, unset: Mapping[ir.Value, ir.Instruction]) -> Iterator[tuple[ir.Slot, Token]]:
+def read_by(call: tree.Call) -> Iterator[Variable]:
+    """The variables that a call is sure to read, though it is given only their addresses or copies of them."""
+    function = call.callee
+    if not isinstance(function, Function):
+        return
+    if function.name in _UPDATES and (variable := _variable_at(call.arguments[0])):
+        yield variable
+    if function.in_library and function.name not in _READ_NOTHING:
+        passed = call.arguments[1:] if function.owner else call.arguments
+        for parameter, argument in zip(function.type.parameters, passed, strict=False):
+            is_input = isinstance(parameter, types.Reference) and parameter.target.qualifiers & types.CONST
+            if (is_input or isinstance(parameter, types.Class)) and (variable := _variable_at(argument)):
+                yield variable
+
+
+def _variable_at(argument: tree.Expression) -> Variable | None:
+    """The variable that an argument is the address of, or the address of a copy of."""
+    match argument:
+        case tree.Named():
+            return argument.variable if argument.type.data_size else None
+        case tree.AddressOf(object=inner) | tree.Temporary(value=tree.Load(source=inner)):
+            return _variable_at(inner)
+        case tree.Dereference(pointer=tree.AddressOf() as inner):
+            return _variable_at(inner)
+    return None
+
+
+def unset_reads(
+    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], by_calls: ReadsByCalls
+) -> Iterator[tuple[ir.Slot, Token]]:
     """For each variable, the first read that finds it unset however control gets there.
 
     `unset` has the slots of the variables that have no initialiser, each with the instruction that declares it.
     """
-    for slot, events in _events(function, unset).items():
+    for slot, events in _events(function, unset, by_calls).items():
         parts = dict.fromkeys(part for own in events.values() for kind, part, _ in own if kind == "read")
         for part in list(parts)[:MAX_PARTS]:
             if read := _unset_read(events, part):
@@ -64,13 +98,16 @@ def unset_reads(function: ir.Function, unset: Mapping[ir.Value, ir.Instruction])
 
 
 def _events(
-    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction]
+    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], by_calls: ReadsByCalls
 ) -> dict[ir.Value, dict[ir.Block, list[Event]]]:
     """What each block does to each variable. Any use of an address but to read counts as a write."""
     found: dict[ir.Value, dict[ir.Block, list[Event]]] = defaultdict(lambda: defaultdict(list))
     places: dict[ir.Value, tuple[ir.Slot, int | None]] = {slot: (slot, 0) for slot in unset if type(slot) is ir.Slot}
     for block in function.blocks:
         for instruction in block.instructions:
+            for read in by_calls.get(instruction, ()):
+                if read in unset and isinstance(read, ir.Slot):
+                    found[read][block].append(("read", range(read.size), instruction))
             for index, operand in enumerate(instruction.operands):
                 if operand not in places:
                     continue

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from hipc import ir
 from hipc.base.diagnostics import CompileError, Diagnostic
 from hipc.base.interpreter import run_deeply
-from hipc.base.source import Token
 from hipc.base.version import __version__
 from hipc.ir.primitives import PRIMITIVES, Primitive
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from hipc.targets import Configuration
 
 MAGIC = b"\0hipc relocatable device code\0"
-FORMAT = 2  # raise it with any change to the classes that are stored
+FORMAT = 3  # raise it with any change to the classes that are stored
 
 _HEADER = struct.Struct("<64sQ")  # the version, and the size of what follows
 _STORED_MODULES = ("hipc.ir.nodes", "hipc.abi.signatures", "hipc.base.source", "hipc.targets", __name__)
@@ -36,8 +35,8 @@ class Relocatable(NamedTuple):
     definitions: dict[str, Linkable]  # by link name
     references: dict[Linkable, str]  # the placeholders for what other files must define, with their link names
     may_repeat: set[Linkable]  # the definitions that are inline, or a template's
-    virtual_call: Token | None  # where one of the virtual functions that it calls is declared
-    has_dynamic_objects: bool  # whether it may construct an object that has virtual functions
+    # Those of virtual calls, which have no code yet. Each has a link name, and this file's thunks by their marks.
+    dispatchers: dict[ir.Function, tuple[str, dict[int, ir.Function]]]
 
 
 class _Pickler(pickle.Pickler):

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from hipc import ir, lower, sema
 from hipc.base.diagnostics import SourceError
-from hipc.cxx import classes, declarations
-from hipc.link.container import Linkable, Relocatable
+from hipc.cxx import classes, declarations, virtuals
+from hipc.link.container import Relocatable
 from hipc.model import types
 from hipc.model.symbols import ClassScope, Function, Namespace, Pending, Scope, Variable
 
@@ -20,14 +20,14 @@ def relocatable(program: sema.Program) -> Relocatable:
     program.is_relocatable = True
     lowering = _Lowering(program)
     lower.lower(program, lowering)
-    virtual_call = next((dispatcher.where for dispatcher in lowering.dispatchers), None)
-    constructs = bool(program.unit.file.dynamic_classes)
-    configuration = program.unit.configuration
-    result = Relocatable(lowering.module, configuration, {}, lowering.left_out, set(), virtual_call, constructs)
+    result = Relocatable(lowering.module, program.unit.configuration, {}, {}, set(), {})
     for function, made in lowering.functions.items():
-        if function.in_library or function.is_kernel or made in lowering.left_out:
+        if function.in_library or function.is_kernel:
             continue
-        if not function.body:
+        if function.dispatches:
+            called, action = function.dispatches
+            result.dispatchers[made] = f"{action} {_function_name(called)}", lowering.dispatchers[function]
+        elif not function.body:
             result.references[made] = _function_name(function)
         elif function in lowering.exported:
             result.definitions[_function_name(function)] = made
@@ -41,30 +41,28 @@ class _Lowering(lower.ModuleLowering):
     def __init__(self, program: sema.Program) -> None:
         super().__init__(program)
         self.exported = [function for pending in program.pendings for function in _exported(pending)]
-        self.left_out: dict[Linkable, str] = {}
 
-    def _complete_dispatchers(self) -> None:
-        """The exported functions come first, since they too may construct classes and make virtual calls."""
+    def finish(self) -> None:
+        """Add what other files may call. The dispatchers are left for the linker to complete."""
         for function in self.exported:
-            if not self.program.errors:
-                self._export(function)
-        super()._complete_dispatchers()
+            self._export(function)
+        classes = self.program.unit.file.dynamic_classes
+        done: set[types.Class] = set()
+        while fresh := [cls for cls in classes if cls not in done]:
+            done.update(fresh)
+            for cls in fresh:
+                with suppress(SourceError):  # a member that cannot be read cannot be called either
+                    for dispatcher in virtuals.dispatchers(cls):
+                        self.attempt(dispatcher)
+            self._add_thunks(self._export)
 
-    def _export(self, function: Function) -> None:
+    def _export(self, function: Function) -> bool:
         """One that no kernel here reaches may be of no use to any, so a fault in it counts only if it is linked in."""
-        known = len(self.module.functions)
-        self._guarded(self.function, function, function.where)
-        self._drain()
-        if errors := self.program.errors:
-            self.program.unit.warn(function.where, f"'{function}' is left out: {errors[0].message}")
-            errors.clear()
-            self.waiting.clear()
-            for source, made in list(self.functions.items()):
-                if made in self.module.functions[known:]:
-                    del self.functions[source]
-                    self.dispatchers.pop(source, None)
-                    made.blocks, made.slots = [], []
-                    self.left_out[made] = ""
+        if self.program.errors:
+            return False
+        if error := self.attempt(function):
+            self.program.unit.warn(function.where, f"'{function}' is left out: {error.message}")
+        return error is None
 
 
 def _exported(pending: Pending) -> Iterator[Function]:

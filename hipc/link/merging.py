@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import permutations
 
 from hipc import ir
 from hipc.analysis.graphs import postorder
 from hipc.base.diagnostics import SourceError
 from hipc.base.source import Token
+from hipc.irbuild import dispatch
 from hipc.irbuild.statics import prepare_shared
 from hipc.link.container import Linkable, Relocatable
 
@@ -44,7 +45,7 @@ def keep_for_host(file: Relocatable, renamed: Mapping[str, str]) -> None:
 def merge(files: Sequence[Relocatable]) -> ir.Module:
     """Raises `SourceError` for what is missing or defined twice."""
     _check_settings(files)
-    _check_virtual_calls(files)
+    _define_dispatchers(files)
     linker = _Linker(files)
     roots: dict[str, Linkable] = {}  # by symbol, since several files may have one instance of a template
     for number, file in enumerate(files):
@@ -65,6 +66,19 @@ def merge(files: Sequence[Relocatable]) -> ir.Module:
     return module
 
 
+def _define_dispatchers(files: Sequence[Relocatable]) -> None:
+    """Each reaches the classes that any file constructs."""
+    thunks: dict[str, dict[int, ir.Function]] = defaultdict(dict)
+    for file in files:
+        for name, own in file.dispatchers.values():
+            thunks[name] |= own
+    for file in files:
+        for dispatcher, (name, _) in file.dispatchers.items():
+            # Classes of two unnamed namespaces can have one name, and functions that differ.
+            fitting = {mark: each for mark, each in thunks[name].items() if _shape(each) == _shape(dispatcher)}
+            dispatch.define(dispatcher, fitting)
+
+
 def _is_visible(entity: Linkable) -> bool:
     return bool(entity.kernel if isinstance(entity, ir.Function) else entity.exported)
 
@@ -76,17 +90,6 @@ def _check_settings(files: Sequence[Relocatable]) -> None:
             if getattr(file.configuration, field) != getattr(first.configuration, field):
                 other = first.module.where.source.name
                 raise SourceError(file.module.where, f"to be linked with '{other}', this file needs the same {setting}")
-
-
-def _check_virtual_calls(files: Sequence[Relocatable]) -> None:
-    """A virtual call can dispatch only to the classes that its own file constructs."""
-    for caller, other in permutations(files, 2):
-        if caller.virtual_call and other.has_dynamic_objects:
-            message = (
-                "hipc does not support virtual calls in one file while another, "
-                f"'{other.module.where.source.name}', constructs objects that have virtual functions"
-            )
-            raise SourceError(caller.virtual_call, message)
 
 
 class _Linker:

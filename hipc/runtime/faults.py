@@ -197,6 +197,10 @@ def _matrix_row(scene: Scene) -> Finding:
 def _place(scene: Scene, number: int, offset: int, size: int) -> str:
     """For example "index 256 of parameter 'out', which has 256 elements"."""
     kind, name, element = scene.program.object(number)
+    if kind == abi.WHOLE_HEAP:
+        return f"byte {offset} of the device heap"
+    if kind == abi.OTHER_HEAP_BLOCK:
+        return "a part of the heap that its pointer does not own: the index is far out, or the block has been freed"
     element = element or scene.site.stride or 1
     if name:
         title = f"{kind} '{name}'"

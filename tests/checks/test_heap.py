@@ -13,7 +13,10 @@ __global__ void misuse(int *out, int which) {
     int *before = new int[4], *block = new int[4], *after = new int[4];
     if (which == 0) block[4] = 1;
     if (which == 1) out[0] = block[-1];
+    if (which == 5) before[16] = 1;
     delete[] block;
+    if (which == 6) out[0] = new int[4] != nullptr, *block = 1;
+    if (which == 7) free(&which);
     if (which == 2) out[0] = block[0];
     if (which == 3) delete[] block;
     if (which == 4) free(after + 1);
@@ -52,6 +55,9 @@ __global__ void sum(long long *slots, int *out) {
         (2, "freed heap block"),
         (3, "has not been freed"),
         (4, "malloc gave this pointer"),
+        (5, "a part of the heap that its pointer does not own"),
+        (6, "a part of the heap that its pointer does not own"),
+        (7, "malloc gave this pointer"),
     ],
 )
 def test_a_misuse_of_the_heap_is_a_fault(misuse, which, message):
@@ -87,3 +93,18 @@ def test_reusing_a_block_is_no_race(cpu):
     out = np.zeros(256, np.int32)
     cpu.load(source, checks="all")["churn"]((4,), (64,), (out,))
     np.testing.assert_array_equal(out, 3)
+
+
+def test_a_pointer_may_stray_over_other_blocks_and_come_back(cpu):
+    source = """
+    __device__ __noinline__ int last(int *shifted, int i) { return shifted[i]; }
+    __global__ void shifts(int *out) {
+        int first = 8 * threadIdx.x, *own = new int[8] - first;
+        for (int i = first; i < first + 8; ++i) own[i] = i;
+        __syncthreads();
+        out[threadIdx.x] = last(own, first + 7);
+        delete[] (own + first);
+    }"""
+    out = np.zeros(64, np.int32)
+    cpu.load(source)["shifts"](1, 64, (out,))
+    np.testing.assert_array_equal(out, 8 * np.arange(64) + 7)

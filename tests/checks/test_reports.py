@@ -37,6 +37,9 @@ def warnings(body, arch="gfx942", **options):
         "int x[4]; for (int i = 0; i < n; i++) x[i % 4] += i; *out = x[0];",
         "Pair x; x.a = 0; x.b += n; *out = x.a + x.b;",
         "int* x; *x = 1;",
+        "int x; while (n--) x = std::max(x, out[n]); *out = x;",
+        "__half2 x; while (n--) x = __hadd2(x, __half2(1, 2)); *out = x.x;",
+        "struct Sum { int n; __device__ void operator+=(int m) { n += m; } }; Sum x; x += n; *out = x.n;",
         "while (n--) { bool x; if (x) *out = 1; x = true; }",
     ],
 )
@@ -51,6 +54,8 @@ def test_a_read_that_is_certainly_unset_is_warned_of(body):
         "int x; for (int i = 0; i < n; i++) { if (i) out[i] = x; x = i; }",
         "int x; while (n--) { x = out[n]; if (x) break; } *out = x;",
         "int x; set(x); *out = x;",
+        "std::array<int, 2> x; for (int& each : x) each = std::size(x); *out = std::get<0>(x);",
+        "__half2 x; x.x = 1; *out = __hadd2(x, x).x;",
         "int x; int* p = &x; *p = 1; *out = x;",
         "int x; auto f = [&] { x = 1; }; f(); *out = x;",
         "int x[4]; for (int i = 0; i < 4; i++) x[i] = i; *out = x[2];",

@@ -210,15 +210,45 @@ def test_device_code_links_across_files(hipc):
     assert re.search(r"a.cu:5:\d+: error: no file .* defines 'lane_sum'", hipc("main.cpp a.o -o app", status=1))
 
 
-def test_virtual_calls_link_while_one_file_has_all_the_objects(hipc):
-    base = "struct Base { __device__ virtual int get() { return 1; } };\n__device__ int ask(Base &base);\n"
-    derived = "struct Derived : Base { __device__ int get() override { return 7; } };\n"
-    ask = "__device__ int ask(Base &base) { return base.get(); }\n"
-    both = "__device__ int both() { Base base; Derived derived; return 10 * ask(base) + ask(derived); }\n"
-    kernel = "__device__ int both();\n__global__ void kernel(int *out) { *out = both(); }\n" + LAUNCH
-    write(a_cu=base + derived + ask + both, k_cu=kernel, b_cu=base + ask, c_cu=base + derived + both + kernel)
-    assert hipc("run -rdc=true main.cpp a.cu k.cu") == "17\n"
-    assert "another, 'c.cu', constructs objects" in hipc("run -rdc=true main.cpp b.cu c.cu", status=1)
+SHAPES = {
+    "shapes_h": """
+        struct Shape { __device__ virtual int area() const = 0; __device__ virtual ~Shape() {} };
+        struct Square : Shape { int side = 3; __device__ int area() const { return side * side; } };
+        struct Later : Shape { __device__ int area() const; };
+        void make(Shape **shapes);
+    """,
+    "a_cu": """
+        #include <cstdio>
+        #include "shapes.h"
+        namespace { struct Own : Shape { __device__ int area() const { return 100; } }; }
+        __global__ void use(Shape **shapes) {
+            shapes[COUNT] = new Own;
+            for (int i = 0; i <= COUNT; ++i) printf("%d ", shapes[i]->area());
+            for (int i = 0; i <= COUNT; ++i) delete shapes[i];
+        }
+        int main() {
+            Shape **shapes;
+            cudaMalloc(&shapes, 64);
+            make(shapes);
+            use<<<1, 1>>>(shapes);
+            return cudaDeviceSynchronize();
+        }
+    """,
+    "b_cu": """
+        #include "shapes.h"
+        namespace { struct Own : Shape { __device__ int area() const { return 200; } }; }
+        __device__ int Later::area() const { return 7; }
+        __global__ void fill(Shape **shapes) { shapes[0] = new Square; shapes[1] = new Later; shapes[2] = new Own; }
+        void make(Shape **shapes) { fill<<<1, 1>>>(shapes); }
+    """,
+}
+
+
+@pytest.mark.parametrize(("flags", "areas"), [("-rdc=true -DCOUNT=3", "9 7 200 100 "), ("-DCOUNT=1", "9 100 ")])
+def test_a_virtual_call_reaches_an_object_from_another_file(hipc, flags, areas):
+    write(**SHAPES)
+    hipc(f"{flags} a.cu b.cu -o app")
+    assert output_of("./app") == areas
 
 
 @pytest.mark.parametrize("arch", ["gfx942", "sm_90"])

@@ -17,9 +17,10 @@ struct alignas(16) Heap {
     static constexpr unsigned is_free = 1u << 31;
 
     unsigned char bytes[granule * granules];
-    // These two are by granule. A block is numbered by the granule that malloc points to, and 0 stands for none.
+    // These are by granule. A block is numbered by the granule that malloc points to, and 0 stands for none.
     unsigned sizes[granules];                    // of each block, as it was asked for, with `is_free` once it is freed
     unsigned blocks[__hipc_cpu ? granules : 1];  // that each granule is part of
+    unsigned serials[__hipc_cpu ? granules : 1]; // of each block: its number, plus how often it has been reused
     unsigned next[granules];                     // in a block's list, while it is free
     // For each size, the first free block. The upper half counts changes, so that a stale exchange fails.
     unsigned long long lists[32];
@@ -52,6 +53,7 @@ struct alignas(16) Heap {
                 unsigned block = 1 + start + margin;
                 if constexpr (__hipc_cpu) {
                     for (unsigned i = 0; i < count; ++i) blocks[1 + start + i] = block;
+                    serials[block] = block;
                 }
                 return block;
             }
@@ -60,17 +62,20 @@ struct alignas(16) Heap {
         return 0;
     }
 
-    __noinline__ void *allocate(size_t size) {
-        if (size > sizeof bytes) return nullptr;
+    __noinline__ unsigned allocate(size_t size) {
+        if (size > sizeof bytes) return 0;
         unsigned block = reuse(order(size));
+        if (__hipc_cpu && block) ++serials[block];
         if (!block) block = carve(order(size));
-        if (!block) return nullptr;
-        sizes[block] = size;
-        return &bytes[block * granule];
+        if (block) sizes[block] = size;
+        return block;
     }
 
     __noinline__ void release(void *pointer) {
         size_t offset = (size_t)pointer - (size_t)bytes;
+        if constexpr (__hipc_cpu) {
+            if (pointer && !__isGlobal(pointer)) __hipc_assert_fail("malloc gave this pointer", "heap", 0, "free");
+        }
         if (offset >= sizeof bytes) return;  // null, or a block of another module's heap
         unsigned block = offset / granule, size = sizes[block];
         if constexpr (__hipc_cpu) {
@@ -90,11 +95,20 @@ struct alignas(16) Heap {
 
 Heap __hipc_heap;
 
+// The checker tags a pointer that a call returns.
+__noinline__ void *tagged_block(unsigned block) { return &__hipc_heap.bytes[block * Heap::granule]; }
+
 }  // namespace __hipc
 
 void *malloc(size_t size) {
-    if constexpr (__hipc_nvidia) return __hipc::driver_malloc(size);
-    else return __hipc::__hipc_heap.allocate(size);
+    if constexpr (__hipc_nvidia) {
+        return __hipc::driver_malloc(size);
+    } else {
+        unsigned block = __hipc::__hipc_heap.allocate(size);
+        if (!block) return nullptr;
+        if constexpr (__hipc_cpu) return __hipc::tagged_block(block);
+        else return &__hipc::__hipc_heap.bytes[block * __hipc::Heap::granule];
+    }
 }
 
 void free(void *pointer) {

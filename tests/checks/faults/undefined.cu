@@ -159,3 +159,9 @@ KERNEL(chosen_by_reference) {
     most = std::max(most, in[I] + 1.0f);
     out[I] = most;  // uninitialized: 'most'
 }
+
+KERNEL(generator_not_seeded) {
+    hiprandState state;
+    if (MENDED) hiprand_init(1, 0, 0, &state);
+    out[I] = hiprand(&state);  // uninitialized: 'state', which is declared here and not set
+}
