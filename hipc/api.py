@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 
 from hipc.binary import Binary
@@ -18,7 +19,7 @@ def compile(
     arch: str = "cpu",
     filename: str | os.PathLike[str] | None = None,
     defines: Mapping[str, object] | Iterable[str] = (),
-    include_dirs: Iterable[str | os.PathLike[str]] = (),
+    include_dirs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
     warp_size: int | None = None,
     instantiate: str | Iterable[str] = (),
     kernels: str | Iterable[str] | None = None,
@@ -36,7 +37,7 @@ def compile(
         from hipc.runtime.detection import native_arch
 
         arch = native_arch()
-    if isinstance(include_dirs, str):
+    if isinstance(include_dirs, str | os.PathLike):
         include_dirs = [include_dirs]
     selection = () if kernels is None else _names(kernels)
     if kernels is not None and not selection:
@@ -55,6 +56,10 @@ def compile(
         filename = filename or source
         with open(source, "rb") as file:
             source = file.read()
+    elif not isinstance(source, str | bytes | bytearray):
+        raise TypeError(f"compile takes text or a Path, not {type(source).__name__}")
+    elif isinstance(source, str) and re.fullmatch(r"[\w./ -]+\.(cu|hip|cpp)", source):
+        raise ValueError(f"a str is the source's text; to compile a file, give Path({source!r})")
     return Compilation(source_from(os.fspath(filename or "kernel.cu"), source), options).binary(defer=True)
 
 

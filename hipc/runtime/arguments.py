@@ -235,8 +235,14 @@ def _members(layout: Layout, value: Any, memory: Memory) -> bytes:
         members = [(f"[{i}]", i * layout.element.size, layout.element) for i in range(dtype_of(layout).shape[0])]
     else:
         members = [(f".{name}", offset, member) for name, offset, member in layout.fields]
+    if len(members) == 1 and len(value) > 1 and members[0][2].kind in ("array", "record"):
+        value = (value,)  # a wrapper, such as `std::array` or `std::span`, takes the values of what it wraps
+    names = [name for name, _, _ in members]
+    for index, field in enumerate(getattr(value, "_fields", ())):  # a named tuple's
+        if f".{field}" in names and names.index(f".{field}") != index:
+            raise Mismatch(f"needs its members in order, and the field '{field}' is out of place")
     if len(value) != len(members):
-        raise Mismatch(f"needs {len(members)} values, not {len(value)}")
+        raise Mismatch(f"needs {counted(len(members), 'value')}, not {len(value)}")
     data = bytearray(layout.size)
     end = 0
     arrays: dict[str, Known] = {}

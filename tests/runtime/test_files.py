@@ -105,3 +105,8 @@ def test_the_command_selects_kernels_for_device_code_alone(tmp_path, capsys):
         cli.main([str(tmp_path / "k.cu"), "--arch", "cpu", "-c", "-o", str(tmp_path / "k.o"), "--kernel", "race"]) == 2
     )
     assert "--kernel is for device code alone" in capsys.readouterr().err
+
+
+def test_a_file_name_is_not_taken_for_source_text():
+    with pytest.raises(ValueError, match=r"give Path\('kernels/k.cu'\)"):
+        hipc.compile("kernels/k.cu")

@@ -1,5 +1,7 @@
 """An argument arrives with its value, or is refused. Its bits are never taken for something else."""
 
+from collections import namedtuple
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,7 @@ template <class T> __global__ void take(T value) {}
 POINT, SWAPPED = np.dtype([("x", "f4"), ("y", "f4")]), np.dtype([("y", "f4"), ("x", "f4")])
 FLAGS = np.dtype([("count", "i4"), ("on", "u1")], align=True)
 REFUSED = [
+    ("Point", namedtuple("Swapped", "y x")(1, 2), "the field 'y' is out of place"),
     ("Point", np.zeros((), SWAPPED), "its field 'y' is not where"),
     ("Point*", np.zeros(4, SWAPPED), "its field 'y' is not where"),
     ("float2*", np.zeros(4, SWAPPED), "its field 'y' is not where"),
@@ -90,3 +93,10 @@ def test_fields_go_by_their_offsets_and_not_the_order_of_their_names(module):
 def test_a_variable_refuses_an_array_of_another_shape(module):
     with pytest.raises(hipc.LaunchError, match=r"the shape \(2, 3\), not \(3, 2\)"):
         module.write("grid", np.zeros((3, 2), np.float32))
+
+
+def test_a_wrapper_takes_the_values_of_its_one_member():
+    module = load("__global__ void k(std::span<int> out, std::array<int, 2> pair) { out.back() = pair[1]; }")
+    out = np.zeros(3, np.int32)
+    module["k"](1, 1, ((out, 2), [4, 5]))
+    assert out.tolist() == [0, 5, 0]
