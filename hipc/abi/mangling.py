@@ -209,7 +209,8 @@ class _Mangler:
             case types.FunctionType():
                 const = "K" if type.this_qualifiers & types.CONST else ""
                 reference = {"": "", "&": "R", "&&": "O"}[type.this_reference]
-                return f"{const}F{self._type(type.result)}{self._parameters(type)}{reference}E"
+                promise = "Do" if type.promise else ""
+                return f"{const}{promise}F{self._type(type.result)}{self._parameters(type)}{reference}E"
             case types.Class(name="member_pointer") | types.Specialization(template=Template(name="member_pointer")):
                 member, owner = type.arguments
                 return f"M{self._type(owner)}{self._type(member)}"

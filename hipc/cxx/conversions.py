@@ -177,7 +177,7 @@ def standard(value: tree.Expression, target: Type) -> Conversion | None:
     if not isinstance(source, Pointer) or source.target.qualifiers & ~target.target.qualifiers:
         return None
     added = (target.target.qualifiers & ~source.target.qualifiers).bit_count()
-    if only_adds_qualifiers(source.target, target.target):
+    if only_adds_qualifiers(source.target, target.target) or _drops_promise(source.target, target.target):
         return Conversion(EXACT, (added or 1,))
     if target.target.bare is VOID and not isinstance(source.target, FunctionType):
         return Conversion(STANDARD, (_TO_VOID, added))
@@ -196,6 +196,10 @@ def only_adds_qualifiers(source: Type, target: Type) -> bool:
     return False
 
 
+def _drops_promise(source: Type, target: Type) -> bool:
+    return isinstance(source, FunctionType) and source.promising(False) is target
+
+
 def chosen_function(value: tree.Overloaded, wanted: Type) -> Function | None:
     if not isinstance(wanted, FunctionType):
         return None
@@ -203,7 +207,9 @@ def chosen_function(value: tree.Overloaded, wanted: Type) -> Function | None:
 
 
 def related_path(source: Type, target: Type) -> list[types.Field] | None:
-    return [] if source.without() is target.without() else classes.base_path(source, target)
+    if source.without() is target.without() or _drops_promise(source, target):
+        return []
+    return classes.base_path(source, target)
 
 
 def _binding(value: tree.Expression, reference: Reference, scope: Scope, user: bool) -> Conversion | None:

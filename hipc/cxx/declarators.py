@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hipc.base.diagnostics import FatalError, SourceError, unsupported
 from hipc.base.source import Token
-from hipc.cxx import classes, constants, enums, expressions, guides, lookup, member_pointers, templates
+from hipc.cxx import classes, constants, enums, expressions, guides, lookup, member_pointers, noexcept, templates
 from hipc.model import tree, types
 from hipc.model.symbols import Binding, Captured, Scope, Symbol, Template, Variable
 from hipc.model.types import (
@@ -149,7 +149,8 @@ def derive(type: Type, typed: syntax.TypeId, scope: Scope) -> Type:
 def apply(type: Type, derivation: syntax.PointerTo | syntax.ArrayOf | syntax.FunctionOf, scope: Scope) -> Type:
     where = derivation.where
     if isinstance(derivation, syntax.FunctionOf):
-        return function_type(type, derivation, scope)[0]
+        function, _, inner = function_type(type, derivation, scope)
+        return function.promising(noexcept.written(derivation, inner))
     if isinstance(derivation, syntax.ArrayOf):
         if type.bare is VOID or isinstance(type, Reference | FunctionType):
             raise SourceError(where, f"an array cannot hold elements of type '{type}'")

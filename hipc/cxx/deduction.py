@@ -7,11 +7,22 @@ from typing import Any
 
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.source import Token
-from hipc.cxx import classes, constraints, declarators, functions, initializers, lookup, templates
+from hipc.cxx import (
+    classes,
+    constraints,
+    declarators,
+    functions,
+    initializers,
+    lookup,
+    member_pointers,
+    noexcept,
+    templates,
+)
 from hipc.model import tree
 from hipc.model.symbols import Function, Overloads, Scope, Template
 from hipc.model.types import (
     AUTO,
+    BOOL,
     DECLTYPE_AUTO,
     SIZE,
     UNKNOWN,
@@ -155,7 +166,7 @@ class Deducer:
             pattern = pattern.bare.target
             argument = argument.bare.target.qualified(pattern.qualifiers)
         choices = _with_bases(argument) if isinstance(pattern.bare, Specialization) else [argument]
-        for choice in choices:
+        for choice in [*choices, *_without_promise(argument, value.where)]:
             saved = dict(self.bindings)
             if self.match(pattern, choice):
                 return True
@@ -183,6 +194,16 @@ class Deducer:
             position += count
 
 
+def _without_promise(type: Type, where: Token) -> list[Type]:
+    """What a `noexcept` function, or a pointer to such a member, converts to. Empty for any other type."""
+    member, owner = member_pointers.parts(type) or (type, None)
+    if not isinstance(member, FunctionType) or not member.promise:
+        return []
+    if owner is None:
+        return [member.promising(False)]
+    return [member_pointers.type_of(member.promising(False), owner, where, owner.home).qualified(type.qualifiers)]
+
+
 def _parts(type: Type) -> Sequence[Argument]:
     match type:
         case Pointer() | Reference():
@@ -191,7 +212,8 @@ def _parts(type: Type) -> Sequence[Argument]:
             return [type.element, length if isinstance(length, Type) else Value(SIZE, length)]
         case FunctionType():
             trailer = Value(SIZE, (type.variadic, type.this_qualifiers, type.this_reference))
-            return [trailer, type.result, *type.parameters]
+            promise = type.promise if isinstance(type.promise, Type) else Value(BOOL, int(type.promise))
+            return [trailer, promise, type.result, *type.parameters]
     assert isinstance(type, Specialization)
     return [type.template, *type.arguments]
 
@@ -290,6 +312,9 @@ def function_of_type(
     overloads: Overloads, explicit: Sequence[object] | None, wanted: FunctionType | None, where: Token
 ) -> Function | None:
     """The one function of a set that has this type [over.over], or with no type the only one that there is."""
+    if wanted and wanted.promise:
+        function = function_of_type(overloads, explicit, wanted.promising(False), where)
+        return function if function and noexcept.type_of(function, where).promise else None
     found = []
     for candidate in overloads.candidates:
         if isinstance(candidate, Function) and explicit is None:

@@ -25,6 +25,7 @@ from hipc.cxx import (
     lambdas,
     lookup,
     member_pointers,
+    noexcept,
     operators,
     overloads,
     statements,
@@ -211,7 +212,7 @@ def _function(found: Overloads, name: syntax.Name, scope: Scope) -> tree.Express
     if function.owner:
         raise SourceError(where, f"the member function '{function}' must be called, or named as '&{function}'")
     functions.result_type(function, where)
-    return tree.NamedFunction(where, function.type, function)
+    return tree.NamedFunction(where, noexcept.type_of(function, where), function)
 
 
 def implicit_object(where: Token, scope: Scope) -> tree.Expression | None:

@@ -19,6 +19,7 @@ from hipc.cxx import (
     expressions,
     functions,
     lookup,
+    noexcept,
     templates,
     variables,
     virtuals,
@@ -86,10 +87,12 @@ def _needs_object(candidate: object) -> bool:
     return isinstance(function, Function) and function.owner is not None
 
 
-def to_function(function: Function, where: Token) -> tree.Expression:
+def to_function(function: Function, where: Token, wanted: FunctionType | None = None) -> tree.Expression:
     assert function.owner
     functions.result_type(function, where)
-    type = classes.complete(type_of(function.type, function.owner, where, function.scope), where)
+    type = classes.complete(
+        type_of(wanted or noexcept.type_of(function, where), function.owner, where, function.scope), where
+    )
     code = tree.AddressOf(where, VOID.pointer(), tree.NamedFunction(where, function.type, virtuals.callee(function)))
     return tree.Aggregate(where, type, [tree.Part(0, code), tree.Part(Pointer.size, tree.Constant(where, LONG, 0))])
 
@@ -102,7 +105,7 @@ def from_overloads(value: tree.Overloaded, target: Type) -> tree.Expression | No
     function = deduction.function_of_type(value.overloads, value.arguments, found[0], value.where)
     if function is None or function.owner is None or classes.base_path(found[1], function.owner) is None:
         return None
-    return to_function(function, value.where)
+    return to_function(function, value.where, found[0])
 
 
 def constant_function(storage: evaluator.Storage) -> Function | None:
@@ -174,6 +177,8 @@ def call(
         steps.append(declare_pointer)
         callee = _field(pointer, "function", scope)
         this = _moved(object, _field(pointer, "offset", scope), VOID)
-    with_this = FunctionType.of(signature.result, (this.type, *signature.parameters), signature.variadic)
+    with_this = FunctionType.of(
+        signature.result, (this.type, *signature.parameters), signature.variadic, promise=signature.promise
+    )
     result = calls.with_signature(callee, with_this, [this, *values], where, scope)
     return tree.Sequence(where, result.type, steps, result, result.category)

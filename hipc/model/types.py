@@ -182,6 +182,8 @@ class FunctionType(Type):
     variadic: bool
     this_qualifiers: int
     this_reference: str
+    # Whether it is `noexcept`, or a template's condition for that. A `Function` keeps its own apart from its type.
+    promise: bool | Type
 
     @classmethod
     def of(
@@ -191,18 +193,25 @@ class FunctionType(Type):
         variadic: bool = False,
         qualifiers: int = 0,
         reference: str = "",
+        promise: bool | Type = False,
     ) -> FunctionType:
         # The key holds no type, or the table would keep every compilation's classes alive.
-        key = (id(result), variadic, qualifiers, reference, *map(id, parameters))
+        key = (id(result), variadic, qualifiers, reference, id(promise), *map(id, parameters))
         if (self := cls._interned.get(key)) is None:
             self = cls._interned[key] = cls()
             self.result, self.parameters, self.variadic = result, parameters, variadic
             self.this_qualifiers, self.this_reference = qualifiers, reference
-            self.dependent = result.dependent or any(parameter.dependent for parameter in parameters)
+            self.promise = promise
+            self.dependent = isinstance(promise, Type) or any(each.dependent for each in (result, *parameters))
         return self
 
     def returning(self, result: Type) -> FunctionType:
-        return FunctionType.of(result, self.parameters, self.variadic, self.this_qualifiers, self.this_reference)
+        trailer = self.this_qualifiers, self.this_reference
+        return FunctionType.of(result, self.parameters, self.variadic, *trailer, self.promise)
+
+    def promising(self, promise: bool | Type) -> FunctionType:
+        trailer = self.this_qualifiers, self.this_reference
+        return FunctionType.of(self.result, self.parameters, self.variadic, *trailer, promise)
 
 
 class AlignedTypedef(Type):
@@ -398,7 +407,12 @@ def spell(argument: Argument, declarator: str = "", by_position: bool = False) -
             if argument.variadic:
                 parameters += ", ..." if parameters else "..."
             trailer = "".join(f" {word}" for word in _qualifier_words(argument.this_qualifiers))
-            return inner(argument.result, f"{declarator}({parameters}){trailer}{argument.this_reference}")
+            trailer += argument.this_reference
+            if argument.promise:
+                trailer += (
+                    f" noexcept({inner(argument.promise)})" if isinstance(argument.promise, Type) else " noexcept"
+                )
+            return inner(argument.result, f"{declarator}({parameters}){trailer}")
         case Tag():
             name = (
                 argument.home.prefix

@@ -28,6 +28,7 @@ __global__ void overloaded(int *out) { *out = outer::counter + weights[1]; }
 __global__ void overloaded(Plain, Typedefed, Colour, Mode, Plain *) {}
 __global__ void vectors(float4 *, const float4 *, int2, uchar3 *, dim3) {}
 __global__ void arrays(float (*)[4], int matrix[2][3], float (*)(float, float), Tile<Tile<int, 2>, 3> *) {}
+__global__ void promises(float (*)(float) noexcept, float (*)(float), void (*)() noexcept(false)) {}
 __global__ void many(Plain *, Plain **, Plain ***, Colour *, Colour **, Mode *, Mode **, int *, int **, char *, char **,
                      Colour **, char **) {}
 

@@ -24,12 +24,17 @@ template <class T> struct member_place<T, true> {
     }
 };
 
+// A member may gain `const`, and a function may lose `noexcept`.
+template <class From, class To>
+constexpr bool member_converts =
+    is_one_of<To, From, const From> || (std::is_function_v<To> && __is_convertible(From *, To *));
+
 template <class T, class C> struct member_pointer : member_place<T> {
     member_pointer() = default;
     constexpr member_pointer(std::nullptr_t) noexcept {}
 
     // A member of a base is a member of the derived class. A cast goes the other way.
-    template <class U, class Base, std::enable_if_t<__is_base_of(Base, C) && is_one_of<T, U, const U>, int> = 0>
+    template <class U, class Base, std::enable_if_t<__is_base_of(Base, C) && member_converts<U, T>, int> = 0>
     constexpr member_pointer(member_pointer<U, Base> other) noexcept { take(other, base_offset<Base, C>()); }
     template <class Derived, std::enable_if_t<__is_base_of(C, Derived) && !__is_same(C, Derived), long> = 0>
     constexpr explicit member_pointer(member_pointer<T, Derived> other) noexcept {

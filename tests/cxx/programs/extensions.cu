@@ -36,6 +36,18 @@ namespace inner { using ::Wide; }
 struct Mixed { char c; Wide w; char d; Row r; Triple t; char e; Wide *p; inner::Wide last; };
 struct __attribute__((packed)) Tight { char c; Wide w; };
 
+struct Typed {
+    __device__ static int sure(int n) noexcept { return n; }
+    __device__ static int unsure(int n) { return -n; }
+    __device__ int get() const noexcept { return 5; }
+};
+template <class F> struct Promised;
+template <class R, class... A> struct Promised<R(A...)> { static constexpr int kind = 1; };
+template <class R, class... A> struct Promised<R(A...) noexcept> { static constexpr int kind = 2; };
+template <class R, class C, bool B> struct Promised<R (C::*)() const noexcept(B)> { static constexpr int kind = 3 + B; };
+template <class R, class... A> __device__ int arity(R (*)(A...)) { return sizeof...(A); }
+template <class R, class C, class... A> __device__ int arity(R (C::*)(A...) const) { return sizeof...(A); }
+
 __global__ void test(long long *out, int one) {
     SEE(width(Box{}, 0)); SEE(width(3, 0)); SEE(rank(one)); SEE(rank(Box{})); SEE(rank());
     int count = 0;
@@ -57,4 +69,11 @@ __global__ void test(long long *out, int one) {
     SEE(offsetof(Mixed, p)); SEE(offsetof(Mixed, last)); SEE(sizeof(Mixed)); SEE(sizeof(Tight));
     Row row = {one, 2, 3};
     SEE(__alignof__(row)); SEE(row[one]); SEE_TYPE(Wide(1), float);
+
+    int (*strict)(int) noexcept = Typed::sure, (*plain)(int) = one ? strict : Typed::unsure, (&bound)(int) = Typed::sure;
+    int (Typed::*member)() const = &Typed::get;
+    SEE(noexcept(strict(1))); SEE(noexcept(plain(1))); SEE(plain(2) + bound(3)); SEE(plain == strict); SEE((Typed().*member)());
+    SEE(noexcept((Typed().*&Typed::get)())); SEE(std::is_convertible_v<decltype(plain), decltype(strict)>);
+    SEE(Promised<decltype(Typed::sure)>::kind); SEE(Promised<decltype(Typed::unsure)>::kind); SEE(Promised<decltype(&Typed::get)>::kind);
+    SEE(Promised<decltype(member)>::kind); SEE(arity(Typed::sure)); SEE(arity(&Typed::get));
 }
