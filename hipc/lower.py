@@ -332,7 +332,13 @@ class FunctionLowering(FlowBuilder):
     def _dereference(self, node: tree.Dereference) -> Place:
         if type(node.pointer) is tree.AddressOf and node.pointer.object.type is node.type:
             return self.place(node.pointer.object)
-        return Place(self.value(node.pointer), node.type.alignment)
+        return self._pointed_to(self.value(node.pointer), node.type)
+
+    def _pointed_to(self, pointer: ir.Value, type: types.Type) -> Place:
+        loosened = self.module.program.unit.file.loosened
+        if loosened and not self.source.in_library:
+            return Place(pointer, loosened.get(type.innermost(), type.alignment))
+        return Place(pointer, type.alignment)
 
     def _member(self, node: tree.Member) -> Place:
         return self.offset(self.place(node.object), node.field.offset, node.where, tree.bit_field(node))
@@ -392,7 +398,7 @@ class FunctionLowering(FlowBuilder):
         chosen = self.slot(node.type.pointer())
         pointer = node.type.pointer()
         self.either(node, lambda arm: self.store(chosen, self.place(arm).address, node.where))
-        return Place(self.load(chosen, pointer, node.where), node.type.alignment)
+        return self._pointed_to(self.load(chosen, pointer, node.where), node.type)
 
     # ---- Scalars
 

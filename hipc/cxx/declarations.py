@@ -323,7 +323,8 @@ def declare_typedef(typed: syntax.TypeId, type: Type, scope: Scope) -> None:
         type.name = typed.name
     if alignment and alignment != classes.complete(type, typed.where).alignment:
         if alignment < type.alignment:
-            raise unsupported(typed.where, "lowering a type's alignment in a typedef; use a packed struct")
+            loosened, element = scope.unit.file.loosened, type.innermost()
+            loosened[element] = min(alignment, loosened.get(element, alignment))
         type = AlignedTypedef(type, alignment)
     if typed.name:
         add(typed.name, type, typed.where, scope)

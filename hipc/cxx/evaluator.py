@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from hipc.base.diagnostics import FatalError, SourceError
 from hipc.base.records import record
 from hipc.base.source import Token
-from hipc.cxx import arithmetic, functions, variables
+from hipc.cxx import arithmetic, functions, variables, virtuals
 from hipc.model import tree
 from hipc.model.symbols import ClassScope, Function, Variable
-from hipc.model.types import BOOL, CONST, VOID, Field, Pointer, Reference, Type
+from hipc.model.types import BOOL, CONST, SIZE, VOID, Field, Pointer, Reference, Type
 
 MAX_STEPS = 2_000_000
 MAX_CALL_DEPTH = 512
@@ -271,6 +271,8 @@ class Evaluator:
         if not isinstance(callee, Function):
             raise NotConstant(node.where, "this pointer does not point to a function")
         arguments = tree.evaluate_arguments(node, self.evaluate)
+        if callee.dispatches:
+            return self._invoke(self._thunk(callee, arguments[0], node.where), arguments, target, node.where)
         self._require_constexpr(callee, node.where)
         if not node.type.is_integer or any(type(argument) is not int for argument in arguments):
             return self._invoke(callee, arguments, target, node.where)
@@ -280,6 +282,14 @@ class Evaluator:
         if key not in results:
             results[key] = self._invoke(callee, arguments, target, node.where)
         return results[key]
+
+    def _thunk(self, dispatcher: Function, this: Address, where: Token) -> Function:
+        """What a virtual call on this object comes to."""
+        mark = self.read(this, SIZE, where)
+        for cls in list(dispatcher.scope.unit.file.dynamic_classes):
+            if thunk := virtuals.thunks(dispatcher, cls).get(mark):
+                return thunk
+        raise NotConstant(where, "this virtual call has no function to go to")
 
     def _require_constexpr(self, function: Function, where: Token) -> None:
         if not self.is_strict or function.in_library or not function.words.isdisjoint({"constexpr", "consteval"}):

@@ -62,7 +62,7 @@ def check(node: syntax.Trait, scope: Scope) -> tree.Expression:
     if name == "alignof":
         assert isinstance(first, syntax.TypeId)
         natural = classes.complete(asked[0].referent(), where).alignment
-        return tree.Constant(where, SIZE, max(natural, declarators.typedef_alignment(first)))
+        return tree.Constant(where, SIZE, declarators.typedef_alignment(first) or natural)
     if name == "__builtin_bit_cast":
         return _bit_cast(asked[0].bare, expressions.check(node.arguments[1].value, scope), where)
     if name == "__builtin_offsetof":

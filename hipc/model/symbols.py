@@ -71,6 +71,8 @@ class File:
         self.barrier_counts: dict[int, bool] = {}  # whether inline PTX gives each named barrier a count of threads
         self.dynamic_classes: dict[Class, int] = {}  # those that are constructed, each with its number
         self.dispatchers: dict[tuple[Function, str], Function] = {}  # by the virtual function and the action
+        # The least alignment that a typedef gives each type. A pointer does not show the typedef, so any may have it.
+        self.loosened: dict[Type, int] = {}
         self.warnings: dict[Diagnostic, None] = {}
 
 

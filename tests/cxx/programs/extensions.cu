@@ -76,4 +76,10 @@ __global__ void test(long long *out, int one) {
     SEE(noexcept((Typed().*&Typed::get)())); SEE(std::is_convertible_v<decltype(plain), decltype(strict)>);
     SEE(Promised<decltype(Typed::sure)>::kind); SEE(Promised<decltype(Typed::unsure)>::kind); SEE(Promised<decltype(&Typed::get)>::kind);
     SEE(Promised<decltype(member)>::kind); SEE(arity(Typed::sure)); SEE(arity(&Typed::get));
+
+    typedef unsigned Loose __attribute__((aligned(1)));
+    struct Header { char kind; Loose size; } header = {1, 2};
+    alignas(4) unsigned char bytes[8] = {1, 2, 3, 4, 5, 6};
+    Loose *word = (Loose *)(bytes + one); *word += header.size;
+    SEE(alignof(Loose)); SEE(sizeof(Header)); SEE(*word); SEE(bytes[1]);
 }
