@@ -281,6 +281,23 @@ def test_every_error_has_a_name():
     assert errors == re.findall(r"^    (?:ROW|RENAMED)\((\w+),", (linking.SOURCES / "api_errors.cpp").read_text(), re.M)
 
 
+def test_the_constants_have_cuda_s_numbers(tmp_path):
+    header = ptxas.WHEELS / "include/driver_types.h"
+    if not header.exists():
+        pytest.skip("needs CUDA's headers")
+
+    def numbers(folder):
+        constants = "".join(f'printf("{name} %ld\\n", (long){name});' for name in names)
+        (tmp_path / "a.c").write_text(f"#include <cuda_runtime.h>\n#include <stdio.h>\nint main() {{ {constants} }}")
+        assert not run("gcc", "-w", f"-I{folder}", tmp_path / "a.c", "-o", tmp_path / "a").stderr
+        return run(tmp_path / "a").stdout.splitlines()
+
+    constant = re.compile(r"^(?: +|#define )(cuda[A-Z]\w+)(?: *=| +[\d(]|,?$)", re.M)
+    ours = "".join(path.read_text() for path in linking.HEADERS.glob("hipc_*_types.h"))
+    names = sorted(set(constant.findall(ours)) & set(constant.findall(header.read_text())))
+    assert len(names) > 200 and numbers(linking.HEADERS) == numbers(header.parent)
+
+
 def test_rocm_has_every_function_that_the_runtime_looks_for():
     library = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "lib", "libamdhip64.so")
     if not library.exists():

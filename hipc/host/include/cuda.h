@@ -3,3 +3,5 @@
 
 #include "../../include/macros/cuda.h"
 #include "cuda_runtime.h"
+
+#undef __cuda_cuda_h__  // which tells a header that it can use those calls

@@ -1,6 +1,5 @@
 // Thrust's algorithms, through its own C++ back end, mixed with kernels.
 #include <thrust/device_vector.h>
-#include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
 
@@ -24,6 +23,7 @@ int main() {
     thrust::transform(values.begin(), values.end(), squares, Square());
     thrust::transform(squares, squares + 4, squares, [] __device__(int x) { return x + 1; });
     CHECK(thrust::reduce(squares, squares + 4) == 34 && fetch(squares.get() + 3) == 17);
+    CHECK(thrust::reduce(thrust::device, squares, squares + 2, *thrust::make_constant_iterator(1)) == 8);
     negate<<<1, 4>>>(squares);
     CHECK(squares[3] == -17);
     puts("passed");

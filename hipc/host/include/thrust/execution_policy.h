@@ -2,4 +2,5 @@
 #pragma once
 
 #include_next <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>

@@ -4,6 +4,10 @@
 #undef THRUST_DEVICE_SYSTEM
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
 
+// The CUDA back end brings these, and programs have come to rely on that.
+#include <array>
+#include <chrono>
+
 #include "../../hipc_intrinsics.h"
 
 #include "../../hipc_not_nvcc.h"

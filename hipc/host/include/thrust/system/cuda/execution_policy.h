@@ -11,6 +11,8 @@ struct ThrustPolicy : thrust::system::cpp::execution_policy<ThrustPolicy> {
         cudaStreamSynchronize(stream);
         return *this;
     }
+    // An allocator is for scratch memory on the device, which the C++ back end does not need.
+    template <class Allocator> ThrustPolicy operator()(Allocator &&) const { return *this; }
 };
 }  // namespace __hipc
 

@@ -1,0 +1,6 @@
+// Thrust's own header, and what its CUDA back end would have added.
+#pragma once
+
+#include_next <thrust/device_vector.h>
+
+#include "../hipc_thrust_extras.h"
