@@ -1,9 +1,9 @@
 """Chooses between LLVM's full pipeline and a short one.
 
 ptxas optimises again, so for most kernels it is enough to inline everything, promote slots, combine and unroll. That
-would miss what LLVM does for loops: moving an access out of one, replacing one that counts bits, and turning a local
-array into registers by unrolling a nest from the outside in. A module that may need any of these gets the full
-pipeline. So does one in which not every call can or should be inlined.
+would miss what LLVM does for loops: moving an access out of one, replacing one that counts bits, and simplifying a nest
+until its inner loop can be unrolled. A module that may need any of these gets the full pipeline. So does one in which
+not every call can or should be inlined.
 """
 
 from __future__ import annotations
@@ -32,11 +32,18 @@ def short_is_enough(module: ir.Module) -> bool:
     loops = {function: [loop.blocks for loop in find_loops(function)] for function in users_functions}
     if not any(loops.values()):
         return True
+    if any(map(_are_nested, loops.values())):
+        return False
     latches = (loop[-1].instructions[-1] for each in loops.values() for loop in each)
     if any(type(jump) is ir.Jump and jump.is_counted and jump.unroll is None for jump in latches):
         return False  # a loop of `hipc.isel.nvptx.bit_counts`, which may come to nothing
     memory = _MemoryUse(module)
     return not any(map(memory.may_be_optimized, loops.values()))
+
+
+def _are_nested(loops: list[list[ir.Block]]) -> bool:
+    blocks = [block for loop in loops for block in loop]
+    return len(set(blocks)) < len(blocks)
 
 
 class _MemoryUse:
