@@ -6,11 +6,15 @@
 """
 
 import importlib.util
+import math
 import re
 import subprocess
 import sys
 import tempfile
+from functools import reduce
+from operator import xor
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -61,8 +65,24 @@ int main() {{
     for (auto &kind : values) for (auto &row : kind)
         for (int i = 0; i < 64; i++) printf("%.17g%c", row[i], " \\n"[i == 63]);
 }}"""
+SOBOL = """
+template <class State> __device__ void quasi(State s, double *out) {
+    *out++ = sizeof(s); *out++ = curand(&s); *out++ = curand(&s); skipahead(0x89abcdef, &s);
+    *out++ = curand_uniform(&s); *out++ = curand_uniform_double(&s);
+    *out++ = curand_normal(&s); *out++ = curand_normal_double(&s);
+    *out++ = curand_log_normal(&s, 1, 0.5f); *out++ = curand_log_normal_double(&s, 1, 0.5);
+}
+extern "C" __global__ void k(curandDirectionVectors32_t *narrow, curandDirectionVectors64_t *wide, double *out) {
+    int t = threadIdx.x; out += 36 * t;
+    curandStateSobol32_t a; curand_init(*narrow, 1000 * t, &a); quasi<curandStateSobol32>(a, out);
+    curandStateScrambledSobol32_t b; curand_init(*narrow, 77777 * t, ~0u, &b);
+    quasi<curandStateScrambledSobol32>(b, out + 9);
+    curandStateSobol64_t c; curand_init(*wide, 1000 * t, &c); quasi<curandStateSobol64>(c, out + 18);
+    curandStateScrambledSobol64_t d; curand_init(*wide, 77777 * t, ~0ull, &d);
+    quasi<curandStateScrambledSobol64>(d, out + 27);
+}"""
 VENDORS = {"curand": "k.cu", "hiprand": "k.hip"}
-TESTED = {name for prefix in VENDORS for name in re.findall(r"\w+", (SOURCE + KERNEL).replace("#", prefix))}
+TESTED = {name for prefix in VENDORS for name in re.findall(r"\w+", (SOURCE + KERNEL + SOBOL).replace("#", prefix))}
 
 
 def check(device, prefix):
@@ -82,6 +102,38 @@ def test_the_vendors_sequences(cpu, prefix):
 @pytest.mark.parametrize("prefix", VENDORS)
 def test_the_vendors_sequences_on_a_gpu(gpu, prefix):
     check(gpu, prefix)
+
+
+def sobol_model(vectors, scramble, first):
+    bits = len(vectors)
+
+    def point(number):
+        code = number % 2**bits ^ number % 2**bits >> 1
+        return reduce(xor, (int(vector) for bit, vector in enumerate(vectors) if code >> bit & 1), scramble)
+
+    def middle(value, digits):
+        return ((value >> bits - digits) + 0.5) / 2**digits
+
+    a, b, c, d, e, f = (point(first + 2 + 0x89ABCDEF + step) for step in range(6))
+    digits, normal = min(bits, 53), NormalDist().inv_cdf
+    return [
+        *((bits + 3) * bits // 8, point(first), point(first + 1)),
+        *(middle(a, 32), (b + 1) / 2**32 if bits == 32 else middle(b, 53)),
+        *(normal(middle(c, 32)), normal(middle(d, digits))),
+        *(math.exp(1 + normal(middle(e, 32)) / 2), math.exp(1 + normal(middle(f, digits)) / 2)),
+    ]
+
+
+def test_sobol_sequences(cpu):
+    generator = np.random.default_rng(1)
+    narrow, wide = generator.integers(0, 2**32, 32, np.uint32), generator.integers(0, 2**64, 64, np.uint64)
+    out = np.zeros((THREADS, 4, 9))
+    cpu.load(SOBOL)["k"](1, THREADS, (narrow, wide, out))
+    starts = [[(0, 1000 * t), (77777 * t, -1)] for t in range(THREADS)]
+    expected = np.array([[sobol_model(v, *start) for v in (narrow, wide) for start in row] for row in starts], float)
+    np.testing.assert_array_equal(out[..., :3], expected[..., :3])
+    np.testing.assert_allclose(out[..., 3::2], expected[..., 3::2], rtol=2e-6, atol=1e-6)
+    np.testing.assert_allclose(out[..., 4::2], expected[..., 4::2], rtol=1e-13)
 
 
 def test_the_table_of_jumps_is_up_to_date():

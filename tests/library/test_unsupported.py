@@ -7,7 +7,8 @@ import pytest
 import hipc
 
 SHAPES = ("1D", "2D", "3D", "1DLayered", "2DLayered")
-GENERATORS = ("MRG32k3a", "Mtgp32", "Sobol32", "Sobol64", "ScrambledSobol32", "ScrambledSobol64")
+GENERATORS = ("MRG32k3a", "Mtgp32")
+SOBOL = ("Sobol32", "Sobol64", "ScrambledSobol32", "ScrambledSobol64")
 CALLS = ("Malloc", "Free", "MemcpyAsync", "MemsetAsync", "DeviceSynchronize", "GetDevice", "GetLastError")
 CALLS += ("PeekAtLastError", "GetErrorString", "StreamCreateWithFlags", "StreamDestroy", "StreamWaitEvent")
 CALLS += ("EventCreateWithFlags", "EventRecord", "EventDestroy", "GraphLaunch")
@@ -23,9 +24,9 @@ GROUP_CALLS = ("invoke_one_broadcast", "reduce_store_async", "reduce_update_asyn
 GROUP_CALLS += ("inclusive_scan_update", "exclusive_scan_update")
 
 
-def random_numbers(prefix):
-    states = [f"{prefix}State{name}{suffix} state" for name in GENERATORS for suffix in ("", "_t")]
-    directions = [f"{prefix}DirectionVectors{bits}_t v" for bits in (32, 64)]
+def random_numbers(prefix, generators, vector_sizes):
+    states = [f"{prefix}State{name}{suffix} state" for name in generators for suffix in ("", "_t")]
+    directions = [f"{prefix}DirectionVectors{bits}_t v" for bits in vector_sizes]
     return [f"{prefix}_poisson(p, 1)", *states, *directions]
 
 
@@ -46,8 +47,8 @@ REFUSED = {
     "this part of Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
     "CUTLASS": ["cutlass::half_t h", "cute::copy(p, p)"],
     "rocPRIM": ["rocprim::lane_id()"],
-    "this part of cuRAND": random_numbers("curand"),
-    "this part of hipRAND": random_numbers("hiprand"),
+    "this part of cuRAND": random_numbers("curand", GENERATORS, ()),
+    "this part of hipRAND": random_numbers("hiprand", GENERATORS + SOBOL, (32, 64)),
     "rocRAND": ["rocrand(p)", "rocrand_uniform(p)"],
     "aligned allocation on the device heap": ["__nv_aligned_device_malloc(4, 4)"],
     "4-bit and 6-bit floats": [
@@ -120,7 +121,7 @@ def test_a_use_names_the_feature(feature):
 def test_a_use_that_no_kernel_reaches_is_harmless():
     source = """
     using namespace nvcuda;
-    __device__ float unused(curandStateSobol32 *state) { return curand_uniform(state); }
+    __device__ float unused(curandStateMRG32k3a *state) { return curand_uniform(state); }
     __global__ void k(int *p) { int texture = 1, free = 2; *p = texture + free; }
     int main() { int *p = (int *)malloc(4); cudaMalloc(&p, 4); thrust::device_vector<int> v(4); k<<<1, 1>>>(p); }
     """

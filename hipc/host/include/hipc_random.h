@@ -5,6 +5,7 @@
 #include "vector_types.h"
 
 #include "../../include/random/names.h"
+#include "../../include/random/sobol.h"
 
 // Every use of the host API starts with one of these.
 #define curandGenerator_t _Pragma("GCC error \"hipc does not support cuRAND's host API\"") void*

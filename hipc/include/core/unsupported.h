@@ -37,10 +37,11 @@ REFUSE_NAMESPACE("CUTLASS", cute)
 REFUSE_NAMESPACE("rocPRIM", rocprim)
 
 #define REFUSE_GENERATOR(feature, name) REFUSE_TYPE(feature, name) REFUSE_TYPE(feature, name##_t)
-#define REFUSE_RANDOM(feature, prefix)                       \
-    REFUSE(feature, prefix##_)                               \
-    REFUSE_GENERATOR(feature, prefix##StateMRG32k3a)         \
-    REFUSE_GENERATOR(feature, prefix##StateMtgp32)           \
+#define REFUSE_RANDOM(feature, prefix)               \
+    REFUSE(feature, prefix##_)                       \
+    REFUSE_GENERATOR(feature, prefix##StateMRG32k3a) \
+    REFUSE_GENERATOR(feature, prefix##StateMtgp32)
+#define REFUSE_SOBOL(feature, prefix)                        \
     REFUSE_GENERATOR(feature, prefix##StateSobol32)          \
     REFUSE_GENERATOR(feature, prefix##StateSobol64)          \
     REFUSE_GENERATOR(feature, prefix##StateScrambledSobol32) \
@@ -49,6 +50,7 @@ REFUSE_NAMESPACE("rocPRIM", rocprim)
     REFUSE_TYPE(feature, prefix##DirectionVectors64_t)
 REFUSE_RANDOM("this part of cuRAND", curand)
 REFUSE_RANDOM("this part of hipRAND", hiprand)
+REFUSE_SOBOL("this part of hipRAND", hiprand)
 REFUSE("rocRAND", rocrand)
 REFUSE("rocRAND", rocrand_)
 
