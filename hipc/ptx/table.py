@@ -5,7 +5,7 @@ A row is a syntax, the operands' types, and the expression.
 The syntax is an opcode and its modifiers. A modifier is a list of choices or the name of one in `CHOICES`, and is
 optional if it ends in `?`. Types come in the order given, and the rest in any order.
 
-An operand's type is one of PTX's, or `T` or `U` for the instruction's first or second type, or `W` for twice T's width.
+An operand's type is one of PTX's, or `T`, `U` or `V` for the instruction's own types, or `W` for twice T's width.
 `[T]` is an address, and `[shared]` or `[global]` one of bytes in that space. `T|p` may have a predicate as well, and a
 first type of `-` means that there is no destination. Rows with the same syntax differ in their operands.
 
@@ -78,6 +78,10 @@ _CLASSES = {
     "finite": "isfinite(a)", "infinite": "isinf(a)", "number": "a == a", "notanumber": "a != a",
     "normal": "isnormal(a) || a == 0", "subnormal": "math::fpclassify(a) == 3",
 }  # fmt: skip
+_VIDEO = {
+    "add": "x + y", "sub": "x - y", "avrg": "(x + y + (x + y >= 0)) >> 1", "absdiff": "x < y ? y - x : x - y",
+    "min": "x < y ? x : y", "max": "x < y ? y : x",
+}  # fmt: skip
 _PERMUTATIONS = {  # the selector that each value of the operand's low two bits stands for, the last first
     "f4e": "0x6543543243213210", "b4e": "0x0123701267015670", "rc8": "0x3333222211110000",
     "ecl": "0x3333322232113210", "ecr": "0x3210221011100000", "rc16": "0x3232101032321010",
@@ -102,12 +106,12 @@ class Row(NamedTuple):
     meaning: str
 
     def match(self, mnemonic: str) -> dict[str, str] | None:
-        """If the instruction fits, the choice that it makes for each modifier, and its types as T and U."""
+        """If the instruction fits, the choice that it makes for each modifier, and its types as T, U and V."""
         opcode, *modifiers = mnemonic.split(".")
         if opcode not in choices(self.syntax[0]):
             return None
         kinds = [each for each in modifiers if TYPE.fullmatch(each)]
-        made = dict(zip("TU", kinds, strict=False))
+        made = dict(zip("TUV", kinds, strict=False))
         for slot in self.syntax[1:]:
             candidates = kinds[:1] if TYPE.fullmatch(choices(slot)[0]) else modifiers
             if found := next((each for each in candidates if each in choices(slot)), None):
@@ -121,7 +125,7 @@ class Row(NamedTuple):
 
     def types(self, made: dict[str, str]) -> list[str]:
         wide = {"W": f"{made['T'][0]}{2 * width_of(made['T'])}"} if "W" in self.operands else {}
-        return re.sub("[TUW]", lambda letter: (made | wide)[letter[0]], self.operands).split()
+        return re.sub("[TUVW]", lambda letter: (made | wide)[letter[0]], self.operands).split()
 
 
 _Rows = Iterator[tuple[str, str, str]]
@@ -152,6 +156,7 @@ def _integers() -> _Rows:
         yield f"{opcode} {part} cc LONG", operands, f"carrying_sum<T>({terms}, {int(opcode == 'sub')}, CARRY)"
         yield f"{opcode}c {part} cc LONG", operands, f"carrying_sum<T>({terms}, CARRY, CARRY)"
         yield f"{opcode}c {part} LONG", operands, f"carrying_sum<T>({terms}, CARRY, SINK)"
+    yield "mad hi sat s32", "T T T T", "clamped<T>(s64(__hipc_multiply_high(a, b)) + c)"
     yield "div INTEGER", "T T T", "quotient(a, b)"
     yield "rem INTEGER", "T T T", "a - u64(quotient(a, b)) * b"
     yield "abs SIGNED", "T T", "a < 0 ? 0 - u64(a) : a"
@@ -167,6 +172,16 @@ def _integers() -> _Rows:
             yield f"dp4a {kinds}", "u32 T U u32", f"c + packed_dot<{left}8, {right}8>(a, b)"
             yield f"dp2a lo {kinds}", "u32 T U u32", f"c + packed_dot<{left}16, {right}8>(a, b)"
             yield f"dp2a hi {kinds}", "u32 T U u32", f"c + packed_dot<{left}16, {right}8>(a, b, 2)"
+
+
+def _packed() -> _Rows:
+    """The video instructions on two or four elements, without selectors. Only the sum uses `c`."""
+    for name, element in _VIDEO.items():
+        for count in (2, 4):
+            operation = f"<{count}, T, U, V>(a, b, [](int x, int y) {{ return {element}; }})"
+            yield f"v{name}{count} WORD WORD WORD", "T U V b32", f"each_wrapped{operation}"
+            yield f"v{name}{count} WORD WORD WORD sat", "T U V b32", f"each_saturated{operation}"
+            yield f"v{name}{count} WORD WORD WORD add", "T U V b32", f"c + sum_of_each{operation}"
 
 
 def _bits() -> _Rows:
@@ -218,12 +233,15 @@ def _floats() -> _Rows:
     for opcode in ("add", "sub", "mul"):
         yield f"{opcode} rn? ftz? sat? NARROW", "T T T", f"__h{opcode}_rn(a, b)"
     yield "fma rn ftz? sat|relu? NARROW", "T T T T", "__hfma(a, b, c)"
-    yield "abs ftz? FLOAT|NARROW", "T T", "from_bits<T>(to_bits(a) & ~top_bit<T>)"
+    yield "abs ftz? FLOAT|NARROW", "T T", "magnitude(a)"
     yield "neg ftz? FLOAT|NARROW", "T T", "-a"
     yield "copysign FLOAT", "T T T", "__hipc_copy_sign(b, a)"
     for opcode, function in (("min", "least"), ("max", "greatest")):
         yield f"{opcode} ftz? FLOAT|NARROW", "T T T", f"{function}(a, b)"
         yield f"{opcode} ftz? NaN f32|NARROW", "T T T", f"unordered(a, b) ? a + b : {function}(a, b)"
+        signed = f"with_sign_of_product({function}(magnitude(a), magnitude(b)), a, b)"
+        yield f"{opcode} ftz? xorsign abs f32|NARROW", "T T T", signed
+        yield f"{opcode} ftz? NaN xorsign abs f32|NARROW", "T T T", f"unordered(a, b) ? a + b : {signed}"
     for name, test in _CLASSES.items():
         yield f"testp {name} FLOAT", "pred T", test
     # The hardware's own approximations may flush subnormal numbers, so they serve only where that is allowed.
@@ -250,8 +268,10 @@ def _comparisons() -> _Rows:
         for logic, operator in _LOGIC.items():
             outcomes = f"Flagged{{bool(({test}) {operator} c), bool(!({test}) {operator} c)}}"
             yield f"setp {name} {logic} ftz? VALUE|REAL", "pred|p T T pred", outcomes
-        yield f"set {name} ftz? WORD VALUE", "T U U", f"-({test})"
-        yield f"set {name} ftz? f32 VALUE", "T U U", test
+        yield f"set {name} ftz? WORD|s16|u16 VALUE|REAL", "T U U", f"-({test})"
+        if name not in ("lo", "ls", "hi", "hs"):
+            yield f"set {name} ftz? WORD f16x2|bf16x2", "u16x2 U U", f"-({test})"
+        yield f"set {name} ftz? f32|NARROW VALUE|NARROW", "T U U", f"float({test})"
 
 
 def _conversions() -> _Rows:
@@ -268,8 +288,13 @@ def _conversions() -> _Rows:
         yield f"cvt DIRECTION ftz? sat|relu? satfinite? {types}", operands, f"directed<T>(DIRECTION, {source})"
     for rounding, ties_to_even in (("rna", 0), ("rn", 1)):
         yield f"cvt {rounding} tf32 f32", "b32 T", f"matrix::rounded_to_tf32(a, {ties_to_even})"
+    yield "cvt rna satfinite tf32 f32", "b32 T", "finite_tf32(matrix::rounded_to_tf32(a, false))"
+    yield "cvt pack sat s16|u16 s32", "b32 U U", "pack<b32, T>(clamped<T>(b), clamped<T>(a))"
+    yield "cvt pack sat s8|u8 s32 b32", "b32 U U b32", "c << 16 | pack<b16, T>(clamped<T>(b), clamped<T>(a))"
     yield "cvt rn satfinite FP8 f32", "T U U", "HALF ? a : b"
     yield "cvt rn satfinite FP8 f16x2", "T U", "a"
+    yield "cvt rn satfinite relu FP8 f32", "T U U", "relu(HALF ? a : b)"
+    yield "cvt rn satfinite relu FP8 f16x2", "T U", "relu(a)"
     yield "cvt rn relu? f16x2 FP8", "T U", "float(a)"
 
 
@@ -283,9 +308,10 @@ def _memory() -> _Rows:
     yield f"st weak? cs {common}", "- [T] T", "__stcs(a, b)"
     yield f"st weak? wt|volatile {common}", "- [T] T", "__stwt(a, b)"
     yield f"st ORDER SCOPE {common}", "- [T] T", "store<SCOPE, ORDER>(a, b)"
-    yield f"ld weak? nc? ca? L2::cache_hint PREFETCH? {common}", "T [T] b64", "*a"
-    yield f"st weak? wb|cg? L2::cache_hint {common}", "- [T] T b64", "*a = b"
-    yield "prefetch|prefetchu global? L1|L2|L2::evict_last|L2::evict_normal", "- [b8]", "0"
+    yield "ld mmio relaxed sys global? DATA", "T [T]", "load<sys, relaxed>(a)"
+    yield "st mmio relaxed sys global? DATA", "- [T] T", "store<sys, relaxed>(a, b)"
+    yield "prefetch|prefetchu global|local? L1|L2|L2::evict_last|L2::evict_normal", "- [b8]", "0"
+    yield "applypriority|discard global? L2|L2::evict_normal", "- [b8] u32", "0"
 
     for opcode, result in (("atom", "T"), ("red", "-")):
         start = f"{opcode} ORDER? SCOPE? SPACE?"
@@ -294,14 +320,15 @@ def _memory() -> _Rows:
             "dec u32": "decrement", **{f"{name} b32|b64": name for name in _LOGIC},
         }.items():  # fmt: skip
             yield f"{start} {form}", f"{result} [T] T", f"__hipc_atomic_{primitive}(a, b, SCOPE, ORDER)"
-        narrow = "atomic_update<SCOPE>(a + HALF, b, Add())"
-        yield f"{opcode} relaxed? SCOPE? SPACE? add noftz NARROW", f"{result} [T] T", narrow
+        yield f"{start} add noftz NARROW", f"{result} [T] T", "add_narrow<SCOPE, ORDER>(a + HALF, b)"
     yield "atom ORDER? SCOPE? SPACE? exch b32|b64", "T [T] T", "__hipc_atomic_exchange(a, b, SCOPE, ORDER)"
     yield "atom ORDER? SCOPE? SPACE? cas b32|b64", "T [T] T T", "__hipc_atomic_compare_exchange(a, b, c, SCOPE, ORDER)"
     yield "atom relaxed? SCOPE? SPACE? cas b16", "T [T] T T", "compare_exchange<SCOPE>(a, b, c)"
     yield "membar LEVEL", "-", "__hipc_fence(LEVEL, seq_cst)"
     yield "fence FENCE? SCOPE", "-", "__hipc_fence(SCOPE, FENCE)"
 
+    for space in ("global", "shared", "local"):
+        yield f"isspacep {space}", "pred b64", f"__is{space.title()}((void*)a)"
     yield "cvta to? global u64", "T T", "a"
     yield "cvta to shared|shared::cta u64", "T T", "__cvta_generic_to_shared((void*)a)"
     yield "cvta shared|shared::cta u64", "T T", "__cvta_shared_to_generic(a)"
@@ -333,20 +360,21 @@ def _threads() -> _Rows:
     ):
         yield f"bar|barrier cta? red {form}", f"{kind} u32 u32 pred", votes
     yield "nanosleep u32", "- T", "__nanosleep(a)"
-    yield "trap", "-", "__trap()"
+    yield "trap|brkpt", "-", "__trap()"  # as a breakpoint does when no debugger is there
+    yield "pmevent mask?", "- u16", "0"
     yield "griddepcontrol wait|launch_dependents", "-", "0"
 
 
 def _asynchronous() -> _Rows:
     """A cache's policy changes no value, so it is always 0 and never read."""
-    for hint, policy in (("", ""), ("L2::cache_hint", " b64")):
-        start, operands = f"cp async ca|cg SHARED global {hint} PREFETCH?", "- [shared] [global] u32"
-        yield start, operands + policy, "copy_whole_chunk<c>(a, b)"
-        yield start, f"{operands} pred{policy}", "copy_chunk<c>(a, b, d ? 0 : c)"
-        yield start, f"{operands} u32{policy}", "copy_chunk<c>(a, b, d)"
+    start, operands = "cp async ca|cg SHARED global PREFETCH?", "- [shared] [global] u32"
+    yield start, operands, "copy_whole_chunk<c>(a, b)"
+    yield start, f"{operands} pred", "copy_chunk<c>(a, b, d ? 0 : c)"
+    yield start, f"{operands} u32", "copy_chunk<c>(a, b, d)"
     priority = "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
-    for operands in ("T", "T f32"):
-        yield f"createpolicy fractional {priority} L2::evict_first|L2::evict_unchanged? b64", operands, "0"
+    for kind, operands in (("fractional", "T"), ("fractional", "T f32"), ("range global?", "T [b8] u32 u32")):
+        yield f"createpolicy {kind} {priority} L2::evict_first|L2::evict_unchanged? b64", operands, "0"
+    yield "createpolicy cvt L2 b64", "T T", "0"
     yield "cp async commit_group", "-", "commit_copies()"
     yield "cp async wait_group", "- u32", "await_copies(a)"
     yield "cp async wait_all", "-", "await_all_copies()"
@@ -369,6 +397,6 @@ def _asynchronous() -> _Rows:
 
 ROWS = [
     Row(syntax.split(), operands, meaning)
-    for group in (_integers, _bits, _floats, _comparisons, _conversions, _memory, _threads, _asynchronous)
+    for group in (_integers, _packed, _bits, _floats, _comparisons, _conversions, _memory, _threads, _asynchronous)
     for syntax, operands, meaning in group()
 ]

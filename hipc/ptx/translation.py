@@ -20,6 +20,7 @@ _REGISTER_TYPES = {
     128: types.UNSIGNED_INT128,
 }  # fmt: skip
 _CARRY = "the carry flag"
+_CACHE_HINT = ".L2::cache_hint"
 _MAX_REGISTERS = 4096  # in one declaration
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -77,7 +78,7 @@ class Translator:
                 self.declare(part)
             elif label := _LABEL.fullmatch(part):
                 self.place_label(label[1])
-            else:
+            elif not re.match(r"\.pragma\b", part):  # which is advice for ptxas
                 self.instruction(part)
         if self.scope is not self.outer:
             raise self.refusal("a block of PTX that spans several 'asm' statements")
@@ -277,6 +278,8 @@ class Translator:
         rest = found[3]
         self.opcode = self.mnemonic.partition(".")[0]
         operands = [operand.strip() for operand in _OPERAND.findall(rest)]
+        if _CACHE_HINT in self.mnemonic and operands:  # a policy changes no value
+            self.source(operands.pop(), "b64")
         if self.opcode in matrix.OPCODES and (form := matrix.form_of(self.mnemonic)):
             self.add_guarded(self.evaluate(self.matrix_expression(form, operands)), guard)
             return
@@ -294,7 +297,7 @@ class Translator:
         """The first row that fits, and the choices that the mnemonic makes in it."""
         problem = f"the inline assembly instruction '{self.mnemonic}'"
         for row in ROWS:
-            if (made := row.match(self.mnemonic)) is None:
+            if (made := row.match(self.mnemonic.replace(_CACHE_HINT, ""))) is None:
                 continue
             kinds = row.operands.removeprefix("-").split()
             if len(kinds) != len(operands):
@@ -330,7 +333,8 @@ class Translator:
         count = int(made.get("VECTOR", "v1")[1:])
         first = made.get("T", "")
         element = result.removesuffix("x2")
-        words = {name: made.get(name) or choices(name)[0] for name in CHOICES} | {"T": first.removesuffix("x2")}
+        words = {name: made.get(name) or choices(name)[0] for name in CHOICES}
+        words |= {letter: made[letter].removesuffix("x2") for letter in "TUV" if letter in made}
         if "CARRY" in row.meaning:
             words |= {"CARRY": self.carry(), "SINK": self.destination("_", "pred")}
         if "MAY_BE_ZERO" in row.meaning:
@@ -351,7 +355,7 @@ class Translator:
                 return f"({computed})"
             return self.modified(f"{element}({computed})", element, ["ftz", "sat", "relu", "satfinite"])
 
-        values = f"{value(0)}, {value(1)}" if first.endswith("x2") else value(0)
+        values = f"{value(0)}, {value(1)}" if first.endswith("x2") or element != result else value(0)
         if result == "-":
             return values
         packed = values if element == result else f"pack<b{width_of(result)}, {element}>({values})"

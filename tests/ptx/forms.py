@@ -28,7 +28,10 @@ REGISTERS[64] = ("unsigned long long", "l")
 FLOATS = {"f16": np.float16, "bf16": np.float32, "f32": np.float32, "f64": np.float64}
 
 # test_translation.py and tests/library/test_asynchronous.py have these by themselves.
-LEFT_OUT = re.compile(r"\.(v\d|b128|shared|tf32|L2::cache_hint)|^(trap|cvta|cp|mbarrier|createpolicy)")
+LEFT_OUT = re.compile(
+    r"\.(v\d|b128|shared|local|tf32|mmio)"
+    r"|^(trap|brkpt|pmevent|cvta|isspacep|cp|mbarrier|createpolicy|applypriority|discard)"
+)
 
 
 class Form(NamedTuple):

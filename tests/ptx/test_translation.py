@@ -19,8 +19,8 @@ needs_ptxas = pytest.mark.skipif(not ptxas.available(), reason="ptxas is not ins
 def test_every_row_of_the_table_agrees_with_the_interpreter(device):
     rows = ptx_forms.forms_by_row()
     assert all(rows), "ptxas accepts no form of some row"
-    if device.arch != "cpu":  # these repeat the comparisons of a plain `setp`
-        rows = [forms for forms in rows if not re.match(r"set\.|setp.*\.(and|or|xor)", forms[0].mnemonic)]
+    if device.arch != "cpu":  # these repeat the comparisons of a plain `setp`, or the arithmetic of `vsub4`
+        rows = [forms for forms in rows if not re.match(r"v(?!ote|sub4)|set\.|setp.*\.(and|or|xor)", forms[0].mnemonic)]
     assert not list(ptx_forms.differences(device, tuple(forms[0] for forms in rows)))
 
 
@@ -41,8 +41,18 @@ __device__ __align__(32) u64 memory[64][4];
 """
 
 # The interpreter does not compute these.
-CONSTANT_EXPRESSIONS = {
+UNINTERPRETED = {
     word("add.s32 %0, %1, -(0x10 << 2) + 010 + 0b11 + 2U;", V): lambda t: unsigned(t.v - 51),
+    word('.pragma \\"nounroll\\"; pmevent 3; cvt.rna.satfinite.tf32.f32 %0, 0fFF7FFFFF;'): lambda t: 0xFF7FE000,
+    """u64 *p = memory[rank], other;
+    asm volatile("{ .reg .b64 policy; createpolicy.range.L2::evict_last.L2::evict_first.b64 policy, [%2], 32, 64;"
+        "st.global.cs.L2::cache_hint.v2.u64 [%2], {%3, 5}, policy; red.global.add.L2::cache_hint.u64 [%2+8], 2, policy;"
+        "ld.global.cg.L2::cache_hint.v2.u64 {%0, %1}, [%2], policy; }"
+        : "=l"(result), "=l"(other) : "l"(p), "l"(wide) : "memory");
+    result += other;""": lambda t: t.wide + 7,
+    """u64* p = memory[rank];
+    asm volatile("st.mmio.relaxed.sys.u64 [%1], %2; ld.mmio.relaxed.sys.u64 %0, [%1];"
+        : "=l"(result) : "l"(p), "l"(wide) : "memory");""": lambda t: t.wide,
 }
 
 SYNTAX = {
@@ -146,8 +156,17 @@ MEMORY = {
 
 
 def test_what_people_write(family_device):
-    rows = SYNTAX | REGISTERS | MEMORY | ({} if family_device is DEVICES["ptx"] else CONSTANT_EXPRESSIONS)
+    rows = SYNTAX | REGISTERS | MEMORY | ({} if family_device is DEVICES["ptx"] else UNINTERPRETED)
     lanes.check_table(family_device, rows, PRELUDE, block=(8, 4, 2))
+
+
+@pytest.mark.parametrize("name", ["cpu32", "gfx1100"])
+def test_the_space_of_an_address(name):
+    text = (
+        "{.reg .pred p, q; isspacep.shared p, %1; isspacep.global q, %1; selp.u32 %0, 1, 0, p; @q add.u32 %0, %0, 2;}"
+    )
+    row = "__shared__ u64 s; u64* p = rank % 2 ? &s : memory[0];" + word(text, '"l"(p)')
+    lanes.check_table(DEVICES[name], {row: lambda t: 1 if t.rank % 2 else 2}, PRELUDE)
 
 
 def test_a_constant_operand_keeps_the_sign_of_zero():
@@ -157,7 +176,7 @@ def test_a_constant_operand_keeps_the_sign_of_zero():
 
 @needs_ptxas
 def test_ptxas_accepts_what_people_write():
-    rows = CONSTANT_EXPRESSIONS | SYNTAX | REGISTERS | MEMORY
+    rows = UNINTERPRETED | SYNTAX | REGISTERS | MEMORY
     body = "".join(f"{{ {row if ';' in row else f'result = {row};'} }}" for row in rows)
     source = (
         f'#include "lanes.h"\n{PRELUDE} KERNEL(k) {{ volatile u64& kept = *out; u64 result; {body} kept = result; }}'

@@ -118,6 +118,23 @@ unsigned permute(unsigned low, unsigned high, unsigned selector) {
     return bytes ^ ((bytes ^ (bytes >> 7 & 0x01010101) * 0xFF) & wants_sign);
 }
 
+// The video instructions see a word as `count` elements, which have the sign of the operand's type.
+template <int count, class T, class Unsigned = unsigned_of_size<4 / count>>
+using Part = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<Unsigned>, Unsigned>;
+
+template <int count, class Result, class A, class B, class Op> unsigned sum_of_each(A a, B b, Op op) {
+    unsigned sum = 0;
+#pragma unroll
+    for (int i = 0; i < count; ++i) sum += op(element_of<Part<count, A>>(a, i), element_of<Part<count, B>>(b, i));
+    return sum;
+}
+template <int count, class Result, class A, class B, class Op> unsigned each_wrapped(A a, B b, Op op) {
+    return packed_map<Part<count, A>>(a, b, [op](int x, int y) { return op(x, Part<count, B>(y)); });
+}
+template <int count, class Result, class A, class B, class Op> unsigned each_saturated(A a, B b, Op op) {
+    return each_wrapped<count, Result>(a, b, [op](int x, int y) { return saturate_to<Part<count, Result>>(op(x, y)); });
+}
+
 // ---- Floats
 
 template <class T> auto widened(T a) {
@@ -133,6 +150,13 @@ template <class T> T ftz(T a) {
 template <class T> T sat(T a) { return widened(a) > 0 ? (widened(a) < 1 ? a : T(1.0f)) : T(0.0f); }
 template <class T> T relu(T a) { return widened(a) <= 0 ? T(0.0f) : a; }
 template <class T> T satfinite(T a) { return from_bits<T>(to_bits(a) - isinf(widened(a))); }
+
+unsigned finite_tf32(unsigned bits) { return (bits & 0x7FFFFFFF) == 0x7F800000 ? bits - 0x2000 : bits; }
+
+template <class T> T magnitude(T a) { return from_bits<T>(to_bits(a) & ~top_bit<T>); }
+template <class T> T with_sign_of_product(T size, T a, T b) {
+    return from_bits<T>(to_bits(size) | ((to_bits(a) ^ to_bits(b)) & top_bit<T>));
+}
 
 // Of two zeros, the negative one is the lesser.
 template <class T> T least(T a, T b) {
@@ -186,6 +210,13 @@ template <Scope scope, Order order, class T> void store(T* address, T value) {
         __hipc_fence(scope, order);
         __stwt(address, value);
     }
+}
+
+template <Scope scope, Order order, class T> T add_narrow(T* address, T value) {
+    if constexpr (order == release || order == acq_rel) __hipc_fence(scope, release);
+    T old = atomic_update<scope>(address, value, Add());
+    if constexpr (order == acquire || order == acq_rel) __hipc_fence(scope, acquire);
+    return old;
 }
 
 }  // namespace __hipc::ptx

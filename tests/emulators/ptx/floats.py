@@ -131,7 +131,13 @@ def copy_sign(decoder):
 
 @FLOAT_OPCODES("min", "max")
 def extreme(decoder):
-    choose = numerics.minimum if decoder.opcode == "min" else numerics.maximum
+    choose = plain = numerics.minimum if decoder.opcode == "min" else numerics.maximum
+    if decoder.accept("xorsign") and decoder.expect("abs"):
+
+        def choose(a, b):
+            size = plain(abs(a), abs(b))
+            return np.where(np.signbit(a) != np.signbit(b), -size, size)
+
     if decoder.accept("NaN"):
         return _arithmetic(decoder, lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, choose(a, b)), 2)
     return _arithmetic(decoder, choose, 2)
@@ -171,6 +177,8 @@ def compare(decoder):
 
 @OPCODES("cvt")
 def convert(decoder):
+    if decoder.accept("pack"):
+        return _pack(decoder)
     kinds = (*values.INTEGERS, "u8", "s8", *FLOATS)
     result, source = decoder.expect(*kinds), decoder.expect(*kinds)
     if result not in FLOATS:
@@ -180,6 +188,19 @@ def convert(decoder):
     if element == result or source.endswith("x2"):
         return decoder.pure(function, result, source)
     return decoder.pure(lambda high, low: function(np.stack([low, high], 1)), result, source, source)
+
+
+def _pack(decoder):
+    kind = decoder.expect("u8", "s8", "u16", "s16")
+    bits, rest = BITS[kind], [decoder.expect("b32")] if BITS[kind] == 8 else []
+    least = -(2 ** (bits - 1)) if kind[0] == "s" else 0
+
+    def function(a, b, c=0):
+        high, low = (min(max(each, least), least + 2**bits - 1) % 2**bits for each in (a, b))
+        return (c << bits | high) << bits | low
+
+    decoder.expect("sat")
+    return decoder.pure(values.exactly(function), "b32", decoder.expect("s32"), "s32", *rest)
 
 
 def _integral_rounding(decoder):

@@ -15,6 +15,14 @@ OPCODES = Opcodes()
 _PAIRS = ("s16x2", "u16x2")
 _UNARY = {"abs": np.abs, "neg": np.negative, "not": np.invert, "cnot": np.logical_not}
 _LOGIC = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+_VIDEO = {
+    "add": np.add,
+    "sub": np.subtract,
+    "avrg": lambda a, b: np.sign(a + b) * ((abs(a + b) + 1) // 2),  # a tie goes away from zero
+    "absdiff": lambda a, b: abs(a - b),
+    "min": np.minimum,
+    "max": np.maximum,
+}
 _PERMUTATIONS = {  # the selectors that the low two bits of the operand stand for
     "f4e": (0x3210, 0x4321, 0x5432, 0x6543),
     "b4e": (0x5670, 0x6701, 0x7012, 0x0123),
@@ -154,17 +162,21 @@ def absolute_difference(decoder):
     return decoder.pure(lambda a, b, c: np.maximum(a, b) - np.minimum(a, b) + c, kind, kind, kind, kind)
 
 
-@OPCODES("vabsdiff2", "vabsdiff4")
-def summed_differences(decoder):
-    count = int(decoder.opcode[-1])
-    for modifier in ("u32", "u32", "u32", "add"):
-        decoder.expect(modifier)
+@OPCODES(*(f"v{name}{count}" for name in _VIDEO for count in (2, 4)))
+def video(decoder):
+    operation, size = _VIDEO[decoder.opcode[1:-1]], 4 // int(decoder.opcode[-1])
+    result, left, right = (np.dtype(f"{decoder.expect('u32', 's32')[0].replace('s', 'i')}{size}") for _ in range(3))
+    finish = decoder.accept("sat", "add")
 
     def function(a, b, c):
-        a, b = (np.ascontiguousarray(each).view(f"u{4 // count}").reshape(-1, count) for each in (a, b))
-        return (np.maximum(a, b) - np.minimum(a, b)).sum(1, np.uint32) + c
+        wide = operation(a.view(left).astype(np.int64), b.view(right).astype(np.int64))
+        if finish == "add":
+            return wide.reshape(len(c), -1).sum(1) + c
+        if finish == "sat":
+            wide = wide.clip(np.iinfo(result).min, np.iinfo(result).max)
+        return wide.astype(result).view(np.uint32)
 
-    return decoder.pure(function, "u32", "u32", "u32", "u32")
+    return decoder.pure(function, "b32", "b32", "b32", "b32")
 
 
 @OPCODES("dp4a", "dp2a")
