@@ -6,7 +6,7 @@ import re
 
 from hipc.base.diagnostics import SourceError, unsupported
 from hipc.base.source import Token, decode
-from hipc.cxx import constants, conversions, declarations, expressions, variables
+from hipc.cxx import classes, constants, conversions, declarations, expressions, variables
 from hipc.model import tree
 from hipc.model.symbols import Scope
 from hipc.model.types import CONST, INT
@@ -14,13 +14,14 @@ from hipc.parsing.parser import Parser
 
 _REGISTER_SIZES = {"h": 2, "r": 4, "f": 4, "l": 8, "d": 8, "q": 16}
 _OPERAND = re.compile(r"%%|%(\d+)")
-_AMD_REGISTERS = ("v", "s")  # these take a value of any size
+_AMD_REGISTERS = re.compile(r"[vsa]+")  # these take a value of any size
+_MAX_AMD_SIZE = 128
 _AMD_INSTRUCTION = re.compile(r"\s*(v|s|ds|buffer|global|flat|scratch)_\w+\b(?!\s*:)")
 
 
 def is_amd(statement: tree.Assembly) -> bool:
     constraints = [constraint for constraint, _ in statement.outputs + statement.inputs]
-    has_amd_registers = any(constraint in _AMD_REGISTERS for constraint in constraints)
+    has_amd_registers = any(_AMD_REGISTERS.fullmatch(constraint) for constraint in constraints)
     return has_amd_registers or bool(_AMD_INSTRUCTION.match(statement.text))
 
 
@@ -103,8 +104,9 @@ def _operand(parser: Parser, scope: Scope, is_clobber: bool) -> tuple[str, str, 
 
 
 def _checked(constraint: str, value: tree.Expression) -> str:
-    if constraint in _AMD_REGISTERS:
-        if value.type.size not in (1, 2, 4, 8, 16):
+    if _AMD_REGISTERS.fullmatch(constraint):
+        classes.complete(value.type, value.where)
+        if value.type.size not in (1, 2, *range(4, _MAX_AMD_SIZE + 1, 4)):
             raise unsupported(value.where, f"a '{value.type}' as an operand of 'asm'")
         return constraint
     if constraint not in _REGISTER_SIZES:

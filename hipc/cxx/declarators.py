@@ -321,6 +321,9 @@ def check_attributes(attributes: Sequence[syntax.Attribute]) -> None:
             raise unsupported(attribute.where, f"the attribute '{attribute.where.text}'")
 
 
+_NARROW_FLOATS = ("__fp16", "__bf16")  # which are classes of the library
+
+
 def _apply_attributes(type: Type, attributes: Sequence[syntax.Attribute], scope: Scope) -> Type:
     check_attributes(attributes)
     for attribute in attributes:
@@ -330,8 +333,10 @@ def _apply_attributes(type: Type, attributes: Sequence[syntax.Attribute], scope:
                 counts = attribute_values(attribute, scope)
             except expressions.Dependent:
                 return SymbolicExpression(None, scope, [attribute.name], is_type=True)
-            if len(counts) != 1 or counts[0] <= 0 or not (type.is_integer or type.is_float or type.dependent):
+            is_number = type.is_integer or type.is_float or str(type.bare) in _NARROW_FLOATS
+            if len(counts) != 1 or counts[0] <= 0 or not (is_number or type.dependent):
                 raise SourceError(where, f"'{where.text}' needs a positive size and an arithmetic type")
+            classes.complete(type, where)
             count = counts[0] // (type.size or 1) if attribute.name == "vector_size" else counts[0]
             type = vector_of(type.bare, count, where, scope).qualified(type.qualifiers)
     return type

@@ -82,7 +82,8 @@ _MACRO_FILES = {
         "byteswap.h": "byteswap.h",
         "param.h": "sys/param.h",
         "unistd.h": "unistd.h",
-        "torch.h": "ATen/ c10/ torch/",
+        "torch.h": "ATen/ c10/ torch/ THC/",
+        "torch_atomics.h": "ATen/cuda/Atomic.cuh ATen/native/cuda/KernelUtils.cuh THC/THCAtomics.cuh",
     }.items()
     for name in names.split()
 }

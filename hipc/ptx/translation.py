@@ -97,31 +97,33 @@ class Translator:
 
     # ---- Registers
 
+    def blank(self, width: int) -> tree.Expression:
+        """The first value of a register that has so many bits."""
+        return tree.Constant(self.where, _REGISTER_TYPES[width], 0)
+
     def new_register(self, width: int, value: tree.Expression | None = None) -> tree.Expression:
-        type = _REGISTER_TYPES[width]
-        declare, _ = variables.hidden("", _as(value, type) if value else tree.Constant(self.where, type, 0))
+        blank = self.blank(width)
+        type = blank.type
+        declare, _ = variables.hidden("", _as(value, type) if value else blank)
         self.output.append(declare)
         return tree.Named(self.where, type, declare.variable)
 
     def load_operands(self) -> tuple[str, list[tree.Statement]]:
         """The text with its constants filled in, and the statements that store the outputs."""
-        where = self.where
         results: list[tree.Statement] = []
         constants = {"%%": "%", "%=": ""}
         for number, (_, place) in enumerate(self.statement.outputs):
             declare, place = variables.pin(place)
             self.output.append(declare)
             register = self.operands[f"%{number}"] = self.new_register(8 * place.type.size)
-            value = _as(conversions.rvalue(register), place.type.bare)
-            results.append(tree.Evaluate(where, tree.Assign(where, place.type, place, value)))
+            results.append(_assign_bits(place, conversions.rvalue(register)))
         for number, (constraint, value) in enumerate(self.statement.inputs, len(results)):
             if isinstance(value, tree.Constant) and constraint == "n":
                 written = int(value.value) if isinstance(value.value, bool) else value.value
                 constants[f"%{number}"] = repr(written)
             elif constraint.isdigit():
                 register = self.operands[f"%{number}"] = self.operands[f"%{int(constraint)}"]
-                assignment = tree.Assign(where, register.type, register, _as(value, register.type))
-                self.output.append(tree.Evaluate(where, assignment))
+                self.output.append(_assign_bits(register, value))
             else:
                 self.operands[f"%{number}"] = self.new_register(8 * value.type.size, value)
         text = re.sub(r"%\d+|%[%=]", lambda match: constants.get(match[0], match[0]), self.statement.text)
@@ -418,12 +420,17 @@ def _whole(kind: str, count: int) -> str:
     return kind if count == 1 else f"Vector<{kind}, {count}>"
 
 
+def _assign_bits(place: tree.Expression, value: tree.Expression) -> tree.Statement:
+    value = _as(value, place.type.bare)
+    if not place.type.is_scalar:  # a class is assigned from an object
+        value = conversions.materialize(value)
+    return tree.Evaluate(value.where, tree.Assign(value.where, place.type, place, value))
+
+
 def _as(value: tree.Expression, type: types.Type) -> tree.Expression:
     """The same bits as another type of their size."""
     if not value.type.is_scalar:
         return tree.BitCast(value.where, type, tree.Load(value.where, value.type.bare, conversions.materialize(value)))
-    if not type.is_scalar:  # a class is assigned from an object
-        return conversions.materialize(tree.BitCast(value.where, type, value))
-    if value.type.is_float or type.is_float:
+    if not type.is_scalar or value.type.is_float or type.is_float:
         return tree.BitCast(value.where, type, value)
     return conversions.change(value, type)

@@ -1,13 +1,12 @@
-"""AMD's lane built-ins and inline assembly. AMD's own compiler must agree with the same models."""
+"""AMD's lane built-ins. AMD's own compiler must agree with the same models."""
 
 import re
 
-import numpy as np
 import pytest
 
 import hipc
 from tests import lanes
-from tests.devices import parameters
+from tests.devices import DEVICES, parameters
 from tests.lanes import signed, unsigned
 
 
@@ -100,101 +99,49 @@ def test_lane_moves_are_the_instructions_that_they_name():
     assert "row_shr:1" in assembly and "v_permlanex16_b32" in assembly and "ds_bpermute" not in assembly
 
 
-# ---- Assembly
-
-PRELUDE = """
+VECTORS = """
+typedef __fp16 Stored __attribute__((ext_vector_type(2)));
 typedef _Float16 Halves __attribute__((ext_vector_type(2)));
-#define INTEGERS(text) unsigned x = lane; asm(text : "+v"(x) : "v"(v), "v"(high), "v"(lane % 8 * 0x01010101)); \\
-    result = x;
-#define FLOATS(T, text) T x = lane; asm(text : "+v"(x) : "v"(T(v % 64) - 9), "v"(T(high % 64) / 4), "v"(T(3))); \\
-    result = (long long)(x * 4);
-#define HALVES(T, text) Halves a = {_Float16(v % 8), 2}, b = {3, _Float16(high % 8)}; T x = {}; \\
-    asm(text : "+v"(x) : "v"(a), "v"(b)); result = bits_of(x);
+typedef __bf16 Factor __attribute__((ext_vector_type(4)));
+typedef float Sums __attribute__((ext_vector_type(4)));
+__device__ float singles[128];
+__device__ double doubles[128];
 """
-
-
-def integers(text, model):
-    return {f'INTEGERS("{text}");': lambda t: unsigned(model(t.v, t.high, t.lane % 8 * 0x01010101))}
-
-
-def floats(type, text, model):
-    return {f'FLOATS({type}, "{text}");': lambda t: int(4 * model(t.v % 64 - 9, t.high % 64 / 4, t.lane))}
-
-
-def halves(type, text, model):
-    def bits(t):
-        a, b = np.array([t.v % 8, 2], np.float16), np.array([3, t.high % 8], np.float16)
-        return int.from_bytes(model(a, b).tobytes(), "little")
-
-    return {f'HALVES({type}, "{text}");': bits}
-
-
-def bytes_of(word, dtype=np.uint8):
-    return np.frombuffer(word.to_bytes(4, "little"), dtype).astype(np.int64)
-
-
-TWO_SOURCES = {
-    "v_mul_lo_u32": lambda a, b: a * b,
-    "v_mul_hi_u32": lambda a, b: a * b >> 32,
-    "v_mul_hi_i32": lambda a, b: signed(a) * signed(b) >> 32,
-    "v_min_i32": lambda a, b: min(signed(a), signed(b)),
-    "v_max_u32": max,
-    "v_xor_b32_e32": lambda a, b: a ^ b,
-    "v_lshlrev_b32": lambda a, b: b << a % 32,
-    "v_lshrrev_b32": lambda a, b: b >> a % 32,
-    "v_ashrrev_i32": lambda a, b: signed(b) >> a % 32,
-    "v_bcnt_u32_b32": lambda a, b: a.bit_count() + b,
-    "v_subrev_u32": lambda a, b: b - a,
+ARITHMETIC = {
+    """Stored x = __builtin_amdgcn_cvt_pkrtz(2051.9f, lane); x.y += 1;
+    result = __builtin_amdgcn_fdot2(__builtin_bit_cast(Halves, x), Halves{1, 3}, 5, false);""": lambda t: (
+        2058 + 3 * t.lane
+    ),
+    "__builtin_amdgcn_fmed3f(40, lane, 7)": lambda t: min(max(t.lane, 7), 40),
+    "__builtin_amdgcn_sbfe(v, lane, 5)": lambda t: unsigned(signed(signed(t.v) >> t.lane % 32, 5)),
+    """__builtin_amdgcn_iglp_opt(0); __builtin_amdgcn_s_waitcnt(0);
+    result = 0; if (lane % 3 == 0) result = __builtin_amdgcn_read_exec();""": lambda t: (
+        0 if t.lane % 3 else t.ballot(lambda other: other.lane % 3 == 0)
+    ),
+    """Factor x; for (int i = 0; i < 4; ++i) x[i] = 257.f;
+    result = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, x, Sums{}, 0, 0, 0)[1];""": lambda t: 16 * 256**2,
 }
-THREE_SOURCES = {
-    "v_add3_u32": lambda a, b, c: a + b + c,
-    "v_or3_b32": lambda a, b, c: a | b | c,
-    "v_and_or_b32": lambda a, b, c: a & b | c,
-    "v_lshl_or_b32": lambda a, b, c: a << b % 32 | c,
-    "v_lshl_add_u32": lambda a, b, c: (a << b % 32) + c,
-    "v_bfe_u32": lambda a, b, c: (a >> b % 32) % 2 ** (c % 32),
-    "v_bfi_b32": lambda a, b, c: a & b | ~a & c,
-    "v_alignbit_b32": lambda a, b, c: (a << 32 | b) >> c % 32,
-    "v_perm_b32": lambda a, b, c: ((a << 32 | b) >> c % 8 * 8 & 255) * 0x01010101,
-    "v_dot4_i32_i8": lambda a, b, c: int(bytes_of(a, np.int8) @ bytes_of(b, np.int8)) + c,
-}
-ASSEMBLY = {
-    **{
-        row: model
-        for name, f in TWO_SOURCES.items()
-        for row, model in integers(f"{name} %0, %1, %2", lambda a, b, c, f=f: f(a, b)).items()
-    },
-    **{row: model for name, f in THREE_SOURCES.items() for row, model in integers(f"{name} %0, %1, %2, %3", f).items()},
-    **integers(r"v_add_u32 %0, -7, %1 ; v_not_b32 %0, %0\n\ts_nop 1\n v_sub_u32 %0, %0, %2", lambda a, b, c: a - 7 - b),
-    **integers(r"v_mov_b32 %0, 0.5\n s_waitcnt vmcnt(0) lgkmcnt(0)\n s_barrier", lambda a, b, c: 0x3F000000),
-    **floats("float", r"v_fmac_f32 %0, %1, %2\n v_sub_f32 %0, 2.0, %0", lambda a, b, d: 2 - (a * b + d)),
-    **floats("float", r"v_max_f32 %0, %1, %2\n v_mul_f32 %0, 0x40400000, %0", lambda a, b, d: 3 * max(a, b)),
-    **floats("float", r"v_cvt_u32_f32 %0, %1\n v_cvt_f32_i32 %0, %0", lambda a, b, d: max(a, 0)),
-    **floats("double", r"v_fma_f64 %0, %1, %2, %3\n v_add_f64 %0, %0, -0.5", lambda a, b, d: a * b + 2.5),
-    **halves("Halves", "v_pk_fma_f16 %0, %1, %2, %1", lambda a, b: a * b + a),
-    **halves("float", "v_dot2_f32_f16 %0, %1, %2, 1.0", lambda a, b: np.float32(a @ b + 1)),
-    'result = wide; asm volatile("" : "+v"(result));': lambda t: t.wide,
+UNEMULATED = {
+    """__builtin_amdgcn_global_atomic_fadd_f32(singles + rank, 2);
+    __builtin_amdgcn_global_atomic_fadd_f64(doubles + rank, 3);
+    result = singles[rank] * doubles[rank];""": lambda t: 6,
+    """u64 start = __builtin_amdgcn_s_memtime(); __builtin_amdgcn_s_nop(1);
+    result = start <= __builtin_amdgcn_s_memrealtime();""": lambda t: 1,
 }
 
 
-@pytest.mark.parametrize("device", parameters(lambda device: device.name in ("gfx942w64", "rocm")))
-def test_assembly(device):
-    lanes.check_table(device, ASSEMBLY, PRELUDE, dialect="hip")
+def test_other_builtins():
+    lanes.check_table(DEVICES["cpu64"], ARITHMETIC | UNEMULATED, VECTORS, dialect="hip")
+    for device in (DEVICES["gfx942w64"], lanes.AMD[0]):
+        lanes.check_table(device, ARITHMETIC, VECTORS, dialect="hip")
 
 
-@pytest.mark.parametrize(("vendor", "rows"), [(0, EVERYWHERE | GFX9 | ASSEMBLY), (1, EVERYWHERE | RDNA)])
+@pytest.mark.parametrize(("vendor", "rows"), [(0, EVERYWHERE | GFX9), (1, EVERYWHERE | RDNA)])
 def test_amds_compiler_agrees_with_the_models(vendor, rows):
-    lanes.check_table(lanes.AMD[vendor], rows, PRELUDE, dialect="hip")
+    lanes.check_table(lanes.AMD[vendor], rows, dialect="hip")
 
 
 REFUSED = {
-    'asm("ds_read_b32 %0, %0" : "+v"(n));': "instruction 'ds_read_b32'",
-    'asm("v_add_f32 %0, %0, %0 row_shr:1" : "+v"(n));': "the operand '%0 row_shr:1'",
-    'asm("v_add_f32 %0, -%0, %0" : "+v"(n));': "the operand '-%0'",
-    'asm("v_mov_b32 v3, %0" : : "v"(n));': "the operand 'v3'",
-    'asm("v_add_u32 %0, vcc, %0, %0" : "+v"(n));': "with the operands",
-    'asm("v_mov_b32 1, %0" : : "v"(n));': "'1' in inline",
-    'asm("" : "+a"(n));': "the constraint 'a'",
     "__builtin_amdgcn_mov_dpp(n, n, 15, 15, true);": "must be a constant",
     "__builtin_amdgcn_mov_dpp(n, 0x100, 15, 15, true);": "not a DPP control",
     "__builtin_amdgcn_ds_swizzle(n, 0xE000);": "FFT patterns",
@@ -205,8 +152,3 @@ REFUSED = {
 def test_the_rest_is_refused_by_name(statement):
     with pytest.raises(hipc.CompileError, match=re.escape(REFUSED[statement])):
         hipc.compile(f"__global__ void k(int n) {{ {statement} }}", arch="cpu", filename="k.hip")
-
-
-def test_nvidia_takes_no_assembly_of_amds():
-    with pytest.raises(hipc.CompileError, match="AMD's inline assembly on NVIDIA"):
-        hipc.compile('__global__ void k() { asm("s_nop 0"); }', arch="sm_90", filename="k.hip")

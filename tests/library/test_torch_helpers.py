@@ -14,6 +14,7 @@ from tests.library.test_torch import FLOATING, INTEGRAL, instances
 
 PRELUDE = """
 #include <ATen/ATen.h>
+#include <THC/THCAtomics.cuh>
 using namespace at::cuda::detail;
 using namespace at::native::cuda_utils;
 struct Xor {
@@ -66,9 +67,41 @@ HELPERS = {
 }
 
 
+UTILITIES = {
+    "CELL(uint8_t, 250); atomicAdd(p, rank); result = *p;": lambda t: (250 + t.rank) % 256,
+    "CELL(at::Half, 2); at::native::fastSpecializedAtomicAdd(p, 0, 1, at::Half(rank)); result = *p;": (
+        lambda t: 2 + t.rank
+    ),
+    """int64_t numbers[] = {rank, 7}; at::PhiloxCudaState state; state.offset_intragraph_ = 100;
+    state.captured_ = rank % 2; state.seed_.val = 3; state.offset_.val = 4;
+    if (state.captured_) state.seed_.ptr = numbers, state.offset_.ptr = numbers + 1;
+    auto [seed, offset] = at::cuda::philox::unpack(state); result = 1000 * seed + offset;
+    static_assert(sizeof state == 32);""": lambda t: 1000 * t.rank + 107 if t.rank % 2 else 3004,
+    """(at::numeric_limits<at::Half>::lower_bound() < at::numeric_limits<float>::lowest())
+    + at::numeric_limits<short>::upper_bound()""": lambda t: 32768,
+    """c10::convert<uint8_t>(-1.0f * rank) + 1000 * c10::convert<bool>(c10::complex<float>(0, rank))
+    + c10::static_cast_with_inter_type<int, c10::complex<float>>::apply({2000, 5})""": lambda t: (
+        -t.rank % 256 + 1000 * bool(t.rank) + 2000
+    ),
+    """using namespace c10::detail; uint8_t byte = 2 * rank; float x = fp32_from_bits(0x3F81C000);
+    result = c10::load<bool>(&byte) + fp32_to_bits(f32_from_bits(round_to_nearest_even(x))) + bits_from_f32(x);
+    result += fp16_ieee_from_fp32_value(2 * fp16_ieee_to_fp32_value(0x3C00));""": lambda t: (
+        bool(t.rank) + 0x3F820000 + 0x3F81 + 0x4000
+    ),
+    """at::detail::Array<int, 3> all(rank); result = all[2] + c10::qint8(-3).val_ + c10::quint8(5).val_;
+    for (auto i : c10::irange(rank - 9)) result += c10::qint32(i).val_;
+    for (auto i : c10::irange(2, 4)) result += i;""": lambda t: t.rank + 7 + sum(range(t.rank - 9)),
+    """using namespace at::cuda; using Bits = Bitfield<unsigned>;
+    result = Bits::setBitfield(Bits::getBitfield(v, 4, 8), getLaneId(), 8, 6) + ATenCeilDiv(rank, 5) + THCCeilDiv(9, 2);
+    result += (getLaneMaskLe() ^ getLaneMaskLt()) == (getLaneMaskGe() ^ getLaneMaskGt());""": lambda t: (
+        (t.lane << 8 | t.v >> 4 & 255) - (-t.rank // 5) + 6
+    ),
+}
+
+
 @pytest.mark.parametrize("device", ["cpu32", "cpu64"])
 def test_helpers(device):
-    lanes.check_table(DEVICES[device], HELPERS, PRELUDE)
+    lanes.check_table(DEVICES[device], HELPERS | UTILITIES, PRELUDE)
 
 
 def evaluate(cpu, argument, result, expressions, inputs):
@@ -89,7 +122,13 @@ FLOAT8 = ("Float8_e4m3fn", "Float8_e5m2", "Float8_e4m3fnuz", "Float8_e5m2fnuz")
 SIZED = {"UInt8": 0, "Int8": 1, "Int16": 2, "Int32": 3, "Int64": 4, "Float16": 5, "Float32": 6, "Float64": 7}
 NUMBERED = {"ComplexHalf": 8, "ComplexFloat": 9, "ComplexDouble": 10, "UInt16": 27, "UInt32": 28, "UInt64": 29}
 NUMBERED |= dict(zip(FLOAT8, (24, 23, 26, 25), strict=True)) | {"Float8_e8m0fnu": 44}
-TESTED = {*UNARY, *BINARY, *(f"k{name}" for name in SIZED | NUMBERED)}
+COMPLEX = ("exp", "log", "log10", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+COMPLEX += ("asin", "acos", "atan", "asinh", "acosh", "atanh")
+CONSTANTS = {
+    "pi": math.pi, "e": math.e, "ln_2": math.log(2), "ln_10": math.log(10), "sqrt_2": 2**0.5, "frac_sqrt_2": 2**-0.5,
+    "frac_1_pi": 1 / math.pi, "frac_1_sqrt_pi": math.pi**-0.5,
+}  # fmt: skip
+TESTED = {*COMPLEX, *CONSTANTS, *UNARY, *BINARY, *(f"k{name}" for name in SIZED | NUMBERED)}
 
 
 def test_compat(cpu):
@@ -98,6 +137,7 @@ def test_compat(cpu):
     calls["[=] { double s, c; c10::cuda::compat::sincos(x, &s, &c); return s - c; }()"] = lambda x: (
         math.sin(x) - math.cos(x)
     )
+    calls |= {f"c10::hip::compat::abs(c10::{name}<double>)": lambda x, y=y: y for name, y in CONSTANTS.items()}
     inputs = np.array([0.3, 2.5])
     expected = [[model(x) for model in calls.values()] for x in inputs]
     np.testing.assert_allclose(evaluate(cpu, "double", ("double", "f8"), calls, inputs), expected, rtol=1e-13)
@@ -105,8 +145,10 @@ def test_compat(cpu):
 
 def test_complex_numbers(cpu):
     w = 3 - 4j
-    calls = {f"std::{name}(x)": getattr(cmath, name) for name in ("exp", "log", "sqrt", "sin", "cos")}
+    calls = {f"std::{name}(x)": getattr(cmath, name) for name in COMPLEX}
     calls |= {
+        "std::pow(x, x) + std::pow(x, 2.5) + std::pow(2.0, x)": lambda z: z**z + z**2.5 + 2**z,
+        "c10::complex<double>(thrust::conj(thrust::complex<double>(x)))": lambda z: z.conjugate(),
         "x * c10::complex<double>(3, -4) - 2 * x + 1": lambda z: z * w - 2 * z + 1,
         "c10::complex<double>(3, -4) / x + 1.0 / x + x / 2": lambda z: w / z + 1 / z + z / 2,
         "std::conj(-x) * std::norm(x) + std::real(x) - std::imag(x)": lambda z: (
@@ -116,7 +158,7 @@ def test_complex_numbers(cpu):
         "(x == x) + 2 * (x != 0.0) + 4 * bool(x) + std::abs(-8) + std::sqrt(256.0)": lambda z: 31,
         "((x *= c10::complex<float>(3, -4)) += 1) /= 2": lambda z: (z * w + 1) / 2,
     }
-    inputs = np.array([0.5 + 2j, -3 + 0.25j, -1 - 1j, 2])
+    inputs = np.array([0.5 + 2j, -3 + 0.25j, -1 - 1j, 2 + 0.125j, 0.5])
     out = evaluate(cpu, "c10::complex<double>", ("c10::complex<double>", "c16"), calls, inputs)
     np.testing.assert_allclose(out, [[model(z) for model in calls.values()] for z in inputs], rtol=1e-13)
 
@@ -154,10 +196,14 @@ def test_types():
         "std::is_same_v<at::AccumulateType<c10::Float8_e4m3fn, true>::type, float>",
         "std::is_same_v<c10::scalar_value_type<c10::complex<double>>::type, double> && !c10::is_complex<int>::value",
         "sizeof(c10::Float8_e4m3fnuz) + sizeof(c10::Float8_e5m2fnuz) + alignof(c10::complex<float>) == 10",
+        "std::is_same_v<at::acc_type_device<float, c10::DeviceType::CPU>, double> && TORCH_VERSION_MAJOR == 2",
+        "c10::is_reduced_floating_point_v<torch::headeronly::Half> && !c10::is_reduced_floating_point<float>::value",
         "sizeof(at::cuda::detail::getTensorInfo<float, long>(at::Tensor())) == 416",
     ]
     assertions = "".join(f"static_assert({fact});" for fact in facts)
-    assert hipc.compile(f"__global__ void k() {{ {assertions} }}", arch="sm_90", filename="k.cu").kernels
+    assert hipc.compile(
+        f"#include <torch/version.h>\n__global__ void k() {{ {assertions} }}", arch="sm_90", filename="k.cu"
+    ).kernels
 
 
 def test_dispatches():
@@ -175,3 +221,13 @@ def test_dispatches():
     assert found == FLOATING | complexes | {"bool"}
     cases = f"AT_DISPATCH_CASE_FLOATING_TYPES_AND(at::kInt, {launch})"
     assert instances(f'AT_DISPATCH_SWITCH(t, "k", {cases})') == FLOATING | {"int"}
+
+
+def test_a_programs_own_narrow_atomics_win(cpu):
+    source = """#include <ATen/cuda/Atomic.cuh>
+    template <class T> __device__ void atomicAdd(T* p, T) { *p = 1; }
+    __device__ void atomicAdd(short* p, short) { *p = 2; }
+    __global__ void k(short* p) { atomicAdd((int8_t*)p, int8_t(9)); atomicAdd(p + 1, short(9)); }"""
+    out = np.zeros(2, np.int16)
+    cpu.load(source)["k"](1, 1, (out,))
+    assert out.tolist() == [1, 2]

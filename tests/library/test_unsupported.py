@@ -82,7 +82,7 @@ REFUSED = {
         f"cooperative_groups::{name}" for name in ("multi_grid_group g", "this_multi_grid()")
     ],
     **{f"cooperative_groups::{name}": [f"cooperative_groups::{name}(p)"] for name in GROUP_CALLS},
-    "cub::BlockRadixRank": ["__shared__ hipcub::BlockRadixRank<32, 4, false>::TempStorage x"],
+    "cub::BlockRadixRankMatch": ["__shared__ hipcub::BlockRadixRankMatch<32, 4, false>::TempStorage x"],
     "performance counters": ["__prof_trigger(p)", "__pm0(p)", "__pm1(p)", "__pm2(p)", "__pm3(p)"],
     "breakpoints": ["__brkpt(p)"],
     "128-bit floats": ["__nv_fp128_x(p)"],

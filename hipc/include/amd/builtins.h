@@ -38,23 +38,6 @@ Scope scope_named(const char* name) {
     return *name == 's' || *name == 'w' ? block_scope : *name == 'a' ? device_scope : system_scope;
 }
 
-namespace amd {
-
-void native_wait(int counts) asm("llvm.amdgcn.s.waitcnt");
-
-// `s_waitcnt`, with every count zero. The fence keeps the compiler from moving an access across it.
-void wait_for_memory() {
-    __hipc_fence(block_scope, acq_rel);
-    if constexpr (__hipc_amd && __hipc_generation < 12) native_wait(0);
-}
-
-// `v_dot2_f32_f16`. The products are exact.
-float dot_of_halves(__half2 a, __half2 b, float addend) {
-    return __hipc_fma(float(a.x), float(b.x), __hipc_fma(float(a.y), float(b.y), addend));
-}
-
-}  // namespace amd
-
 }  // namespace __hipc
 
 // The fence covers every address space, whichever are named.
@@ -86,6 +69,28 @@ float __hip_ds_bpermutef(int byte, float value) { return hipc::subgroup::shuffle
 void __builtin_amdgcn_sched_barrier(int kinds) {}
 void __builtin_amdgcn_sched_group_barrier(int kinds, int count, int group) {}
 void __builtin_amdgcn_s_setprio(short priority) {}
+void __builtin_amdgcn_iglp_opt(int strategy) {}
+void __builtin_amdgcn_s_nop(short cycles) {}
+
+void __builtin_amdgcn_s_waitcnt(int counts) { __hipc::amd::wait_for_memory(); }
+uint64_t __builtin_amdgcn_s_memtime() { return clock64(); }
+uint64_t __builtin_amdgcn_s_memrealtime() { return wall_clock64(); }
+uint64_t __builtin_amdgcn_read_exec() { return __hipc_active_mask(); }
+
+float __builtin_amdgcn_global_atomic_fadd_f32(float* address, float value) { return unsafeAtomicAdd(address, value); }
+double __builtin_amdgcn_global_atomic_fadd_f64(double* address, double value) {
+    return unsafeAtomicAdd(address, value);
+}
+
+// If there is a NaN among them, it is the least of the others.
+float __builtin_amdgcn_fmed3f(float a, float b, float c) {
+    bool has_nan = a != a || b != b || c != c;
+    return has_nan ? __hipc_minimum(__hipc_minimum(a, b), c) : __hipc::amd::median(a, b, c);
+}
+
+__hipc::ext_vector<__fp16, 2> __builtin_amdgcn_cvt_pkrtz(float low, float high) {
+    return __hipc::amd::as<__hipc::ext_vector<__fp16, 2>>(__half2(__float2half_rz(low), __float2half_rz(high)));
+}
 
 // The count of a mask's bits below the caller's lane, for the mask's low word and its high one.
 unsigned __builtin_amdgcn_mbcnt_lo(unsigned mask, unsigned addend) {
@@ -125,6 +130,9 @@ AMDGCN_FIELDS(unsigned long long, 64)
 unsigned __builtin_amdgcn_ubfe(unsigned word, unsigned start, unsigned length) {
     return __bitextract_u32(word, start, length);
 }
+unsigned __builtin_amdgcn_sbfe(int word, unsigned start, unsigned length) {
+    return __hipc::ptx::keep_low(word >> start % 32, length % 32);
+}
 unsigned __builtin_amdgcn_alignbit(unsigned high, unsigned low, unsigned count) {
     return __hipc_funnel_right(high, low, count);
 }
@@ -150,4 +158,14 @@ int amd_mixed_dot(char4 a, char4 b, int addend, bool clamp) {
 }
 unsigned amd_mixed_dot(uchar4 a, uchar4 b, unsigned addend, bool clamp) {
     return __builtin_amdgcn_udot4(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), addend, clamp);
+}
+
+// Dot products of pairs of halves, in any type that holds one. With `clamp`, the sum lies in [0, 1].
+template <class Pair> float __builtin_amdgcn_fdot2(Pair a, Pair b, float addend, bool clamp) {
+    __half2 left = __builtin_bit_cast(__half2, a), right = __builtin_bit_cast(__half2, b);
+    float sum = __hipc_fma(float(left.x), float(right.x), __hipc_fma(float(left.y), float(right.y), addend));
+    return clamp ? __saturatef(sum) : sum;
+}
+float amd_mixed_dot(__half2 a, __half2 b, float addend, bool clamp) {
+    return __builtin_amdgcn_fdot2(a, b, addend, clamp);
 }

@@ -7,7 +7,17 @@
 
 namespace __hipc {
 
-struct Add { template <class T> T operator()(T left, T right) const { return left + right; } };
+// CUB's operators are these, and take operands of different types.
+#define MIXED_OPERANDS                                                          \
+    template <class A, class B> auto operator()(A left, B right) const {        \
+        using Common = std::common_type_t<A, B>;                                \
+        return (*this)(Common(left), Common(right));                            \
+    }
+
+struct Add {
+    template <class T> T operator()(T left, T right) const { return left + right; }
+    MIXED_OPERANDS
+};
 struct Multiply { template <class T> T operator()(T left, T right) const { return left * right; } };
 struct BitAnd { template <class T> T operator()(T left, T right) const { return left & right; } };
 struct BitOr { template <class T> T operator()(T left, T right) const { return left | right; } };
@@ -20,6 +30,7 @@ struct Least {
         if constexpr (is_real<T>) return __hipc_minimum(left, right);
         else return right < left ? right : left;
     }
+    MIXED_OPERANDS
 };
 
 struct Greatest {
@@ -27,6 +38,7 @@ struct Greatest {
         if constexpr (is_real<T>) return __hipc_maximum(left, right);
         else return left < right ? right : left;
     }
+    MIXED_OPERANDS
 };
 
 // One of the operators above, which first converts its operands to T.

@@ -1,9 +1,14 @@
 // The macros of PyTorch's headers that appear on kernels and device functions, and around their launches.
 #pragma once
 
+#define TORCH_VERSION_MAJOR 2
+#define TORCH_VERSION_MINOR 13
+#define TORCH_VERSION_PATCH 0
+
 #define C10_HOST __host__
 #define C10_DEVICE __device__
 #define C10_HOST_DEVICE __host__ __device__
+#define GPU_LAMBDA __host__ __device__
 #define C10_ALWAYS_INLINE __forceinline__
 #define C10_HIP_HOST_DEVICE __host__ __device__
 #define C10_NOINLINE __noinline__
@@ -14,11 +19,16 @@
 #define C10_WARP_SIZE __HIPC_WARP_SIZE__
 #define C10_WARP_SIZE_LOWER_BOUND __HIPC_WARP_SIZE__
 #define C10_WARP_SIZE_UPPER_BOUND __HIPC_WARP_SIZE__
+#define __ubsan_ignore_undefined__
+#define __ubsan_ignore_float_divide_by_zero__
+#define __ubsan_ignore_signed_int_overflow__
+#define C10_MAX_THREADS_PER_BLOCK(threads) ((threads) > 1024 ? 256 : (threads))
 #define MAX_TENSORINFO_DIMS 25
 #define C10_LAUNCH_BOUNDS_0 __launch_bounds__(256, 4)
-#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(threads)
-#define C10_LAUNCH_BOUNDS_2(threads, blocks) __launch_bounds__(threads, blocks)
+#define C10_LAUNCH_BOUNDS_1(threads) __launch_bounds__(C10_MAX_THREADS_PER_BLOCK(threads))
+#define C10_LAUNCH_BOUNDS_2(threads, blocks) __launch_bounds__(C10_MAX_THREADS_PER_BLOCK(threads), blocks)
 #define CUDA_KERNEL_ASSERT(condition) assert(condition)
+#define CUDA_KERNEL_ASSERT2(condition) assert(condition)
 #define CUDA_KERNEL_ASSERT_MSG(condition, ...) assert(condition)
 #define CUDA_KERNEL_ASSERT_PRINTF(condition, ...) assert(condition)
 #define CUDA_KERNEL_ASSERT_VERBOSE(condition, ...) assert(condition)

@@ -173,10 +173,14 @@ WMMA_INTRINSIC(16x16x32_iu4, "i32.16x16x32.iu4", bool, Factor, bool, Factor, D, 
 
 // ---- The built-in functions. Each is defined in the namespace above, and named in the global one.
 
-#define AMD_BUILTIN(name, ...)          \
-    namespace __hipc::matrix::amd {     \
-    __VA_ARGS__                         \
-    }                                   \
+// As in clang, the factors may be any vectors of the right size.
+#define AMD_BUILTIN(name, ...)                                                                             \
+    namespace __hipc::matrix::amd {                                                                        \
+    __VA_ARGS__                                                                                            \
+    template <class T, int N, class... Rest> auto name(ext_vector<T, N> a, ext_vector<T, N> b, Rest... rest) { \
+        return name(__hipc::amd::operand(a), __hipc::amd::operand(b), rest...);                            \
+    }                                                                                                      \
+    }                                                                                                      \
     using __hipc::matrix::amd::name;
 
 // `first` and `last` are the generations of CDNA that have the instruction.

@@ -96,7 +96,7 @@ class AmdgpuEmitter(Wave, Reconverging):
                 continue
             element, length = parameter.vector
             type = f"<{length} x {TYPES[element]}>"
-            if call.type == "void" and not result_address:
+            if parameter.restrict:  # as only the address of the result is
                 result_type, result_address = type, self.typed(argument)
             else:
                 arguments.append(f"{type} {self.assign(f'load {type}, {self.typed(argument)}')}")
