@@ -164,8 +164,6 @@ def _integers() -> _Rows:
     yield "min INTEGER|s16x2|u16x2", "T T T", "__hipc_minimum(a, b)"
     yield "max INTEGER|s16x2|u16x2", "T T T", "__hipc_maximum(a, b)"
     yield "sad INTEGER", "T T T T", "(a < b ? u64(b) - a : u64(a) - b) + c"
-    for count in (2, 4):
-        yield f"vabsdiff{count} u32 u32 u32 add", "T T T T", f"c + __vsadu{count}(a, b)"
     for left in "su":
         for right in "su":
             kinds = f"{left}32 {right}32"
