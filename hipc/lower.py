@@ -21,7 +21,7 @@ from hipc.base.source import Token
 from hipc.cxx import classes, evaluator, functions, virtuals
 from hipc.ir import verifier
 from hipc.ir.primitives import PRIMITIVES
-from hipc.irbuild import dispatch, empty_kernels, guesses, unset
+from hipc.irbuild import dispatch, empty_kernels, guesses, speculation, unset
 from hipc.irbuild.builder import Place, constant, integer, is_aggregate, scalar_type
 from hipc.irbuild.statements import FlowBuilder
 from hipc.irbuild.statics import Statics, prepare_shared
@@ -239,7 +239,7 @@ class FunctionLowering(FlowBuilder):
         self.uses = module.uses[self.function]
         self.variables: dict[Variable, Place] = {}
         self.unset: dict[ir.Value, ir.Instruction] = {}  # what declares each slot that has no initialiser
-        self.reads_by_calls: dict[ir.Instruction, list[ir.Value]] = {}  # of those slots
+        self.reads = unset.Reads({}, set())
 
     def run(self) -> None:
         source = self.source
@@ -264,7 +264,7 @@ class FunctionLowering(FlowBuilder):
         if result.bare is not VOID and self.function.blocks[-1] is last and not ends_in_call:
             self.module.program.unit.warn(where, f"'{source}' can reach its end without returning a value")
         if self.unset:
-            for slot, read in unset.unset_reads(self.function, self.unset, self.reads_by_calls):
+            for slot, read in unset.unset_reads(self.function, self.unset, self.reads):
                 self.module.program.unit.warn(read, f"'{slot.name}' is read here before it is set")
 
     def _allocate(self, variable: Variable) -> Place:
@@ -443,18 +443,23 @@ class FunctionLowering(FlowBuilder):
         if node.type.bare is VOID:
             self.either(node, self.discard)
             return _NOTHING
-        if self._is_speculatable(node.if_true) and self._is_speculatable(node.if_false):
-            operands = [self.value(each) for each in (node.condition, node.if_true, node.if_false)]
+        if self._needs_no_branch(node):
+            condition = self.value(node.condition)
+            start = len(self.instructions)
+            operands = [condition, self.value(node.if_true), self.value(node.if_false)]
+            if self.unset:
+                self.reads.speculative.update(self.instructions[start:])
             return self.emit(ir.Select(operands[1].type, operands, node.where))
         result = self.slot(node.type)
         self.either(node, lambda arm: self.store(result, self.value(arm), node.where))
         return self.load(result, node.type, node.where)
 
-    def _is_speculatable(self, node: tree.Expression) -> bool:
-        """Whether it is a constant or a local variable, which can be evaluated even if its arm is not taken."""
-        source = node.source if isinstance(node, tree.Load) else node
-        is_local = isinstance(source, tree.Named) and source.variable in self.variables
-        return isinstance(node, tree.Constant) or (is_local and not source.type.qualifiers & VOLATILE)
+    def _needs_no_branch(self, node: tree.Conditional) -> bool:
+        if self.module.configuration.checks == "all" and not self.source.in_library:
+            return speculation.only_computes(node, self.variables)
+        return speculation.is_plain(node.if_true, self.variables) and speculation.is_plain(
+            node.if_false, self.variables
+        )
 
     def _call(self, node: tree.Call, result: Place | None = None) -> ir.Value:
         if isinstance(node.callee, Function):
@@ -468,7 +473,7 @@ class FunctionLowering(FlowBuilder):
             call = self.emit(ir.Call(scalar_type(node.type), [callee, *arguments], node.where))
         if self.unset:
             places = [self.variables[each] for each in unset.read_by(node) if each in self.variables]
-            self.reads_by_calls[call] = [place.address for place in places]
+            self.reads.by_calls[call] = [place.address for place in places]
         return call
 
     def _primitive(self, node: tree.PrimitiveCall) -> ir.Value:

@@ -225,8 +225,8 @@ struct Detector {
     // `stored` is what a plain write is about to put in the cell's `size` bytes.
     __device__ __forceinline__ void visit(Cell& cell, u64 address, u32 size, u32 thread, u32 use, u32 site, const u8* stored) {
         bool is_shared = address - shared_start < shared_size;
-        for (Stamp& each : cell.stamps)
-            if (is_shared && each.block() != block) each = Stamp{};
+        for (Stamp& each : cell.stamps)  // no access to shared memory matters after a barrier
+            if (is_shared && (each.block() != block || each.bits < synchronized)) each = Stamp{};
         // Whoever draws the last ticket may reset the counter: the others' atomics came before the one that it saw.
         if (stored && cell.ticket && cell.stamps[2].bits && (cell.stamps[1].use() & ATOMIC) && is_ordered(cell.stamps[2], thread))
             cell.stamps[1] = Stamp{};
@@ -395,7 +395,11 @@ __device__ __forceinline__ bool settle(Detector* d, u64 thread, u64 start, u16 s
         return !cell->ticket && (first.thread() ^ second.thread()) >> d->lane_bits && !d->shadow->releases;
     }
     if (!d->is_settled(first, thread, is_shared) || !d->is_settled(second, thread, is_shared)) return false;
-    d->record(*cell, use == READ, thread, use, site);
+    // A read may not take the place of an atomic write, with which other threads' reads may yet race.
+    bool keeps_first = (first.use() & WRITE) && !(is_shared && first.bits < d->synchronized);
+    int place = use != READ ? 0 : keeps_first ? 2 : 1;
+    if (place == 2) cell->ticket = false;
+    d->record(*cell, place, thread, use, site);
     return true;
 }
 

@@ -108,6 +108,10 @@ class ShadowBuilder(Builder):
         """The shadow of a result that depends only on the operands, given theirs."""
         operands, type = instruction.operands, instruction.type
         match instruction:
+            case ir.Select(type="i1", operands=[condition, other, ir.Constant(value=0)]):  # `&&`
+                return self.computed(self.of_binary("and", [condition, other], shadows[0], shadows[1]))
+            case ir.Select(type="i1", operands=[condition, ir.Constant(value=1), other]):  # `||`
+                return self.computed(self.of_binary("or", [condition, other], shadows[0], shadows[2]))
             case ir.Select():
                 return self.union(self.computed(self.whole(type, shadows[0])), self.choose(operands[0], *shadows[1:]))
             case ir.Convert(kind="bitcast" | "ptrtoint" | "inttoptr"):

@@ -49,6 +49,7 @@ class Signals:
         self.found.update(filter(self._tests_flag, volatile))
         if self.atomics:
             self.found.update(filter(self._precedes_atomic, instructions(function.blocks)))
+            self.found.update(self._first_guesses())
 
     def _start_of_outermost_loop(self, block: ir.Block) -> int:
         headers = [block, *(loop.header for loop in self.loops if block in loop.blocks)]
@@ -74,18 +75,51 @@ class Signals:
         address = read.operands[0]
         while isinstance(address, ir.Offset) and isinstance(address.operands[1], ir.Constant):
             address = address.operands[0]
-        return isinstance(read, ir.Load) and not isinstance(address, ir.Offset) and bool(self._branches_on(read))
+        if not isinstance(read, ir.Load) or isinstance(address, ir.Offset):
+            return False
+        # Blocks may share a flag that spares them work. Within a block, one look at a flag is a missing barrier.
+        is_shared = isinstance(address, ir.Global) and address.space == "shared"
+        if is_shared and not any(self.blocks[read] in loop.blocks for loop in self.loops):
+            return False
+        return bool(self._branches_on(read))
 
     def _precedes_atomic(self, read: ir.Instruction) -> bool:
         if not isinstance(read, ir.Load | ir.Copy):
             return False
         for atomic in self.atomics.get(_spelling(read.operands[-1]), ()):
             if atomic.row.name in RETRIED_ATOMICS:
-                if self.positions[read] < self.positions[atomic] or self._retries(atomic, read):
+                if self._retries(atomic, read) or self._prepares(read, atomic):
                     return True
             elif any(self._guards(branch, atomic) for branch in self._branches_on(read)):
                 return True
         return False
+
+    def _first_guesses(self) -> list[ir.Instruction]:
+        """The reads that give a compare-and-swap the value that it expects, however their addresses are written."""
+        swaps = [each for each in self.blocks if is_primitive(each, "atomic_compare_exchange")]
+        sources = postorder([swap.operands[1] for swap in swaps], self._copied_from)
+        return [each for each in sources if isinstance(each, ir.Load) and not self._variable(each)]
+
+    def _copied_from(self, value: ir.Value) -> list[ir.Value]:
+        if isinstance(value, ir.Load) and (slot := self._variable(value)):
+            stores = [touch.access for touch in self.storage.touches[slot] if isinstance(touch.access, ir.Store)]
+            return [store.operands[1] for store in stores]
+        return value.operands[:1] if isinstance(value, ir.Convert) else []
+
+    def _prepares(self, read: ir.Instruction, atomic: ir.Instruction) -> bool:
+        """Whether a read before an atomic may give it an operand, or decide whether it is tried."""
+        if self.positions[read] > self.positions[atomic]:
+            return False
+        uses = postorder(self.users[read], self._onward)
+        return isinstance(read, ir.Copy) or any(self._may_feed(use, atomic) for use in uses)
+
+    def _may_feed(self, use: ir.Instruction, atomic: ir.Instruction) -> bool:
+        if isinstance(use, ir.Branch | ir.Switch):
+            return self._guards(use, atomic)
+        # A value that is copied, or kept in a local whose address is known elsewhere, cannot be followed.
+        target = self.storage.owner(use.operands[0]) if isinstance(use, ir.Store) else None
+        is_lost = isinstance(target, ir.Slot) and target in self.storage.escaped
+        return use is atomic or is_lost or isinstance(use, ir.Copy)
 
     def _retries(self, atomic: ir.Instruction, read: ir.Instruction) -> bool:
         """Whether the innermost loop around an atomic has the read too."""
@@ -107,13 +141,13 @@ class Signals:
                 return []
         return branches
 
-    def _variable(self, store: ir.Instruction) -> ir.Value | None:
-        """The local that an instruction stores to, if all its reads are known."""
-        slot = self.storage.owner(store.operands[0]) if isinstance(store, ir.Store) else None
+    def _variable(self, access: ir.Instruction) -> ir.Value | None:
+        """The local that an instruction loads or stores, if all its reads are known."""
+        slot = self.storage.owner(access.operands[0]) if isinstance(access, ir.Load | ir.Store) else None
         return None if slot in self.storage.escaped else slot
 
     def _onward(self, instruction: ir.Instruction) -> list[ir.Instruction]:
-        if slot := self._variable(instruction):
+        if isinstance(instruction, ir.Store) and (slot := self._variable(instruction)):
             return [touch.access for touch in self.storage.touches[slot] if not touch.writes]
         return self.users[instruction]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hipc import ir
 from hipc.base.source import Token
@@ -16,10 +16,16 @@ MAX_PADDED_SIZE = 1 << 12  # of an element whose padding is worked out
 MAX_PARTS = 16  # of one variable, that are looked at apart
 
 Event = tuple[Literal["declare", "read", "write"], range, ir.Instruction]
-ReadsByCalls = Mapping[ir.Instruction, list[ir.Value]]
 
 _UPDATES = frozenset(f"operator{symbol}" for symbol in ("+=", "-=", "*=", "/=", "|=", "&=", "^=", "++", "--"))
 _READ_NOTHING = frozenset({"size", "data", "begin", "end", "get", "addressof", "as_const", "operator="})
+
+
+class Reads(NamedTuple):
+    """What a function's IR does not show about its reads."""
+
+    by_calls: dict[ir.Instruction, list[ir.Value]]  # the slots that each call is sure to read
+    speculative: set[ir.Instruction]  # those in an arm of `?:` that is evaluated even if it is not chosen
 
 
 def padding(type: types.Type) -> bytes:
@@ -82,13 +88,13 @@ def _variable_at(argument: tree.Expression) -> Variable | None:
 
 
 def unset_reads(
-    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], by_calls: ReadsByCalls
+    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], reads: Reads
 ) -> Iterator[tuple[ir.Slot, Token]]:
     """For each variable, the first read that finds it unset however control gets there.
 
     `unset` has the slots of the variables that have no initialiser, each with the instruction that declares it.
     """
-    for slot, events in _events(function, unset, by_calls).items():
+    for slot, events in _events(function, unset, reads).items():
         parts = dict.fromkeys(part for own in events.values() for kind, part, _ in own if kind == "read")
         for part in list(parts)[:MAX_PARTS]:
             if read := _unset_read(events, part):
@@ -98,14 +104,14 @@ def unset_reads(
 
 
 def _events(
-    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], by_calls: ReadsByCalls
+    function: ir.Function, unset: Mapping[ir.Value, ir.Instruction], reads: Reads
 ) -> dict[ir.Value, dict[ir.Block, list[Event]]]:
     """What each block does to each variable. Any use of an address but to read counts as a write."""
     found: dict[ir.Value, dict[ir.Block, list[Event]]] = defaultdict(lambda: defaultdict(list))
     places: dict[ir.Value, tuple[ir.Slot, int | None]] = {slot: (slot, 0) for slot in unset if type(slot) is ir.Slot}
     for block in function.blocks:
         for instruction in block.instructions:
-            for read in by_calls.get(instruction, ()):
+            for read in reads.by_calls.get(instruction, ()):
                 if read in unset and isinstance(read, ir.Slot):
                     found[read][block].append(("read", range(read.size), instruction))
             for index, operand in enumerate(instruction.operands):
@@ -124,6 +130,8 @@ def _events(
                     part = range(offset, offset + instruction.size)
                 if instruction is unset[slot]:
                     events.append(("declare", part, instruction))
+                elif instruction in reads.speculative:
+                    continue
                 elif isinstance(instruction, ir.Load):
                     events.append(("read", part, instruction))
                 elif not (isinstance(instruction, ir.Copy) and index == 1):  # copying an unset object is harmless

@@ -251,3 +251,22 @@ KERNEL(members) {
     for (int* each = list.first; each != &list.first[2]; each++) sum += *each;
     out[I] = in[I] + sum - 13;
 }
+
+KERNEL(junk_computed_with_and_dropped) {
+    __shared__ int cells[64];
+    if (T < 9) cells[T] = 1;
+    __syncthreads();
+    int leaky = cells[T] > 0 ? cells[T] : 2 * cells[T];
+    bool is_set = leaky > 0 && T < 9, is_fine = leaky == 1 || T >= 9;
+    out[I] = in[I] + (T < 9 ? leaky - is_set : is_set) + !is_fine;
+}
+
+KERNEL(first_guess_at_an_address_written_otherwise) {
+    __shared__ int pairs[4];
+    if (T < 4) pairs[T] = 0;
+    __syncthreads();
+    int seen = pairs[T % 2 * 2 + 1], *counter = &pairs[T % 2 * 2] + 1;
+    for (int guess = -1; guess != seen;) guess = seen, seen = atomicCAS(counter, guess, guess + 1);
+    __syncthreads();
+    out[I] = in[I] + pairs[1] - 32;
+}

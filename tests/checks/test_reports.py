@@ -54,6 +54,7 @@ def test_a_read_that_is_certainly_unset_is_warned_of(body):
         "int x; for (int i = 0; i < n; i++) { if (i) out[i] = x; x = i; }",
         "int x; while (n--) { x = out[n]; if (x) break; } *out = x;",
         "int x; set(x); *out = x;",
+        "int x; for (int i = 0; i < n; i++) { out[i] = i ? x : 0; x = i; }",
         "std::array<int, 2> x; for (int& each : x) each = std::size(x); *out = std::get<0>(x);",
         "__half2 x; x.x = 1; *out = __hadd2(x, x).x;",
         "int x; int* p = &x; *p = 1; *out = x;",

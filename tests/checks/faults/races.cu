@@ -168,6 +168,24 @@ KERNEL(branch_on_volatile_data) {
     if (cells[threadIdx.x % 32] > 3) out[I] = 1;  // race: another thread's volatile write
 }
 
+KERNEL(one_look_at_a_shared_flag) {
+    __shared__ volatile int flag;
+    if (threadIdx.x == 0) flag = 1;
+    if (MENDED) __syncthreads();
+    if (flag) out[I] = 1;  // race: another thread's volatile write
+}
+
+KERNEL(read_between_two_swaps) {
+    __shared__ int cell;
+    if (threadIdx.x == 0) cell = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) atomicCAS(&cell, 0, 1);
+    if (MENDED) __syncthreads();
+    out[I] = cell;  // race: another thread's atomic update
+    __syncthreads();
+    atomicCAS(&cell, 1, 2);
+}
+
 KERNEL(volatile_between_blocks) {
     ((volatile int*)out)[MENDED ? I : threadIdx.x] = I;  // race: block (0, 0, 0)
 }
