@@ -25,6 +25,9 @@ SPLIT = {
                  True),
     "a return": ("if (t & 1) { out[t] = __ballot_sync(ALL, 1); return; } v = __ballot_sync(ALL, 0);", True),
     "a bound that is not known": ("if (t < n) v = __all_sync(ALL, t); else v = __all_sync(ALL, n);", False),
+    "two in a row": ("if (t & 1) v = __any_sync(ALL, t == 2); if (~t & 1) v = -__any_sync(ALL, t == 2);", False),
+    "two calls in a row": ("if (lane < n) v = first(both, t); if (lane >= n) v = first(both, -t);", False),
+    "rounds of a loop": ("for (int i = 0; i < n; i++) if (t % 2 == i) v = __any_sync(ALL, t == 2);", False),
 }  # fmt: skip
 WHOLE = {
     "whole warps": ("if (t / warpSize) v = __shfl_sync(ALL, t, 1); else v = -__shfl_sync(ALL, t, 2);",
@@ -35,6 +38,12 @@ WHOLE = {
                    lambda t, size: int(t % 2 == 0 and t < size)),
     "the end of a loop": ("for (int i = 0; i < t % 2; i++) v += __any_sync(ALL, 1); v += __any_sync(ALL, 1);",
                           lambda t, size: 1 + t % 2),
+    "ever fewer lanes": ("for (int i = 4; i; i /= 2) if (lane < i) v += __any_sync(ALL, 1);",
+                         lambda t, size: sum(t % size < i for i in (4, 2, 1))),
+    "disjoint masks in a row": ("if (t & 1) v = __shfl_sync(odd, t, 1); if (~t & 1) v = first(even, t);",
+                                lambda t, size: t - t % size + t % 2),
+    "warps in turn": ("for (int i = 0; i < n; i++) if (t / warpSize == i) v = __shfl_sync(ALL, t, 1);",
+                      lambda t, size: t - t % size + 1),
 }  # fmt: skip
 
 
