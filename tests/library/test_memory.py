@@ -236,9 +236,9 @@ AMD_BUILTINS = {
 }
 
 
-def dot(t, left, right):
-    """Of the bytes of the thread's two words, each read by `signed` or `unsigned`."""
-    return sum(left(t.v >> shift, 8) * right(t.high >> shift, 8) for shift in range(0, 32, 8))
+def dot(t, left, right, width=8):
+    """Of the fields of the thread's two words, each read by `signed` or `unsigned`."""
+    return sum(left(t.v >> shift, width) * right(t.high >> shift, width) for shift in range(0, 32, width))
 
 
 # No one processor has all of these, so the vendor's compiler is not asked.
@@ -251,6 +251,14 @@ DOT_PRODUCTS = {
     "amd_mixed_dot(from_bits<uchar4>(v), from_bits<uchar4>(high), -60000u, true)": (
         lambda t: 2**32 + min(dot(t, unsigned, unsigned) - 60000, -1)
     ),
+    "amd_mixed_dot(from_bits<short2>(v), from_bits<short2>(high), INT_MAX, true)": (
+        lambda t: min(dot(t, signed, signed, 16), 0) + 2**31 - 1
+    ),
+    "amd_mixed_dot(from_bits<ushort2>(v), from_bits<ushort2>(high), 5u, true)": (
+        lambda t: min(dot(t, unsigned, unsigned, 16) + 5, 2**32 - 1)
+    ),
+    "amd_mixed_dot(int(v), int(high), 3, false)": lambda t: 3 + dot(t, signed, signed, 4),
+    "amd_mixed_dot(unsigned(v), unsigned(high), 3u, false)": lambda t: 3 + dot(t, unsigned, unsigned, 4),
     "__builtin_amdgcn_sudot4(lane & 1, v, lane & 2, high, 7, false)": (
         lambda t: 7 + dot(t, *(signed if t.lane & bit else unsigned for bit in (1, 2)))
     ),

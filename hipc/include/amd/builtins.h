@@ -160,6 +160,29 @@ unsigned amd_mixed_dot(uchar4 a, uchar4 b, unsigned addend, bool clamp) {
     return __builtin_amdgcn_udot4(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), addend, clamp);
 }
 
+// Dot products of a word's 16-bit or 4-bit fields, which have the signedness of T.
+namespace __hipc {
+template <int width, class T> T field_dot(T a, T b, T addend, bool clamp) {
+    int64_t sum = addend;
+#pragma unroll
+    for (int above = 0; above < 32; above += width) {
+        T left = T(unsigned(a) << above) >> (32 - width), right = T(unsigned(b) << above) >> (32 - width);
+        sum += int64_t(left) * right;
+    }
+    return clamp ? ptx::clamped<T>(sum) : T(sum);
+}
+}
+int amd_mixed_dot(short2 a, short2 b, int addend, bool clamp) {
+    return __hipc::field_dot<16>(__builtin_bit_cast(int, a), __builtin_bit_cast(int, b), addend, clamp);
+}
+unsigned amd_mixed_dot(ushort2 a, ushort2 b, unsigned addend, bool clamp) {
+    return __hipc::field_dot<16>(__builtin_bit_cast(unsigned, a), __builtin_bit_cast(unsigned, b), addend, clamp);
+}
+int amd_mixed_dot(int a, int b, int addend, bool clamp) { return __hipc::field_dot<4>(a, b, addend, clamp); }
+unsigned amd_mixed_dot(unsigned a, unsigned b, unsigned addend, bool clamp) {
+    return __hipc::field_dot<4>(a, b, addend, clamp);
+}
+
 // Dot products of pairs of halves, in any type that holds one. With `clamp`, the sum lies in [0, 1].
 template <class Pair> float __builtin_amdgcn_fdot2(Pair a, Pair b, float addend, bool clamp) {
     __half2 left = __builtin_bit_cast(__half2, a), right = __builtin_bit_cast(__half2, b);

@@ -419,7 +419,7 @@ def test_a_device_that_gives_another_subgroup_size_is_refused():
 
 def test_a_kernel_that_the_driver_would_run_one_thread_at_a_time_is_refused(monkeypatch):
     monkeypatch.setattr(in_step, "close_side_entrances", lambda function: None)
-    loop = "if (threadIdx.x & 1) goto inside; while (*p < 9) { p[1] += *p; inside: *p += __ballot(1); }"
-    module = DEVICE.load(f"__global__ void k(volatile int* p) {{ {loop} }}")
+    loop = "if (threadIdx.x & 1) goto inside; while (i < n) { p[1] += p[0]; inside: i += __any(p[0] + 1); }"
+    module = DEVICE.load(f"__global__ void k(int* p, int n) {{ int i = 0; {loop} }}")
     with pytest.raises(hipc.LaunchError, match="its lanes cannot cooperate"):
-        module["k"](1, 32, (np.zeros(2, np.int32),))
+        module["k"](1, 32, (np.zeros(2, np.int32), 9))
