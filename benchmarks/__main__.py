@@ -9,6 +9,7 @@ import os
 import platform
 import re
 import shlex
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks import builds, code_quality, compile_time, cpu, projects
@@ -59,7 +60,8 @@ def main():
         parser.error(f"{unsuited[0]} {'takes no' if options.paths else 'needs a'} PATH")
     if absent := [path for path in options.paths if not path.exists()]:
         parser.error(f"cannot find {absent[0]}")
-    if missing := {peer for name in chosen for peer in known[name][1] if not PEERS[peer]()}:
+    peers = {peer for name in chosen for peer in known[name][1]}
+    if missing := [peer for peer in peers if not _apart(_is_installed, peer)]:
         parser.error(f"cannot find {', '.join(sorted(missing))}; --only chooses benchmarks that do without")
 
     if options.paths:
@@ -70,7 +72,17 @@ def main():
         subjects = programs.SOURCES | programs.TUNED
     print(f"{_processor()}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}\n")
     for name in chosen:
-        known[name][0](subjects, options.repeats)
+        _apart(known[name][0], subjects, options.repeats)
+
+
+def _apart(function, *arguments):
+    """Call a function in a process of its own. PoCL and hiprtc each bring an LLVM, and two cannot share one."""
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(function, *arguments).result()
+
+
+def _is_installed(peer):
+    return bool(PEERS[peer]())
 
 
 def _processor():
