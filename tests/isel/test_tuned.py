@@ -120,3 +120,10 @@ def test_a_small_array_with_one_varying_subscript_takes_no_memory():
     body = "int s[4] = {}; for (int i = 0; i < n; i++) for (int j = 0; j < 4; j++) s[j] += out[4 * i + j];"
     source = kernel(f"{body} out[t] = s[t];")
     assert ptxas.assemble(hipc.compile(source, arch="sm_90").data).kernels["k"].stack == 0
+
+
+def test_a_pointer_that_the_host_puts_in_a_constant_is_global():
+    body = "__global__ void k(int i) { tables.rows[i][i] = tables.bias ? *tables.bias : *preset; }"
+    variables = "__constant__ struct { int *rows[4], *bias; } tables; __constant__ int one = 1, *preset = &one;"
+    accesses = re.findall(r"\t((?:ld|st)\S*)\.b32", hipc.compile(variables + body, arch="sm_90").data.decode())
+    assert "st.global" in accesses and "ld" in accesses

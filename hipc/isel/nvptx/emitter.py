@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from hipc import ir
 from hipc.analysis import flow
 from hipc.analysis.masks import Narrowing
+from hipc.analysis.storage import root_of
 from hipc.base.diagnostics import unsupported
 from hipc.isel.emitter import Emitter, is_private
 from hipc.isel.portable import INTRINSICS, atomic_operation
@@ -202,6 +203,15 @@ class NvptxEmitter(Emitter):
         if order in ("acquire", "acq_rel", "seq_cst"):
             self.fence(scope, "acquire")
         return result
+
+    def emit_load(self, load: ir.Load) -> str:
+        """Only the host writes a constant, so nvcc takes a pointer in one to be global, unless its initialiser says."""
+        variable = root_of(load.operands[0])
+        is_from_host = type(variable) is ir.Global and variable.space == "constant" and not variable.pointers
+        if load.type != "ptr" or load.volatile or not is_from_host:
+            return super().emit_load(load)
+        pointer = self.assign(f"load ptr addrspace(1), {self.typed(load.operands[0])}, align {load.alignment}")
+        return self.assign(f"addrspacecast ptr addrspace(1) {pointer} to ptr")
 
     def primitive_load_read_only(self, primitive: ir.Primitive) -> str:
         address = self.assign(f"addrspacecast {self.typed(primitive.operands[0])} to ptr addrspace(1)")
