@@ -79,6 +79,12 @@ def test_busy_kernels_keep_their_variables_and_can_wait_for_each_other(build, ch
     assert result.stdout == f"{total}\n5\n{lanes} {lanes}\n0x1.555556p-2 1\nhipErrorOutOfMemory\n", result.stderr
 
 
+def test_the_calls_of_hip_alone(build):
+    result = run(build("extras.hip", "--arch", "cpu", "--checks", "all"))
+    lines = ["1 1 1", "11223347 AABBAABC 1122AABC 112233CD 1", "hipSuccess hipErrorInvalidDevice"]
+    assert result.stdout.splitlines() == lines, result.stderr
+
+
 def test_each_file_has_its_own_default_stream(build):
     assert run(build_per_thread(build, "--arch", "cpu")).stdout == PER_THREAD
 

@@ -277,6 +277,9 @@
 #define hipDeviceSetCacheConfig cudaDeviceSetCacheConfig
 #define hipDeviceGetCacheConfig cudaDeviceGetCacheConfig
 #define hipDeviceSetSharedMemConfig cudaDeviceSetSharedMemConfig
+#define hipDeviceGetByPCIBusId cudaDeviceGetByPCIBusId
+#define hipChooseDevice cudaChooseDevice
+#define hipDeviceGetSharedMemConfig cudaDeviceGetSharedMemConfig
 #define hipDeviceCanAccessPeer cudaDeviceCanAccessPeer
 #define hipDeviceGetP2PAttribute cudaDeviceGetP2PAttribute
 #define hipDeviceEnablePeerAccess cudaDeviceEnablePeerAccess
@@ -447,24 +450,4 @@
 #define hipOccupancyMaxPotentialBlockSizeVariableSMem cudaOccupancyMaxPotentialBlockSizeVariableSMem
 #define hipOccupancyMaxPotentialBlockSize cudaOccupancyMaxPotentialBlockSize
 
-// What HIP has of its own.
-
-typedef void* hipDeviceptr_t;
-
-#define hipDeviceAttributeImageSupport hipcDevAttrImageSupport
-#define hipGetErrorName hipcHipErrorName
-#define hipHostMallocCoherent 0  // pinned memory is coherent by default
-#define hipHostMallocNonCoherent 0
-
-#define hipMemcpyHtoD(to, from, size) cudaMemcpy(to, from, size, cudaMemcpyHostToDevice)
-#define hipMemcpyDtoH(to, from, size) cudaMemcpy(to, from, size, cudaMemcpyDeviceToHost)
-#define hipMemcpyDtoD(to, from, size) cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice)
-#define hipMemcpyHtoDAsync(to, from, size, stream) cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, stream)
-#define hipMemcpyDtoHAsync(to, from, size, stream) cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, stream)
-#define hipMemcpyDtoDAsync(to, from, size, stream) cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream)
-
-static inline cudaError_t hipMemcpyWithStream(void* to, const void* from, size_t size, cudaMemcpyKind kind,
-                                              cudaStream_t stream) {
-    cudaError_t status = cudaMemcpyAsync(to, from, size, kind, stream);
-    return status == cudaSuccess ? cudaStreamSynchronize(stream) : status;
-}
+#include "hipc_hip_extras.h"

@@ -223,6 +223,36 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int ordinal) {
     });
 }
 
+cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* text) {
+    return query(ordinal, 0, [&] {
+        for (int each = 0; text && each < device_count; each++) {
+            char own[32];
+            TRY(cudaDeviceGetPCIBusId(own, sizeof own, each));
+            if (strcasecmp(own, text)) continue;
+            *ordinal = each;
+            return cudaSuccess;
+        }
+        return cudaErrorInvalidDevice;
+    });
+}
+
+// The first of the devices that meet most of the wishes for a compute capability, memory and multiprocessors.
+cudaError_t cudaChooseDevice(int* ordinal, const cudaDeviceProp* wanted) {
+    return query(ordinal, 0, [&] {
+        if (!wanted) return cudaErrorInvalidValue;
+        for (int each = 0, best = -1; each < device_count; each++) {
+            cudaDeviceProp has;
+            TRY(read_properties(has, each));
+            int met = 0;
+            if (std::pair(has.major, has.minor) >= std::pair(wanted->major, wanted->minor)) met++;
+            if (has.totalGlobalMem >= wanted->totalGlobalMem) met++;
+            if (has.multiProcessorCount >= wanted->multiProcessorCount) met++;
+            if (met > best) best = met, *ordinal = each;
+        }
+        return cudaSuccess;
+    });
+}
+
 cudaError_t cudaDeviceSynchronize() {
     return api([] { return after_waiting(device.synchronize()); });
 }
@@ -275,6 +305,13 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
     cache_preferences[chosen_device] = preference;
     return remember(enter());
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* bank_size) {
+    return query(bank_size, chosen_device, [&] {
+        *bank_size = cudaSharedMemBankSizeFourByte;  // on every GPU that hipc knows
+        return cudaSuccess;
+    });
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return remember(enter()); }

@@ -98,6 +98,13 @@ static void devices() {
              properties.pciDeviceID);
     OK(cudaDeviceGetPCIBusId(bus, sizeof bus, 0));
     EQUAL(strcmp(bus, wanted), 0);
+    OK(cudaDeviceGetByPCIBusId(&(value = -1), bus));
+    EQUAL(value, 0);
+    OK(cudaChooseDevice(&(value = -1), &properties));
+    EQUAL(value, 0);
+    cudaSharedMemConfig bank_size;
+    OK(cudaDeviceGetSharedMemConfig(&bank_size));
+    EQUAL(bank_size, cudaSharedMemBankSizeFourByte);
     FAILS(cudaDeviceGetP2PAttribute(&value, cudaDevP2PAttrAccessSupported, 0, count), cudaErrorInvalidDevice);
     size_t limit = 0;
     OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
