@@ -34,7 +34,10 @@ _CUB_ALGORITHMS = frozenset(
     SegmentedSort SegmentedRadixSort""".split()  # noqa: SIM905
 )
 _THRUST_VALUES = frozenset(
-    {"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "swap", "min", "max", "host_vector"}
+    {"complex", "pair", "make_pair", "tuple", "make_tuple", "get", "tie", "swap", "min", "max", "host_vector", "seq"}
+    | {"plus", "minus", "multiplies", "less", "greater", "minimum", "maximum"}
+    | {"random", "default_random_engine", "minstd_rand", "minstd_rand0"}
+    | {"uniform_real_distribution", "uniform_int_distribution"}
 )
 _CUB_HEADER = os.path.join(INCLUDE_FOLDER, "hipc_cub.h")
 _THRUST_HEADER = os.path.join(INCLUDE_FOLDER, "thrust/detail/config.h")
@@ -70,7 +73,8 @@ def calls_host_algorithms(host: HostText) -> bool:
         return True
     if _THRUST_HEADER not in files:
         return False
-    named = {texts[at + 2] for at, text in enumerate(texts) if text == "thrust"}
+    uses = (texts[at + 2 : at + 7] for at, text in enumerate(texts) if text == "thrust")
+    named = {name for name, *rest in uses if rest != ["(", "thrust", "::", "seq"]}  # which runs where it is called
     return not named <= _THRUST_VALUES
 
 

@@ -44,7 +44,7 @@ REFUSED = {
     ],
     "this form of MFMA": ["__builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(p)"],
     "this form of WMMA": ["__builtin_amdgcn_wmma_f32_16x16x32_f16(p)"],
-    "this part of Thrust": ["thrust::sort(thrust::seq, p, p + 1)"],
+    "this part of Thrust": ["thrust::unique(thrust::seq, p, p + 1)"],
     "CUTLASS": ["cutlass::half_t h", "cute::copy(p, p)"],
     "rocPRIM": ["rocprim::lane_id()"],
     "this part of cuRAND": random_numbers("curand", GENERATORS, ()),
