@@ -85,6 +85,14 @@ def test_the_calls_of_hip_alone(build):
     assert result.stdout.splitlines() == lines, result.stderr
 
 
+def test_a_kernel_that_waits_for_the_host_draws_a_warning(build):
+    command = ["timeout", "60", build("latch.cu", "--arch", "cpu")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as program:
+        warning = program.stderr.readline()
+        program.terminate()
+    assert "latch.cu:10: warning: wait_for seems to wait for the host" in warning
+
+
 def test_each_file_has_its_own_default_stream(build):
     assert run(build_per_thread(build, "--arch", "cpu")).stdout == PER_THREAD
 

@@ -26,6 +26,7 @@ using cpu_abi::Worker;
 constexpr int64_t FIRST_FUEL = 1 << 17, FUEL = 1 << 24, POLLING_FUEL = 1 << 19;
 constexpr int CHUNKS_PER_CORE = 64;
 constexpr auto STALL = 20ms;
+constexpr auto SUSPICIOUS_WAIT = 3s;
 constexpr auto PAUSE = 100us;
 
 // Zeroed memory, of which only the pages that are touched exist.
@@ -91,6 +92,7 @@ private:
     void tick(Worker& worker);
     void recruit();
     void watch_progress();
+    void warn_of_waiting();
     void print(Worker& worker);
     cudaError_t report_fault();
 
@@ -116,6 +118,7 @@ private:
     int recruited = 0;
     uint64_t last_block = UINT64_MAX;  // that `watch_progress` saw next, and since when
     std::chrono::steady_clock::time_point last_progress;
+    std::optional<std::chrono::steady_clock::time_point> warning_due;
     std::unique_ptr<Workspace> faulted;  // in the lowest block
 };
 
@@ -288,6 +291,7 @@ void Run::tick(Worker& worker) {
         recruit();
     } else if (polls) {
         watch_progress();
+        if (limit() == 1) warn_of_waiting();
         bool is_crowded = recruited >= cores;
         lock.unlock();
         if (!is_crowded) return;
@@ -313,6 +317,17 @@ void Run::watch_progress() {
     last_progress = now;
     if (has_moved || next_block() >= limit()) return;
     for (int more = std::min(recruited + 1, MAX_RESIDENT_BLOCKS - 1 - recruited); more > 0; more--) recruit();
+}
+
+// A lone block that polls for long is likely to be waiting for the host, which is waiting for it.
+void Run::warn_of_waiting() {
+    auto now = std::chrono::steady_clock::now();
+    if (!warning_due) warning_due = now + SUSPICIOUS_WAIT;
+    if (now < *warning_due) return;
+    warning_due = std::chrono::steady_clock::time_point::max();
+    warn({remark_at_launch(configuration, kernel.signature->name +
+                                              " seems to wait for the host or for a later kernel. On the CPU a launch "
+                                              "returns only when its kernel has ended")});
 }
 
 // Into the host's own buffer, which keeps the two in order.
