@@ -38,7 +38,8 @@ class Compilation:
     def __init__(self, source: SourceFile, options: Options, host: HostHalf | None = None) -> None:
         """`host` is given for a file of a whole program, which need not have a kernel."""
         self.source, self.options, self.host = source, options, host
-        self.configuration = configure(options, options.dialect or ("hip" if source.name.endswith(".hip") else "cuda"))
+        is_named_hip = source.name.lower().endswith(".hip")
+        self.configuration = configure(options, options.dialect or ("hip" if is_named_hip else "cuda"))
         self._is_for_program = host is not None  # whose runtime is told of the kernels in its own way
         self.warnings: list[Diagnostic] = []
         self.files: list[str] = []

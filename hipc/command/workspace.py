@@ -20,7 +20,8 @@ def language_of(path: str, request: Request) -> str | None:
     if path.endswith(_LINKED) or ".so." in os.path.basename(path):
         return None
     if request.language in (None, "c++"):  # CMake passes `-x c++` for a CUDA file that it has been told is C++
-        by_name = _LANGUAGES.get(os.path.splitext(path)[1], "c++")
+        suffix = os.path.splitext(path)[1]
+        by_name = "c++" if suffix == ".C" else _LANGUAGES.get(suffix.lower(), "c++")
         return "c++" if by_name == "c" and request.language else by_name
     return request.language
 

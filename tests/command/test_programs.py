@@ -134,6 +134,11 @@ def test_plain_c_and_cxx_have_the_types_that_kernels_do(hipc):
     hipc("run a.c b.cpp", status=7)
 
 
+def test_a_suffix_may_be_in_capitals(hipc):
+    write(SEVEN_CU=SEVEN, MAIN_C=MAIN)
+    assert hipc("run SEVEN.CU MAIN.C") == "7\n"
+
+
 def test_a_shared_library(hipc):
     write(k_cu=SEVEN)
     hipc("k.cu -shared -o libk.so")
