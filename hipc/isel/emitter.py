@@ -397,7 +397,9 @@ class Emitter(Portable):
             hint = {0: 'enable"', 1: 'disable"'}.get(jump.unroll, f'count", i32 {jump.unroll}')
             hints = f'!{{!"llvm.loop.unroll.{hint}}}'
             if jump.is_counted:
-                hints += ', !{!"llvm.loop.mustprogress"}'
+                # Without a follow-up, LLVM would forbid ptxas to unroll the loop further.
+                ends = '!{!"llvm.loop.mustprogress"}'
+                hints += f', {ends}, !{{!"llvm.loop.unroll.followup_unrolled", {ends}}}'
             text += ", !llvm.loop " + self.node(f"distinct !{{!{len(self.nodes)}, {hints}}}")
         self.write(text)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hipc
+from tests import devices
 from tests.isel.test_codegen import emit, kernel, needs_ptxas
 from tests.oracles import ptxas
 from tests.programs import TUNED
@@ -127,3 +128,14 @@ def test_a_pointer_that_the_host_puts_in_a_constant_is_global():
     variables = "__constant__ struct { int *rows[4], *bias; } tables; __constant__ int one = 1, *preset = &one;"
     accesses = re.findall(r"\t((?:ld|st)\S*)\.b32", hipc.compile(variables + body, arch="sm_90").data.decode())
     assert "st.global" in accesses and "ld" in accesses
+
+
+@pytest.mark.parametrize("n", [0, 33, 128, 700])
+def test_a_loop_with_a_constant_stride_is_unrolled_and_ptxas_may_go_on(n):
+    source = kernel("int sum = 0; for (int i = t; i < n; i += 32) out[i] = sum += out[i];")
+    (unrolled,) = [block for block in emit(source, "sm_90").split("\n$L") if block.count("ld.global") == 4]
+    assert "nounroll" not in unrolled
+    out = np.arange(704, dtype=np.int32)
+    expected = np.where(out < n, out.reshape(-1, 32).cumsum(0).ravel(), out)
+    devices.DEVICES["ptx"].load(source)["k"](1, 32, (out, n))
+    assert (out == expected).all()
