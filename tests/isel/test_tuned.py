@@ -139,3 +139,10 @@ def test_a_loop_with_a_constant_stride_is_unrolled_and_ptxas_may_go_on(n):
     expected = np.where(out < n, out.reshape(-1, 32).cumsum(0).ravel(), out)
     devices.DEVICES["ptx"].load(source)["k"](1, 32, (out, n))
     assert (out == expected).all()
+
+
+def test_arithmetic_is_not_put_off_past_branches_that_keep_its_operands_alive():
+    """Each `if` is a branch, and nothing uses the running product until all are done."""
+    steps = "".join(f"product *= out[{i}] + t; if (n == {i}) out[64 + t] = {i};" for i in range(8))
+    blocks = emit(kernel(f"int product = n; {steps} out[t] = product;"), "sm_90").split("\n$L")
+    assert max(block.count("mul.lo") for block in blocks) == 1

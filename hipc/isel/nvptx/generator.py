@@ -16,6 +16,8 @@ from hipc.isel.nvptx.emitter import NvptxEmitter
 _REPEATS = re.compile(rb"\A(?s:.*?)\.address_size 64\n|^\.(?:extern|weak) \.(?:global|const) .*\n", re.MULTILINE)
 
 MAX_SELECTED_SIZE = 128  # bytes of an array whose elements ptxas may keep in registers
+# LLVM moves arithmetic down to its first use, past every branch on the way, and so keeps all its operands alive there.
+NO_SINKING = {"instcombine-code-sinking": False, "disable-machine-sink": True}
 
 
 class NvptxGenerator(Generator):
@@ -49,8 +51,8 @@ class NvptxGenerator(Generator):
         ptxas can choose among registers by a subscript, but only if the array's address has 64 bits.
         """
         if any(size <= MAX_SELECTED_SIZE for size in code.indexed_sizes):
-            return {}
-        return {"nvptx-short-ptr": True}
+            return NO_SINKING
+        return NO_SINKING | {"nvptx-short-ptr": True}
 
     def finish(self, code: Code) -> Code:
         if not code.rejoins_words:
