@@ -110,8 +110,9 @@ class NvptxEmitter(Emitter):
 
     def prologue(self, function: ir.Function) -> None:
         super().prologue(function)
-        counts = [len(call.operands) for call in flow.instructions(function.blocks) if type(call) is ir.Print]
-        self.print_buffer = self.allocate(8 * max(counts), 8) if any(counts) else "null"
+        prints = [call for call in flow.instructions(function.blocks) if type(call) is ir.Print and call.operands]
+        size = max((_print_offsets(call)[-1] + ir.SIZES[call.operands[-1].type] for call in prints), default=0)
+        self.print_buffer = self.allocate(size, 8) if size else "null"
 
     # Threads and warps
 
@@ -275,13 +276,9 @@ class NvptxEmitter(Emitter):
             self.formats[call.format] = name = f"@__hipc_format_{len(self.formats)}{self.private_suffix}"
             text = f"[{len(call.format) + 1} x i8] c{quote(call.format + bytes(1))}"
             self.declare(f"{name} = internal addrspace(1) constant {text}")
-        offset = 0
-        for argument in call.operands:
-            size = ir.SIZES[argument.type]
-            offset += -offset % size
+        for argument, offset in zip(call.operands, _print_offsets(call), strict=True):
             address = self.assign(f"getelementptr inbounds i8, ptr {self.print_buffer}, i64 {offset}")
             self.write(f"store {self.typed(argument)}, ptr {address}")
-            offset += size
         self.declare("declare i32 @vprintf(ptr, ptr) nounwind")
         format = self.generic(self.formats[call.format], self.spaces["global"])
         return self.call("i32", "vprintf", f"ptr {format}", f"ptr {self.print_buffer}")
@@ -319,3 +316,13 @@ class NvptxEmitter(Emitter):
         for index, (type, address) in enumerate(zip(types, assembly.operands, strict=False)):
             output = self.assign(f"extractvalue {result} {outputs}, {index}") if len(types) > 1 else outputs
             self.write(f"store {type} {output}, {self.typed(address)}")
+
+
+def _print_offsets(call: ir.Instruction) -> list[int]:
+    """Where `vprintf` looks for each argument in its buffer."""
+    offsets, end = [], 0
+    for argument in call.operands:
+        size = ir.SIZES[argument.type]
+        offsets.append(end + -end % size)
+        end = offsets[-1] + size
+    return offsets
