@@ -76,9 +76,14 @@ static inline cudaError_t hipcFillWords(void* to, unsigned value, size_t size, s
     return status;
 }
 
+static inline cudaError_t hipcFillWordsAndWait(void* to, unsigned value, size_t size, size_t count) {
+    cudaError_t status = hipcFillWords(to, value, size, count, 0);
+    return status == cudaSuccess ? cudaStreamSynchronize(0) : status;
+}
+
 #define hipMemsetD8 cudaMemset
 #define hipMemsetD8Async cudaMemsetAsync
-#define hipMemsetD16(to, value, count) hipcFillWords(to, value, 2, count, 0)
-#define hipMemsetD32(to, value, count) hipcFillWords(to, value, 4, count, 0)
+#define hipMemsetD16(to, value, count) hipcFillWordsAndWait(to, value, 2, count)
+#define hipMemsetD32(to, value, count) hipcFillWordsAndWait(to, value, 4, count)
 #define hipMemsetD16Async(to, value, count, stream) hipcFillWords(to, value, 2, count, stream)
 #define hipMemsetD32Async(to, value, count, stream) hipcFillWords(to, value, 4, count, stream)

@@ -31,10 +31,11 @@ int main() {
     hipEventCreateWithFlags(&start, hipEventDisableSystemFence);
     hipEventCreate(&stop);
     hipExtLaunchKernelGGL(add<1>, dim3(1), dim3(4), 0, 0, start, stop, 0, words);
-    hipExtLaunchKernelGGL(add<2>, dim3(1), dim3(1), 0, 0, nullptr, nullptr, 0, words);
+    hipStream_t streams[3] = {}, *next = streams;
+    hipExtLaunchKernelGGL(add<2>, dim3(1), dim3(1), 0, *next++, nullptr, nullptr, 0, words);
     hipMemcpyDtoH(copy, words, sizeof copy);
     hipEventElapsedTime(&time, start, stop);
-    printf("%X %X %X %X %d\n", copy[0], copy[1], copy[2], copy[3], time >= 0);
+    printf("%X %X %X %X %d\n", copy[0], copy[1], copy[2], copy[3], time >= 0 && next == streams + 1);
     printf("%s ", hipGetErrorName(hipGetLastError()));
     printf("%s\n", hipGetErrorName(hipDeviceGet(&device, -1)));
 }

@@ -9,8 +9,12 @@
 
 // Its flags only allow the launch to be reordered.
 #define hipExtLaunchKernelGGL(kernel, grid, block, shared, stream, start, stop, flags, ...) \
-    (::__hipc::record_if_given(start, stream),                                              \
-     hipLaunchKernelGGL((kernel), grid, block, shared, stream, __VA_ARGS__), ::__hipc::record_if_given(stop, stream))
+    do {                                                                                    \
+        hipStream_t __stream = stream;                                                      \
+        ::__hipc::record_if_given(start, __stream);                                         \
+        hipLaunchKernelGGL((kernel), grid, block, shared, __stream, __VA_ARGS__);           \
+        ::__hipc::record_if_given(stop, __stream);                                          \
+    } while (false)
 
 #ifdef __cplusplus
 #include <algorithm>
