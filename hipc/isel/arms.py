@@ -116,7 +116,7 @@ class Masks:
         The other may be the same arm, on a loop's next round. Lanes that meet on the way keep the two apart.
         """
         edges = flow.successors(function)
-        meeting = {block for block in function.blocks if self.meetings.is_in([block])}
+        meeting = self._meeting_blocks(function)
         found: set[ir.Block] = set()
         for first in forks:
             (arm,) = first.arms
@@ -126,6 +126,14 @@ class Masks:
                 if second.block in passed and arm.operations & second.arms[0].operations:
                     found |= {first.block, second.block}
         return [fork for fork in forks if fork.block in found]
+
+    def can_be_skipped(self, function: ir.Function) -> bool:
+        """Whether a lane can pass through a function without meeting another."""
+        passed = flow.reachable(flow.successors(function), function.blocks[:1], self._meeting_blocks(function))
+        return any(type(block.instructions[-1]) is ir.Return for block in passed)
+
+    def _meeting_blocks(self, function: ir.Function) -> set[ir.Block]:
+        return {block for block in function.blocks if self.meetings.is_in([block])}
 
     def _read(self, function: ir.Function) -> None:
         if function not in self.read:

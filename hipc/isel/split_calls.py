@@ -10,15 +10,16 @@ So where two arms of a branch reach the same masked operation, a ballot at the b
 elsewhere. The functions that an arm calls gather their masks for it, and a call that named one of those lanes fails as
 an assertion does. A warning says so beforehand where the branch is seen to depend on the lane.
 
-Two `if` statements in a row can split a call too, as can two rounds of a loop. There a lane notes when its mask names
-lanes that skipped the arm. If those take a later arm without it, and name it, they fail in the same way.
+Two `if` statements in a row can split a call too, as can two rounds of a loop or two calls of a function. There a lane
+notes when its mask names lanes that skipped the arm. If those name it in a later arm that parts the warp again, they
+fail in the same way.
 """
 
 from __future__ import annotations
 
 from hipc import ir
 from hipc.analysis import flow
-from hipc.analysis.graphs import postorder
+from hipc.analysis.graphs import postorder, reverse
 from hipc.analysis.masks import Narrowing
 from hipc.base.source import Token
 from hipc.ir import verifier
@@ -38,14 +39,21 @@ def guard(module: ir.Module) -> list[tuple[Token, str]]:
     if not forks:
         return []
     divergent = Narrowing(module, is_masked).branches
-    splits, turns = [], []
+    splits, one_armed = [], {}
     for function, found in forks.items():
         parting = [fork for fork in found if fork.branch in divergent]
         for block, arms in parting:
             if shared := shared_operations(arms):
                 splits.append(Fork(block, [arm for arm in arms if arm.operations & shared]))
-        if successive := masks.in_turn(function, [fork for fork in parting if len(fork.arms) == 1]):
-            turns.append((function, successive))
+        if lone := [fork for fork in parting if len(fork.arms) == 1]:
+            one_armed[function] = lone
+    # An arm that lanes can skip on their way out of a function may take turns with any arm of its callers'.
+    sharing = _with_callers(module, [each for each in one_armed if not each.kernel and masks.can_be_skipped(each)])
+    turns = {
+        function: successive
+        for function, lone in one_armed.items()
+        if (successive := lone if function in sharing else masks.in_turn(function, lone))
+    }
     warnings = [
         (fork.branch.where, f"this branch divides a warp, and the kernel will stop: {MESSAGE}")
         for fork in splits
@@ -55,11 +63,24 @@ def guard(module: ir.Module) -> list[tuple[Token, str]]:
         guards = _Guards(module)
         for fork in splits:
             guards.add_split(fork)
-        for function, successive in turns:
+        guards.add_notes(sharing.union(turns), sharing)
+        for function, successive in turns.items():
             guards.add_turns(function, successive)
         guards.insert()
         verifier.after("guarding split calls", *module.functions)
     return warnings
+
+
+def _direct_callees(blocks: list[ir.Block]) -> list[ir.Function]:
+    callees = (flow.direct_callee(each) for each in flow.instructions(blocks) if type(each) is ir.Call)
+    return [callee for callee in callees if callee]
+
+
+def _with_callers(module: ir.Module, functions: list[ir.Function]) -> set[ir.Function]:
+    if not functions:
+        return set()
+    callers = reverse(module.functions, lambda function: _direct_callees(function.blocks))
+    return set(postorder(functions, callers.__getitem__))
 
 
 class _Guards:
@@ -71,7 +92,7 @@ class _Guards:
         self.ballots: set[ir.Value] = set()
         self.elsewhere: dict[ir.Block, list[ir.Value]] = {}  # the lanes of the other arms, for each branch around it
         self.skipping: dict[ir.Block, list[ir.Value]] = {}  # the lanes that took no arm, for each `if` around it
-        self.missed: dict[ir.Function, ir.Slot] = {}  # the lanes that a thread has named while they skipped its arm
+        self.missed: dict[ir.Function, ir.Value] = {}  # the lanes that a thread has named while they skipped its arm
 
     def add_split(self, fork: Fork) -> None:
         self.operations |= shared_operations(fork.arms)
@@ -80,10 +101,22 @@ class _Guards:
             for inside in dict.fromkeys(arm.blocks):
                 self.elsewhere.setdefault(inside, []).extend(each for each in lanes if each is not own)
 
+    def add_notes(self, functions: set[ir.Function], sharing: set[ir.Function]) -> None:
+        """Give each function a place for `missed`. Those in `sharing` are passed their kernel's."""
+        for function in functions:
+            if function in sharing and not function.kernel:
+                self.missed[function] = parameter = ir.Parameter("ptr", "missed")
+                function.parameters.append(parameter)
+            else:
+                self.missed[function] = slot = ir.Slot("", 8, 8)
+                function.slots.append(slot)
+                function.blocks[0].instructions.insert(0, ir.Zero("void", [slot], function.where, 8, 8))
+            for call in flow.instructions(function.blocks):
+                if type(call) is ir.Call and flow.direct_callee(call) in sharing:
+                    call.operands.append(self.missed[function])
+
     def add_turns(self, function: ir.Function, forks: list[Fork]) -> None:
-        missed = self.missed[function] = ir.Slot("", 8, 8)
-        function.slots.append(missed)
-        function.blocks[0].instructions.insert(0, ir.Zero("void", [missed], function.where, 8, 8))
+        missed = self.missed[function]
         for block, (arm,) in forks:
             self.operations |= arm.operations
             taking = self._ballot(block, arm.blocks[0])
@@ -95,9 +128,10 @@ class _Guards:
             own = _add(code, ir.Load("i64", [missed], where, 8, 8))
             has_missed = _add(code, ir.Compare("i1", [own, _NO_LANES], where, "ne"))
             waiting = self._vote(code, has_missed, where)
-            left_behind = _add(code, ir.Binary("i64", [waiting, skipping], where, "and"))
-            # Lanes that took the earlier arm together have met there.
-            elsewhere = _add(code, ir.Select("i64", [has_missed, _NO_LANES, left_behind], where))
+            # Lanes that took the earlier arm together have met there, and an arm that all take parts nobody.
+            is_whole = _add(code, ir.Compare("i1", [skipping, _NO_LANES], where, "eq"))
+            is_excused = _add(code, ir.Binary("i1", [has_missed, is_whole], where, "or"))
+            elsewhere = _add(code, ir.Select("i64", [is_excused, _NO_LANES, waiting], where))
             code.append(branch)
             for inside in dict.fromkeys(arm.blocks):
                 self.elsewhere.setdefault(inside, []).append(elsewhere)
@@ -107,8 +141,7 @@ class _Guards:
         return type(instruction) is ir.Primitive and instruction.row.name in (*self.operations, "implicit_mask")
 
     def _callees(self, blocks: list[ir.Block]) -> list[ir.Function]:
-        callees = (flow.direct_callee(each) for each in flow.instructions(blocks) if type(each) is ir.Call)
-        return [callee for callee in callees if callee and callee in self.reaching.functions]
+        return [callee for callee in _direct_callees(blocks) if callee in self.reaching.functions]
 
     def _ballot(self, block: ir.Block, target: ir.Block) -> ir.Value:
         """Add, before a block's branch, the ballot of the lanes that go to one target."""

@@ -17,6 +17,7 @@ __global__ void k(int *out, int n) {
     %s
     out[t] = v;
 }"""
+VOTE_IF = "auto vote_if = [](bool votes) { return votes ? __any_sync(ALL, 1) : 0; };"
 SPLIT = {
     "votes": ("if (t & 1) v = __any_sync(ALL, t == 2); else v = -__any_sync(ALL, t == 2);", True),
     "arms of ?:": ("v = lane < 5 ? __shfl_xor_sync(both, t, 1) : __shfl_xor_sync(both, -t, 1);", True),
@@ -27,6 +28,11 @@ SPLIT = {
     "a bound that is not known": ("if (t < n) v = __all_sync(ALL, t); else v = __all_sync(ALL, n);", False),
     "two in a row": ("if (t & 1) v = __any_sync(ALL, t == 2); if (~t & 1) v = -__any_sync(ALL, t == 2);", False),
     "two calls in a row": ("if (lane < n) v = first(both, t); if (lane >= n) v = first(both, -t);", False),
+    "ever more lanes": ("if (lane < n) v = __any_sync(ALL, t); if (lane < 16) v += __any_sync(ALL, t);", False),
+    "two calls of a function": (f"{VOTE_IF} v = vote_if(t & 1); v += vote_if(~t & 1);", False),
+    "a function, then an if": (f"{VOTE_IF} v = vote_if(t & 1); if (~t & 1) v = __any_sync(ALL, t);", False),
+    "an if, then a function": (f"{VOTE_IF} if (t & 1) v = __any_sync(ALL, t); [&] {{ v += vote_if(~t & 1); }}();",
+                               False),
     "rounds of a loop": ("for (int i = 0; i < n; i++) if (t % 2 == i) v = __any_sync(ALL, t == 2);", False),
 }  # fmt: skip
 WHOLE = {
@@ -42,6 +48,10 @@ WHOLE = {
                          lambda t, size: sum(t % size < i for i in (4, 2, 1))),
     "disjoint masks in a row": ("if (t & 1) v = __shfl_sync(odd, t, 1); if (~t & 1) v = first(even, t);",
                                 lambda t, size: t - t % size + t % 2),
+    "a function for each warp": (f"{VOTE_IF} v = vote_if(t < warpSize) + 2 * vote_if(t >= warpSize);",
+                                 lambda t, size: 1 if t < size else 2),
+    "a function for the same lanes": (f"{VOTE_IF} v = vote_if(lane < 9) + vote_if(lane < 9);",
+                                      lambda t, size: 2 if t % size < 9 else 0),
     "warps in turn": ("for (int i = 0; i < n; i++) if (t / warpSize == i) v = __shfl_sync(ALL, t, 1);",
                       lambda t, size: t - t % size + 1),
 }  # fmt: skip
